@@ -9,7 +9,7 @@ export const CONFIG_PATH = '.github/sprintwright.yml';
 export const MODEL_KEYS = [
   ...['default', 'secondOpinion'],
   ...['planner', 'contract-reviewer', 'ticket-executor', 'tester', 'test-auditor', 'implementer'],
-  ...['test-diagnostician', 'reviewer', 'acceptance-tester', 'post-mortem'],
+  ...['test-diagnostician', 'reviewer', 'acceptance-tester', 'post-mortem', 'environment-builder'],
   ...['interviewer', 'researcher', 'feature-planner', 'plan-reviewer', 'debugger', 'architect', 'generator'],
   ...['qa-reviewer', 'code-reviewer', 'security-reviewer'],
   ...['crucible-planner', 'crucible-generator', 'evaluator', 'devils-advocate', 'self-reflector'],
@@ -41,6 +41,7 @@ const Check = z.strictObject({
   run: filled.describe('The command'),
   paths: list.optional().describe('Globs: the check runs only when a matching file changed'),
   cwd: folder.optional().describe('The folder it runs in'),
+  report: folder.optional().describe('The JUnit XML file that the command writes, from its folder. It may be a glob'),
 });
 
 const Service = z.strictObject({
@@ -59,15 +60,31 @@ const branchTemplate = filled
 const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'must be a variable name: letters, digits and _');
 const variableValue = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
+const toolName = z
+  .string()
+  .regex(/^[a-z0-9_][a-z0-9_.+-]*$/, "must be a package's name on conda-forge, such as nodejs");
+const toolVersion = z
+  .union([z.string(), z.number()])
+  .transform((version) => String(version).trim())
+  .refine(
+    (version) => /^[\d*<>=!~^v][\w.*<>=!~^,|+ -]*$/.test(version),
+    "must be a version, such as '22', '>=3.12' or '*'",
+  );
+
 export const Config = z.strictObject({
   label: filled.max(50, 'must be at most 50 characters').default('generate').describe('The label that starts a sprint'),
   baseBranch: branch.optional().describe('The branch that work starts from. Unset: the default branch'),
   branchTemplate: branchTemplate.default('ticket-{id}-{slug}').describe("The name of a sprint's branch"),
+  tools: z
+    .record(toolName, toolVersion)
+    .optional()
+    .describe("Toolchains and system libraries by conda-forge's names, each with a version or '*'"),
   setup: list.optional().describe('Commands that install dependencies. Unset: detected'),
   checks: z
     .record(filled, z.union([filled.transform((run): z.infer<typeof Check> => ({ run })), Check]))
     .optional()
     .describe('Commands that must pass, by name. The canary uses the one named test. Unset: detected'),
+  format: list.optional().describe('Commands that code runs on a change before the gates. Unset: detected'),
   env: z.record(variableName, variableValue).prefault({}).describe('Variables for every command in the sandbox'),
   services: z.record(filled, Service).prefault({}).describe('Servers started inside each sandbox, by name'),
   testPaths: list.optional().describe('Globs of test files. Unset: the usual layouts of each stack'),

@@ -15,6 +15,8 @@ export interface Bench {
   /** The time limit of each command, in place of `COMMAND_SECONDS`. */
   commandSeconds?: number;
   onCommand?(command: string): void;
+  /** Told when a slow step starts, in words for a person who waits. */
+  onStep?(step: string): void;
 }
 
 export interface Trees {
@@ -90,6 +92,7 @@ export async function openCheckout(bench: Bench, trees: Trees, { isThrowaway = f
     setupAt: visible === tree ? commit : await commitOnBase(bench, visible),
     preparation: trees.preparation ?? (await projectAt(bench, visible)).preparation,
     isThrowaway,
+    onStep: bench.onStep,
     signal: bench.signal,
   });
 }

@@ -51,8 +51,28 @@ export interface Service {
   ready: string;
 }
 
+/** A toolchain, program or system library. */
+export interface Tool {
+  /** conda-forge's name for it. */
+  name: string;
+  /** `*`, `22` for any 22.x, or bounds such as `>=3.12,<4`. `|` separates alternatives, the preferred one first. */
+  version: string;
+  /** The file that asks for it, for messages. */
+  source: string;
+  /** Only some checks need it, so work goes on without it. */
+  isOptional?: boolean;
+}
+
+export interface ProvidedTools {
+  used: { name: string; version: string; from: 'machine' | 'conda-forge' }[];
+  /** Optional tools that could not be had, each with the cause. */
+  missing: { tool: Tool; reason: string }[];
+}
+
 /** What a commit needs before its commands can run. */
 export interface Preparation {
+  /** Each name once. */
+  tools: Tool[];
   setup: SetupStep[];
   /** Globs of the manifests and lock files that decide what `setup` installs. */
   setupInputs: string[];
@@ -77,6 +97,8 @@ export interface CheckoutRequest {
   isUntrusted?: boolean;
   /** No snapshot will be taken, so its files need not be listed first. */
   isThrowaway?: boolean;
+  /** Told when a slow step starts: installing tools, or a command of `setup`. */
+  onStep?(step: string): void;
   /** Aborting closes the checkout, and whatever is running in it rejects. */
   signal?: AbortSignal;
 }
@@ -88,6 +110,8 @@ export interface Log {
 export interface Workspace {
   /** False only under `SPRINTWRIGHT_SANDBOX=none`. */
   readonly sandboxed: boolean;
+  /** Finds or installs each tool, as `checkout` does. Throws a `ToolFailure` when one that is not optional cannot be had. */
+  provide(tools: Tool[], options?: Pick<CheckoutRequest, 'onStep' | 'signal'>): Promise<ProvidedTools>;
   /** Throws a `SetupFailure` when a setup step fails or a service never gets ready. */
   checkout(request: CheckoutRequest): Promise<Checkout>;
   /** Removes all that closed checkouts have left for later. */

@@ -12,7 +12,13 @@ import { CHECK_KINDS, type Files, type Package } from './stacks/stack.ts';
 
 export type { Files };
 
-export const Check = z.object({ name: z.string(), run: z.string(), cwd: z.string(), isTest: z.boolean() });
+export const Check = z.object({
+  name: z.string(),
+  run: z.string(),
+  cwd: z.string(),
+  isTest: z.boolean(),
+  report: z.string().optional(),
+});
 export type Check = z.infer<typeof Check>;
 
 export interface Project {
@@ -89,7 +95,13 @@ function configuredChecks(checks: NonNullable<Config['checks']>, changed?: strin
   const isBuild = (name: string) => Number(/^build\b/.test(name));
   return Object.entries(checks)
     .filter(([, { paths }]) => !paths || !changed || changed.some(matcher(paths)))
-    .map(([name, { run, cwd }]) => ({ name, run, cwd: cwd ?? '.', isTest: /(^|[^a-z])tests?([^a-z]|$)/i.test(name) }))
+    .map(([name, { run, cwd, report }]) => ({
+      name,
+      run,
+      report,
+      cwd: cwd ?? '.',
+      isTest: /(^|[^a-z])tests?([^a-z]|$)/i.test(name),
+    }))
     .sort((a, b) => isBuild(b.name) - isBuild(a.name));
 }
 
@@ -123,6 +135,7 @@ export async function projectOf(
   return {
     stacks: unique(checked.map(({ stack }) => stack.name)),
     preparation: {
+      tools: [],
       setup: config.setup?.map((run) => ({ run, cwd: '.' })) ?? (await detectedSetup(packages, options.changed ?? [])),
       setupInputs: SETUP_INPUTS,
       ignored: ignoredLines(files, packages),

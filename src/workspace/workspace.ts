@@ -4,7 +4,7 @@ import { readInside, writeInside } from './file-access.ts';
 import { digest, removeFolder } from './folders.ts';
 import { frozenAt } from './layers.ts';
 import { lfsClean } from './lfs/files.ts';
-import type { Checkout, CheckoutRequest, Log, Workspace } from './ports.ts';
+import type { Checkout, CheckoutRequest, Log, ProvidedTools, Workspace } from './ports.ts';
 import { Preparer, type Site, workTreeOf } from './preparer.ts';
 import type { Repository } from './repository.ts';
 import { describeMachine } from './sandbox/machine.ts';
@@ -89,6 +89,10 @@ class SandboxedWorkspace implements Workspace {
       await close();
       throw error;
     }
+  }
+
+  async provide(): Promise<ProvidedTools> {
+    return { used: [], missing: [] };
   }
 
   async tidy(): Promise<void> {

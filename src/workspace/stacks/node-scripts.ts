@@ -6,6 +6,7 @@ const CANDIDATES: Record<CheckKind, string[]> = {
   build: ['build'],
   typecheck: ['typecheck', 'type-check', 'check-types', 'check:types'],
   lint: ['lint', 'lint:check', 'lint:ci'],
+  format: [],
   test: ['test', 'test:ci', 'test:run', 'test:unit'],
 };
 

@@ -1,3 +1,4 @@
+import type { Tool } from '../ports.ts';
 import type { Runner, Signs } from './runners/runner.ts';
 
 /** One commit's tree. */
@@ -21,7 +22,7 @@ export interface Package extends Folder {
 }
 
 /** In the order in which they run. */
-export const CHECK_KINDS = ['build', 'typecheck', 'lint', 'test'] as const;
+export const CHECK_KINDS = ['build', 'typecheck', 'lint', 'format', 'test'] as const;
 export type CheckKind = (typeof CHECK_KINDS)[number];
 
 export interface Invocation {
@@ -31,6 +32,8 @@ export interface Invocation {
 
 export interface DetectedCheck extends Invocation {
   kind: CheckKind;
+  /** The JUnit XML that it writes: a glob from `cwd`. */
+  report?: string;
 }
 
 /** All that is known of one ecosystem. File names are globs, and match in any folder. */
@@ -61,6 +64,12 @@ export interface Stack {
   isPackage?(folder: Folder): Promise<boolean>;
   /** Whether `root` is a workspace that holds the package at the relative `path`. */
   hasMember?(root: Folder, path: string): Promise<boolean>;
+  /** What `setup` and the checks need, at any version unless the package's own files name one. */
+  tools?(pkg: Package): Promise<Tool[]>;
+  /** Commands that rewrite the package's files in its own style, run in its folder. None where it has no formatter. */
+  format?(pkg: Package): Promise<string[]>;
+  /** A test command from the repository's CI, made to name each test. Undefined when it is not this stack's. */
+  naming?(pkg: Package, run: string): Promise<Pick<DetectedCheck, 'run' | 'report'> | undefined>;
   /** Commands to run in the folder. Not asked of a workspace's members. */
   setup(pkg: Package): Promise<string[]>;
   checks(pkg: Package): Promise<DetectedCheck[]>;
