@@ -7,6 +7,7 @@ import { type WorkTools, working, workTools } from '../phase.ts';
 
 const wary = (workspace: Workspace): Workspace => ({
   sandboxed: workspace.sandboxed,
+  provide: (tools, options) => workspace.provide(tools, options),
   tidy: () => workspace.tidy(),
   checkout: (request) => workspace.checkout({ ...request, isUntrusted: true }),
 });
