@@ -59,12 +59,22 @@ export class LocalRuns {
     const { engine } = this;
     const mirrors = new Mirrors({ dataDir: this.#dataDir, settings: sandboxOf(this.#env) });
     const linkTo = (runId: string, blob: string): string => pathToFileURL(this.#store.blobPath(runId, blob)).href;
-    const toolsFor = toolsFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
+    const progress = progressLines();
+    const plainTools = toolsFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
+    const toolsFor: typeof plainTools = async (run, signal) => {
+      const tools = await plainTools(run, signal);
+      return {
+        ...tools,
+        noteActivity(activity) {
+          progress.onActivity(run, activity);
+          return tools.noteActivity(activity);
+        },
+      };
+    };
     const performer = { engine, toolsFor, onError: logUnexpected, shutdown: this.#shutdown };
     const lock = new RunLock(this.#folder, id);
     console.error(`Run ${id}`);
     if (await lock.isHeld()) console.error('Waiting for the process that was last at work on it.');
-    const progress = progressLines();
     await lock.hold(() => drive(performer, id, progress.onPhase), this.#shutdown).finally(progress.stop);
     await dropOldRuns(engine, this.#store, {
       days: this.#env.SPRINTWRIGHT_RETENTION_DAYS,

@@ -56,6 +56,7 @@ export function runText(run: RunDetails & { changes: Patch['files'] }, command: 
   const state = dotted(run.status, run.outcome, run.tier, span(run.workedMs), cost(run.usage));
   return blocks(
     `== ${run.id}, ${nameOf(run)}: ${oneLine(run.title)}\n${dotted(state, run.branch, run.pullRequest?.url)}`,
+    run.activity && `${run.activity.text} (for ${span(run.activity.ms)})`,
     run.asking && `${run.asking.title}\n${indented(run.asking.text)}`,
     section('Phases', phases),
     section('Gates', gates),

@@ -57,7 +57,8 @@ export class Engine<Tools = unknown> {
       const after = next(this.workflow(before.workflow), before, event, Date.now());
       if (after !== before && !(await this.store.write(runKey(id), stored.revision, after))) continue;
       const isQuiet = QUIET.includes(event.type) || (event.type === 'started' && after.starts > before.starts);
-      if (!isQuiet) await this.#settle(after);
+      if (event.type === 'progressed') await this.#jobs.publish(rootOf(id));
+      else if (!isQuiet) await this.#settle(after);
       return after;
     }
   }

@@ -1,4 +1,4 @@
-import { type Child, childId, type Message, type Run } from './run.ts';
+import { type Activity, type Child, childId, type Message, type Run } from './run.ts';
 import { type Phase, type Step, versionOf, type Workflow } from './workflow.ts';
 
 export type Event =
@@ -6,6 +6,7 @@ export type Event =
   | { type: 'released'; visit: number }
   | { type: 'finished'; visit: number; step: Step<unknown> }
   | { type: 'tallied'; key: string; tally: Record<string, number> }
+  | { type: 'progressed'; visit: number; activity: Activity }
   /** `shownAt`: when the run's question came to the front. `isEcho`: another run is its hearer, and answers. */
   | { type: 'message'; message: Message; shownAt?: number; isEcho?: boolean }
   | { type: 'child-ended'; id: string; state: unknown };
@@ -66,9 +67,10 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
   }
   if (run.status !== 'working' || event.visit !== run.visit) return run;
   if (event.type === 'finished') return move(workflow, run, event.step, now);
+  if (event.type === 'progressed') return run.workingSince === undefined ? run : { ...run, activity: event.activity };
   if (event.type === 'released') return { ...stopClock(run, now), releases: Math.min(run.releases + 1, run.starts) };
   const crashes = run.starts - run.releases;
-  if (crashes < MAX_CRASHES) return { ...run, starts: run.starts + 1, workingSince: now };
+  if (crashes < MAX_CRASHES) return { ...run, starts: run.starts + 1, workingSince: now, activity: undefined };
   const step = workflow.fail(run.state, run.phase, { kind: 'crashed', times: crashes });
   return move(workflow, { ...run, workingSince: undefined }, step, now);
 }
@@ -83,6 +85,7 @@ const stopClock = (run: Run, now: number): Run => ({
   ...run,
   workedMs: run.workedMs + (now - (run.workingSince ?? now)),
   workingSince: undefined,
+  activity: undefined,
 });
 
 function move(workflow: Workflow, run: Run, step: Step<unknown>, now: number): Run {

@@ -13,6 +13,10 @@ export type Message = z.infer<typeof Message>;
 export const Child = z.object({ id: z.string(), workflow: z.string(), state: z.unknown() });
 export type Child = z.infer<typeof Child>;
 
+/** The step that a phase is in, in words for a person who waits. */
+export const Activity = z.object({ text: z.string(), since: z.number() });
+export type Activity = z.infer<typeof Activity>;
+
 export const Run = z.object({
   id: z.string(),
   workflow: z.string(),
@@ -39,6 +43,7 @@ export const Run = z.object({
   releases: z.int(),
   workingSince: z.number().optional(),
   workedMs: z.number(),
+  activity: Activity.optional(),
   /** Every child so far, and those that the present phase waits for. */
   children: z.array(z.string()),
   awaited: z.array(Child.extend({ hasEnded: z.boolean() })),

@@ -24,7 +24,7 @@ const Memory = z.record(z.string(), Told).default({});
 
 /** The least time between two edits that only show progress. */
 export const LIVE_EDIT_MS = 15_000;
-/** A phase that is younger than this may be over in a moment, and is not worth an edit. */
+/** A phase or step that is younger than this may be over in a moment, and is not worth an edit. */
 const SETTLING_MS = 5000;
 
 const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('base64url');
@@ -59,14 +59,14 @@ class Publisher {
   }
 
   /** `gist` is the body without what is not worth an edit by itself. */
-  async comment(comment: CommentView, gist: string, phaseBegan: number): Promise<void> {
+  async comment(comment: CommentView, gist: string, movedAt: number): Promise<void> {
     const { key, body, answers, isLive } = withPageLink(comment, this.#client.app.settings.publicUrl);
     const issue = (answers && issueOfMessage(answers)) || this.#issue;
     const digest = digestOf(gist);
     const told = this.#memory[key];
     if (told?.digest === digest || this.#shut.has(issue)) return;
     if (isLive && told?.id) {
-      const isDue = Date.now() >= Math.max(told.at + LIVE_EDIT_MS, phaseBegan + SETTLING_MS);
+      const isDue = Date.now() >= Math.max(told.at + LIVE_EDIT_MS, movedAt + SETTLING_MS);
       if (!isDue || !(await takeLiveEdit(this.#store, this.#client.place.installation))) {
         this.hasPutOff = true;
         return;
@@ -166,14 +166,14 @@ export async function publish(
         const { comments, labels, checks } = view(family);
         // Each push to the base wakes every open pull request, and adds a moment to its time and nothing else.
         const gists = view(family.map((run) => ({ ...run, workedMs: 0 }))).comments;
-        const phaseBegan = Math.max(...family.map(({ enteredAt }) => enteredAt));
+        const movedAt = Math.max(...family.map(({ enteredAt, activity }) => activity?.since ?? enteredAt));
         const publisher = new Publisher(client, origin.issue, engine.store, rootId);
         await publisher.recall();
         // Labels go first, so that whoever acts on a comment finds them as it implies.
         for (const label of labels) await publisher.attempt(() => publisher.label(label));
         await publisher.attempt(() => publisher.checks(checks));
         for (const [index, comment] of comments.entries())
-          await publisher.attempt(() => publisher.comment(comment, gists[index]?.body ?? comment.body, phaseBegan));
+          await publisher.attempt(() => publisher.comment(comment, gists[index]?.body ?? comment.body, movedAt));
         if (!publisher.hasWritten) return publisher.hasPutOff;
       }
     }, signal);

@@ -11,7 +11,7 @@ import { resultReport } from './dev-result.ts';
 import { sprintHandoff, workHandoff } from './handoff.ts';
 import { bullets, code, table } from './markdown.ts';
 import { blocks, counted, dotted, sentence } from './parts.ts';
-import { storyStatus } from './progress.ts';
+import { activityLine, storyStatus } from './progress.ts';
 import { commentsOf, questionComment, type WorkView, workView } from './work.ts';
 
 const MAX_ROWS = 50;
@@ -29,7 +29,7 @@ export const workstreamSkipped = ({ dev }: Dev): string => `Going on without the
 function stateOf(run: Run, { outcome, dev }: Dev, asker: Run | undefined): string {
   if (run.status === 'joining') return 'split';
   if (run.status === 'waiting') return run === asker ? '💬 asking' : '💬 has a question for later';
-  if (run.status === 'working') return `⏳ ${run.phase}`;
+  if (run.status === 'working') return activityLine(run) ?? `⏳ ${run.phase}`;
   if (outcome === 'no-contract') return 'no change needed';
   return outcome !== 'answered' ? (outcome ?? '') : dev.results.some(({ hollow }) => hollow) ? '❌ hollow' : '✅ done';
 }

@@ -5,7 +5,7 @@ import type { Sprint } from '../state/sprint.ts';
 import { commandOf, roundsOf, storyName, type Work } from '../state/work.ts';
 import { warningsOf } from './contract.ts';
 import { code, table, text } from './markdown.ts';
-import { blocks, cost, dotted, duration } from './parts.ts';
+import { blocks, cost, dotted, duration, sentence } from './parts.ts';
 
 const WAITING_FOR: Record<string, string> = {
   approval: 'the contract to be approved',
@@ -24,6 +24,17 @@ const spent = (run: Run): string => dotted(duration(run.workedMs), cost(spentOn(
 
 export const workStatus = (work: Work, run: Run, tier?: string): string =>
   `${storyStatus(run)} (${dotted(work.ids?.sprint, tier, spent(run))})`;
+
+/** An edit may be put off, so a comment states the step's start, which stays true. An answer knows its own time, `at`. */
+export function activityLine({ activity }: Run, at?: number): string | undefined {
+  if (!activity) return undefined;
+  const { text: step, since } = activity;
+  const start = `since ${new Date(since).toISOString().slice(11, 19)} UTC`;
+  return dotted(
+    sentence(`⏳ ${step}`),
+    at === undefined ? start : `for ${duration(Math.max(0, at - since))}, ${start}`,
+  );
+}
 
 /** The last line of a progress comment. */
 export const standing = ({ outcome }: Work, run: Run): string =>
@@ -74,6 +85,7 @@ export function progressComment(sprint: Sprint, run: Run): string {
     `## Sprint ${ids?.sprint}`,
     dotted(text(storyName(story)), ids?.ticket, sprint.chain ? code(commandOf(sprint)) : decision?.tier),
     table(['Phase', 'State', 'Rounds'], rowsOf(sprint, run)),
+    activityLine(run),
     warningsOf(sprint),
     standing(sprint, run),
     pullRequest &&

@@ -8,7 +8,7 @@ import { workEnding } from './endings.ts';
 import { workHandoff } from './handoff.ts';
 import { prose, text } from './markdown.ts';
 import { blocks } from './parts.ts';
-import { standing } from './progress.ts';
+import { activityLine, standing } from './progress.ts';
 
 export interface CommentView {
   key: string;
@@ -61,6 +61,7 @@ export function workView(run: Run, work: Work, account: Account): WorkView {
     `## ${commandOf(work)}`,
     text(storyName(work.story)),
     account.progress,
+    activityLine(run),
     warningsOf(work),
     standing(work, run),
     pullRequest && `Pull request #${pullRequest.number}`,

@@ -35,4 +35,6 @@ export const toolsFrom =
     run,
     signal,
     tally: async (key, tally) => void (await engine.send(run.id, { type: 'tallied', key, tally })),
+    noteActivity: async (activity) =>
+      void (await engine.send(run.id, { type: 'progressed', visit: run.visit, activity })),
   });

@@ -33,7 +33,7 @@ export const hearing =
   (work: State, message: Message, run: Run): Hearing<State> => {
     const body = bodyOf(message);
     const now = { status: statusOf(work, run), replies: repliesOf(work, run.phase) };
-    return hearStop(work, message, run) ?? (isCommand(body) ? hearCommand(body, run, now) : {});
+    return hearStop(work, message, run) ?? (isCommand(body) ? hearCommand(body, run, now, message.at) : {});
   };
 
 export function failIn<State extends Work>(work: State, phase: string, failure: Failure): Step<State> {

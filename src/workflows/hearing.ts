@@ -6,6 +6,8 @@ import type { Failure, Hearing, Phase } from '../engine/workflow.ts';
 import { ForkFailure } from '../fork/failure.ts';
 import type { Escalation } from '../state/escalation.ts';
 import { answers } from '../views/answers.ts';
+import { blocks } from '../views/parts.ts';
+import { activityLine } from '../views/progress.ts';
 import type { Tools } from './host.ts';
 
 /** News from GitHub. It only wakes a run, which then looks for itself. */
@@ -53,9 +55,15 @@ export function waitForPerson<State>(
 }
 
 /** What every run says to a command that neither stops it nor answers its question. */
-export function hearCommand(command: Command, run: Run, now: { status: string; replies: string[] }): Hearing<never> {
+export function hearCommand(
+  command: Command,
+  run: Run,
+  now: { status: string; replies: string[] },
+  at: number,
+): Hearing<never> {
   if (command.name === 'generate' || command.name === 'workflow') return { answer: answers.alreadyRunning(run, now) };
-  if (command.name === 'sprint' && command.action === 'status') return { answer: answers.status(now) };
+  if (command.name === 'sprint' && command.action === 'status')
+    return { answer: answers.status({ ...now, status: blocks(now.status, activityLine(run, at)) }) };
   if (command.name === 'sprint' && command.action === 'help') return { answer: answers.help() };
   if (command.name === 'sprint' && command.action === 'note') return { answer: answers.noted(), keep: true };
   return { answer: answers.doesNotApply(spell(command), now) };

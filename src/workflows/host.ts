@@ -1,6 +1,6 @@
 import type { Config } from '../domain/config.ts';
 import type { Store } from '../engine/ports.ts';
-import type { Run } from '../engine/run.ts';
+import type { Activity, Run } from '../engine/run.ts';
 import type { Model } from '../fork/model.ts';
 import type { Prices } from '../fork/prices.ts';
 import type { Source } from '../state/source.ts';
@@ -133,4 +133,6 @@ export interface Tools extends Services {
   signal: AbortSignal;
   /** Counts usage on the run, even if the phase later fails or is stopped. */
   tally(key: string, counts: Record<string, number>): Promise<void>;
+  /** Shows people the step in hand, until the next one or the phase's end. */
+  noteActivity(activity: Activity): Promise<void>;
 }

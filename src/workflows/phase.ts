@@ -3,6 +3,7 @@ import type { Bench } from '../gates/bench.ts';
 import type { Role } from '../roles/role.ts';
 import { treeOf, type Work } from '../state/work.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { stepListener } from './activity.ts';
 import { type Briefing, briefFor } from './brief.ts';
 import { budgetOf } from './budget.ts';
 import { keepPatch } from './exhibits.ts';
@@ -23,7 +24,14 @@ export interface WorkTools extends Tools {
 
 export function workTools(tools: Tools, work: Work): WorkTools {
   const { repository, workspace } = tools.host;
-  const bench = { repository, workspace, config: work.config, base: work.base.commit, signal: tools.signal };
+  const bench = {
+    repository,
+    workspace,
+    config: work.config,
+    base: work.base.commit,
+    signal: tools.signal,
+    onStep: stepListener(tools),
+  };
   const configured = { ...work.config.budget, usd: work.request.budgetUsd ?? work.config.budget.usd };
   return {
     ...tools,

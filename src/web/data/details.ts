@@ -26,6 +26,8 @@ export interface RunDetails extends Relative, Home, Pick<Facts, 'pullRequest' | 
   tier?: Tier | undefined;
   createdAt: number;
   workedMs: number;
+  /** The step that the phase is in, and how long it has taken so far. */
+  activity?: { text: string; ms: number } | undefined;
   /** What a person is asked. */
   asking?: { title: string; text: string } | undefined;
   family: Relative[];
@@ -95,6 +97,7 @@ export async function detailsOf(source: RunSource, { run, family }: Found): Prom
     tier: facts.decision?.tier,
     createdAt: run.createdAt,
     workedMs: run.workedMs + (run.workingSince && isDriven ? Date.now() - run.workingSince : 0),
+    activity: run.activity && isDriven ? { text: run.activity.text, ms: Date.now() - run.activity.since } : undefined,
     branch: facts.branch,
     pullRequest: facts.pullRequest,
     asking: run.status === 'waiting' ? askingOf(facts) : undefined,

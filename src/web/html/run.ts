@@ -29,10 +29,13 @@ function heading(run: RunDetails): Html {
   </div>`;
 }
 
-function callout({ asking, issue, status, family }: RunDetails): Html | false {
+function callout({ activity, asking, issue, status, family }: RunDetails): Html | false {
   const rootId = family[0]?.id;
   if (status === 'interrupted') {
     return html`<p class="callout waiting">No process is at work on this run. <code>sprintwright resume ${rootId}</code> carries it on.</p>`;
+  }
+  if (activity) {
+    return html`<p class="callout working prose">${prose(activity.text)} <span class="quiet">for ${span(activity.ms)}</span></p>`;
   }
   if (!asking) return false;
   return html`<section class="callout waiting">

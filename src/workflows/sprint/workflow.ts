@@ -37,10 +37,8 @@ function hear(sprint: Sprint, message: Message, run: Run): Hearing<Sprint> {
   if (body.name === 'revise' && (isPromised || (run.status === 'working' && (sprint.pullRequest || sprint.report)))) {
     return { answer: answers.queued(), keep: true };
   }
-  return hearCommand(body, run, {
-    status: workStatus(sprint, run, sprint.decision?.tier),
-    replies: sprintReplies(sprint, run.phase),
-  });
+  const now = { status: workStatus(sprint, run, sprint.decision?.tier), replies: sprintReplies(sprint, run.phase) };
+  return hearCommand(body, run, now, message.at);
 }
 
 export const sprintWorkflow: Workflow<Sprint, Tools> = {

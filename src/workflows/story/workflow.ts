@@ -34,7 +34,7 @@ function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
   ) {
     return { step: end(story, 'stopped', endings.stopped(story)) };
   }
-  return hearCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) });
+  return hearCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) }, message.at);
 }
 
 /** A Story that cannot be read ends the run, since mending its text needs a new go-ahead anyway. */
