@@ -4,8 +4,8 @@ import { fileText, inCode } from './text.ts';
 
 export interface YamlFile {
   name: string;
-  /** The key under which values are taken as they are written. */
-  verbatim: string;
+  /** The keys under which values are taken as they are written. */
+  verbatim: string[];
 }
 
 const MAX_KIB = 64;
@@ -17,9 +17,9 @@ const withPlainSpaces = (text: string): string =>
   text.replace(/^[\p{Zs}-]*(?:[\w.-]+:\p{Zs}+)?|(?<!\p{Zs})\p{Zs}+$/gmu, (run) => run.replace(/\p{Zs}/gu, ' '));
 
 /** A key with no value is as good as absent, but under `verbatim`, where `1.10` also stays `1.10`. */
-function valuesOf(document: Document, verbatim: string): unknown {
-  const section = document.get(verbatim, true);
-  for (const { value } of isMap(section) ? section.items : []) {
+function valuesOf(document: Document, verbatim: string[]): unknown {
+  const sections = verbatim.map((key) => document.get(key, true));
+  for (const { value } of sections.flatMap((section) => (isMap(section) ? section.items : []))) {
     if (isScalar(value) && typeof value.value !== 'string') value.value = value.source ?? '';
   }
   return document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};

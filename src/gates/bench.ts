@@ -1,7 +1,9 @@
 import type { Config } from '../domain/config.ts';
 import { matcher } from '../domain/globs.ts';
+import type { Recipe } from '../domain/recipe.ts';
+import { readDeclared } from '../workspace/environment/read.ts';
 import type { Checkout, Preparation, Workspace } from '../workspace/ports.ts';
-import { type Project, projectOf } from '../workspace/project.ts';
+import { type Files, type Project, projectOf } from '../workspace/project.ts';
 import type { Repository } from '../workspace/repository.ts';
 
 /** Everything a gate works with. */
@@ -11,6 +13,9 @@ export interface Bench {
   config: Config;
   /** The commit that the change is proved against. */
   base: string;
+  recipe?: Recipe | undefined;
+  /** For a proof or a run of the first format, whose checks came from the stacks alone. */
+  ignoresDeclared?: boolean;
   signal?: AbortSignal;
   /** The time limit of each command, in place of `COMMAND_SECONDS`. */
   commandSeconds?: number;
@@ -49,14 +54,17 @@ export async function remembered<T>(
 export const changedPaths = ({ repository }: Bench, from: string, to: string): Promise<string[]> =>
   repository.changedPaths(from, to);
 
-/** The project as `treeish` has it, with the packages that hold the `changed` paths. */
+const filesAt = async ({ repository }: Bench, treeish: string): Promise<Files> => ({
+  paths: await repository.listFiles(treeish),
+  read: (path) => repository.readText(treeish, path),
+});
+
+/** The project as `treeish` has it, with the packages that hold the `changed` paths. What is declared is the base's. */
 export async function projectFor(bench: Bench, treeish: string, changed: string[] | undefined): Promise<Project> {
-  const { repository, config } = bench;
-  const files = {
-    paths: await repository.listFiles(treeish),
-    read: (path: string) => repository.readText(treeish, path),
-  };
-  return projectOf(files, config, { changed, nodeVersion: process.version });
+  const { config, recipe, base } = bench;
+  const read = async () => readDeclared(await filesAt(bench, base));
+  const declared = bench.ignoresDeclared ? undefined : await remembered(bench, base, 'declared', read);
+  return projectOf(await filesAt(bench, treeish), config, { changed, declared, recipe });
 }
 
 export function projectAt(bench: Bench, treeish: string): Promise<Project> {

@@ -1,62 +1,49 @@
 import { posix } from 'node:path';
-import { z } from 'zod';
-import type { Config } from '../domain/config.ts';
-import { matcher } from '../domain/globs.ts';
+import { CONFIG_PATH, type Config } from '../domain/config.ts';
+import type { Recipe } from '../domain/recipe.ts';
+import { inCode } from '../domain/text.ts';
 import type { PathRules } from '../domain/write-policy.ts';
-import type { Preparation, SetupStep } from './ports.ts';
+import { appliesTo, Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
+import { type Declared, joinDeclared } from './environment/declared.ts';
+import { foundSetup, outermost, packagesToSetUp } from './environment/setup.ts';
+import { chooseTools, toolsFrom } from './environment/tools.ts';
+import type { Preparation, Tool } from './ports.ts';
 import { STACKS } from './stacks/all.ts';
-import { isInside, type Located, nearestAbove, packagesIn } from './stacks/packages.ts';
+import { type Located, nearestAbove, packagesIn } from './stacks/packages.ts';
 import { DEFAULT_TEST_PATHS, SETUP_INPUTS, TEST_SUPPORT } from './stacks/paths.ts';
-import { isInstalled } from './stacks/shell.ts';
-import { CHECK_KINDS, type Files, type Package } from './stacks/stack.ts';
+import type { Files, Invocation } from './stacks/stack.ts';
 
 export type { Files };
-
-export const Check = z.object({
-  name: z.string(),
-  run: z.string(),
-  cwd: z.string(),
-  isTest: z.boolean(),
-  report: z.string().optional(),
-});
-export type Check = z.infer<typeof Check>;
+export { Check };
 
 export interface Project {
   /** Empty for an unknown stack. */
   stacks: string[];
   preparation: Preparation;
   checks: Check[];
+  /** The globs of those checks that run only for some changes, by name. */
+  scopes: Record<string, string[]>;
+  format: Invocation[];
   rules: PathRules;
   warnings: string[];
+  /** What the repository's CI runs and we do not, a sentence each. */
+  notRun: string[];
 }
 
-/** Packages here are not the product, so they are set up only when a change touches them. */
-const INCIDENTAL = /(^|\/)(docs?|examples?|samples?|demos?|templates?|bench(es|marks?)?|tests?|fuzz|\.[^/]+)(\/|$)/;
+export interface ProjectOptions {
+  /** Adds the packages that hold these paths, and selects the checks that name `paths`. */
+  changed?: string[] | undefined;
+  /** What the base's own files say. */
+  declared?: Declared | undefined;
+  recipe?: Recipe | undefined;
+}
 
 /** What setup installed comes before the machine's own. The sandbox expands the variables. */
 const PATH = '/workspace/.venv/bin:$HOME/.local/bin:$PATH';
+const REPORTS = '.sprintwright-reports/';
 
 const unique = <T>(items: T[]): T[] => [...new Set(items)];
-
-const isSetupInput = matcher(SETUP_INPUTS);
-
-/** A subfolder's missing toolchain, or with `mayFail` its failing install, is left for its own checks to show. */
-async function setupOf({ stack, pkg }: Located, mayFail: boolean): Promise<SetupStep[]> {
-  const commands = await stack.setup(pkg);
-  if (pkg.dir === '.' || commands.length === 0) return commands.map((run) => ({ run, cwd: '.' }));
-  const all = commands.map((command) => `{ ${command}; }`).join(' && ');
-  return [{ run: `! ${isInstalled(stack.program)} || { ${all}; }${mayFail ? ' || true' : ''}`, cwd: pkg.dir }];
-}
-
-async function detectedSetup(packages: Located[], changed: string[]): Promise<SetupStep[]> {
-  const installing = (paths: string[]): Package[] =>
-    paths.flatMap((path) => nearestAbove(path, packages)).map(({ pkg }) => pkg.workspace ?? pkg);
-  const [touched, redefined] = [installing(changed), installing(changed.filter(isSetupInput))];
-  const wanted = packages.filter(({ pkg }) => !pkg.workspace && (!INCIDENTAL.test(pkg.dir) || touched.includes(pkg)));
-  // One package must not stop work on the others. An install that the change itself alters has to succeed.
-  const mayFail = ({ pkg }: Located): boolean => wanted.length > 1 && !redefined.includes(pkg);
-  return (await Promise.all(wanted.map((located) => setupOf(located, mayFail(located))))).flat();
-}
+const atRoot = (run: string): Invocation => ({ run, cwd: '.' });
 
 function ignoredLines(files: Files, packages: Located[]): string[] {
   const places = packages.length
@@ -66,51 +53,7 @@ function ignoredLines(files: Files, packages: Located[]): string[] {
     .flatMap(({ stack, dir }) => stack.products.map((product) => posix.join(dir, product)))
     .filter((product) => !files.paths.some((path) => path.startsWith(product)))
     .map((product) => `/${product.replace(/[*?[\\]/g, '\\$&')}`);
-  return unique([...STACKS.flatMap((stack) => stack.ignored), ...products]);
-}
-
-async function detectedChecks(packages: Located[]): Promise<Check[]> {
-  const found = await Promise.all(
-    packages.map(async ({ stack, pkg }) => (await stack.checks(pkg)).map((check) => ({ ...check, stack: stack.name }))),
-  );
-  const checks: Check[] = [];
-  for (const kind of CHECK_KINDS) {
-    for (const { run, cwd, stack } of found.flat().filter((check) => check.kind === kind)) {
-      if (checks.some((check) => check.run === run && check.cwd === cwd)) continue;
-      const place = cwd === '.' ? [] : [cwd];
-      const plain = place.length ? `${kind} (${cwd})` : kind;
-      const candidates = [
-        plain,
-        `${kind} (${[...place, stack].join(', ')})`,
-        `${kind} (${cwd}, ${stack}, ${checks.length})`,
-      ];
-      const name = candidates.find((candidate) => !checks.some((check) => check.name === candidate)) ?? plain;
-      checks.push({ name, run, cwd, isTest: kind === 'test' });
-    }
-  }
-  return checks;
-}
-
-function configuredChecks(checks: NonNullable<Config['checks']>, changed?: string[]): Check[] {
-  const isBuild = (name: string) => Number(/^build\b/.test(name));
-  return Object.entries(checks)
-    .filter(([, { paths }]) => !paths || !changed || changed.some(matcher(paths)))
-    .map(([name, { run, cwd, report }]) => ({
-      name,
-      run,
-      report,
-      cwd: cwd ?? '.',
-      isTest: /(^|[^a-z])tests?([^a-z]|$)/i.test(name),
-    }))
-    .sort((a, b) => isBuild(b.name) - isBuild(a.name));
-}
-
-/** The packages at the root, or where it has none, the outermost ones. */
-function outermost(packages: Located[]): Located[] {
-  const products = packages.filter(({ pkg }) => !INCIDENTAL.test(pkg.dir));
-  return products.filter(
-    ({ pkg }) => !products.some((other) => other.pkg.dir !== pkg.dir && isInside(pkg.dir, other.pkg.dir)),
-  );
+  return unique([...STACKS.flatMap((stack) => stack.ignored), REPORTS, ...products]);
 }
 
 /** What a gate's commands get on top of the preparation's `env`. A variable that the repository sets stays its own. */
@@ -119,35 +62,85 @@ export function gateEnvOf(configured: Config['env']): Record<string, string> {
   return { ...Object.fromEntries(ours.filter(([name]) => !(name in configured))), CI: '1' };
 }
 
-/** How one commit is set up and checked. `changed` adds the packages that hold those paths. */
-export async function projectOf(
-  files: Files,
-  config: Config,
-  options: { changed?: string[]; nodeVersion?: string } = {},
-): Promise<Project> {
-  const packages = await packagesIn(files);
-  const touched = unique(options.changed?.flatMap((path) => nearestAbove(path, packages)) ?? []);
-  const always = touched.length ? packages.filter(({ pkg }) => pkg.dir === '.') : outermost(packages);
-  const checked = packages.filter((located) => always.includes(located) || touched.includes(located));
+/** Only a package at the root can stop the work for want of its toolchain, and only while its own setup is used. */
+async function toolsOf(packages: Located[], hasOwnSetup: boolean): Promise<Tool[]> {
+  const lists = packages.map(async ({ stack, pkg }) => {
+    const tools = (await stack.tools?.(pkg)) ?? [];
+    return pkg.dir === '.' && hasOwnSetup ? tools : tools.map((tool) => ({ ...tool, isOptional: true }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** The repository's own come last, so that they have the last word. */
+async function foundFormat(packages: Located[], declared: string[]): Promise<Invocation[]> {
+  const lists = packages.map(async ({ stack, pkg }) =>
+    ((await stack.format?.(pkg)) ?? []).map((run) => ({ run, cwd: pkg.dir })),
+  );
+  const all = [...(await Promise.all(lists)).flat(), ...declared.map(atRoot)];
+  return all.filter(({ run, cwd }, at) => all.findIndex((other) => other.run === run && other.cwd === cwd) === at);
+}
+
+/** No check of CI's is lost in silence, whoever chose others. */
+function leftOut(found: ScopedCheck[], used: Check[], declared: Declared, isConfigured: boolean): string[] {
+  const isDeclared = ({ run }: Check): boolean => declared.checks.some((check) => run.includes(check.run));
+  const isUsed = ({ run }: Check): boolean =>
+    used.some((check) => check.run.includes(run) || (run.includes(check.run) && check.isTest));
+  return found.flatMap((check) => {
+    if (isConfigured) {
+      const isLost = isDeclared(check) && !isUsed(check);
+      return isLost ? `The repository declares ${inCode(check.run)}, which \`checks\` in ${inCode(CONFIG_PATH)} leaves out.` : [];
+    }
+    const now = used.find(({ name }) => name === check.name);
+    return now && now.run !== check.run
+      ? `The check ${inCode(check.name)} runs ${inCode(now.run)} in place of ${inCode(check.run)}, which was found first.`
+      : [];
+  });
+}
+
+/** How one commit is set up and checked: by the configuration, else the recipe, else what is declared, else its stacks. */
+export async function projectOf(files: Files, config: Config, options: ProjectOptions = {}): Promise<Project> {
+  const { changed, declared = joinDeclared(), recipe = {} } = options;
+  const all = await packagesIn(files);
+  const touched = unique(changed?.flatMap((path) => nearestAbove(path, all)) ?? []);
+  const always = touched.length ? all.filter(({ pkg }) => pkg.dir === '.') : outermost(all);
+  const checked = all.filter((located) => always.includes(located) || touched.includes(located));
+
+  // On the base nothing has changed, and what CI runs for one nested package alone waits for a change there.
+  const isNested = ({ paths }: { paths?: string[] | undefined }): boolean =>
+    paths?.every((glob) => nearestAbove(glob, all).some((located) => !checked.includes(located))) ?? false;
+  const declaredChecks = declared.checks.filter((check) => changed || !isNested(check));
+  const found = await foundChecks(declaredChecks, { all, checked }, changed);
+  const scoped = (config.checks ? configuredChecks(config.checks) : withChecks(found, recipe.checks ?? {})).filter(
+    appliesTo(changed),
+  );
+  const checks = scoped.map(({ paths: _, ...check }) => check);
+
+  const wanted = await packagesToSetUp(files, all, { checks, changed: changed ?? [] });
+  const givenSetup = config.setup ?? recipe.setup;
+  const givenTools = [...toolsFrom(config.tools, CONFIG_PATH), ...toolsFrom(recipe.tools, 'the recipe')];
+  const services = Object.entries({ ...recipe.services, ...config.services }).map(([name, one]) => ({ name, ...one }));
   const warnings = await Promise.all(
-    checked.map(({ stack, pkg }) => stack.warnings?.(pkg, { ...options, detectsChecks: !config.checks }) ?? []),
+    checked.map(({ stack, pkg }) => stack.warnings?.(pkg, { detectsChecks: !config.checks }) ?? []),
   );
   return {
     stacks: unique(checked.map(({ stack }) => stack.name)),
     preparation: {
-      tools: [],
-      setup: config.setup?.map((run) => ({ run, cwd: '.' })) ?? (await detectedSetup(packages, options.changed ?? [])),
+      tools: chooseTools(givenTools, [...declared.tools, ...(await toolsOf(wanted, !givenSetup))]),
+      setup: givenSetup?.map(atRoot) ?? (await foundSetup({ all, wanted }, declared.setup, changed ?? [])),
       setupInputs: SETUP_INPUTS,
-      ignored: ignoredLines(files, packages),
+      ignored: ignoredLines(files, all),
       env: Object.assign({ PATH }, ...STACKS.map((stack) => stack.env), config.env),
-      services: Object.entries(config.services).map(([name, { run, ready }]) => ({ name, run, ready })),
+      services: services.length > 0 || config.checks || recipe.services ? services : declared.services,
     },
-    checks: config.checks ? configuredChecks(config.checks, options.changed) : await detectedChecks(checked),
+    checks,
+    scopes: Object.fromEntries(scoped.flatMap(({ name, paths }) => (paths ? [[name, paths]] : []))),
+    format: (config.format ?? recipe.format)?.map(atRoot) ?? (await foundFormat(checked, declared.format)),
     rules: {
-      testPaths: config.testPaths ?? DEFAULT_TEST_PATHS,
+      testPaths: config.testPaths ?? [...DEFAULT_TEST_PATHS, ...(recipe.testPaths ?? []).filter((glob) => glob[0] !== '!')],
       protectedPaths: config.protectedPaths,
       testSupport: TEST_SUPPORT,
     },
     warnings: warnings.flat(),
+    notRun: unique([...declared.notRun, ...leftOut(found.filter(appliesTo(changed)), checks, declared, !!config.checks)]),
   };
 }

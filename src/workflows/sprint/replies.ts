@@ -48,7 +48,7 @@ function renegotiate(sprint: Sprint, text: string): Heard {
 
 function edit(sprint: Sprint, yaml: string): Heard {
   try {
-    const proposal = readSettings(yaml, Proposal.strict(), { name: 'The contract', verbatim: '' });
+    const proposal = readSettings(yaml, Proposal.strict(), { name: 'The contract', verbatim: [] });
     const objection = whyNotTheseItems(sprint.story, proposal.dod_items);
     if (objection) throw new Problem(objection);
     const contract = contractFrom(

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import type { Config } from '../../domain/config.ts';
+import { matcher } from '../../domain/globs.ts';
+import { isInside, type Located } from '../stacks/packages.ts';
+import { CHECK_KINDS } from '../stacks/stack.ts';
+import type { DeclaredCheck } from './declared.ts';
+
+export const Check = z.object({
+  name: z.string(),
+  run: z.string(),
+  cwd: z.string(),
+  isTest: z.boolean(),
+  /** The JUnit XML that it writes: a glob from `cwd`. */
+  report: z.string().optional(),
+});
+export type Check = z.infer<typeof Check>;
+
+/** It runs only when a file that matches `paths` changed. */
+export type ScopedCheck = Check & { paths?: string[] | undefined };
+
+/** `stack` is the one that the command belongs to, where that is known. */
+type Found = DeclaredCheck & { stack?: string };
+
+const isSame = (one: Pick<Check, 'run' | 'cwd'>, other: Pick<Check, 'run' | 'cwd'>): boolean =>
+  one.run === other.run && one.cwd === other.cwd;
+
+/** `lint (test-types)` has the word, and runs no test. */
+const isTestName = (name: string): boolean =>
+  /(^|[^a-z])tests?([^a-z]|$)/i.test(name) && !/^(build|typecheck|lint|format) \(/.test(name);
+
+export const appliesTo =
+  (changed: string[] | undefined) =>
+  ({ paths }: ScopedCheck): boolean =>
+    !paths || !changed || changed.some(matcher(paths));
+
+const isBuild = ({ name }: Check): boolean => /^build\b/.test(name);
+const buildsFirst = (checks: ScopedCheck[]): ScopedCheck[] =>
+  checks.toSorted((a, b) => Number(isBuild(b)) - Number(isBuild(a)));
+
+export const configuredChecks = (checks: NonNullable<Config['checks']>): ScopedCheck[] =>
+  buildsFirst(
+    Object.entries(checks).map(([name, { cwd = '.', ...check }]) => ({ ...check, name, cwd, isTest: isTestName(name) })),
+  );
+
+/** Each of `given` takes the place of the found check of its name. None is lost. */
+export function withChecks(found: ScopedCheck[], given: NonNullable<Config['checks']>): ScopedCheck[] {
+  const own = configuredChecks(given);
+  const added = own.filter(({ name }) => !found.some((check) => check.name === name));
+  const replaced = found.map((check) => own.find(({ name }) => name === check.name) ?? check);
+  return [...added.filter(isBuild), ...replaced, ...added.filter((check) => !isBuild(check))];
+}
+
+async function defaultsOf(packages: Located[]): Promise<Found[]> {
+  const lists = packages.map(async ({ stack, pkg }) =>
+    (await stack.checks(pkg)).map((check) => ({ ...check, stack: stack.name, hint: stack.name })),
+  );
+  const checks = (await Promise.all(lists)).flat();
+  return CHECK_KINDS.flatMap((kind) => checks.filter((check) => check.kind === kind));
+}
+
+/** The gates compare test by test, and CI's own command may name none. */
+async function namingItsTests(check: DeclaredCheck, packages: Located[]): Promise<Found> {
+  if (check.kind !== 'test' || check.report) return check;
+  for (const { stack, pkg } of packages.filter(({ pkg }) => isInside(`${check.cwd}/`, pkg.dir)).reverse()) {
+    const named = await stack.naming?.(pkg, check.run);
+    if (named) return { ...check, ...named, stack: stack.name };
+  }
+  return check;
+}
+
+function withNames(found: Found[]): ScopedCheck[] {
+  const checks: ScopedCheck[] = [];
+  for (const { kind, hint, run, cwd, report, paths } of found) {
+    if (checks.some((check) => isSame(check, { run, cwd }))) continue;
+    const place = cwd === '.' ? [] : [cwd];
+    const name = [place, [...place, hint], [...place, hint, checks.length]]
+      .map((words) => (words.length ? `${kind} (${words.join(', ')})` : kind))
+      .find((candidate) => !checks.some((check) => check.name === candidate));
+    checks.push({ name: name ?? kind, run, cwd, isTest: kind === 'test', ...(report && { report }), ...(paths && { paths }) });
+  }
+  return checks;
+}
+
+/** What the repository declares, and then a stack's default for each kind of check that it leaves open. */
+export async function foundChecks(
+  declared: DeclaredCheck[],
+  packages: { all: Located[]; checked: Located[] },
+  changed: string[] | undefined,
+): Promise<ScopedCheck[]> {
+  const own = await Promise.all(declared.map((check) => namingItsTests(check, packages.all)));
+  const defaults = await defaultsOf(packages.checked);
+  const sharesFolder = ({ kind, cwd, stack }: Found): boolean =>
+    defaults.some((other) => other.kind === kind && other.cwd === cwd && other.stack !== stack);
+  const applying = own.filter(({ paths }) => !paths || !changed || changed.some(matcher(paths)));
+  // Where two stacks share a folder, CI's tests of one say nothing of the other's.
+  const covers = (check: Found, fallback: Found): boolean =>
+    check.kind === fallback.kind &&
+    check.cwd === fallback.cwd &&
+    (check.kind !== 'test' || !sharesFolder(fallback) || (check.stack ?? fallback.stack) === fallback.stack);
+  const open = defaults.filter((fallback) => !applying.some((check) => covers(check, fallback)));
+  const builds = open.filter(({ kind }) => kind === 'build');
+  return withNames([...builds, ...own, ...open.filter((check) => !builds.includes(check))]);
+}

@@ -1,0 +1,71 @@
+import { matcher } from '../../domain/globs.ts';
+import type { SetupStep } from '../ports.ts';
+import { parseManifest } from '../stacks/manifest.ts';
+import { reachedBy } from '../stacks/node-scripts.ts';
+import { isInside, type Located, nearestAbove } from '../stacks/packages.ts';
+import { SETUP_INPUTS } from '../stacks/paths.ts';
+import { isInstalled } from '../stacks/shell.ts';
+import type { Files, Package } from '../stacks/stack.ts';
+import type { Check } from './checks.ts';
+import { z } from 'zod';
+
+/** Packages here are not the product. */
+const INCIDENTAL = /(^|\/)(docs?|examples?|samples?|demos?|templates?|bench(es|marks?)?|tests?|fuzz|\.[^/]+)(\/|$)/;
+
+const isSetupInput = matcher(SETUP_INPUTS);
+const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
+
+const installing = (paths: string[], packages: Located[]): Package[] =>
+  paths.flatMap((path) => nearestAbove(path, packages)).map(({ pkg }) => pkg.workspace ?? pkg);
+
+/** The packages at the root, or where it has none, the outermost ones. */
+export function outermost(packages: Located[]): Located[] {
+  const products = packages.filter(({ pkg }) => !INCIDENTAL.test(pkg.dir));
+  return products.filter(
+    ({ pkg }) => !products.some((other) => other.pkg.dir !== pkg.dir && isInside(pkg.dir, other.pkg.dir)),
+  );
+}
+
+/** The folders that checks run in or go into, as `cd client && npm test` does, itself or in a script that it calls. */
+async function foldersUsedBy(checks: Check[], files: Files): Promise<string[]> {
+  const scripts = parseManifest('json', Scripts, await files.read('package.json'))?.scripts ?? {};
+  const commands = checks.flatMap(({ run }) => reachedBy('', { ...scripts, '': run }));
+  const entered = commands.flatMap((command) => [
+    ...command.matchAll(/(?:\bcd|\bpushd|--prefix|--cwd|--dir|--directory|--project|\s-C)[ =]+["']?(?:\.\/)?([\w./-]+)/g),
+  ]);
+  return [...checks.map(({ cwd }) => cwd), ...entered.map(([, folder = '']) => folder.replace(/\/$/, ''))];
+}
+
+/** The outermost packages, and of the others only those that the change touches or a check needs. */
+export async function packagesToSetUp(
+  files: Files,
+  packages: Located[],
+  { checks, changed }: { checks: Check[]; changed: string[] },
+): Promise<Located[]> {
+  const used = (await foldersUsedBy(checks, files)).map((folder) => `${folder}/`);
+  const needed = installing([...changed, ...used], packages);
+  const always = outermost(packages);
+  return packages.filter((located) => !located.pkg.workspace && (always.includes(located) || needed.includes(located.pkg)));
+}
+
+/** A subfolder's missing toolchain, or with `mayFail` its failing install, is left for its own checks to show. */
+async function setupOf({ stack, pkg }: Located, mayFail: boolean): Promise<SetupStep[]> {
+  const commands = await stack.setup(pkg);
+  if (pkg.dir === '.' || commands.length === 0) return commands.map((run) => ({ run, cwd: '.' }));
+  const all = commands.map((command) => `{ ${command}; }`).join(' && ');
+  return [{ run: `! ${isInstalled(stack.program)} || { ${all}; }${mayFail ? ' || true' : ''}`, cwd: pkg.dir }];
+}
+
+/** What CI installs comes last and may fail: the check that needs it is then dead, and is named. */
+export async function foundSetup(
+  { all, wanted }: { all: Located[]; wanted: Located[] },
+  declared: SetupStep[],
+  changed: string[],
+): Promise<SetupStep[]> {
+  const redefined = installing(changed.filter(isSetupInput), all);
+  // One package must not stop work on the others. An install that the change itself alters has to succeed.
+  const mayFail = ({ pkg }: Located): boolean => wanted.length > 1 && !redefined.includes(pkg);
+  const own = (await Promise.all(wanted.map((located) => setupOf(located, mayFail(located))))).flat();
+  const more = declared.map(({ run, cwd }) => ({ run: /[\n#]/.test(run) ? `(\n${run}\n) || true` : `(${run}) || true`, cwd }));
+  return [...own, ...more];
+}
