@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { CONFIG_PATH, type Config } from '../domain/config.ts';
+import { matcher } from '../domain/globs.ts';
 import type { Recipe } from '../domain/recipe.ts';
 import { inCode } from '../domain/text.ts';
 import type { PathRules } from '../domain/write-policy.ts';
-import { appliesTo, Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
+import { Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
 import { type Declared, joinDeclared } from './environment/declared.ts';
 import { foundSetup, outermost, packagesToSetUp } from './environment/setup.ts';
 import { chooseTools, toolsFrom } from './environment/tools.ts';
@@ -88,7 +89,9 @@ function leftOut(found: ScopedCheck[], used: Check[], declared: Declared, isConf
   return found.flatMap((check) => {
     if (isConfigured) {
       const isLost = isDeclared(check) && !isUsed(check);
-      return isLost ? `The repository declares ${inCode(check.run)}, which \`checks\` in ${inCode(CONFIG_PATH)} leaves out.` : [];
+      return isLost
+        ? `The repository declares ${inCode(check.run)}, which \`checks\` in ${inCode(CONFIG_PATH)} leaves out.`
+        : [];
     }
     const now = used.find(({ name }) => name === check.name);
     return now && now.run !== check.run
@@ -106,13 +109,12 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
   const checked = all.filter((located) => always.includes(located) || touched.includes(located));
 
   // On the base nothing has changed, and what CI runs for one nested package alone waits for a change there.
-  const isNested = ({ paths }: { paths?: string[] | undefined }): boolean =>
-    paths?.every((glob) => nearestAbove(glob, all).some((located) => !checked.includes(located))) ?? false;
-  const declaredChecks = declared.checks.filter((check) => changed || !isNested(check));
-  const found = await foundChecks(declaredChecks, { all, checked }, changed);
-  const scoped = (config.checks ? configuredChecks(config.checks) : withChecks(found, recipe.checks ?? {})).filter(
-    appliesTo(changed),
-  );
+  const isNested = (glob: string): boolean => nearestAbove(glob, all).some((located) => !checked.includes(located));
+  const applies = ({ paths }: Pick<ScopedCheck, 'paths'>): boolean =>
+    !paths || (changed ? changed.some(matcher(paths)) : !!config.checks || !paths.every(isNested));
+  const found = await foundChecks(declared.checks, { all, checked }, applies);
+  const chosen = config.checks ? configuredChecks(config.checks) : withChecks(found, recipe.checks ?? {});
+  const scoped = chosen.filter(applies);
   const checks = scoped.map(({ paths: _, ...check }) => check);
 
   const wanted = await packagesToSetUp(files, all, { checks, changed: changed ?? [] });
@@ -136,11 +138,14 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
     scopes: Object.fromEntries(scoped.flatMap(({ name, paths }) => (paths ? [[name, paths]] : []))),
     format: (config.format ?? recipe.format)?.map(atRoot) ?? (await foundFormat(checked, declared.format)),
     rules: {
-      testPaths: config.testPaths ?? [...DEFAULT_TEST_PATHS, ...(recipe.testPaths ?? []).filter((glob) => glob[0] !== '!')],
+      testPaths: config.testPaths ?? [
+        ...DEFAULT_TEST_PATHS,
+        ...(recipe.testPaths ?? []).filter((glob) => glob[0] !== '!'),
+      ],
       protectedPaths: config.protectedPaths,
       testSupport: TEST_SUPPORT,
     },
     warnings: warnings.flat(),
-    notRun: unique([...declared.notRun, ...leftOut(found.filter(appliesTo(changed)), checks, declared, !!config.checks)]),
+    notRun: unique([...declared.notRun, ...leftOut(found, checks, declared, !!config.checks)]),
   };
 }

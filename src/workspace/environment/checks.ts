@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Config } from '../../domain/config.ts';
-import { matcher } from '../../domain/globs.ts';
 import { isInside, type Located } from '../stacks/packages.ts';
 import { CHECK_KINDS } from '../stacks/stack.ts';
 import type { DeclaredCheck } from './declared.ts';
@@ -28,18 +27,18 @@ const isSame = (one: Pick<Check, 'run' | 'cwd'>, other: Pick<Check, 'run' | 'cwd
 const isTestName = (name: string): boolean =>
   /(^|[^a-z])tests?([^a-z]|$)/i.test(name) && !/^(build|typecheck|lint|format) \(/.test(name);
 
-export const appliesTo =
-  (changed: string[] | undefined) =>
-  ({ paths }: ScopedCheck): boolean =>
-    !paths || !changed || changed.some(matcher(paths));
-
 const isBuild = ({ name }: Check): boolean => /^build\b/.test(name);
 const buildsFirst = (checks: ScopedCheck[]): ScopedCheck[] =>
   checks.toSorted((a, b) => Number(isBuild(b)) - Number(isBuild(a)));
 
 export const configuredChecks = (checks: NonNullable<Config['checks']>): ScopedCheck[] =>
   buildsFirst(
-    Object.entries(checks).map(([name, { cwd = '.', ...check }]) => ({ ...check, name, cwd, isTest: isTestName(name) })),
+    Object.entries(checks).map(([name, { cwd = '.', ...check }]) => ({
+      ...check,
+      name,
+      cwd,
+      isTest: isTestName(name),
+    })),
   );
 
 /** Each of `given` takes the place of the found check of its name. None is lost. */
@@ -76,7 +75,14 @@ function withNames(found: Found[]): ScopedCheck[] {
     const name = [place, [...place, hint], [...place, hint, checks.length]]
       .map((words) => (words.length ? `${kind} (${words.join(', ')})` : kind))
       .find((candidate) => !checks.some((check) => check.name === candidate));
-    checks.push({ name: name ?? kind, run, cwd, isTest: kind === 'test', ...(report && { report }), ...(paths && { paths }) });
+    checks.push({
+      name: name ?? kind,
+      run,
+      cwd,
+      isTest: kind === 'test',
+      ...(report && { report }),
+      ...(paths && { paths }),
+    });
   }
   return checks;
 }
@@ -85,13 +91,13 @@ function withNames(found: Found[]): ScopedCheck[] {
 export async function foundChecks(
   declared: DeclaredCheck[],
   packages: { all: Located[]; checked: Located[] },
-  changed: string[] | undefined,
+  applies: (check: Pick<ScopedCheck, 'paths'>) => boolean,
 ): Promise<ScopedCheck[]> {
   const own = await Promise.all(declared.map((check) => namingItsTests(check, packages.all)));
   const defaults = await defaultsOf(packages.checked);
   const sharesFolder = ({ kind, cwd, stack }: Found): boolean =>
     defaults.some((other) => other.kind === kind && other.cwd === cwd && other.stack !== stack);
-  const applying = own.filter(({ paths }) => !paths || !changed || changed.some(matcher(paths)));
+  const applying = own.filter(applies);
   // Where two stacks share a folder, CI's tests of one say nothing of the other's.
   const covers = (check: Found, fallback: Found): boolean =>
     check.kind === fallback.kind &&
@@ -99,5 +105,5 @@ export async function foundChecks(
     (check.kind !== 'test' || !sharesFolder(fallback) || (check.stack ?? fallback.stack) === fallback.stack);
   const open = defaults.filter((fallback) => !applying.some((check) => covers(check, fallback)));
   const builds = open.filter(({ kind }) => kind === 'build');
-  return withNames([...builds, ...own, ...open.filter((check) => !builds.includes(check))]);
+  return withNames([...builds, ...own, ...open.filter((check) => !builds.includes(check))]).filter(applies);
 }

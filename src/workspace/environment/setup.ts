@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { matcher } from '../../domain/globs.ts';
 import type { SetupStep } from '../ports.ts';
 import { parseManifest } from '../stacks/manifest.ts';
@@ -7,7 +8,6 @@ import { SETUP_INPUTS } from '../stacks/paths.ts';
 import { isInstalled } from '../stacks/shell.ts';
 import type { Files, Package } from '../stacks/stack.ts';
 import type { Check } from './checks.ts';
-import { z } from 'zod';
 
 /** Packages here are not the product. */
 const INCIDENTAL = /(^|\/)(docs?|examples?|samples?|demos?|templates?|bench(es|marks?)?|tests?|fuzz|\.[^/]+)(\/|$)/;
@@ -31,7 +31,9 @@ async function foldersUsedBy(checks: Check[], files: Files): Promise<string[]> {
   const scripts = parseManifest('json', Scripts, await files.read('package.json'))?.scripts ?? {};
   const commands = checks.flatMap(({ run }) => reachedBy('', { ...scripts, '': run }));
   const entered = commands.flatMap((command) => [
-    ...command.matchAll(/(?:\bcd|\bpushd|--prefix|--cwd|--dir|--directory|--project|\s-C)[ =]+["']?(?:\.\/)?([\w./-]+)/g),
+    ...command.matchAll(
+      /(?:\bcd|\bpushd|--prefix|--cwd|--dir|--directory|--project|\s-C)[ =]+["']?(?:\.\/)?([\w./-]+)/g,
+    ),
   ]);
   return [...checks.map(({ cwd }) => cwd), ...entered.map(([, folder = '']) => folder.replace(/\/$/, ''))];
 }
@@ -45,7 +47,9 @@ export async function packagesToSetUp(
   const used = (await foldersUsedBy(checks, files)).map((folder) => `${folder}/`);
   const needed = installing([...changed, ...used], packages);
   const always = outermost(packages);
-  return packages.filter((located) => !located.pkg.workspace && (always.includes(located) || needed.includes(located.pkg)));
+  return packages.filter(
+    (located) => !located.pkg.workspace && (always.includes(located) || needed.includes(located.pkg)),
+  );
 }
 
 /** A subfolder's missing toolchain, or with `mayFail` its failing install, is left for its own checks to show. */
@@ -66,6 +70,9 @@ export async function foundSetup(
   // One package must not stop work on the others. An install that the change itself alters has to succeed.
   const mayFail = ({ pkg }: Located): boolean => wanted.length > 1 && !redefined.includes(pkg);
   const own = (await Promise.all(wanted.map((located) => setupOf(located, mayFail(located))))).flat();
-  const more = declared.map(({ run, cwd }) => ({ run: /[\n#]/.test(run) ? `(\n${run}\n) || true` : `(${run}) || true`, cwd }));
+  const more = declared.map(({ run, cwd }) => ({
+    run: /[\n#]/.test(run) ? `(\n${run}\n) || true` : `(${run}) || true`,
+    cwd,
+  }));
   return [...own, ...more];
 }
