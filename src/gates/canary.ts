@@ -36,7 +36,7 @@ async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary,
   }
   const why = whyItFailed(run);
   if (why === 'tests') return run;
-  const outcome = why === 'timeout' ? howItFailed(trial.bench, run) : 'no longer compiles or starts';
+  const outcome = why === 'timeout' ? howItFailed(run) : 'no longer compiles or starts';
   throw new Unmet(
     `The canary for ${criterion} is at fault: with its edit the held-out command ${outcome}, which shows nothing. It must change only an expected value.`,
   );

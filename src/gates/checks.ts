@@ -26,7 +26,7 @@ async function measured(bench: Bench, claim: Change, { checks, preparation }: Pr
   });
   if (known.length === checks.length) return inOrder(known);
   try {
-    return await Promise.all((await runOnBase(bench, checks, preparation)).map(baseCheckOf));
+    return await Promise.all((await runOnBase(bench, checks, preparation)).map((ran) => baseCheckOf(bench, ran)));
   } catch (error) {
     // The change may be what mends that package's setup. Its checks then count as new, and must pass.
     if (error instanceof SetupFailure) return inOrder(known);
@@ -56,7 +56,7 @@ function judge(trial: Trial, { check, run }: CheckRun, before: BaseCheck | undef
   }
   if (verdict !== 'worse') return [];
   const broken = namesOf(newFailuresIn(run, before));
-  const outcome = run.passed ? 'exits 0 although tests fail' : howItFailed(trial.bench, run);
+  const outcome = run.passed ? 'exits 0 although tests fail' : howItFailed(run);
   return [`${subject} ${outcome}.${broken.length ? ` Newly failing: ${codes(broken)}.` : ''}`];
 }
 

@@ -45,7 +45,7 @@ export function proveCriteria(bench: Bench, claim: Claim): Promise<GateResult> {
       runs.push(trial.show(await inCheckout(bench, trees, (shell) => withRetry(shell, command))));
     }
     const failed = runs.filter(({ passed }) => !passed);
-    if (failed.length > 0) throw new Unmet(`${some(failed.map((run) => `${run.label} ${howItFailed(bench, run)}`))}.`);
+    if (failed.length > 0) throw new Unmet(`${some(failed.map((run) => `${run.label} ${howItFailed(run)}`))}.`);
     if (runs.length > 0) return `Every \`exec\` criterion passes: ${some(runs.map(({ label }) => label))}.`;
     trial.doubt('No criterion is a command, so no gate used the product outside the test runner.');
     return 'The contract has no `exec` criterion.';

@@ -22,7 +22,7 @@ export async function passesAfter(
   if (!run.passed) {
     const failing = namesOf(failuresOf(run));
     const names = failing.length ? ` Failing: ${codes(failing)}.` : '';
-    throw new Unmet(`The ${command.label} do not pass: ${code(command.run)} ${howItFailed(bench, run)}.${names}`);
+    throw new Unmet(`The ${command.label} do not pass: ${code(command.run)} ${howItFailed(run)}.${names}`);
   }
   if (run.earlier && !keepsBehaviour(claim.contract)) {
     // Red had one try, so the second try must be shown to need the change as well.

@@ -22,7 +22,7 @@ export async function failsBefore(trial: Trial, trees: Trees, command: Command):
   if (run.passed && ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
   if (run.passed) throw new Unmet(`${subject} already passes on the base. Write tests that only the change can pass.`);
   const why = whyItFailed(run);
-  if (why === 'timeout') throw new Unmet(`${subject} ${howItFailed(trial.bench, run)}. A time-out is not red.`);
+  if (why === 'timeout') throw new Unmet(`${subject} ${howItFailed(run)}. A time-out is not red.`);
   if (why === 'no-tests') throw new Unmet(`${subject} ${NO_TESTS}`);
   if (why === 'missing-command') {
     throw new Unmet(`${subject} calls a program that is not installed. Use another, or add it to the manifest.`);
@@ -36,7 +36,7 @@ export async function passesBefore(trial: Trial, trees: Trees, command: Command)
   if (ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
   if (run.passed) return;
   throw new Unmet(
-    `${subject} ${howItFailed(trial.bench, run)} on the base. This change keeps behaviour, so its tests must pass before it too.`,
+    `${subject} ${howItFailed(run)} on the base. This change keeps behaviour, so its tests must pass before it too.`,
   );
 }
 
@@ -59,7 +59,7 @@ async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<str
     const run = trial.show(await inCheckout(bench, { tree: bench.base }, (shell) => withRetry(shell, command)));
     if (run.passed) continue;
     throw new Unmet(
-      `${command.label} ${howItFailed(bench, run)} on the base. A refactoring's criteria must pass before it too.`,
+      `${command.label} ${howItFailed(run)} on the base. A refactoring's criteria must pass before it too.`,
     );
   }
   trial.doubt(

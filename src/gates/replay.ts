@@ -1,5 +1,5 @@
 import { Problem } from '../domain/problem.ts';
-import { measureBaseline } from './baseline.ts';
+import { measureBaseline, requireTestsRun } from './baseline.ts';
 import type { Bench } from './bench.ts';
 import { gatesNeeded, proveChange } from './change.ts';
 import type { Evidence, GateResult } from './proof.ts';
@@ -37,6 +37,7 @@ export async function replay(bench: Bench, record: ProofRecord): Promise<GateRes
   requireWholeProof(record);
   const { contract, tier, classified, tree, plan, driftWaived } = record;
   const baseline = await measureBaseline(bench);
+  requireTestsRun(bench, baseline);
   const testsTree = await testsTreeOf(bench, record);
   const red = await proveRed(bench, { contract, plan, testsTree });
   const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived };

@@ -26,6 +26,7 @@ export class Trial {
       this.doubt(`${code(run.command)} is flaky: it failed once, then passed unchanged.`);
     }
     this.shown.push(run);
+    if (run.reportFault) this.doubt(run.reportFault);
     if (run.refusedHosts.length > 0) {
       this.doubt(`The sandbox refused ${codes(run.refusedHosts)}, so nothing that needs that network was proved.`);
     }

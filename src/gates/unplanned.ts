@@ -1,21 +1,21 @@
 import { whyItFailed } from '../workspace/stacks/failures.ts';
-import { type Baseline, commandOf, inOrder, isSameCheck, measureBaseline } from './baseline.ts';
+import { type Baseline, commandOf, inOrder, isSameCheck, measureBaseline, requireTestsRun } from './baseline.ts';
 import { type Bench, projectAt, testMatcher } from './bench.ts';
 import { proveChecks } from './checks.ts';
 import { howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
 import type { GateResult } from './proof.ts';
 import { compare, namesOf, newFailuresIn, type Tally } from './tally.ts';
-import { runGate, type Trial, Unmet } from './trial.ts';
+import { runGate, Unmet } from './trial.ts';
 import { code, codes } from './words.ts';
 
 /** What the run shows of the tests, when it fails because of them. */
-function failureIn(trial: Trial, run: Run, before: Tally | undefined): string | undefined {
+function failureIn(run: Run, before: Tally | undefined): string | undefined {
   const verdict = compare(run, before);
   const why = run.passed ? undefined : whyItFailed(run);
   if (verdict === 'unknown') throw new Unmet(`${code(run.command)} fails on the base anyway, and names no tests.`);
   if (verdict !== 'worse' || why === 'no-tests') return undefined;
   if (why === 'timeout' || why === 'missing-command')
-    throw new Unmet(`${code(run.command)} ${howItFailed(trial.bench, run)} on the base, which shows nothing.`);
+    throw new Unmet(`${code(run.command)} ${howItFailed(run)} on the base, which shows nothing.`);
   const failing = namesOf(newFailuresIn(run, before));
   const how = why === 'compile-error' ? ' The failure is a compile error, not a failed assertion.' : '';
   return `The change’s tests fail on the base${failing.length > 0 ? `: ${codes(failing)}` : ''}.${how}`;
@@ -39,7 +39,7 @@ function proveTestsFail(bench: Bench, tree: string, baseline: Baseline): Promise
       for (const check of checks.slice(0, checks.findLastIndex((one) => one.isTest) + 1)) {
         const before = baseline.checks.find((other) => isSameCheck(check, other));
         const run = await withRetry(shell, commandOf(check), (first) => compare(first, before) !== 'worse');
-        const found = check.isTest && failureIn(trial, trial.show(run), before);
+        const found = check.isTest && failureIn(trial.show(run), before);
         if (found) return found;
       }
       return undefined;
@@ -54,6 +54,7 @@ function proveTestsFail(bench: Bench, tree: string, baseline: Baseline): Promise
 /** The gates that apply to a change that has no contract and no tester. */
 export async function proveUnplanned(bench: Bench, tree: string): Promise<GateResult[]> {
   const baseline = await measureBaseline(bench);
+  requireTestsRun(bench, baseline);
   const { result } = await proveChecks(bench, { tree, baseline, plan: undefined, testsTree: bench.base });
   return [result, await proveTestsFail(bench, tree, baseline)];
 }

@@ -1,7 +1,7 @@
 import { type Contract, keepsBehaviour } from '../domain/contract.ts';
 import { Problem } from '../domain/problem.ts';
 import { classify } from '../domain/tier.ts';
-import { measureBaseline } from '../gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../gates/baseline.ts';
 import { type Bench, projectAt } from '../gates/bench.ts';
 import { proveChecks } from '../gates/checks.ts';
 import type { Claim } from '../gates/claim.ts';
@@ -42,6 +42,8 @@ async function claimOf(bench: Bench, commit: PastCommit, work: Work): Promise<Cl
   const command = await commandFor(bench, testsTree, testsWrittenBy(commit, rules));
   const contract = await contractOf(bench, commit, work, command);
   const { tier } = classify(contract.metadata);
+  const baseline = await measureBaseline(bench);
+  requireTestsRun(bench, baseline);
   return {
     contract,
     tier,
@@ -49,7 +51,7 @@ async function claimOf(bench: Bench, commit: PastCommit, work: Work): Promise<Cl
     tree,
     plan: { kind: 'tests', command, paths, heldOut: { paths: [], command: '' }, canaries: [], uncovered: [] },
     testsTree,
-    baseline: await measureBaseline(bench),
+    baseline,
     driftWaived: false,
   };
 }

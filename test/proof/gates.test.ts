@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { measureBaseline } from '../../src/gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../../src/gates/baseline.ts';
 import { type Claim, openEvidence } from '../../src/gates/change.ts';
 import { runCriteria } from '../../src/gates/criteria.ts';
 import { untestedHunks } from '../../src/gates/hunks.ts';
@@ -49,15 +49,20 @@ describe.concurrent("red says what to mend in the tester's report", () => {
 });
 
 describe.concurrent('the baseline', () => {
-  const measure = async (yaml: string, seconds?: number) =>
-    measureBaseline(await benchOf(fixture, config(yaml), seconds));
+  const measure = async (yaml: string, seconds?: number) => {
+    const bench = await benchOf(fixture, config(yaml), seconds);
+    const baseline = await measureBaseline(bench);
+    requireTestsRun(bench, baseline);
+    return baseline;
+  };
 
-  test('stops on a missing toolchain, a failing set-up and a check that hangs', async () => {
+  test('stops on a missing toolchain and a failing set-up, and warns of a check that hangs', async () => {
     await expect(measure('checks: {build: no-such-tool x}')).rejects.toThrow(
       /`no-such-tool` is not installed. Install/,
     );
     await expect(measure('setup: exit 3')).rejects.toThrow(/`exit 3` failed/);
-    await expect(measure('checks: {test: sleep 600}', 1)).rejects.toThrow(/`test`.*did not end within 1 second/);
+    const { warnings } = await measure('checks: {test: sleep 600}', 1);
+    expect(warnings).toEqual([expect.stringMatching(/`test`.*does not end within 1 second/)]);
   });
 
   test('warns of a check that fails, and stays small when one floods', async () => {

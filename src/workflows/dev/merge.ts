@@ -2,7 +2,7 @@ import { branchName } from '../../domain/ids.ts';
 import { cut } from '../../domain/text.ts';
 import { failed } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
-import { measureBaseline } from '../../gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { changedPaths, testMatcher } from '../../gates/bench.ts';
 import { testsIn } from '../../gates/claim.ts';
 import { codePhase, verifyPhase } from '../../state/course.ts';
@@ -42,7 +42,9 @@ export async function prepared(tools: SprintTools, before: Dev): Promise<Dev> {
   const work = await named(tools, before);
   if (work.baseline) return work;
   if (work.branch) await tools.host.forge?.checkRules(work.branch);
-  return { ...work, baseline: await measureBaseline(tools.bench) };
+  const baseline = await measureBaseline(tools.bench);
+  requireTestsRun(tools.bench, baseline);
+  return { ...work, baseline };
 }
 
 /** A merge meets the issue's own items only when the issue itself was the request. */

@@ -1,6 +1,6 @@
 import { branchName } from '../../domain/ids.ts';
 import { contractOf } from '../../domain/ticket.ts';
-import { measureBaseline } from '../../gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { openingOf } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { gotchasAt } from '../gotchas.ts';
@@ -30,6 +30,7 @@ export const prepare = work(async ({ host, bench }, sprint) => {
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
   const baseline = await measureBaseline(bench);
+  requireTestsRun(bench, baseline);
   const warnings = [...sprint.warnings, ...(await gotchasAt(bench.repository, bench.base)).warnings];
   const state = { ...sprint, baseline, warnings };
   return { to: sprint.contract ? 'tier' : openingOf(sprint)[0], state };

@@ -1,7 +1,7 @@
 import { CONFIG_PATH } from '../../domain/config.ts';
 import { matcher } from '../../domain/globs.ts';
 import { Problem } from '../../domain/problem.ts';
-import { measureBaseline } from '../../gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { projectAt } from '../../gates/bench.ts';
 import { proofAt, requireProvedHead } from '../../gates/find-proof.ts';
 import { digestOf } from '../../gates/record.ts';
@@ -23,6 +23,7 @@ export async function settleOn(old: SprintTools, before: Sprint, base: string, t
   const sprint: Sprint = { ...before, base: { ...before.base, commit: base }, config };
   const { bench, share } = sprintTools(old, sprint);
   const baseline = hasMoved && before.baseline ? await measureBaseline(bench) : before.baseline;
+  if (hasMoved && baseline) requireTestsRun(bench, baseline);
   const settled = { ...sprint, baseline, tree: await share(tree), red: hasMoved ? undefined : before.red };
   if (!before.testsTree || !before.plan) return settled;
 

@@ -1,7 +1,7 @@
 import type { CommandResult } from '../ports.ts';
 import { STACKS } from './all.ts';
-import { linesOf, RUNNERS, reportedIn, testCounts } from './results.ts';
-import type { Signs } from './runners/runner.ts';
+import { linesOf, RUNNERS, resultsOf } from './results.ts';
+import type { Reported, Signs } from './runners/runner.ts';
 
 export type FailureCause = 'timeout' | 'missing-command' | 'no-tests' | 'compile-error' | 'tests';
 
@@ -21,19 +21,23 @@ const NOT_RUNNABLE = [126, 127];
 const NPX_DOWNLOADED = /^npm warn exec The following packages? (was|were) not found and will be installed/im;
 const ASSERTION = /^(# |E +)?AssertionError\b/m;
 
-function read({ stdout, stderr }: CommandResult) {
+/** `cases` are those of the report that the command wrote. */
+type Result = CommandResult & { cases?: Reported[] };
+
+function read({ stdout, stderr, cases }: Result) {
   const output = `${stdout}\n${stderr}`;
   const text = linesOf(output).join('\n');
+  const { tests, counts } = resultsOf(output, cases);
   return {
     text,
-    results: reportedIn(output),
-    counts: testCounts(output),
+    results: tests,
+    counts,
     shows: (kind: keyof Signs) => SIGNS.some((signs) => signs[kind]?.some((sign) => sign.test(text))),
   };
 }
 
 /** Why a command exited with an error. With no sign of anything else, its own verdict is taken: `tests`. */
-export function whyItFailed(result: CommandResult): FailureCause {
+export function whyItFailed(result: Result): FailureCause {
   if (result.timedOut) return 'timeout';
   const { text, results, counts, shows } = read(result);
   if (NPX_DOWNLOADED.test(text)) return 'missing-command';
@@ -50,8 +54,20 @@ export function whyItFailed(result: CommandResult): FailureCause {
 }
 
 /** A runner says that it found no test, or skipped them all. Silence is not taken to mean that. */
-export function ranNoTests(result: CommandResult): boolean {
+export function ranNoTests(result: Result): boolean {
   const { results, counts, shows } = read(result);
   if (results.some(({ outcome }) => outcome !== 'skipped')) return false;
   return counts ? counts.passed + counts.failed === 0 : results.length > 0 || shows('noTests');
 }
+
+/** A runner says that some test passed or failed. A file that did not load is no such test. */
+export function judgedTests(result: Result): boolean {
+  const { text, results, counts } = read(result);
+  if (counts?.passed || results.some(({ outcome, isWhole }) => outcome !== 'skipped' && !isWhole)) return true;
+  if (results.some(({ isWhole }) => isWhole)) return ASSERTION.test(text);
+  return Boolean(counts?.failed) && whyItFailed(result) === 'tests';
+}
+
+/** The lines by which a toolchain says that code does not compile or load. */
+export const compileErrorsIn = (output: string): string[] =>
+  linesOf(output).filter((line) => SIGNS.some(({ compileError }) => compileError?.some((sign) => sign.test(line))));

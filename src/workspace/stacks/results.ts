@@ -40,14 +40,18 @@ function split(output: string): string[] {
   return [...byPackage.values()].flat();
 }
 
-export function reportedIn(output: string): Reported[] {
-  const lines = linesOf(output);
+function merged(results: Reported[]): Reported[] {
   const byId = new Map<string, Reported>();
-  for (const result of RUNNERS.flatMap((runner) => runner.results(lines))) {
+  for (const result of results) {
     const known = byId.get(result.id);
     if (!known || WEIGHT[result.outcome] > WEIGHT[known.outcome]) byId.set(result.id, result);
   }
   return [...byId.values()];
+}
+
+export function reportedIn(output: string): Reported[] {
+  const lines = linesOf(output);
+  return merged(RUNNERS.flatMap((runner) => runner.results(lines)));
 }
 
 /**
@@ -64,4 +68,13 @@ export function testCounts(output: string): TestCounts | undefined {
   if (summaries.length === 0) return undefined;
   const sum = (outcome: Outcome) => summaries.reduce((total, summary) => total + summary[outcome], 0);
   return { passed: sum('passed'), failed: sum('failed'), skipped: sum('skipped') };
+}
+
+/** What a command says of its tests: by the cases of its report where that has any, and else by its output. */
+export function resultsOf(output: string, cases?: Reported[]): { tests: Reported[]; counts: TestCounts | undefined } {
+  const count = (wanted: Outcome): number => cases?.filter(({ outcome }) => outcome === wanted).length ?? 0;
+  const counts = cases && { passed: count('passed'), failed: count('failed'), skipped: count('skipped') };
+  if (cases?.length) return { tests: merged(cases), counts };
+  const tests = reportedIn(output);
+  return { tests, counts: testCounts(output) ?? (tests.length > 0 ? undefined : counts) };
 }
