@@ -24,7 +24,7 @@ const ASSERTION = /^(# |E +)?AssertionError\b/m;
 /** `cases` are those of the report that the command wrote. */
 type Result = CommandResult & { cases?: Reported[] };
 
-function read({ stdout, stderr, cases }: Result) {
+function readingOf({ stdout, stderr, cases }: Result) {
   const output = `${stdout}\n${stderr}`;
   const text = linesOf(output).join('\n');
   const { tests, counts } = resultsOf(output, cases);
@@ -34,6 +34,15 @@ function read({ stdout, stderr, cases }: Result) {
     counts,
     shows: (kind: keyof Signs) => SIGNS.some((signs) => signs[kind]?.some((sign) => sign.test(text))),
   };
+}
+
+const readings = new WeakMap<Result, ReturnType<typeof readingOf>>();
+
+/** One result is asked several things, and its output may be megabytes long. */
+function read(result: Result): ReturnType<typeof readingOf> {
+  const reading = readings.get(result) ?? readingOf(result);
+  readings.set(result, reading);
+  return reading;
 }
 
 /** Why a command exited with an error. With no sign of anything else, its own verdict is taken: `tests`. */
