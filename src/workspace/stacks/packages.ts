@@ -58,11 +58,26 @@ async function packagesOf(stack: Stack, files: Files): Promise<Package[]> {
   return packages;
 }
 
+async function servesAny({ stack, pkg }: Located, all: Located[]): Promise<boolean> {
+  if (!stack.onlyServes) return false;
+  for (const other of all.filter((other) => other.stack !== stack && isInside(`${pkg.dir}/`, other.pkg.dir))) {
+    // Where each would give way to the other, both stay.
+    const isMutual = other.pkg.dir === pkg.dir && (await other.stack.onlyServes?.(other.pkg, pkg));
+    if (!isMutual && (await stack.onlyServes(pkg, other.pkg))) return true;
+  }
+  return false;
+}
+
 /** Every package of every stack, the shallowest first. */
 export async function packagesIn(files: Files): Promise<Located[]> {
   const found: Located[] = [];
   for (const stack of STACKS) found.push(...(await packagesOf(stack, files)).map((pkg) => ({ stack, pkg })));
-  return found.sort((a, b) => depthOf(a.pkg.dir) - depthOf(b.pkg.dir));
+  const serving = new Set<Package>();
+  for (const located of found)
+    if (!located.pkg.workspace && (await servesAny(located, found))) serving.add(located.pkg);
+  return found
+    .filter(({ pkg }) => !serving.has(pkg.workspace ?? pkg))
+    .sort((a, b) => depthOf(a.pkg.dir) - depthOf(b.pkg.dir));
 }
 
 /** The packages in the deepest folder above `path` that has any. */
