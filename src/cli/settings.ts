@@ -42,6 +42,7 @@ export const Environment = z.object({
     )
     .optional(),
   SPRINTWRIGHT_DATA_DIR: z.string().optional(),
+  SPRINTWRIGHT_TOOLCHAINS_DIR: z.string().optional(),
   SPRINTWRIGHT_RETENTION_DAYS: z.coerce.number('must be a number').int().min(0).default(90),
   SPRINTWRIGHT_CONCURRENCY: positive.int().default(Math.max(2, availableParallelism())),
   SPRINTWRIGHT_SANDBOX: z.enum(['bubblewrap', 'none']).default('bubblewrap'),
@@ -133,6 +134,7 @@ export const sandboxOf = (env: Environment): SandboxSettings => ({
   allowedHosts: env.SPRINTWRIGHT_ALLOWED_HOSTS,
   hostEnv: process.env,
   setupEnv: env.SPRINTWRIGHT_SETUP_ENV,
+  toolchainsDir: resolve(env.SPRINTWRIGHT_TOOLCHAINS_DIR ?? join(dataDirOf(env), 'toolchains')),
 });
 
 export function servicesOf(env: Environment): Services {

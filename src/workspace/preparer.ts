@@ -9,6 +9,7 @@ import type { Repository } from './repository.ts';
 import { shareFolder } from './sandbox/bubblewrap.ts';
 import type { Machine } from './sandbox/machine.ts';
 import { Sandbox, type SandboxOptions } from './sandbox/sandbox.ts';
+import type { Toolset } from './sandbox/settings.ts';
 import { runSetup, type SetupPlan } from './setup.ts';
 import { SharedFolders } from './shared-folders.ts';
 import { borrowedBy } from './submodules.ts';
@@ -33,6 +34,10 @@ export async function workTreeOf(
   return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored };
 }
 
+export interface RequestWithTools extends CheckoutRequest {
+  toolset: Toolset;
+}
+
 /** Starts sandboxes that hold what setup leaves, and perhaps the anchor's files, but nothing of the commit's. */
 export class Preparer {
   private readonly site: Site;
@@ -42,7 +47,7 @@ export class Preparer {
     this.site = site;
   }
 
-  async start(request: CheckoutRequest, anchor: string, plan: SetupPlan | undefined): Promise<Sandbox> {
+  async start(request: RequestWithTools, anchor: string, plan: SetupPlan | undefined): Promise<Sandbox> {
     const dir = await makeOwnedFolder(this.site.dataDir);
     try {
       return await this.startIn(await this.optionsFor(request, anchor, dir), request, anchor, plan);
@@ -54,7 +59,7 @@ export class Preparer {
 
   /** The history up to the anchor is packed once, and shared read-only by the checkouts that descend from it. */
   private async optionsFor(
-    { preparation, signal }: CheckoutRequest,
+    { preparation, toolset, signal }: RequestWithTools,
     anchor: string,
     dir: string,
   ): Promise<SandboxOptions> {
@@ -64,12 +69,12 @@ export class Preparer {
       await packInto(repository.git, draft, [anchor]);
       await shareFolder(draft);
     });
-    return { dir, history, env: preparation.env, signal };
+    return { dir, history, toolset, env: preparation.env, signal };
   }
 
   private async startIn(
     options: SandboxOptions,
-    request: CheckoutRequest,
+    request: RequestWithTools,
     anchor: string,
     plan: SetupPlan | undefined,
   ): Promise<Sandbox> {
@@ -90,7 +95,7 @@ export class Preparer {
     return this.startOn({ ...options, layer }, plan.commit === anchor ? anchor : undefined);
   }
 
-  private async setUp(request: CheckoutRequest, commit: string, place: SandboxOptions): Promise<void> {
+  private async setUp(request: RequestWithTools, commit: string, place: SandboxOptions): Promise<void> {
     const { repository, machine, log } = this.site;
     const { preparation } = request;
     log?.info({ commit, steps: preparation.setup.map(({ run }) => run) }, 'Running setup');
@@ -101,7 +106,7 @@ export class Preparer {
     });
     try {
       await checkOut(repository, sandbox, tree);
-      await runSetup(sandbox, preparation.setup, !request.isUntrusted || commit === request.base);
+      await runSetup(sandbox, preparation.setup, !request.isUntrusted || commit === request.base, request.onStep);
       await clearTracked(sandbox, tree);
     } finally {
       await sandbox.stop();

@@ -29,7 +29,8 @@ function explain(command: string, result: CommandResult, service: string | undef
   const missing = result.exitCode === 127 && /([^\s:]+): (?:command )?not found/.exec(result.stderr)?.[1];
   const outcome = result.timedOut ? 'ran out of time' : `failed with exit code ${result.exitCode}`;
   const cures = [
-    missing && `\`${missing}\` is not installed. Install it on the machine that runs Sprintwright, on its PATH.`,
+    missing &&
+      `\`${missing}\` is not installed. Install it on the machine that runs Sprintwright, on its PATH, or name its conda-forge package under \`tools\`.`,
     result.refusedHosts.length > 0 &&
       `The sandbox refused ${result.refusedHosts.join(', ')}. The operator can add hosts to SPRINTWRIGHT_ALLOWED_HOSTS.`,
   ].filter(Boolean);

@@ -17,6 +17,7 @@ export interface SetupPlan {
 
 const SECRET_NAME = /TOKEN|PASS|SECRET|KEY|AUTH|CREDENTIAL|_PAT$/i;
 const MIN_SECRET_LENGTH = 8;
+const STEP_LENGTH = 60;
 
 const REMOVE_SECRETS = `
   rm -rf "$2/.netrc" "$2/.git-credentials" "$2/.npm/_logs"
@@ -28,13 +29,21 @@ export async function planSetup(
   repository: Repository,
   machine: Machine,
   request: CheckoutRequest,
+  /** Differs when other tools were provided. */
+  toolsKey: string,
 ): Promise<SetupPlan> {
   const { base, setupAt, preparation } = request;
   const isInput = picomatch(preparation.setupInputs.filter(Boolean), { dot: true });
   const [before, after] = await Promise.all([repository.entries(base), repository.entries(setupAt)]);
   const counts = (path: string): boolean =>
     isInput(path) || [before, after].some((entries) => entries.get(path)?.mode === GITLINK);
-  const recipe = [repository.git.dir, machine.fingerprint, preparation.setup, Object.entries(preparation.env).sort()];
+  const recipe = [
+    repository.git.dir,
+    machine.fingerprint,
+    toolsKey,
+    preparation.setup,
+    Object.entries(preparation.env).sort(),
+  ];
   if (!(await repository.changedPaths(base, setupAt)).some(counts)) {
     const read = async (): Promise<string> => digest([...before].filter(([path]) => counts(path)));
     const inputs = await INPUTS.recall([preparation.setupInputs], [base], read);
@@ -44,19 +53,31 @@ export async function planSetup(
   return { commit: setupAt, key: digest([recipe, { tree: await repository.treeOf(setupAt) }]) };
 }
 
-export async function runSetup(sandbox: Sandbox, steps: SetupStep[], withSecrets: boolean): Promise<void> {
+export async function runSetup(
+  sandbox: Sandbox,
+  steps: SetupStep[],
+  withSecrets: boolean,
+  onStep?: (step: string) => void,
+): Promise<void> {
   const { settings, limits } = sandbox.machine;
   const secrets = secretsIn(settings.setupEnv);
   const redact = (text: string): string =>
     secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
   const env = withSecrets ? settings.setupEnv : {};
   for (const { run, cwd } of steps) {
+    onStep?.(stepText({ run, cwd }));
     const result = await sandbox.run(run, { cwd, env, timeoutSeconds: limits.setupSeconds });
     if (result.exitCode === 0) continue;
     throw new SetupFailure(run, { ...result, stdout: redact(result.stdout), stderr: redact(result.stderr) });
   }
   if (secrets.length === 0) return;
   await sandbox.script(REMOVE_SECRETS, [sandbox.places.root, sandbox.places.home], Buffer.from(secrets.join('\n')));
+}
+
+function stepText({ run, cwd }: SetupStep): string {
+  const command = run.trim().replace(/\s+/g, ' ');
+  const short = command.length > STEP_LENGTH ? `${command.slice(0, STEP_LENGTH)}…` : command;
+  return `Setting up${cwd === '.' ? '' : ` ${cwd}`}: ${short}`;
 }
 
 /** A registry's address or a user name is not one: files that hold those must stay. */

@@ -4,10 +4,16 @@ import { join } from 'node:path';
 import { checkoutsIn, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 import { withLock } from './lock.ts';
 
-const KEPT = 12;
-const MAX_IDLE_MS = 7 * 86_400_000;
-/** Covers the moment between a checkout's claim and an eviction that had already looked for claims. */
-const MIN_IDLE_MS = 60_000;
+export const DAY_MS = 86_400_000;
+
+export interface Retention {
+  kept: number;
+  maxIdleMs: number;
+  /** Covers the moment between a checkout's claim and an eviction that had already looked for claims. */
+  minIdleMs: number;
+}
+
+const RETENTION: Retention = { kept: 12, maxIdleMs: 7 * DAY_MS, minIdleMs: 60_000 };
 
 export interface Claim {
   key: string;
@@ -20,10 +26,17 @@ export interface Claim {
 export class SharedFolders {
   private readonly dataDir: string;
   private readonly dir: string;
+  private readonly retention: Retention;
 
-  constructor(dataDir: string, kind: string) {
+  constructor(dataDir: string, kind: string, retention = RETENTION) {
+    this.retention = retention;
     this.dataDir = dataDir;
     this.dir = join(dataDir, kind);
+  }
+
+  /** Whether it is there. Asking counts as a use. */
+  find(key: string): Promise<boolean> {
+    return touch(join(this.dir, key));
   }
 
   async obtain({ key, user, signal }: Claim, build: (draft: string) => Promise<void>): Promise<string> {
@@ -48,9 +61,10 @@ export class SharedFolders {
   }
 
   private async evict(): Promise<void> {
+    const { kept, maxIdleMs, minIdleMs } = this.retention;
     const keys = (await namesIn(this.dir)).filter((name) => !name.endsWith('.lock'));
     const entries = await Promise.all(keys.map(async (key) => ({ key, idle: await idleMs(join(this.dir, key)) })));
-    const old = entries.sort((a, b) => a.idle - b.idle).filter(({ idle }, rank) => rank >= KEPT || idle > MAX_IDLE_MS);
+    const old = entries.sort((a, b) => a.idle - b.idle).filter(({ idle }, rank) => rank >= kept || idle > maxIdleMs);
     for (const { key } of old) {
       const checkouts = checkoutsIn(this.dataDir);
       const isUsed = (await namesIn(checkouts)).some((name) => existsSync(join(checkouts, name, `uses-${key}`)));
@@ -58,7 +72,7 @@ export class SharedFolders {
       // Moved away first, so that nobody finds half of it.
       const bin = await makeOwnedFolder(this.dataDir);
       const path = join(this.dir, key);
-      if ((await idleMs(path)) > MIN_IDLE_MS) await rename(path, join(bin, key)).catch(() => {});
+      if ((await idleMs(path)) > minIdleMs) await rename(path, join(bin, key)).catch(() => {});
       await removeFolder(bin);
     }
   }

@@ -1,10 +1,11 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { Problem } from '../domain/problem.ts';
+import { ToolProvider } from './environment/toolchains/provider.ts';
 import { readInside, writeInside } from './file-access.ts';
 import { digest, removeFolder } from './folders.ts';
 import { frozenAt } from './layers.ts';
 import { lfsClean } from './lfs/files.ts';
-import type { Checkout, CheckoutRequest, Log, ProvidedTools, Workspace } from './ports.ts';
+import type { Checkout, CheckoutRequest, Log, ProvidedTools, Tool, Workspace } from './ports.ts';
 import { Preparer, type Site, workTreeOf } from './preparer.ts';
 import type { Repository } from './repository.ts';
 import { describeMachine } from './sandbox/machine.ts';
@@ -34,16 +35,19 @@ class SandboxedWorkspace implements Workspace {
   readonly sandboxed: boolean;
   private readonly site: Site;
   private readonly preparer: Preparer;
+  private readonly tools: ToolProvider;
   private readonly spares: Spares | undefined;
   private readonly noteLeft = (error: unknown): void => this.site.log?.info({ error }, 'A checkout was left');
 
   constructor({ repository, dataDir: given, settings, log, worksAhead }: WorkspaceOptions) {
     mkdirSync(given, { recursive: true, mode: 0o700 });
     const dataDir = realpathSync(given);
-    const machine = describeMachine(settings, [dataDir, repository.git.dir, repository.remote.url]);
+    const ours = [dataDir, settings.toolchainsDir ?? dataDir, repository.git.dir, repository.remote.url];
+    const machine = describeMachine(settings, ours);
     this.sandboxed = settings.mode !== 'none';
     this.site = { repository, machine, dataDir, log };
     this.preparer = new Preparer(this.site);
+    this.tools = new ToolProvider(machine, dataDir);
     if (worksAhead && this.sandboxed) this.spares = new Spares(this.noteLeft);
   }
 
@@ -52,17 +56,20 @@ class SandboxedWorkspace implements Workspace {
     const signal = wanted.signal && AbortSignal.any([wanted.signal]);
     signal?.throwIfAborted();
     const [commit, base, setupAt] = await this.commitsOf([wanted.commit, wanted.base, wanted.setupAt] as const);
-    const request = { ...wanted, commit, base, setupAt, signal };
+    const { used, toolset } = await this.tools.provide(wanted.preparation.tools, { onStep: wanted.onStep, signal });
+    const toolsKey = digest([used, toolset]);
+    const request = { ...wanted, commit, base, setupAt, toolset, signal };
     const { repository, machine } = this.site;
     const tree = await workTreeOf(this.site, request, commit, request.files);
     // They are made while the sandbox starts, and a fault is met afterwards.
     const packs = packsOf(repository, tree);
     packs.catch(() => {});
-    const plan = request.preparation.setup.length > 0 ? await planSetup(repository, machine, request) : undefined;
-    const kind = digest([tree.anchor, plan, request.preparation.env]);
+    const plan =
+      request.preparation.setup.length > 0 ? await planSetup(repository, machine, request, toolsKey) : undefined;
+    const kind = digest([tree.anchor, plan, toolsKey, request.preparation.env]);
     const inside = (await this.spares?.take(kind)) ?? (await this.preparer.start(request, tree.anchor, plan));
     const release = this.spares?.keep(kind, () =>
-      this.preparer.start({ ...request, signal: undefined }, tree.anchor, plan),
+      this.preparer.start({ ...request, signal: undefined, onStep: undefined }, tree.anchor, plan),
     );
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {
@@ -91,8 +98,9 @@ class SandboxedWorkspace implements Workspace {
     }
   }
 
-  async provide(): Promise<ProvidedTools> {
-    return { used: [], missing: [] };
+  async provide(tools: Tool[], options?: Pick<CheckoutRequest, 'onStep' | 'signal'>): Promise<ProvidedTools> {
+    const { used, missing } = await this.tools.provide(tools, options);
+    return { used, missing };
   }
 
   async tidy(): Promise<void> {

@@ -10,6 +10,7 @@ import { FILES, HONEST, STORY } from '../support/doubling.ts';
 import type { Forks } from '../support/model/script.ts';
 import { type ModelStandIn, startModel } from '../support/model/server.ts';
 import { cleanEnv, type Env, PROGRAM } from '../support/program.ts';
+import { TOOLCHAINS_DIR } from '../support/toolchains.ts';
 
 /** Starts the built program in a process group of its own, as a shell does. */
 export function launch(args: string[], cwd: string, env: Env = {}) {
@@ -94,6 +95,7 @@ export function useProjects() {
       ANTHROPIC_API_KEY: 'a-key-for-the-stand-in',
       ANTHROPIC_BASE_URL: model.url,
       SPRINTWRIGHT_DATA_DIR: join(outside, 'data'),
+      SPRINTWRIGHT_TOOLCHAINS_DIR: TOOLCHAINS_DIR,
       SPRINTWRIGHT_RETRY_MS: '5',
     };
     const start = (args: string[], options: { cwd?: string; env?: Env } = {}) =>

@@ -5,6 +5,7 @@ import { removeFolder } from '../../src/workspace/folders.ts';
 import { type GitHubStandIn, startGitHub } from './github/server.ts';
 import { type ModelStandIn, startModel } from './model/server.ts';
 import { type Env, type Running, startProgram } from './program.ts';
+import { TOOLCHAINS_DIR } from './toolchains.ts';
 
 export const envFor = (github: GitHubStandIn, modelUrl: string, dataDir: string): Env => ({
   APP_ID: String(github.app.id),
@@ -16,6 +17,7 @@ export const envFor = (github: GitHubStandIn, modelUrl: string, dataDir: string)
   ANTHROPIC_API_KEY: 'a-key-for-the-stand-in',
   ANTHROPIC_BASE_URL: modelUrl,
   SPRINTWRIGHT_DATA_DIR: dataDir,
+  SPRINTWRIGHT_TOOLCHAINS_DIR: TOOLCHAINS_DIR,
   SPRINTWRIGHT_ALLOWED_OWNERS: 'acme',
   SPRINTWRIGHT_CONCURRENCY: '6',
   SPRINTWRIGHT_RETRY_MS: '5',

@@ -6,8 +6,16 @@ import { removeFolder } from '../../src/workspace/folders.ts';
 import type { Checkout, CheckoutRequest, Preparation } from '../../src/workspace/ports.ts';
 import { Repository } from '../../src/workspace/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../../src/workspace/workspace.ts';
+import { TOOLCHAINS_DIR } from './toolchains.ts';
 
-export const NO_PREPARATION: Preparation = { setup: [], setupInputs: [], ignored: [], env: {}, services: [] };
+export const NO_PREPARATION: Preparation = {
+  tools: [],
+  setup: [],
+  setupInputs: [],
+  ignored: [],
+  env: {},
+  services: [],
+};
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 export const sandboxSettings = (changes: Partial<SandboxSettings> = {}): SandboxSettings => ({
@@ -15,6 +23,7 @@ export const sandboxSettings = (changes: Partial<SandboxSettings> = {}): Sandbox
   allowedHosts: undefined,
   hostEnv: process.env,
   setupEnv: {},
+  toolchainsDir: TOOLCHAINS_DIR,
   ...changes,
 });
 

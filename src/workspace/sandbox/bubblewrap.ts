@@ -5,7 +5,7 @@ import { ARGUMENTS_FD, INFO_FD, type Launch } from './agent.ts';
 import { closedAncestor, type HostView, isRoot } from './host-view.ts';
 import type { Machine } from './machine.ts';
 import { PLAYWRIGHT } from './playwright.ts';
-import { HOME, WORKSPACE } from './settings.ts';
+import { HOME, type Toolset, WORKSPACE } from './settings.ts';
 
 /** Where the host's `given` folder, the history and the agent's own pipes are inside. */
 export const GIVEN = '/run/sprintwright/given';
@@ -20,6 +20,7 @@ export interface Folders {
   /** Tracked files to lay under `work`, over the setup result. */
   tracked?: string;
   history?: string;
+  toolset?: Toolset;
 }
 
 /** Whom a sandbox runs as when we are root: an id that no distribution or service manager hands out. */
@@ -46,7 +47,7 @@ async function makeSandboxFolder(path: string): Promise<void> {
 }
 
 export async function bubblewrapLaunch(machine: Machine, view: HostView, folders: Folders): Promise<Launch> {
-  const { dir, layer, tracked, history } = folders;
+  const { dir, layer, tracked, history, toolset } = folders;
   const files = Object.entries({ ...ETC, ...BLANKS });
   await Promise.all(files.map(([name, text]) => writeFile(join(dir, 'given', name), text)));
 
@@ -81,6 +82,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     ...Object.keys(ETC).map((name) => given(name, `/etc/${name}`)),
     given('', GIVEN),
     ['--ro-bind', source(PLAYWRIGHT.host), PLAYWRIGHT.inside],
+    ...Object.entries(toolset?.mounts ?? {}).map(([place, path]) => ['--ro-bind', source(path), place]),
     history ? ['--ro-bind', source(history), HISTORY] : [],
     ['--remount-ro', '/dev', '--remount-ro', '/'],
   ].flat();

@@ -8,6 +8,7 @@ import type { CommandResult, RunOptions } from '../ports.ts';
 import { Agent } from './agent.ts';
 import { AGENT_SCRIPT } from './agent-script.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
+import { commandEnv } from './command-env.ts';
 import type { Machine } from './machine.ts';
 import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { PROXY_SOCKET, startProxy } from './proxy.ts';
@@ -75,15 +76,7 @@ export class Sandbox {
     this.dir = options.dir;
     this.tracked = options.tracked;
     this.places = placesOf(machine, options);
-    const { home, tmp, root } = this.places;
-    const PATH = [machine.env.PATH, ...['.local', 'go', '.cargo'].map((name) => `${home}/${name}/bin`)].join(':');
-    const base: Record<string, string> = { ...machine.env, PATH, HOME: home, TMPDIR: tmp, USER: 'sandbox' };
-    const expand = (value: string): string =>
-      value
-        .replace(/(?<=^|[:=\s])\/workspace(?=$|[/:\s])/g, () => root)
-        .replace(/\$(?:(PATH|HOME)\b|\{(PATH|HOME)\})/g, (_, bare, braced) => base[bare ?? braced] ?? '');
-    const added = Object.entries(options.env ?? {}).map(([name, value]) => [name, expand(value)]);
-    this.env = { ...base, ...Object.fromEntries(added) };
+    this.env = commandEnv(machine, this.places, options);
   }
 
   static async start(machine: Machine, options: SandboxOptions): Promise<Sandbox> {

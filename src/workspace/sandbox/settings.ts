@@ -3,6 +3,8 @@ export interface Limits {
   commandSeconds: number;
   setupSeconds: number;
   serviceSeconds: number;
+  /** For finding and installing one tool from conda-forge. */
+  installSeconds: number;
   /** For each of stdout and stderr. */
   outputBytes: number;
   /** The largest file that a command can write. */
@@ -24,7 +26,21 @@ export interface SandboxSettings {
   hostEnv: HostEnv;
   /** Credentials for private packages, which `setup` alone is given. */
   setupEnv: Record<string, string>;
+  /** Where tools from conda-forge are kept. Undefined: `toolchains` in the data folder. */
+  toolchainsDir?: string;
   limits?: Partial<Limits>;
+}
+
+/** What a repository's tools add to the machine. */
+export interface Toolset {
+  /** The host's folders, by the paths at which commands see them. */
+  mounts: Record<string, string>;
+  /** Folders around the machine's own PATH. These and the variables may use `$HOME`. */
+  pathFirst: string[];
+  pathLast: string[];
+  env: Record<string, string>;
+  /** Of the machine's variables. */
+  unset: string[];
 }
 
 export type HostEnv = Record<string, string | undefined>;
@@ -35,6 +51,7 @@ export const DEFAULT_LIMITS: Limits = {
   commandSeconds: 600,
   setupSeconds: 1800,
   serviceSeconds: 60,
+  installSeconds: 600,
   outputBytes: 4 * MIB,
   fileBytes: 512 * MIB,
   keptFileBytes: 100 * MIB,

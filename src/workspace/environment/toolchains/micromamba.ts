@@ -1,0 +1,86 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { z } from 'zod';
+import { Problem } from '../../../domain/problem.ts';
+import type { Machine } from '../../sandbox/machine.ts';
+import type { HostEnv } from '../../sandbox/settings.ts';
+import { findProgram, pathEntries } from '../../sandbox/toolchains.ts';
+import { asPem } from './trust.ts';
+
+export const INSTALL_MICROMAMBA =
+  'Put micromamba on the PATH of Sprintwright (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html)';
+
+const LINES_SHOWN = 12;
+const CONDA_FORGE_ALONE = ['--no-rc', '--no-env', '--override-channels', '--channel', 'conda-forge'];
+const OTHER_SYSTEM = process.platform === 'linux' ? /^__(win|osx)\b/ : /^__(win|linux)\b/;
+
+const Found = z.object({
+  result: z.object({ pkgs: z.array(z.object({ version: z.string(), depends: z.array(z.string()).default([]) })) }),
+});
+
+export const findMicromamba = (env: HostEnv): string | undefined => findProgram('micromamba', pathEntries(env));
+
+/** One install's calls, which share a time limit. Downloads go to `scratch`, so no later install meets a broken one. */
+export class Micromamba {
+  private readonly machine: Machine;
+  private readonly scratch: string;
+  private readonly trusted: string[];
+  private readonly signal: AbortSignal | undefined;
+  private spentMs = 0;
+
+  constructor(machine: Machine, scratch: string, trusted: string[], signal: AbortSignal | undefined) {
+    this.machine = machine;
+    this.scratch = scratch;
+    this.trusted = trusted;
+    this.signal = signal;
+  }
+
+  async versionsOf(name: string): Promise<string[]> {
+    const { pkgs } = Found.parse(JSON.parse(await this.call(['search', '--json', name]))).result;
+    const usable = pkgs.filter(({ depends }) => !depends.some((each) => OTHER_SYSTEM.test(each)));
+    return [...new Set(usable.map(({ version }) => version))];
+  }
+
+  /** Writes to `prefix` what will work at `place`. Nothing of a package is run: compiling .pyc files would run its Python. */
+  async create(prefix: string, place: string, specs: string[]): Promise<void> {
+    const inert = ['--skip-run-link-scripts', '--no-pyc', '--no-allow-softlinks'];
+    await this.call(['create', '--yes', '--quiet', ...inert, '--prefix', prefix, '--relocate-prefix', place, ...specs]);
+  }
+
+  private async call(args: string[]): Promise<string> {
+    const { settings, limits } = this.machine;
+    const program = findMicromamba(settings.hostEnv);
+    if (!program) throw new Problem(`micromamba, which would install it, is missing. ${INSTALL_MICROMAMBA}.`);
+    const bundle = join(this.scratch, 'trusted.pem');
+    await writeFile(bundle, asPem(this.trusted));
+    const proxies = Object.entries(settings.hostEnv).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+    const places = ['--root-prefix', join(this.scratch, 'root'), '--ssl-verify', bundle];
+    const result = await execa(program, [...args, ...CONDA_FORGE_ALONE, ...places], {
+      cwd: this.scratch,
+      env: { ...Object.fromEntries(proxies), HOME: this.scratch, PATH: '/usr/bin:/bin' },
+      extendEnv: false,
+      stdin: 'ignore',
+      timeout: Math.max(1, Math.round(limits.installSeconds * 1000 - this.spentMs)),
+      killSignal: 'SIGKILL',
+      cancelSignal: this.signal,
+      reject: false,
+    });
+    this.spentMs += result.durationMs;
+    this.signal?.throwIfAborted();
+    if (!result.failed) return result.stdout;
+    const cure = 'Check that this machine reaches conda.anaconda.org and has room on its disk';
+    if (result.timedOut) {
+      throw new Problem(
+        `Installing it from conda-forge was stopped at the limit of ${limits.installSeconds} seconds. ${cure}, or put the tool on its PATH.`,
+      );
+    }
+    const said = (result.stderr || result.shortMessage || '')
+      .replaceAll(this.scratch, '')
+      .replace(/\/\/[^/\s]*@/g, '//');
+    const shown = said.trim().split('\n').slice(-LINES_SHOWN).join('\n');
+    throw new Problem(
+      `micromamba could not install it from conda-forge. ${cure}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
+    );
+  }
+}

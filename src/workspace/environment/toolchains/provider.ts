@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { Problem } from '../../../domain/problem.ts';
+import { digest } from '../../folders.ts';
+import type { ProvidedTools, Tool } from '../../ports.ts';
+import type { Machine } from '../../sandbox/machine.ts';
+import type { Toolset } from '../../sandbox/settings.ts';
+import { ToolFailure } from './failure.ts';
+import { type Brought, Installs, type Watching } from './installs.ts';
+import { findOnMachine, type MachineTool } from './on-machine.ts';
+import { toolsetOf } from './toolset.ts';
+import { fits, parseRange, type Range } from './versions.ts';
+
+const MAX_TOOLS = 40;
+/** It can be no option, URL, path or channel. micromamba would read a name with one of these endings as a file. */
+const NAME = /^[a-z0-9_][a-z0-9_.+-]{0,63}(?<!\.conda|\.tar\.bz2|\.ya?ml|\.txt|\.json|\.lock)$/;
+const REMEMBERED = { max: 1000, ttl: 3_600_000 };
+
+/** Finds each tool on the machine, or else installs it. */
+export class ToolProvider {
+  private readonly machine: Machine;
+  private readonly dataDir: string;
+  private installs: Installs | undefined;
+  private readonly onMachine = new Map<string, Promise<MachineTool | undefined>>();
+  /** By request: why an optional tool could not be had, and where the machine's is as near as conda-forge's. */
+  private readonly failures = new LRUCache<string, ToolFailure>(REMEMBERED);
+  private readonly nearEnough = new LRUCache<string, true>(REMEMBERED);
+
+  constructor(machine: Machine, dataDir: string) {
+    this.machine = machine;
+    this.dataDir = dataDir;
+  }
+
+  async provide(tools: Tool[], watching: Watching = {}): Promise<ProvidedTools & { toolset: Toolset }> {
+    if (tools.length > MAX_TOOLS) {
+      throw new Problem(
+        `${tools.length} tools are asked for, and the limit is ${MAX_TOOLS}. List fewer under \`tools\`.`,
+      );
+    }
+    // Nothing is installed for a list that cannot be met as it is written.
+    for (const tool of tools) if (!tool.isOptional) rangeOf(tool);
+    this.askMachine(tools.map(({ name }) => name).filter((name) => NAME.test(name) && !this.onMachine.has(name)));
+    const { used, missing }: ProvidedTools = { used: [], missing: [] };
+    const brought: Brought[] = [];
+    const pins: Record<string, string> = {};
+    for (const tool of tools) {
+      try {
+        const found = await this.obtain(tool, watching);
+        used.push({ name: tool.name, version: found.version, from: 'place' in found ? 'conda-forge' : 'machine' });
+        if ('place' in found) brought.push(found);
+        else Object.assign(pins, found.env);
+      } catch (error) {
+        if (!(error instanceof ToolFailure && tool.isOptional)) throw error;
+        missing.push({ tool, reason: error.message });
+      }
+    }
+    return { used, missing, toolset: toolsetOf(brought, pins) };
+  }
+
+  private askMachine(names: string[]): void {
+    if (names.length === 0) return;
+    const answers = findOnMachine(this.machine, this.dataDir, names);
+    for (const [index, name] of names.entries()) {
+      const answer = answers.then((all) => all[index]);
+      answer.catch(() => this.onMachine.delete(name));
+      this.onMachine.set(name, answer);
+    }
+  }
+
+  private async obtain(tool: Tool, watching: Watching): Promise<MachineTool | Brought> {
+    const range = rangeOf(tool);
+    const request = digest(tool);
+    const own = await this.onMachine.get(tool.name);
+    watching.signal?.throwIfAborted();
+    if (own && (fits(range, own.version) || this.nearEnough.has(request))) return own;
+    const earlier = this.failures.get(request);
+    if (earlier) throw earlier;
+    this.installs ??= new Installs(
+      this.machine,
+      this.machine.settings.toolchainsDir ?? join(this.dataDir, 'toolchains'),
+    );
+    try {
+      const brought = await this.installs.obtain(tool.name, range, own?.version, watching);
+      if (!brought) this.nearEnough.set(request, true);
+      return brought ?? (own as MachineTool);
+    } catch (error) {
+      if (!(error instanceof Problem) || watching.signal?.aborted) throw error;
+      const failure = new ToolFailure(tool, error.message, own ? `version ${own.version}` : 'none');
+      if (tool.isOptional) this.failures.set(request, failure);
+      throw failure;
+    }
+  }
+}
+
+function rangeOf(tool: Tool): Range {
+  if (!NAME.test(tool.name)) {
+    throw new ToolFailure(tool, "That is not a package's name. Give its name on conda-forge, such as nodejs.");
+  }
+  const range = parseRange(tool.version);
+  if (range) return range;
+  throw new ToolFailure(tool, "That is not a version. Write one such as '22', '>=3.12,<4' or '*' under `tools`.");
+}
