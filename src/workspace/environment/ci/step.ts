@@ -1,0 +1,152 @@
+import { posix } from 'node:path';
+import { quoted } from '../../stacks/shell.ts';
+import type { CheckKind, Files } from '../../stacks/stack.ts';
+import { readAction } from './actions.ts';
+import { type Behind, folderOf, isFolder } from './behind.ts';
+import { effectOf } from './effects.ts';
+import { unknownsIn } from './expressions.ts';
+import { comparesFiles, hintOf, kindOf, kindOfName, rewrites, suiteOf } from './kinds.ts';
+import { type CheckOutcome, type Outcome, refusal } from './outcome.ts';
+import { mentions, render, within } from './render.ts';
+import type { ResolvedStep } from './resolve.ts';
+import { type Statement, statementsOf, wordsOf } from './statements.ts';
+import { programTool } from './tools.ts';
+
+const MAX_SCRIPT = 16 * 1024;
+
+/** What a job's steps leave for the later ones. */
+export interface JobState {
+  files: Files;
+  env: Record<string, string>;
+  /** Commands for the next check to start with, each from the root. */
+  prepared: string[];
+}
+
+/** A check, before its job has settled what comes of the steps around it. */
+export interface Draft extends CheckOutcome {
+  isGuess: boolean;
+  rewrites: boolean;
+  compares: boolean;
+}
+
+/** Secrets that report or cache, and that a test does as well without. */
+const INCIDENTAL_SECRET =
+  /GITHUB_TOKEN|GH_TOKEN|github\.token|CODECOV|COVERALLS|TURBO|NX_|SONAR|GRADLE|DEVELOCITY|NPM_/i;
+const SETS_VARIABLE = /^echo ["']?(\w+)=([^$`\n]*?)["']? ?>> ?"?\$\{?GITHUB_ENV\}?"?$/;
+
+function needsSecret({ env, ownEnv, name, run }: ResolvedStep): boolean {
+  const isLive = /integration|e2e|\blive\b|acceptance|smoke/i.test(`${name} ${run}`);
+  return Object.entries(env).some(([variable, value]) =>
+    unknownsIn(value).some(
+      (source) =>
+        /^secrets\.|^github\.token/.test(source) &&
+        (mentions(run, variable) || (!INCIDENTAL_SECRET.test(source) && (isLive || variable in ownEnv))),
+    ),
+  );
+}
+
+interface Place {
+  cwd: string;
+  /** The statements so far that set variables or options. */
+  state: string[];
+}
+
+function draftOf(
+  job: JobState,
+  step: ResolvedStep,
+  { cwd, state }: Place,
+  statement: Statement,
+  behind: Behind,
+): Draft {
+  const { files } = job;
+  // Each shard is the same suite, and we run all of it.
+  const text = statement.text.replace(/ --(shard|partition)[= ]\S+/, '');
+  const known = kindOf(behind);
+  const kind: CheckKind = known ?? kindOfName(step.name) ?? 'lint';
+  const isTracked = isFolder(files, cwd);
+  const dir = isTracked ? cwd : '.';
+  const fromRoot = (command: string): string =>
+    dir === '.' ? command : `(cd ${posix.relative(`/${dir}`, '/')} && ${command})`;
+  const statements = [
+    ...job.prepared.splice(0).map(fromRoot),
+    ...(isTracked ? [] : [`cd ${quoted(cwd)}`]),
+    ...state,
+    text,
+  ];
+  const env = behind.asksForGitHub ? { ...step.env, GITHUB_ACTIONS: 'true' } : step.env;
+  const run = render(statements, env, { cwd, pipefail: step.shell.startsWith('bash') });
+  const folder = folderOf(files, behind.commands[0] ?? '', dir);
+  const { suite = text.replace(/^(npm|pnpm|yarn|bun) run /, '$1 '), weight } = suiteOf(files, behind, folder);
+  const followsTests =
+    kind !== 'test' && behind.commands.some((command) => /^(coverage|nyc|c8) (report|check-coverage)/.test(command));
+  return {
+    fate: 'check',
+    check: { kind, run, cwd: dir, hint: hintOf(behind), ...(folder === '.' ? {} : { paths: [`${folder}/**`] }) },
+    command: text,
+    suite: `${folder} ${suite}`,
+    weight,
+    followsTests,
+    isGuess: !known && !kindOfName(step.name) && !followsTests,
+    rewrites: kind !== 'test' && kind !== 'build' && behind.commands.some(rewrites),
+    compares: comparesFiles([text, ...behind.commands].join('\n')),
+  };
+}
+
+async function readStatement(
+  job: JobState,
+  step: ResolvedStep,
+  place: Place,
+  statement: Statement,
+): Promise<(Outcome | Draft)[]> {
+  const { text } = statement;
+  const [, variable, value = ''] = SETS_VARIABLE.exec(text) ?? [];
+  if (variable) job.env[variable] = value;
+  if (/^cd [^\s$]+$|^cd "?\$\{?GITHUB_WORKSPACE[^\s$]*$/.test(text)) {
+    place.cwd = within(place.cwd, wordsOf(text)[1] ?? '.');
+    return [];
+  }
+  const { cwd } = place;
+  const effect = await effectOf(job.files, statement, cwd, step.env);
+  if (effect.is === 'settled') return effect.outcomes;
+  if (/^(\.\.|[/~$\0])/.test(cwd)) return [refusal('works outside the repository', 'step')];
+  if (effect.is === 'work') {
+    if (needsSecret(step)) return [refusal('needs a secret', 'step')];
+    const programs = [...statement.commands, ...effect.behind.commands].map((command) => wordsOf(command)[0] ?? '');
+    return [
+      ...programs.flatMap((program) => programTool(program) ?? []),
+      draftOf(job, step, place, statement, effect.behind),
+    ];
+  }
+  if (effect.is === 'state') {
+    if (!/^set [-+](?!e$)[eux]+$|^set -e$/.test(text)) place.state.push(text);
+    return [];
+  }
+  const command = effect.is === 'setup' ? effect.command : text.replace(/^mkdir (?!-)/, 'mkdir -p ');
+  // A subfolder is set up only when its checks run.
+  if (effect.is === 'prepares' || cwd !== '.') {
+    job.prepared.push(cwd === '.' ? command : `(cd ${quoted(cwd)} && ${command})`);
+    return [{ fate: 'covered' }];
+  }
+  const state = place.state.filter((line) => !/^export GOBIN=/.test(line));
+  const isScript = command === text && !/^(pip|uv|touch|cp|echo|gem|dotnet) /.test(text);
+  const env = isScript
+    ? { ...step.env, GITHUB_ACTIONS: 'true' }
+    : Object.fromEntries(Object.entries(step.env).filter(([name]) => mentions(command, name)));
+  return [{ fate: 'setup', step: { run: render([...state, command], env), cwd }, command }];
+}
+
+export async function readStep(job: JobState, step: ResolvedStep): Promise<(Outcome | Draft)[]> {
+  const { outcomes, run = '' }: { outcomes: (Outcome | Draft)[]; run?: string } = step.action
+    ? await readAction(job.files, step)
+    : { outcomes: [], run: step.run };
+  if (run.length > MAX_SCRIPT) return [refusal('is a script of over 16 KiB')];
+  if (!step.action && !/^((ba)?sh\b|$)/.test(step.shell))
+    return [refusal(`is written for ${step.shell.split(' ')[0]}`)];
+  const place: Place = { cwd: within('.', step.cwd), state: [] };
+  for (const statement of statementsOf(run)) {
+    const found = await readStatement(job, step, place, statement);
+    const isStopped = outcomes.some((outcome) => outcome.fate === 'not run' && outcome.stops);
+    outcomes.push(...found.filter(({ fate }) => !isStopped || fate !== 'check'));
+  }
+  return outcomes.length ? outcomes : [{ fate: 'plumbing' }];
+}

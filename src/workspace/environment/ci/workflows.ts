@@ -1,0 +1,109 @@
+import { posix } from 'node:path';
+import { inCode } from '../../../domain/text.ts';
+import type { Tool } from '../../ports.ts';
+import type { Files } from '../../stacks/stack.ts';
+import type { Declared, DeclaredCheck } from '../declared.ts';
+import { type Fates, readFates } from './fates.ts';
+import { checksOf, type JobFate, outcomesOf } from './outcome.ts';
+
+function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
+  const seen = new Set<string>();
+  return items.filter((item) => !seen.has(keyOf(item)) && seen.add(keyOf(item)));
+}
+
+function grouped(pairs: [key: string, item: string][]): [string, string[]][] {
+  const groups = new Map<string, Set<string>>();
+  for (const [key, item] of pairs) groups.set(key, (groups.get(key) ?? new Set<string>()).add(item));
+  return [...groups].map(([key, items]) => [key, [...items]]);
+}
+
+const listed = (names: string[]): string => names.map(inCode).join(', ');
+
+function sentencesOf({ workflow, job, steps, otherEntries }: JobFate): string[] {
+  const place = `${posix.basename(workflow)}, job ${inCode(job)}`;
+  const refused = steps.flatMap(({ step, outcomes }) => {
+    const isPart = outcomes.some(({ fate }) => /check|setup|tool/.test(fate));
+    const label = `${isPart ? 'part of ' : ''}${inCode(step)}`;
+    return outcomes.flatMap((outcome): [string, string][] =>
+      outcome.fate === 'not run' ? [[outcome.reason, label]] : [],
+    );
+  });
+  return [
+    ...grouped(refused).map(([reason, [one, ...more]]) =>
+      more.length
+        ? `${place}: ${[one, ...more].join(', ')} are not run, since each ${reason}.`
+        : `${place}: ${one} is not run, since it ${reason}.`,
+    ),
+    ...(otherEntries ? [`${place}: ${otherEntries}.`] : []),
+    ...outcomesOf(steps).flatMap((outcome) => (outcome.fate === 'note' ? [outcome.text] : [])),
+  ];
+}
+
+/** A workflow's jobs that are not run for one reason share a sentence. */
+function notRunOf({ jobs, unreadable }: Fates): string[] {
+  const whole = grouped(
+    jobs.flatMap(({ workflow, job, reason }): [string, string][] => (reason ? [[`${workflow}\n${reason}`, job]] : [])),
+  );
+  const sentences = whole.map(([key, names]) => {
+    const [workflow = '', ...reason] = key.split('\n');
+    const [subject, cause] =
+      names.length > 1
+        ? [`jobs ${listed(names)} are`, reason.join(' ').replace(/^it /, 'each ')]
+        : [`job ${listed(names)} is`, reason.join(' ')];
+    return `${posix.basename(workflow)}: ${subject} not run, since ${cause}.`;
+  });
+  return [...new Set([...unreadable, ...jobs.filter(({ reason }) => !reason).flatMap(sentencesOf), ...sentences])];
+}
+
+function toolsOf({ jobs, mainTest }: Fates): Tool[] {
+  const tools = jobs.flatMap(({ workflow, steps }, at) => {
+    const outcomes = outcomesOf(steps);
+    const hasService = outcomes.some(({ fate }) => fate === 'service');
+    return outcomes.flatMap((outcome) => {
+      if (outcome.fate !== 'tool') return [];
+      const { name, version, source } = outcome.tool;
+      const isRequired =
+        mainTest && at === 0 && (outcome.isToolchain || (hasService && /^(postgresql|redis-server)$/.test(name)));
+      return [{ name, version, source: source || workflow, ...(isRequired ? {} : { isOptional: true }) }];
+    });
+  });
+  const rank = ({ isOptional, version }: Tool): number => (isOptional ? 1 + Number(version === '*') : 0);
+  return uniqueBy(
+    tools.toSorted((a, b) => rank(a) - rank(b)),
+    ({ name }) => name,
+  );
+}
+
+/** In CI's order, but that the main test is the first of the tests. The tests before it then come right after it. */
+function orderedChecks({ jobs, mainTest }: Fates): DeclaredCheck[] {
+  const checks = checksOf(jobs.flatMap(({ steps }) => steps)).map(({ check }) => check);
+  if (!mainTest) return checks;
+  const at = checks.indexOf(mainTest.check);
+  const before = checks.slice(0, at);
+  return [
+    ...before.filter(({ kind }) => kind !== 'test'),
+    mainTest.check,
+    ...before.filter(({ kind }) => kind === 'test'),
+    ...checks.slice(at + 1),
+  ];
+}
+
+/** What the repository's pull-request workflows need and run, and what of them we do not run. */
+export async function readWorkflows(files: Files): Promise<Partial<Declared>> {
+  const fates = await readFates(files);
+  const outcomes = outcomesOf(fates.jobs.flatMap(({ steps }) => steps));
+  return {
+    tools: toolsOf(fates),
+    setup: uniqueBy(
+      outcomes.filter((outcome) => outcome.fate === 'setup'),
+      ({ command }) => command,
+    ).map(({ step }) => step),
+    services: uniqueBy(
+      outcomes.flatMap((outcome) => (outcome.fate === 'service' ? [outcome.service] : [])),
+      ({ run }) => run,
+    ),
+    checks: orderedChecks(fates),
+    format: [...new Set(outcomes.flatMap((outcome) => (outcome.fate === 'formatter' ? [outcome.command] : [])))],
+    notRun: notRunOf(fates),
+  };
+}
