@@ -15,7 +15,8 @@ it.each([
   ],
   [{ test: 'npm run unit', unit: 'cross-env TZ=UTC jest --coverage' }, "npm exec --call 'TZ=UTC jest test/a.js'"],
   [{ test: 'node --import tsx --test test/*.js' }, "npm exec --call 'node --import tsx --test test/a.js'"],
-  [{ test: 'vitest run', build: 'tsc' }, "npm run build && npm exec --call 'vitest run test/a.js'"],
+  [{ test: 'mocha', build: 'tsc' }, "npm run build && npm exec --call 'mocha test/a.js'"],
+  [{ test: 'bun test test --timeout 9' }, "npm exec --call 'bun test --timeout 9 ./test/a.js'"],
   [{ test: 'sh run-tests.sh' }, undefined],
 ])('calls the runner of %j on the given files alone', async (scripts, command) => {
   const files = { 'package.json': json({ scripts }), 'test/setup.js': '' };
@@ -34,4 +35,43 @@ it.each([
 
 it.each(['pyproject.toml', 'go.mod', 'Cargo.toml', 'pom.xml'])('has no command for data alone in %s', async (path) => {
   expect(await commandFor({ [path]: '' }, ['tests/data.json'])).toBeUndefined();
+});
+
+it.each([
+  ["import { add } from '../src/cart.js';", "import 'six'; import 'node:path';", false],
+  ["import { add } from '../dist/cart.js';", '', true],
+  ["import { add } from 'cart';", '', true],
+  ["import { add } from '../src/cart';", "export * from './generated';", true],
+  ["import { execSync } from 'node:child_process';", '', true],
+])('builds before %j on %j: %s', async (test, source, builds) => {
+  const manifest = { name: 'cart', scripts: { test: 'vitest run', build: 'tsc' }, dependencies: { six: '1' } };
+  const files = { 'package.json': json(manifest), 'test/a.js': test, 'src/cart.ts': source };
+  expect(await commandFor(files, ['test/a.js'])).toBe(
+    `${builds ? 'npm run build && ' : ''}npm exec --call 'vitest run test/a.js'`,
+  );
+});
+
+const ONE_TARGET = {
+  'Cargo.toml': '[package]\nautotests = false\n[[test]]\nname = "all"\npath = "tests/tests.rs"\n',
+  'tests/tests.rs': 'mod a;\r\n#[cfg(feature = "json")]\r\nmod b;\r\n',
+};
+
+it.each([
+  [ONE_TARGET, ['tests/a.rs', 'tests/b.rs'], 'cargo test --test all --features json -- a:: b::'],
+  [ONE_TARGET, ['tests/a.rs', 'tests/tests.rs'], 'cargo test --test all'],
+  [ONE_TARGET, ['tests/stray.rs'], undefined],
+  [{ 'Cargo.toml': '', 'tests/it/main.rs': 'mod a;' }, ['tests/it/a/b.rs'], 'cargo test --test it -- a::b::'],
+  [
+    { 'requirements.txt': 'Django[argon2]==5.2', 'manage.py': '' },
+    ['shop/tests/test_cart.py', 'shop/tests/__init__.py'],
+    '.venv/bin/python manage.py test --verbosity 2 --noinput shop.tests.test_cart',
+  ],
+  [
+    { 'package.json': json({ scripts: { test: 'jest' } }), '.yarnrc.yml': '' },
+    ['a.test.js'],
+    "yarn exec 'jest a.test.js'",
+  ],
+  [{ 'package.json': '{}', 'bun.lock': '' }, ['a.test.js'], "bun run sh -c 'bun test ./a.test.js'"],
+])('singles out, in %j, the tests %j', async (files, tests, command) => {
+  expect(await commandFor(files, tests)).toBe(command);
 });

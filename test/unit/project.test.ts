@@ -58,7 +58,7 @@ describe('a Node package', () => {
   it.each([
     [{ test: 'vitest' }, 'npm test -- --reporter=verbose'],
     [{ test: 'tsc && jest --watchAll=false' }, 'npm test -- --verbose'],
-    [{ test: 'jest && eslint .' }, 'npm test'],
+    [{ test: 'jest && eslint .' }, "npm exec --call 'jest --verbose && eslint .'"],
     [{ test: 'npm run unit -w a' }, 'npm test'],
     [{ test: 'jest --watch', 'test:ci': 'jest' }, 'npm run test:ci -- --verbose'],
     [{ lint: 'eslint --fix .', 'lint:check': 'eslint .' }, 'npm run lint:check'],
@@ -85,13 +85,6 @@ describe('a Node package', () => {
   it("skips npm's placeholder", async () => {
     const files = { 'package.json': scripts({ test: 'echo "Error: no test specified" && exit 1' }) };
     expect(await project(files)).toMatchObject({ stacks: ['node'], checks: [], warnings: [] });
-  });
-
-  it('warns of another major version of Node', async () => {
-    const warnings = async (nvmrc: string) =>
-      (await project({ 'package.json': TESTED, '.nvmrc': nvmrc }, { nodeVersion: 'v20.20.2' })).warnings;
-    expect(await warnings('v22.1.0\r\n')).toEqual(['.nvmrc asks for Node 22, but the commands ran on Node 20.']);
-    expect([...(await warnings('20')), ...(await warnings('lts/*'))]).toEqual([]);
   });
 
   it('warns of a lock file that lacks a dependency', async () => {
@@ -211,24 +204,6 @@ describe('several packages', () => {
     ['Package.swift', '', 'test: swift test @ .'],
   ])('detects %s', async (path, text, check) => {
     expect(await checksOf({ [path]: text })).toContain(check);
-  });
-});
-
-describe('a Python linter', () => {
-  it.each([
-    ['uv run ruff check --config ruff.toml cart/ && ls tools', 'cart/'],
-    ['ruff check . # not tools', '.'],
-    ['ruff check $FILES', '.'],
-    ['pip install ruff check -r requirements.txt', '.'],
-  ])('reads the files that CI gives it in %j', async (step, paths) => {
-    const files = {
-      'requirements.txt': 'ruff\n',
-      'ruff.toml': '',
-      'cart/a.py': '',
-      'tools/b.py': '',
-      '.github/workflows/ci.yml': `steps:\r\n  - run: ${step}\r\n`,
-    };
-    expect(await checksOf(files)).toContain(`lint: .venv/bin/python -m ruff check --no-fix ${paths} @ .`);
   });
 });
 

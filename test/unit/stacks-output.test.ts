@@ -63,9 +63,9 @@ const JAVA = { adds: 'passed', takesOff: 'failed', saves: 'failed', ships: 'skip
 
 const NAMED: [string, object][] = [
   ['node-tap/mixed node-tap/mixed-24 node-spec/mixed node-spec/mixed-20 mocha/mixed', JS],
-  ['vitest/mixed vitest/tap jest/mixed junit/vitest', under('test/cart.test.js > ', JS)],
+  ['vitest/mixed vitest/tap jest/mixed junit/vitest bun/mixed', under('test/cart.test.js > ', JS)],
   ['vitest/default jest/default', { 'test/cart.test.js > cart > discount > takes 10% off #1 (rounded)': 'failed' }],
-  ['node-tap/module node-spec/module vitest/module jest/module', { 'other/module.test.js': 'failed' }],
+  ['node-tap/module node-spec/module vitest/module jest/module bun/module', { 'other/module.test.js': 'failed' }],
   ['vitest/no-colour', { 'other/ms.test.js > waits 100ms': 'failed' }],
   [
     'node-tap/pnpm-recursive',
@@ -165,7 +165,7 @@ describe('testResults', () => {
 describe('testCounts', () => {
   it.each(
     each([
-      ['node-tap/mixed node-spec/mixed vitest/mixed jest/mixed mocha/mixed cargo/quiet', [3, 1, 1]],
+      ['node-tap/mixed node-spec/mixed vitest/mixed jest/mixed mocha/mixed bun/mixed cargo/quiet', [3, 1, 1]],
       ['vitest/default jest/default cargo/mixed', [4, 1, 1]],
       ['pytest/default pytest/quiet', [2, 3, 2]],
       ['unittest/default', [3, 3, 1]],

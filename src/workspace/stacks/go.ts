@@ -1,7 +1,34 @@
 import { posix } from 'node:path';
+import { z } from 'zod';
+import { parseManifest, Strings } from './manifest.ts';
 import { goTest } from './runners/go-test.ts';
-import { quoted } from './shell.ts';
-import { checksIn, type Stack } from './stack.ts';
+import { isInstalled, quoted } from './shell.ts';
+import { checksIn, type Folder, type Stack } from './stack.ts';
+
+/** gofmt itself would go into the folders that the go command passes over. */
+const gofmt = (flag: string): string =>
+  String.raw`find . \( -name vendor -o -name testdata -o -name node_modules -o -name '[._]?*' \) -prune -o -type f -name '*.go' -exec gofmt ${flag} {} +`;
+/** `gofmt -l` exits with 0 whatever it lists. */
+const FORMAT_CHECK = `unformatted=$(${gofmt('-l')}) && echo "$unformatted" && test -z "$unformatted"`;
+
+const Enabled = z.object({ enable: Strings }).catch({ enable: [] });
+const Golangci = z.object({ version: z.coerce.string().catch(''), linters: Enabled, formatters: Enabled });
+const FORMATTING_LINTERS = ['gofmt', 'gofumpt', 'goimports', 'gci'];
+
+async function golangciOf(folder: Folder): Promise<{ path: string; version: string; format?: string } | undefined> {
+  const path = ['yml', 'yaml', 'toml', 'json'].map((ending) => `.golangci.${ending}`).find(folder.has);
+  if (!path) return undefined;
+  const config = parseManifest(path.endsWith('.toml') ? 'toml' : 'yaml', Golangci, await folder.read(path));
+  if (config?.version === '2') {
+    return { path, version: '2', format: config.formatters.enable.length ? 'golangci-lint fmt' : undefined };
+  }
+  const linters = FORMATTING_LINTERS.filter((name) => config?.linters.enable.includes(name)).join();
+  return {
+    path,
+    version: '1',
+    format: linters && `golangci-lint run --fix --issues-exit-code 0 --enable-only ${linters}`,
+  };
+}
 
 export const go: Stack = {
   name: 'go',
@@ -12,8 +39,8 @@ export const go: Stack = {
   testFiles: ['*_test.go', 'testdata/**'],
   ignored: [],
   products: [],
-  // Never answer from the test cache, and leave a module cache that can be deleted.
-  env: { GOFLAGS: '-count=1 -modcacherw' },
+  // Never answer from the test cache, and leave a module cache that can be deleted. `tools` brings the toolchain.
+  env: { GOFLAGS: '-count=1 -modcacherw', GOTOOLCHAIN: 'local' },
   gateEnv: { GOFLAGS: '-test.v=true -count=1 -modcacherw' },
   program: 'go',
   runners: [goTest],
@@ -24,8 +51,27 @@ export const go: Stack = {
     'go vet ./...; go test -exec true ./... || true',
   ],
 
-  checks: async (pkg) =>
-    checksIn(pkg, { build: 'go build -o /dev/null ./...', lint: 'go vet ./...', test: 'go test ./...' }),
+  async tools(pkg) {
+    const golangci = await golangciOf(pkg);
+    const own = { name: 'go', version: '*', source: posix.join(pkg.dir, 'go.mod') };
+    if (!golangci) return [own];
+    const source = posix.join(pkg.dir, golangci.path);
+    return [own, { name: 'golangci-lint', version: golangci.version, source, isOptional: true }];
+  },
+
+  checks: async (pkg) => [
+    ...checksIn(pkg, { build: 'go build -o /dev/null ./...', lint: 'go vet ./...' }),
+    ...checksIn(pkg, {
+      lint: (await golangciOf(pkg)) && 'golangci-lint run',
+      format: FORMAT_CHECK,
+      test: 'go test ./...',
+    }),
+  ],
+
+  async format(pkg) {
+    const configured = (await golangciOf(pkg))?.format;
+    return [gofmt('-w'), ...(configured ? [`! ${isInstalled('golangci-lint')} || ${configured}`] : [])];
+  },
 
   // A test file compiles only with the rest of its package.
   async testCommand(pkg, files) {

@@ -1,11 +1,20 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { parseManifest } from './manifest.ts';
 import { isInstalled } from './shell.ts';
 import type { Folder } from './stack.ts';
 
 export interface PackageManager {
-  name: 'npm' | 'pnpm' | 'yarn';
+  name: 'npm' | 'pnpm' | 'yarn' | 'bun';
+  /** Runs the shell command that follows it, with the package's programs on `PATH`. */
+  exec: string;
   /** Gets the manager if need be, then installs without writing a lock file. */
   setup: string[];
 }
+
+const YarnRc = z.object({ yarnPath: z.string() });
+
+const NPM_EXEC = 'npm exec --call';
 
 /** The newest pnpm that keeps each lock file format as it is. */
 const PNPM_FOR_LOCK: Record<string, string> = { '5': '7', '6': '8' };
@@ -28,7 +37,9 @@ const despiteScripts = (install: string): string =>
     'npm run --if-present prepare',
   ].join(' && ')}; }`;
 
-const intoHome = (spec: string): string => `npm install --global --prefix "$HOME/.local" --no-audit --no-fund ${spec}`;
+/** By force, because two packages may both bring a `yarn`. */
+const intoHome = (spec: string): string =>
+  `npm install --global --force --prefix "$HOME/.local" --no-audit --no-fund ${spec}`;
 
 /** A manager on the machine is used only if it is the release, or of the major version, that is wanted. */
 const obtain = (program: string, npmName: string, version: string): string =>
@@ -38,7 +49,11 @@ async function pnpm(root: Folder, pinned?: string): Promise<PackageManager> {
   const lock = await root.read('pnpm-lock.yaml');
   const format = lock?.match(/^lockfileVersion: ['"]?(\d+)/m)?.[1] ?? '';
   const install = `pnpm install ${lock === undefined ? '--no-lockfile' : '--frozen-lockfile'}`;
-  return { name: 'pnpm', setup: [obtain('pnpm', 'pnpm', pinned ?? PNPM_FOR_LOCK[format] ?? '10'), install] };
+  return {
+    name: 'pnpm',
+    exec: 'pnpm exec sh -c',
+    setup: [obtain('pnpm', 'pnpm', pinned ?? PNPM_FOR_LOCK[format] ?? '10'), install],
+  };
 }
 
 async function yarn(root: Folder, pinned?: string): Promise<PackageManager> {
@@ -46,20 +61,34 @@ async function yarn(root: Folder, pinned?: string): Promise<PackageManager> {
   const isBerry = pinned ? !pinned.startsWith('1.') : root.has('.yarnrc.yml') || /^__metadata:/m.test(lock ?? '');
   if (!isBerry) {
     const install = `yarn install ${lock === undefined ? '--no-lockfile' : '--frozen-lockfile'}`;
-    return { name: 'yarn', setup: [obtain('yarn', 'yarn', pinned ?? '1'), despiteScripts(install)] };
+    return { name: 'yarn', exec: NPM_EXEC, setup: [obtain('yarn', 'yarn', pinned ?? '1'), despiteScripts(install)] };
   }
   const version = pinned ?? (/^__metadata:\s+version: [1-6]\s/m.test(lock ?? '') ? '3' : '4');
   // Berry runs no script without a lock file, so where there is none it has to write one.
   const install = `yarn install ${lock === undefined ? '--no-immutable' : '--immutable'}`;
-  return { name: 'yarn', setup: [obtain('yarn', '@yarnpkg/cli-dist', version), install] };
+  const release = parseManifest('yaml', YarnRc, await root.read('.yarnrc.yml'))?.yarnPath;
+  // Yarn 1 hands over to a checked-in release, which may be one that npm does not have.
+  const program =
+    release && root.has(posix.normalize(release)) ? intoHome('yarn@1') : obtain('yarn', '@yarnpkg/cli-dist', version);
+  return { name: 'yarn', exec: 'yarn exec', setup: [program, install] };
+}
+
+const hasBunLock = (root: Folder): boolean => root.has('bun.lock') || root.has('bun.lockb');
+
+/** From its makers' npm package, which has every release. conda-forge has few. */
+function bun(root: Folder, pinned = '1'): PackageManager {
+  const install = `bun install ${hasBunLock(root) ? '--frozen-lockfile' : '--no-save'}`;
+  return { name: 'bun', exec: 'bun run sh -c', setup: [obtain('bun', 'bun', pinned), install] };
 }
 
 /** `declared` is the manifest's `packageManager`, which wins over any lock file. */
 export async function packageManagerOf(root: Folder, declared = ''): Promise<PackageManager> {
-  const [, name, version] = declared.match(/^(npm|pnpm|yarn)@(\d+(?:\.\d+){0,2}(?:-[\w.]+)?)/) ?? [];
+  const [, name, version] = declared.match(/^(npm|pnpm|yarn|bun)@(\d+(?:\.\d+){0,2}(?:-[\w.]+)?)/) ?? [];
   if (name === 'pnpm' || (!name && (root.has('pnpm-lock.yaml') || root.has('pnpm-workspace.yaml')))) {
     return pnpm(root, version);
   }
+  // Bun can write a yarn.lock beside its own, but never npm's.
+  if (name === 'bun' || (!name && hasBunLock(root) && !root.has('package-lock.json'))) return bun(root, version);
   if (name === 'yarn' || (!name && (root.has('yarn.lock') || root.has('.yarnrc.yml')))) return yarn(root, version);
-  return { name: 'npm', setup: [despiteScripts(NPM_INSTALL)] };
+  return { name: 'npm', exec: NPM_EXEC, setup: [despiteScripts(NPM_INSTALL)] };
 }

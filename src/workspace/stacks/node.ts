@@ -1,54 +1,56 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { matcher } from '../../domain/globs.ts';
-import { parseManifest, Strings, Table } from './manifest.ts';
-import { packageManagerOf } from './node-managers.ts';
-import { namingFlags, refusedScriptFor, scriptFor } from './node-scripts.ts';
+import type { Tool } from '../ports.ts';
+import { parseManifest, Strings } from './manifest.ts';
+import { formatCommands } from './node-format.ts';
+import { runsFromSource } from './node-imports.ts';
+import { declaredIn, managerOf, manifestOf, PackageJson, parsedManifest } from './node-manifest.ts';
+import { withTestNames } from './node-naming.ts';
+import { commandsOf, refusedScriptFor, type Scripts, scriptFor, scriptsFor } from './node-scripts.ts';
 import { NODE_SIGNS } from './node-signs.ts';
-import { runnerCallFor } from './node-test-files.ts';
+import { runnerCallFor, testsAmong } from './node-test-files.ts';
+import { bunTest } from './runners/bun-test.ts';
 import { jest } from './runners/jest.ts';
 import { mocha } from './runners/mocha.ts';
 import { nodeTest } from './runners/node-test.ts';
 import { vitest } from './runners/vitest.ts';
 import { quoted } from './shell.ts';
-import { CHECK_KINDS, type DetectedCheck, type Folder, type Package, type Stack } from './stack.ts';
-
-const PackageJson = z.object({
-  name: z.string().catch(''),
-  packageManager: z.string().catch(''),
-  scripts: z.record(z.string(), z.string().catch('')).catch({}),
-  workspaces: z.union([z.array(z.string()), z.object({ packages: Strings }).transform((w) => w.packages)]).catch([]),
-  dependencies: Table,
-  devDependencies: Table,
-  optionalDependencies: Table,
-  peerDependencies: Table,
-});
-type PackageJson = z.infer<typeof PackageJson>;
+import { CHECK_KINDS, type DetectedCheck, type Package, type Stack } from './stack.ts';
 
 const PnpmWorkspace = z.object({ packages: Strings });
 const NpmLock = z.object({ packages: z.object({ '': PackageJson }) });
 
-const parsed = async (folder: Folder) => parseManifest('json', PackageJson, await folder.read('package.json'));
-const manifestOf = async (folder: Folder) => (await parsed(folder)) ?? PackageJson.parse({});
-const managerOf = async (root: Folder) => packageManagerOf(root, (await manifestOf(root)).packageManager);
-
-const declaredIn = (json: PackageJson): string[] =>
-  Object.keys({
-    ...json.dependencies,
-    ...json.devDependencies,
-    ...json.optionalDependencies,
-    ...json.peerDependencies,
-  });
+/** Bun needs no script to run tests. */
+async function usesBareBunTest(pkg: Package, scripts: Scripts): Promise<boolean> {
+  const hasTests = pkg.members.length === 0 && pkg.paths.some((path) => /[._](test|spec)\.[jt]sx?$/.test(path));
+  return hasTests && !scripts.test && !scriptFor('test', scripts) && (await managerOf(pkg)).name === 'bun';
+}
 
 async function ownChecks(pkg: Package): Promise<DetectedCheck[]> {
   const { scripts } = await manifestOf(pkg);
-  const manager = (await managerOf(pkg.workspace ?? pkg)).name;
-  return CHECK_KINDS.flatMap((kind) => {
-    const script = scriptFor(kind, scripts);
-    if (!script) return [];
-    const flags = kind === 'test' ? namingFlags(scripts[script] ?? '') : undefined;
-    const words = [manager, script === 'test' ? script : `run ${script}`, flags && manager === 'npm' && '--', flags];
-    return [{ kind, run: words.filter(Boolean).join(' '), cwd: pkg.dir }];
+  const manager = await managerOf(pkg);
+  const callOf = (script: string): string =>
+    `${manager.name} ${script === 'test' && manager.name !== 'bun' ? script : `run ${script}`}`;
+  const checks = CHECK_KINDS.flatMap((kind) => scriptsFor(kind, scripts).map((name) => ({ kind, run: callOf(name) })));
+  if (await usesBareBunTest(pkg, scripts)) checks.push({ kind: 'test', run: 'bun test' });
+  return checks.map(({ kind, run }) => ({
+    kind,
+    run,
+    cwd: pkg.dir,
+    ...(kind === 'test' && withTestNames(run, { scripts, manager })),
+  }));
+}
+
+/** Other runtimes that a script calls, unless setup installs them. Work can go on without one that no test needs. */
+async function runtimesOf(pkg: Package): Promise<Tool[]> {
+  const json = await manifestOf(pkg);
+  const installed = [(await managerOf(pkg)).name, ...declaredIn(json)];
+  const ofTests = commandsOf(scriptFor('test', json.scripts) ?? '', json.scripts);
+  return ['bun', 'deno'].flatMap((name) => {
+    const calls = (text: string): boolean => new RegExp(`(^|[\\s&;|(])${name}x? +[\\w.-]`).test(text);
+    if (installed.includes(name) || !Object.values(json.scripts).some(calls)) return [];
+    return { name, version: '*', source: posix.join(pkg.dir, 'package.json'), isOptional: !ofTests.some(calls) };
   });
 }
 
@@ -65,19 +67,6 @@ async function inBuildOrder(members: Package[]): Promise<Package[]> {
   return entries.flatMap(visit);
 }
 
-async function versionWarnings(pkg: Package, running: string): Promise<string[]> {
-  const majorOf = (text = '') => text.match(/^\s*v?(\d+)/m)?.[1];
-  for (const file of ['.nvmrc', '.node-version']) {
-    const wanted = majorOf(await pkg.read(file));
-    if (wanted && wanted !== majorOf(running)) {
-      return [
-        `${posix.join(pkg.dir, file)} asks for Node ${wanted}, but the commands ran on Node ${majorOf(running)}.`,
-      ];
-    }
-  }
-  return [];
-}
-
 async function staleLockWarnings(pkg: Package): Promise<string[]> {
   const locked = parseManifest('json', NpmLock, await pkg.read('package-lock.json'))?.packages[''];
   if (!locked || (await managerOf(pkg)).name !== 'npm') return [];
@@ -89,14 +78,14 @@ async function staleLockWarnings(pkg: Package): Promise<string[]> {
 }
 
 const SCRIPT = '{js,jsx,mjs,cjs,ts,tsx,mts,cts}';
-const INSTALL_CONFIGS = ['.npmrc', '.yarnrc', '.yarnrc.yml', '.pnpmfile.cjs'];
+const INSTALL_CONFIGS = ['.npmrc', '.yarnrc', '.yarnrc.yml', '.pnpmfile.cjs', 'bunfig.toml'];
 
 export const node: Stack = {
   name: 'node',
   manifests: ['package.json'],
   otherManifests: ['pnpm-workspace.yaml'],
   lockFiles: ['package-lock.json', 'npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock', 'bun.lockb'],
-  installConfigs: [...INSTALL_CONFIGS, 'patches/*.patch', 'schema.prisma'],
+  installConfigs: [...INSTALL_CONFIGS, 'patches/*.patch', '.yarn/releases/*', 'schema.prisma'],
   runnerConfigs: [
     ...INSTALL_CONFIGS,
     '{vitest,vite,jest,ava,playwright,cypress,babel}.config.*',
@@ -109,7 +98,7 @@ export const node: Stack = {
     `*_test.${SCRIPT}`,
     `test.${SCRIPT}`,
     `spec/**/*.${SCRIPT}`,
-    '__tests__/**',
+    '{__tests__,__tests,__test__}/**',
     '__mocks__/**',
   ],
   ignored: [
@@ -125,12 +114,12 @@ export const node: Stack = {
   products: ['coverage/', '.pnp.cjs', '.pnp.loader.mjs', '.yarn/cache/', '.yarn/unplugged/', '.yarn/install-state.gz'],
   env: { YARN_ENABLE_TELEMETRY: '0' },
   program: 'npm',
-  runners: [nodeTest, vitest, jest, mocha],
+  runners: [nodeTest, vitest, jest, mocha, bunTest],
   signs: NODE_SIGNS,
 
   // A nested package.json may be there only to set `type`.
   async isPackage(folder) {
-    const json = await parsed(folder);
+    const json = await parsedManifest(folder);
     return folder.dir === '.' || !json || [json.name, ...declaredIn(json), ...Object.keys(json.scripts)].some(Boolean);
   },
 
@@ -143,8 +132,18 @@ export const node: Stack = {
     return matches(globs.filter((glob) => !glob.startsWith('!'))) && !matches(excluded);
   },
 
+  tools: async (pkg) => [
+    { name: 'nodejs', version: '*', source: posix.join(pkg.dir, 'package.json') },
+    ...(await runtimesOf(pkg)),
+  ],
+
+  format: formatCommands,
+
+  naming: async (pkg, run) =>
+    withTestNames(run, { scripts: (await manifestOf(pkg)).scripts, manager: await managerOf(pkg) }),
+
   async setup(pkg) {
-    const json = await parsed(pkg);
+    const json = await parsedManifest(pkg);
     const manager = await managerOf(pkg);
     const needsNothing = json && declaredIn(json).length === 0 && pkg.members.length === 0 && manager.name === 'npm';
     return needsNothing ? [] : manager.setup;
@@ -161,25 +160,29 @@ export const node: Stack = {
   },
 
   async testCommand(pkg, files) {
-    const call = runnerCallFor(pkg, (await manifestOf(pkg)).scripts, files);
-    // Yarn's Plug'n'Play leaves no programs where npm would find them.
-    if (!call || (pkg.workspace ?? pkg).has('.yarnrc.yml')) return undefined;
+    const { scripts } = await manifestOf(pkg);
+    const tests = testsAmong(files);
+    const call = runnerCallFor(pkg, (await usesBareBunTest(pkg, scripts)) ? { test: 'bun test' } : scripts, tests);
+    if (!call) return undefined;
     const builds = (await ownChecks(pkg)).filter(({ kind }) => kind === 'build').map(({ run }) => run);
-    return { run: [...builds, `npm exec --call ${quoted(call)}`].join(' && '), cwd: pkg.dir };
+    // Other runners load helpers by flags and files that `runsFromSource` does not read.
+    const skipsBuild =
+      builds.length > 0 &&
+      /^(vitest|jest|bun test) /.test(call) &&
+      !/--(config|preload)|\s-[cr] /.test(call) &&
+      (await runsFromSource(pkg, tests));
+    const run = `${(await managerOf(pkg)).exec} ${quoted(call)}`;
+    return { run: [...(skipsBuild ? [] : builds), run].join(' && '), cwd: pkg.dir };
   },
 
-  async warnings(pkg, { nodeVersion, detectsChecks }) {
+  async warnings(pkg, { detectsChecks }) {
     const { scripts } = await manifestOf(pkg);
     const manifest = posix.join(pkg.dir, 'package.json');
     const refused = CHECK_KINDS.flatMap((kind) => refusedScriptFor(kind, scripts) ?? []).map(
       (script) =>
         `The ${script} script in ${manifest} watches or rewrites files, so it is no check. Give one that does not under checks.`,
     );
-    return [
-      ...(nodeVersion ? await versionWarnings(pkg, nodeVersion) : []),
-      ...(await staleLockWarnings(pkg)),
-      ...(detectsChecks ? refused : []),
-    ];
+    return [...(await staleLockWarnings(pkg)), ...(detectsChecks ? refused : [])];
   },
 
   dependencies(fileName, text) {

@@ -1,10 +1,34 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { parseManifest, Strings, Table } from './manifest.ts';
+import type { Folder } from './stack.ts';
 
+/** Extras and groups that development needs. The others can be huge, or exclude one another. */
+export const FOR_DEVELOPMENT = [
+  'dev',
+  'develop',
+  'development',
+  'test',
+  'tests',
+  'testing',
+  'lint',
+  'linting',
+  'typing',
+  'types',
+  'typecheck',
+  'mypy',
+];
+const DEV = `(${FOR_DEVELOPMENT.join('|')})`;
+export const REQUIREMENTS = new RegExp(
+  `^(requirements([-_.]${DEV})?|${DEV}[-_]requirements|requirements/(base|common|${DEV})|tests?/requirements)\\.txt$`,
+);
+
+const Pipfile = z.object({ packages: Table, 'dev-packages': Table });
 const GroupItem = z.union([z.string(), z.object({ 'include-group': z.string() })]);
 const Poetry = z.object({
   dependencies: Table,
   'dev-dependencies': Table,
+  extras: Table,
   group: z.record(z.string(), z.object({ dependencies: Table })).catch({}),
 });
 const Uv = z.object({
@@ -22,6 +46,8 @@ const Pyproject = z.object({
 export type Pyproject = z.infer<typeof Pyproject>;
 
 export const pyprojectIn = (text: string | undefined): Pyproject | undefined => parseManifest('toml', Pyproject, text);
+export const pyprojectOf = async (folder: Folder): Promise<Pyproject | undefined> =>
+  pyprojectIn(await folder.read('pyproject.toml'));
 
 /** The requirements of a dependency group, with those of the groups that it includes. */
 export function groupOf(pyproject: Pyproject, name: string, seen = new Set<string>()): string[] {
@@ -79,6 +105,7 @@ function setupCfgRequirements(text: string): string[] {
 
 function requirementsIn(fileName: string, text: string): string[] {
   if (fileName === 'pyproject.toml') return pyprojectRequirements(pyprojectIn(text));
+  if (fileName === 'Pipfile') return Object.values(parseManifest('toml', Pipfile, text) ?? {}).flatMap(Object.keys);
   if (fileName === 'setup.py') return setupPyRequirements(text);
   if (fileName === 'setup.cfg') return setupCfgRequirements(text);
   return text.split('\n').map((line) => line.match(/#egg=([\w.-]+)/)?.[1] ?? line);
@@ -94,3 +121,17 @@ export const pythonDependencies = (fileName: string, text: string): string[] =>
         .toLowerCase()
         .replace(/[-_.]+/g, '-') ?? [],
   );
+
+export async function declaredBy(folder: Folder): Promise<string[]> {
+  const manifests = [
+    'pyproject.toml',
+    'setup.py',
+    'setup.cfg',
+    'Pipfile',
+    ...folder.paths.filter((path) => REQUIREMENTS.test(path)),
+  ];
+  const lists = manifests.map(async (path) =>
+    pythonDependencies(posix.basename(path), (await folder.read(path)) ?? ''),
+  );
+  return (await Promise.all(lists)).flat();
+}

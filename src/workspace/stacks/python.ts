@@ -1,91 +1,51 @@
 import { posix } from 'node:path';
 import { matcher } from '../../domain/globs.ts';
-import { pathsInCi } from './ci-paths.ts';
-import { groupOf, type Pyproject, pyprojectIn, pythonDependencies } from './python-manifests.ts';
+import { formatterOf, mypyCall } from './python-linters.ts';
+import { declaredBy, pyprojectOf, pythonDependencies } from './python-manifests.ts';
+import { ensured, PYTHON, pythonSetup } from './python-setup.ts';
 import { pytest } from './runners/pytest.ts';
 import { unittest } from './runners/unittest.ts';
-import { isInstalled, quoted } from './shell.ts';
-import { checksIn, type Folder, type Package, type Stack } from './stack.ts';
+import { quoted } from './shell.ts';
+import type { CheckKind, Package, Stack } from './stack.ts';
 
-/** Extras and groups that development needs. The others can be huge, or exclude one another. */
-const FOR_DEVELOPMENT = ['dev', 'develop', 'development', 'test', 'tests', 'testing', 'lint', 'typing'];
-const DEV = `(${FOR_DEVELOPMENT.join('|')})`;
-const REQUIREMENTS = new RegExp(
-  `^(requirements([-_.]${DEV})?|${DEV}[-_]requirements|requirements/(base|common|${DEV})|tests?/requirements)\\.txt$`,
-);
 const TEST_FILE = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
-const PYTHON = '.venv/bin/python';
+const PYRIGHTS = ['pyright', 'basedpyright'];
 
-const pyprojectOf = async (folder: Folder) => pyprojectIn(await folder.read('pyproject.toml'));
-const forDevelopment = (table: object = {}): string[] => FOR_DEVELOPMENT.filter((name) => name in table);
+/** What a dependency builds against, loads or runs, by conda-forge's names. */
+const SYSTEM_NEEDS = new Map<string, string[]>(
+  Object.entries({
+    psycopg2: ['libpq'],
+    psycopg: ['libpq'],
+    'psycopg-c': ['libpq'],
+    mysqlclient: ['mysql-devel', 'pkg-config'],
+    mariadb: ['mariadb-connector-c'],
+    pycurl: ['libcurl'],
+    'python-ldap': ['openldap', 'cyrus-sasl'],
+    'django-auth-ldap': ['openldap', 'cyrus-sasl'],
+    pycairo: ['cairo', 'pkg-config'],
+    pygraphviz: ['graphviz'],
+    pyodbc: ['unixodbc'],
+    gssapi: ['krb5'],
+    pykerberos: ['krb5'],
+    'python-magic': ['libmagic'],
+    pyaudio: ['portaudio'],
+    pylibmc: ['libmemcached'],
+    pyright: ['nodejs'],
+  }),
+);
 
-/** An editable install lists the modules that exist at setup. This also finds the ones that a sprint adds. */
-const FIND_NEW_MODULES = `printf '%s\\n' "$PWD/src" "$PWD" > "$(echo .venv/lib/*/site-packages)/workspace.pth"`;
-const withPytest = (install: string): string => `${PYTHON} -c 'import pytest' 2>/dev/null || ${install} pytest`;
+const DJANGO_TEST = /((?:manage\.py|django-admin|-m django) +test)(?!\S)([^&;|\n]*)/g;
+const UNITTEST = /(-m +unittest(?: +discover)?)(?!\S)/g;
 
-function uvSetup(pkg: Package, pyproject: Pyproject | undefined): string[] {
-  const tools = '"$HOME/.local/share/uv-venv"';
-  const flags = [
-    ...(pkg.members.length ? ['--all-packages'] : []),
-    ...forDevelopment(pyproject?.project?.['optional-dependencies']).map((extra) => `--extra ${extra}`),
-    ...forDevelopment(pyproject?.['dependency-groups']).map((group) => `--group ${group}`),
-  ];
-  const sync = ['uv sync', ...flags, ...(pkg.has('uv.lock') ? ['--frozen'] : [])].join(' ');
-  // A package whose first module is still to be written cannot be built.
-  const install = `${sync} || ${sync} --no-install-workspace`;
-  return [
-    `${isInstalled('uv')} || { python3 -m venv ${tools} && ${tools}/bin/pip install --quiet uv && mkdir -p "$HOME/.local/bin" && ln -s ${tools}/bin/uv "$HOME/.local/bin/uv"; }`,
-    pkg.has('uv.lock') ? install : `{ ${install}; } && rm uv.lock`,
-    withPytest(`uv pip install --python ${PYTHON}`),
-    FIND_NEW_MODULES,
-  ];
+/** A member without a pyproject.toml, such as `tests/`, is checked as a part of its root. */
+async function placeOf(member: Package): Promise<{ pkg: Package; declared: string[]; python: string }> {
+  const root = member.workspace ?? member;
+  const pkg = member.has('pyproject.toml') ? member : root;
+  const declared = [...(await declaredBy(root)), ...(await declaredBy(pkg))];
+  return { pkg, declared, python: posix.relative(pkg.dir, posix.join(root.dir, PYTHON)) };
 }
 
-async function pipSetup(pkg: Package, pyproject: Pyproject | undefined): Promise<string[]> {
-  const pip = `${PYTHON} -m pip install --quiet`;
-  const install = (requirements: string[]) => `${pip} -- ${requirements.map(quoted).join(' ')}`;
-  const steps = ['python3 -m venv .venv'];
-  const files = pkg.paths.filter((path) => REQUIREMENTS.test(path)).sort();
-  if (files.length) steps.push(`${pip} ${files.map((file) => `-r ${file}`).join(' ')}`);
-
-  const { project, tool } = pyproject ?? {};
-  if (project || tool?.poetry || pyproject?.['build-system'] || pkg.has('setup.py')) {
-    // pip only warns of an extra that does not exist, and those of setup.py cannot be known.
-    const extras = project ? forDevelopment(project['optional-dependencies']) : FOR_DEVELOPMENT;
-    // After the requirements, because they may have installed a copy of the project.
-    const editable = `${pip} -e ${quoted(extras.length ? `.[${extras.join(',')}]` : '.')}`;
-    const declared = [
-      ...(project?.dependencies ?? []),
-      ...extras.flatMap((extra) => project?.['optional-dependencies'][extra] ?? []),
-    ];
-    // An application, or a package whose first module is still to be written, cannot be built.
-    steps.push(project ? `${editable} || ${install(declared.length ? declared : ['pytest'])}` : editable);
-    steps.push(FIND_NEW_MODULES);
-  }
-
-  const poetryGroups = forDevelopment(tool?.poetry?.group).map((name) => tool?.poetry?.group[name]?.dependencies);
-  const grouped = [
-    ...(pyproject ? FOR_DEVELOPMENT.flatMap((name) => groupOf(pyproject, name)) : []),
-    ...[tool?.poetry?.['dev-dependencies'], ...poetryGroups].flatMap((table) => Object.keys(table ?? {})),
-  ];
-  if (grouped.length) steps.push(install([...new Set(grouped)]));
-  return [...steps, withPytest(pip)];
-}
-
-async function declaredBy(folder: Folder): Promise<string[]> {
-  const manifests = [
-    'pyproject.toml',
-    'setup.py',
-    'setup.cfg',
-    ...folder.paths.filter((path) => REQUIREMENTS.test(path)),
-  ];
-  const lists = manifests.map(async (path) =>
-    pythonDependencies(posix.basename(path), (await folder.read(path)) ?? ''),
-  );
-  return (await Promise.all(lists)).flat();
-}
-
-async function testArguments(pkg: Package, declared: string[]): Promise<string> {
+function testArguments(pkg: Package, declared: string[]): string {
   if (!declared.includes('pytest-django') && declared.includes('django') && pkg.has('manage.py')) {
     return 'manage.py test --verbosity 2 --noinput';
   }
@@ -97,10 +57,10 @@ async function testArguments(pkg: Package, declared: string[]): Promise<string> 
 
 export const python: Stack = {
   name: 'python',
-  manifests: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements*.txt'],
+  manifests: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements*.txt', 'Pipfile'],
   otherManifests: ['*[-_]requirements.txt', 'requirements/*.txt', 'constraints*.txt'],
   lockFiles: ['uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'pylock.toml'],
-  installConfigs: ['uv.toml', '.python-version'],
+  installConfigs: ['uv.toml', 'poetry.toml', 'pdm.toml', '.python-version'],
   runnerConfigs: [
     'conftest.py',
     '{pytest,.pytest}.{ini,toml}',
@@ -122,7 +82,9 @@ export const python: Stack = {
     '.tox/',
     '.coverage',
   ],
-  products: ['build/', 'htmlcov/'],
+  products: ['build/', 'htmlcov/', '.pdm-python', '.pdm-build/'],
+  // `uv run` and `poetry run` use the environment that setup made, as it is.
+  env: { UV_NO_SYNC: '1', UV_PYTHON_DOWNLOADS: 'never', POETRY_VIRTUALENVS_IN_PROJECT: 'true' },
   gateEnv: {
     // -r names every test even under a repository's own -q. One broken file must not hide the others' results.
     PYTEST_ADDOPTS: '-v -rpxXEf --continue-on-collection-errors',
@@ -141,7 +103,7 @@ export const python: Stack = {
 
   // An ordinary module may be called setup.py, and a setup.cfg may hold only a linter's settings.
   isPackage: async (folder) =>
-    folder.paths.some((path) => /^(pyproject\.toml|requirements[^/]*\.txt)$/.test(path)) ||
+    folder.paths.some((path) => /^(pyproject\.toml|Pipfile|requirements[^/]*\.txt)$/.test(path)) ||
     /^\s*(from|import) (setuptools|distutils|skbuild)\b/m.test((await folder.read('setup.py')) ?? '') ||
     /^\[(options|tool:pytest)\]/m.test((await folder.read('setup.cfg')) ?? ''),
 
@@ -152,32 +114,72 @@ export const python: Stack = {
     return (matches(members) && !matches(exclude)) || /^tests?$/.test(path);
   },
 
+  async tools(pkg) {
+    const source = posix.join(pkg.dir, this.manifests.find(pkg.has) ?? 'requirements.txt');
+    const declared = (await Promise.all([pkg, ...pkg.members].map(declaredBy))).flat();
+    const needs = new Set(declared.flatMap((name) => SYSTEM_NEEDS.get(name) ?? []));
+    // Optional, because a wheel or the machine may bring the same.
+    return [
+      { name: 'python', version: '*', source },
+      ...[...needs].map((name) => ({ name, version: '*', source, isOptional: true })),
+    ];
+  },
+
   async setup(pkg) {
-    const pyproject = await pyprojectOf(pkg);
-    return pkg.has('uv.lock') || pyproject?.tool.uv ? uvSetup(pkg, pyproject) : pipSetup(pkg, pyproject);
+    const declared = await declaredBy(pkg);
+    const module = (await formatterOf(pkg, declared))?.module;
+    return [
+      ...(await pythonSetup(pkg)),
+      ...(module && !declared.includes(module) ? [`${ensured(module)} || true`] : []),
+    ];
   },
 
   async checks(member) {
-    const root = member.workspace ?? member;
-    const pkg = member.has('pyproject.toml') ? member : root;
-    const declared = [...(await declaredBy(root)), ...(await declaredBy(pkg))];
-    const tool = (await pyprojectOf(pkg))?.tool ?? {};
-    const run = (args: string) => `${posix.relative(pkg.dir, posix.join(root.dir, PYTHON))} ${args}`;
-    const uses = (name: string, ...files: string[]) => declared.includes(name) && (name in tool || files.some(pkg.has));
-    const flake8 = uses('flake8', '.flake8') ? run('-m flake8 --extend-exclude .venv') : undefined;
-    return checksIn(pkg, {
-      typecheck: uses('mypy', 'mypy.ini', '.mypy.ini') ? run(`-m mypy ${await pathsInCi(pkg, 'mypy')}`) : undefined,
-      lint: declared.includes('ruff') ? run(`-m ruff check --no-fix ${await pathsInCi(pkg, 'ruff check')}`) : flake8,
-      test: run(await testArguments(pkg, declared)),
-    });
+    const { pkg, declared, python } = await placeOf(member);
+    const pyright = PYRIGHTS.find((name) => declared.includes(name));
+    const flake8 =
+      declared.includes('flake8') && (pkg.has('.flake8') || (await pyprojectOf(pkg))?.tool.flake8 !== undefined);
+    const formatter = await formatterOf(pkg, declared);
+    const modules: [CheckKind, string | false | undefined][] = [
+      ['typecheck', declared.includes('mypy') && (await mypyCall(pkg))],
+      ['typecheck', pyright && `${pyright} --pythonpath ${python}`],
+      ['lint', declared.includes('ruff') ? 'ruff check --no-fix .' : flake8 && 'flake8 --extend-exclude .venv'],
+      ['format', formatter && declared.includes(formatter.module) && formatter.check],
+    ];
+    return [
+      ...modules.flatMap(([kind, call]) => (call ? { kind, run: `${python} -m ${call}`, cwd: pkg.dir } : [])),
+      { kind: 'test', run: `${python} ${testArguments(pkg, declared)}`, cwd: pkg.dir },
+    ];
   },
 
-  async testCommand(pkg, files) {
-    const check = (await this.checks(pkg)).find(({ kind, run }) => kind === 'test' && run.includes('-m pytest'));
-    const tests = files.filter((file) => TEST_FILE.test(file));
-    if (!check || tests.length === 0) return undefined;
-    const paths = tests.map((file) => quoted(posix.relative(check.cwd, posix.join(pkg.dir, file))));
-    return { run: [check.run, ...paths].join(' '), cwd: check.cwd };
+  async format(member) {
+    const { pkg, declared, python } = await placeOf(member);
+    const formatter = pkg === member ? await formatterOf(pkg, declared) : undefined;
+    return formatter ? [`${python} -m ${formatter.write}`] : [];
+  },
+
+  // pytest is told by PYTEST_ADDOPTS.
+  async naming(_pkg, run) {
+    const named = run
+      .replace(
+        DJANGO_TEST,
+        (_all, call: string, args: string) => `${call} --verbosity 2${args.replace(/ (-v ?|--verbosity[ =])\d/g, '')}`,
+      )
+      .replace(UNITTEST, '$1 -v');
+    return named === run ? undefined : { run: named };
+  },
+
+  async testCommand(member, files) {
+    const { pkg, declared, python } = await placeOf(member);
+    const args = testArguments(pkg, declared);
+    const paths = files
+      .filter((file) => TEST_FILE.test(file))
+      .map((file) => posix.relative(pkg.dir, posix.join(member.dir, file)));
+    // Django takes modules, and refuses files.
+    const labels = args.startsWith('manage.py')
+      ? paths.map((path) => path.slice(0, -'.py'.length).replaceAll('/', '.'))
+      : paths;
+    return labels.length ? { run: [python, args, ...labels.map(quoted)].join(' '), cwd: pkg.dir } : undefined;
   },
 
   dependencies: pythonDependencies,

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { mentions } from './automation.ts';
 import { parseManifest, Strings, Table } from './manifest.ts';
 import { cargoTest } from './runners/cargo-test.ts';
 import { quoted } from './shell.ts';
@@ -9,6 +10,7 @@ const Dependencies = z.object({ dependencies: Table, 'dev-dependencies': Table, 
 const TestTarget = z.object({ name: z.string(), path: z.string().optional(), 'required-features': Strings });
 const CargoToml = Dependencies.extend({
   target: z.record(z.string(), Dependencies).catch({}),
+  package: z.object({ autotests: z.boolean().catch(true) }).catch({ autotests: true }),
   lints: Table,
   test: z.array(TestTarget).catch([]),
   workspace: z.object({ exclude: Strings, dependencies: Table, lints: Table }).optional(),
@@ -60,6 +62,47 @@ function inlineTests(path: string, text: string): string | undefined {
 const featuresOfWhole = (text: string): string[] =>
   (text.match(/^#!\[cfg\((?!.*\bnot\().*/gm) ?? []).flatMap((line) => line.match(/(?<=feature\s*=\s*")[^"]+/g) ?? []);
 
+const hasRustfmtToml = (folder: Folder): boolean => ['rustfmt.toml', '.rustfmt.toml'].some(folder.has);
+
+/** Stable rustfmt ignores nightly's settings, and would undo their layout. */
+const needsNightly = (folder: Folder): Promise<boolean> => mentions(folder, /\+nightly[\w-]{0,11} fmt\b/);
+
+interface TestPlace {
+  target: string;
+  /** Set when the file is only a module of the target. */
+  module?: string;
+  features: string[];
+}
+
+async function placeOf(pkg: Folder, file: string): Promise<TestPlace | undefined> {
+  const manifest = await manifestOf(pkg);
+  const targetAt = (path: string): string | undefined => {
+    const name = path.match(/^tests\/([^/]+?)(\/main)?\.rs$/)?.[1];
+    const declared = manifest?.test.find((test) =>
+      test.path ? posix.normalize(test.path) === path : test.name === name,
+    );
+    return declared?.name ?? (manifest?.package.autotests === false ? undefined : name);
+  };
+  const features = featuresOfWhole((await pkg.read(file)) ?? '');
+  const own = targetAt(file);
+  if (own) return { target: own, features };
+  for (const root of file.endsWith('.rs') ? pkg.paths : []) {
+    const target = file.startsWith(`${posix.dirname(root)}/`) && targetAt(root);
+    if (!target) continue;
+    const modules = posix
+      .relative(posix.dirname(root), file)
+      .replace(/(\/mod)?\.rs$/, '')
+      .split('/');
+    const lines = ((await pkg.read(root)) ?? '').split('\n');
+    const at = lines.findIndex((line) => line.match(/^(?:pub\S* )?mod (?:r#)?(\w+);/)?.[1] === modules[0]);
+    // A module that several targets share, such as `tests/common/`, is a helper.
+    if (at < 0 || (posix.dirname(root) === 'tests' && manifest?.package.autotests !== false)) continue;
+    const gate = lines[at - 1]?.match(/^#\[cfg\(feature ?= ?"([^"]+)"\)\]/)?.[1];
+    return { target, module: modules.join('::'), features: gate ? [...features, gate] : features };
+  }
+  return undefined;
+}
+
 export const rust: Stack = {
   name: 'rust',
   manifests: ['Cargo.toml'],
@@ -79,6 +122,14 @@ export const rust: Stack = {
     return !parseManifest('toml', CargoToml, await root.read(`${path}/Cargo.toml`))?.workspace;
   },
 
+  tools: async (pkg) => [{ name: 'rust', version: '*', source: posix.join(pkg.dir, 'Cargo.toml') }],
+
+  async format(member) {
+    const pkg = member.workspace ?? member;
+    const isUsed = hasRustfmtToml(pkg) || (await mentions(pkg, /\bcargo fmt\b|\brustfmt\b/));
+    return isUsed && !(await needsNightly(pkg)) ? ['cargo fmt --all'] : [];
+  },
+
   setup: async (pkg) =>
     pkg.has('Cargo.lock')
       ? ['cargo fetch --locked', ...BUILD_DEPENDENCIES]
@@ -92,26 +143,29 @@ export const rust: Stack = {
     return checksIn(pkg, {
       build: 'cargo build --workspace',
       lint: usesClippy ? 'cargo clippy --workspace --all-targets' : undefined,
+      format: hasRustfmtToml(pkg) && !(await needsNightly(pkg)) ? 'cargo fmt --all -- --check' : undefined,
       test: 'cargo test --workspace --no-fail-fast',
     });
   },
 
   async testCommand(pkg, files) {
     const declared = (await manifestOf(pkg))?.test ?? [];
-    const names = files.flatMap(
-      (file) =>
-        declared.find(({ path }) => path === file)?.name ?? file.match(/^tests\/([^/]+?)(\/main)?\.rs$/)?.[1] ?? [],
-    );
+    const places = (await Promise.all(files.map((file) => placeOf(pkg, file)))).flatMap((place) => place ?? []);
+    const names = places.map(({ target }) => target);
     if (names.length === 0) return undefined;
     const features = [
       ...declared.filter(({ name }) => names.includes(name)).flatMap((target) => target['required-features']),
-      ...(await Promise.all(files.map(pkg.read))).flatMap((text) => featuresOfWhole(text ?? '')),
+      ...places.flatMap((place) => place.features),
     ];
     const flags = [
       ...names.map((name) => `--test ${quoted(name)}`),
       ...features.map((feature) => `--features ${quoted(feature)}`),
     ];
-    return { run: `cargo test ${[...new Set(flags)].join(' ')}`, cwd: pkg.dir };
+    // A filter holds for every target, so there is none once a whole target is wanted.
+    const filters = places.every(({ module }) => module)
+      ? ['--', ...places.map(({ module }) => quoted(`${module}::`))]
+      : [];
+    return { run: `cargo test ${[...new Set([...flags, ...filters])].join(' ')}`, cwd: pkg.dir };
   },
 
   dependencies(_fileName, text) {

@@ -77,7 +77,7 @@ export interface Stack {
   checks(pkg: Package): Promise<DetectedCheck[]>;
   /** Runs the tests among `files`, which are relative to the package. Undefined when none can be singled out. */
   testCommand?(pkg: Package, files: string[]): Promise<Invocation | undefined>;
-  warnings?(pkg: Package, context: { nodeVersion?: string; detectsChecks: boolean }): Promise<string[]>;
+  warnings?(pkg: Package, context: { detectsChecks: boolean }): Promise<string[]>;
   dependencies(fileName: string, text: string): string[];
   inlineTests?(path: string, text: string): string | undefined;
 }
