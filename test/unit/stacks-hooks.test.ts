@@ -64,14 +64,15 @@ describe('Node', () => {
       'A=b npm test',
       "A=b npm exec --call 'npm run unit -- --verbose && tsd'",
     ],
-    [{ test: 'jest && tsd', pretest: 'tsc' }, 'npm test', undefined],
-    [{ test: 'jest || true' }, 'npm test', undefined],
-    [{ test: 'jest' }, 'npm test | tee log', undefined],
-    [{ test: 'jest' }, 'npm test --workspaces', undefined],
+    [{ test: 'jest && tsd', pretest: 'tsc' }, 'npm test', 'npm test'],
+    [{ test: 'jest || true' }, 'npm test', 'npm test'],
+    [{ test: 'jest' }, 'npm test | tee log', 'npm test | tee log'],
+    [{ test: 'jest' }, 'npm test --workspaces', 'npm test --workspaces'],
     [{ test: 'jest' }, 'cd web && npm test', undefined],
-    [{ test: 'npm test' }, 'npm test', undefined],
-    [{}, 'npm install jest', undefined],
-    [{ test: 'bun test a && bun test b' }, 'bun run test', undefined],
+    [{ test: 'npm test' }, 'npm test', 'npm test'],
+    [{}, 'npm install jest', 'npm install jest'],
+    [{ test: 'jest' }, 'go test ./...', undefined],
+    [{ test: 'bun test a && bun test b' }, 'bun run test', 'bun run test'],
   ])('names the tests of %j in %j', async (scripts, run, named) => {
     expect(await (await rootOf(node(scripts))).naming(run)).toEqual(named && { run: named });
   });
@@ -132,6 +133,7 @@ describe('Python', () => {
   it.each([
     ['coverage run manage.py test -v 1 shop', 'coverage run manage.py test --verbosity 2 shop'],
     ['python -m unittest discover -s tests', 'python -m unittest discover -v -s tests'],
+    ['uv run pytest', 'uv run pytest'],
     ['npm test', undefined],
   ])('names the tests of %s', async (run, named) => {
     expect((await (await rootOf({ 'requirements.txt': '' })).naming(run))?.run).toBe(named);
@@ -157,4 +159,12 @@ it.each([
 ])('formats Rust with %j', async (files, checks, commands) => {
   const root = await rootOf({ 'Cargo.toml': '', ...files });
   expect([root.runs('format').length, root.format?.length]).toEqual([checks, commands]);
+});
+
+it.each([
+  ['Cargo.toml', 'cargo test -q --all && grep -q a b', 'cargo test --all && grep -q a b'],
+  ['go.mod', 'go test -race ./...', 'go test -race ./...'],
+  ['go.mod', 'cargo test', undefined],
+])('names the tests of %s in %s', async (manifest, run, named) => {
+  expect((await (await rootOf({ [manifest]: '' })).naming(run))?.run).toBe(named);
 });

@@ -73,6 +73,9 @@ export const go: Stack = {
     return [gofmt('-w'), ...(configured ? [`! ${isInstalled('golangci-lint')} || ${configured}`] : [])];
   },
 
+  // GOFLAGS names them.
+  naming: async (_pkg, run) => (/\b(go test|gotestsum)\b/.test(run) ? { run } : undefined),
+
   // A test file compiles only with the rest of its package.
   async testCommand(pkg, files) {
     const tests = files.filter((file) => /_test\.go$|(^|\/)testdata\//.test(file));

@@ -18,7 +18,7 @@ const STRING = /"(?:[^"\\]|\\[\s\S])*"|'[^']*'/g;
 const COMMAND = new RegExp(String.raw`(?:${STRING.source}|\\[\s\S]|[^;&\n"'\\])+`, 'g');
 const SCRIPT_CALL = /^((?:cross-env +)?(?:\w+=\S* +)*)(npm|pnpm|yarn|bun) +(run(?:-script)? +)?(\w[\w:.-]*)( .*)?$/;
 const RUNNER = /(?:^|[\s/])(vitest|jest|react-scripts test|ava|bun test)(?:\.m?js)?(?=\s|$)(.*)/;
-const OTHER_RUNNER = /(^|\s)(mocha|tap|tape|uvu|--test|(deno|playwright) test)(\s|$)/;
+const OTHER_RUNNER = /(^|\s)(mocha|tap|tape|uvu|(node|tsx) --test|(deno|playwright) test)(\s|$)/;
 /** Before a runner's name, these make it an argument. */
 const NOT_A_LAUNCHER =
   /(^|\s)(echo|export|install|add|i|turbo|nx|lerna|run-[sp]|npm-run-all|concurrently|npm run)(\s|$)/;
@@ -98,7 +98,7 @@ function runsOneRunner(run: string, scripts: Scripts): boolean {
   return texts.flatMap(commandsIn).filter((command) => runnerIn(command) || OTHER_RUNNER.test(command)).length === 1;
 }
 
-/** `run`, with each test named. Undefined when there is nothing to add, or no sound way to add it. */
+/** `run`, with each test named where there is a sound way to. Undefined for what is not this package's command. */
 export function withTestNames(run: string, context: Context): Pick<DetectedCheck, 'run' | 'report'> | undefined {
   if (CHANGES_FOLDER.test(run) || run.includes('<<')) return undefined;
   const rewritten = (change: (command: string) => string): string =>
@@ -110,5 +110,6 @@ export function withTestNames(run: string, context: Context): Pick<DetectedCheck
     return { run: `mkdir -p ${REPORTS}; ${reporting}`, report: BUN_REPORT };
   }
   const verbose = rewritten((command) => named(command, context));
-  return verbose === run ? undefined : { run: verbose };
+  const isNode = (command: string) => SCRIPT_CALL.test(command) || runnerIn(command) || OTHER_RUNNER.test(command);
+  return commandsIn(run).some(isNode) || verbose !== run ? { run: verbose } : undefined;
 }

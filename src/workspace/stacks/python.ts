@@ -166,7 +166,7 @@ export const python: Stack = {
         (_all, call: string, args: string) => `${call} --verbosity 2${args.replace(/ (-v ?|--verbosity[ =])\d/g, '')}`,
       )
       .replace(UNITTEST, '$1 -v');
-    return named === run ? undefined : { run: named };
+    return named !== run || /\b(pytest|tox|nox)\b/.test(run) ? { run: named } : undefined;
   },
 
   async testCommand(member, files) {

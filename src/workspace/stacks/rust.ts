@@ -62,6 +62,8 @@ function inlineTests(path: string, text: string): string | undefined {
 const featuresOfWhole = (text: string): string[] =>
   (text.match(/^#!\[cfg\((?!.*\bnot\().*/gm) ?? []).flatMap((line) => line.match(/(?<=feature\s*=\s*")[^"]+/g) ?? []);
 
+const CARGO_TEST = /\bcargo (\+\S+ )?test\b[^&;|\n]*/g;
+
 const hasRustfmtToml = (folder: Folder): boolean => ['rustfmt.toml', '.rustfmt.toml'].some(folder.has);
 
 /** Stable rustfmt ignores nightly's settings, and would undo their layout. */
@@ -146,6 +148,11 @@ export const rust: Stack = {
       format: hasRustfmtToml(pkg) && !(await needsNightly(pkg)) ? 'cargo fmt --all -- --check' : undefined,
       test: 'cargo test --workspace --no-fail-fast',
     });
+  },
+
+  async naming(_pkg, run) {
+    const named = run.replace(CARGO_TEST, (call) => call.replace(/ (-q|--quiet)(?!\S)/g, ''));
+    return run.match(CARGO_TEST) ? { run: named } : undefined;
   },
 
   async testCommand(pkg, files) {
