@@ -43,6 +43,7 @@ async function installs(files: Files, env: ToxEnv): Promise<string[]> {
     const flags = [...extras.map((one) => `--extra ${quoted(one)}`), ...groups.map((one) => `--group ${quoted(one)}`)];
     return flags.length ? [`uv sync --frozen --inexact ${flags.join(' ')}`] : [];
   }
+  const programs = env.commands('commands').flatMap(([program, verb]) => (verb === 'run' ? program : []));
   const pyproject = groups.length ? pyprojectIn(await textOf(files, 'pyproject.toml')) : undefined;
   const wanted = [
     ...deps.filter((dep) => !MANAGERS.test(dep)),
@@ -56,7 +57,7 @@ async function installs(files: Files, env: ToxEnv): Promise<string[]> {
   return [
     ...deps.flatMap((dep) => {
       const manager = dep.match(MANAGERS)?.[1];
-      return manager ? `${isInstalled(manager)} || ${PIP} ${shellWord(dep)}` : [];
+      return manager && programs.includes(manager) ? `${isInstalled(manager)} || ${PIP} ${shellWord(dep)}` : [];
     }),
     ...(wanted.length ? [`${PIP} ${wanted.map((word) => shellWord(word)).join(' ')}`] : []),
   ];
@@ -109,6 +110,8 @@ export async function translateEnv(files: Files, name: string, env: ToxEnv, kind
       if (cwd === '.') result.format.push(script([run]));
     } else if (own && own !== 'test' && !first.startsWith('-')) {
       const hint = command.startsWith('make ') ? (words.at(-1) ?? name) : (command.split(' ')[0] ?? name);
+      // Without Node, pyright downloads one from nodejs.org.
+      if (hint === 'pyright') result.tools.push({ name: 'nodejs', version: '*', source: 'tox', isOptional: true });
       result.checks.push({ kind: own, hint, run: script([run]), cwd });
       const mending = line(words.filter((word) => !/^(--check(-only)?|--diff|-c)$/.test(word)));
       if (own === 'format' && cwd === '.' && rewrites(mending)) result.format.push(script([mending]));
