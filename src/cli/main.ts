@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { messageOf, Problem } from '../domain/problem.ts';
+import type { InitFlags } from './init.ts';
 import type { RunFlags } from './local.ts';
 import type { Outcome } from './outcome.ts';
 import { addRunCommands, JSON_FLAG } from './run-commands.ts';
@@ -26,7 +27,7 @@ async function local({ json }: Json, act: (commands: typeof import('./local.ts')
 async function printFailure(message: string): Promise<void> {
   const [command = '', ...args] = process.argv.slice(2);
   if (!args.includes('--json')) return;
-  if (['story', 'runs', 'stats', 'doctor'].includes(command)) console.log(JSON.stringify({ error: message }));
+  if (['story', 'runs', 'stats', 'doctor', 'init'].includes(command)) console.log(JSON.stringify({ error: message }));
   if (['run', 'reply', 'resume'].includes(command)) {
     console.log(JSON.stringify((await import('./outcome.ts')).withoutRun('failed', message), null, 2));
   }
@@ -58,6 +59,26 @@ program
   .action(async (flags: { local?: boolean } & Json) => {
     const isWell = await (await import('./doctor/doctor.ts')).doctor(flags);
     process.exitCode = isWell ? EXIT.done : EXIT.failed;
+  });
+
+program
+  .command('init')
+  .description('find and prove the environment of the repository in this folder, and print it as a sprintwright.yml')
+  .option('--write', 'save it as .github/sprintwright.yml, adding to what is there')
+  .option('--no-model', 'never call the environment-builder')
+  .option(...JSON_FLAG)
+  .action(async (flags: InitFlags) => {
+    process.exitCode = (await (await import('./init.ts')).init(flags)) ? EXIT.done : EXIT.failed;
+  });
+
+program
+  .command('replay')
+  .description('show what the gates would have said of past commits')
+  .argument('<repository>', 'the root folder of a git repository')
+  .argument('[commit...]', 'by default the ten most recent that change code and tests')
+  .option('--with-model', 'call the environment-builder where the tests do not run')
+  .action(async (path: string, commits: string[], { withModel = false }: { withModel?: boolean }) => {
+    process.exitCode = (await (await import('./replay.ts')).replay(path, commits, withModel)) ? EXIT.done : EXIT.failed;
   });
 
 program

@@ -2,12 +2,19 @@ import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import { Problem } from '../domain/problem.ts';
+import { cut, oneLine } from '../domain/text.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
 import { EXIT } from './usage-error.ts';
 
+const LONGEST_STEP = 120;
+
 /** Subjects and output are the repository's, and must not steer a terminal. */
+export const harmless = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
+
+export const printStep = (step: string): void => console.error(harmless(cut(oneLine(step), LONGEST_STEP)));
+
 export function print(lines: string[]): void {
-  for (const line of lines) console.log(stripVTControlCharacters(line).replace(/\p{Cc}/gu, ' '));
+  for (const line of lines) console.log(harmless(line).replaceAll('\n', ' '));
 }
 
 /** npm runs a script in its package's folder, and says in INIT_CWD where it was called from. */

@@ -60,8 +60,8 @@ function judge(trial: Trial, { check, run }: CheckRun, before: BaseCheck | undef
   return [`${subject} ${outcome}.${broken.length ? ` Newly failing: ${codes(broken)}.` : ''}`];
 }
 
-function doubtCoverage(trial: Trial, { stacks, checks, warnings }: Project): void {
-  trial.doubt(...warnings);
+function doubtCoverage(trial: Trial, { stacks, checks, warnings, notRun }: Project): void {
+  trial.doubt(...warnings, ...notRun);
   if (checks.some(({ isTest }) => isTest)) return;
   const isUnknown = stacks.length === 0 && !trial.bench.config.checks;
   const cause = isUnknown ? 'The stack is unknown, so no build, lint or test check ran' : 'No `test` check ran';

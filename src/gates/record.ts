@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { Contract } from '../domain/contract.ts';
+import { Recipe } from '../domain/recipe.ts';
 import { Tier } from '../domain/tier.ts';
 import { type Bench, changedPaths } from './bench.ts';
 import type { Claim } from './claim.ts';
@@ -18,7 +19,9 @@ const TesterFile = z.object({
 type TesterFile = z.infer<typeof TesterFile>;
 
 export const ProofRecord = z.object({
-  version: z.literal(1),
+  /** In 1 the checks are the stacks' own. In 2 they are what the base declares, with `recipe` over them. */
+  version: z.literal([1, 2]),
+  recipe: Recipe.optional(),
   base: ObjectId,
   /** The tree that was proved: the head, with `.agent-core/` as the base has it. */
   tree: ObjectId,
@@ -64,7 +67,8 @@ export async function proofRecord(
 ): Promise<ProofRecord> {
   const { tier, classified, driftWaived, contract, plan } = claim;
   return {
-    version: 1,
+    version: bench.ignoresDeclared ? 1 : 2,
+    ...(Object.keys(bench.recipe ?? {}).length > 0 && { recipe: bench.recipe }),
     base: bench.base,
     tree: await bench.repository.treeOf(claim.tree),
     sandboxed: bench.workspace.sandboxed,

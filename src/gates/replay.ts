@@ -1,6 +1,7 @@
 import { Problem } from '../domain/problem.ts';
 import { measureBaseline, requireTestsRun } from './baseline.ts';
-import type { Bench } from './bench.ts';
+import { type Bench, projectAt } from './bench.ts';
+import { lineOf } from './commands.ts';
 import { gatesNeeded, proveChange } from './change.ts';
 import type { Evidence, GateResult } from './proof.ts';
 import { type ProofRecord, testsTreeOf } from './record.ts';
@@ -32,12 +33,27 @@ function differenceOf(recorded: GateResult, replayed: GateResult): string | unde
   return undefined;
 }
 
+/** A proof of version 1 ran the stacks' checks of its day. Where today's differ, it is replayed with those it shows. */
+async function asFirstFormat(given: Bench, { tree, gates }: ProofRecord): Promise<Bench> {
+  const bench = { ...given, ignoresDeclared: true };
+  const shown = gates
+    .flatMap(({ gate, evidence }) => (gate === 'checks' ? evidence : []))
+    .filter(({ label }) => /^(build|typecheck|lint|test)( \(.*\))?$/.test(label));
+  const today = (await projectAt(bench, tree)).checks.map(lineOf);
+  const isSame = today.length === shown.length && shown.every(({ command }) => today.includes(command));
+  if (bench.config.checks || isSame) return bench;
+  const checks = Object.fromEntries(shown.map(({ label, command }) => [label, { run: command }]));
+  return { ...bench, config: { ...bench.config, checks } };
+}
+
 /** Runs the record's gates again. Nothing that the record measured is trusted, the baseline included. */
-export async function replay(bench: Bench, record: ProofRecord): Promise<GateResult[]> {
+export async function replay(given: Bench, record: ProofRecord): Promise<GateResult[]> {
   requireWholeProof(record);
+  const bench = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
   const { contract, tier, classified, tree, plan, driftWaived } = record;
   const baseline = await measureBaseline(bench);
-  requireTestsRun(bench, baseline);
+  // The first format was also written where the base's tests could not start.
+  if (record.version > 1) requireTestsRun(bench, baseline);
   const testsTree = await testsTreeOf(bench, record);
   const red = await proveRed(bench, { contract, plan, testsTree });
   const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived };

@@ -1,7 +1,7 @@
 import { type Contract, keepsBehaviour } from '../domain/contract.ts';
 import { Problem } from '../domain/problem.ts';
 import { classify } from '../domain/tier.ts';
-import { measureBaseline, requireTestsRun } from '../gates/baseline.ts';
+import type { Baseline } from '../gates/baseline.ts';
 import { type Bench, projectAt } from '../gates/bench.ts';
 import { proveChecks } from '../gates/checks.ts';
 import type { Claim } from '../gates/claim.ts';
@@ -36,14 +36,12 @@ function proveVisibleRed(bench: Bench, contract: Contract, tests: Tests, tree: s
   });
 }
 
-async function claimOf(bench: Bench, commit: PastCommit, work: Work): Promise<Claim & { plan: Tests }> {
+async function claimOf(bench: Bench, commit: PastCommit, work: Work, baseline: Baseline): Promise<Claim & { plan: Tests }> {
   const { tree, testsTree, byTester: paths } = work;
   const { rules } = await projectAt(bench, bench.base);
   const command = await commandFor(bench, testsTree, testsWrittenBy(commit, rules));
   const contract = await contractOf(bench, commit, work, command);
   const { tier } = classify(contract.metadata);
-  const baseline = await measureBaseline(bench);
-  requireTestsRun(bench, baseline);
   return {
     contract,
     tier,
@@ -56,9 +54,9 @@ async function claimOf(bench: Bench, commit: PastCommit, work: Work): Promise<Cl
   };
 }
 
-async function runGates(bench: Bench, commit: PastCommit): Promise<PastSprint> {
+async function runGates(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   const work = await workOf(bench, commit);
-  let claim = await claimOf(bench, commit, work);
+  let claim = await claimOf(bench, commit, work, baseline);
   const proveRed = (): Promise<GateResult> => proveVisibleRed(bench, claim.contract, claim.plan, claim.testsTree);
   let red = await proveRed();
   if (!red.passed && red.evidence.at(-1)?.exitCode === 0) {
@@ -79,9 +77,9 @@ async function runGates(bench: Bench, commit: PastCommit): Promise<PastSprint> {
 }
 
 /** Takes `commit` through the gates as a sprint on `bench.base`, its parent, up to the first that blocks it. */
-export async function sprintOf(bench: Bench, commit: PastCommit): Promise<PastSprint> {
+export async function sprintOf(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   try {
-    return await runGates(bench, commit);
+    return await runGates(bench, commit, baseline);
   } catch (error) {
     if (error instanceof Problem && !bench.signal?.aborted) return { problem: error.message };
     throw error;

@@ -2,7 +2,11 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CONFIG_PATH, parseConfig } from '../domain/config.ts';
 import { Problem } from '../domain/problem.ts';
-import { projectAt } from '../gates/bench.ts';
+import { type Bench, projectAt } from '../gates/bench.ts';
+import { FileStore } from '../local/file-store.ts';
+import type { Builder } from '../workflows/environment/builder.ts';
+import { establishEnvironment, tried } from '../workflows/environment/establish.ts';
+import { keptIn } from '../workflows/environment/kept.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { Repository } from '../workspace/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
@@ -20,10 +24,14 @@ export interface ReplayOptions {
   dataDir: string;
   sandbox: SandboxSettings;
   signal?: AbortSignal;
+  /** Without it no model is called. */
+  builderFor?: ((bench: Bench) => Builder) | undefined;
+  onStep?(step: string): void;
   print(lines: string[]): void;
 }
 
-async function replayMirrored({ folder, commits: names, dataDir, sandbox, signal, print }: ReplayOptions) {
+async function replayMirrored(options: ReplayOptions): Promise<boolean> {
+  const { folder, commits: names, dataDir, sandbox, signal, print, onStep, builderFor } = options;
   const repository = await Repository.open(join(dataDir, 'mirror.git'), { url: folder });
   await repository.fetch();
   const head = await repository.resolve('origin/HEAD');
@@ -32,7 +40,8 @@ async function replayMirrored({ folder, commits: names, dataDir, sandbox, signal
   const config = parseConfig(await repository.readText(head, CONFIG_PATH));
   const workspace = createWorkspace({ repository, dataDir, settings: sandbox });
   if (!workspace.sandboxed) print(['The commands run without a sandbox.']);
-  const benchOn = (base: string) => ({ repository, workspace, config, base, signal });
+  const benchOn = (base: string) => ({ repository, workspace, config, base, signal, onStep });
+  const kept = keptIn(new FileStore(join(dataDir, 'store')), 'replay');
   const { rules } = await projectAt(benchOn(head), head);
   const commits = names.length
     ? await namedCommits(repository, head, names)
@@ -44,11 +53,13 @@ async function replayMirrored({ folder, commits: names, dataDir, sandbox, signal
     const reason = whyPassedOver(commit, rules);
     if (reason) print(describePassedOver(commit, reason));
     if (reason || !commit.parent) continue;
-    const bench = benchOn(commit.parent);
+    const unproved = benchOn(commit.parent);
+    const found = await tried(unproved, establishEnvironment(unproved, { kept, builder: builderFor?.(unproved) }));
+    const bench = found instanceof Problem ? unproved : { ...unproved, recipe: found.recipe };
     const project = describeProject(await projectAt(bench, bench.base));
     if (String(project) !== shown) print(project);
     shown = String(project);
-    const sprint = await sprintOf(bench, commit);
+    const sprint = found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
     print(describeSprint(commit, sprint));
     sprints.push(sprint);
   }

@@ -16,11 +16,13 @@ const isRefactor = (sprint: PastSprint): boolean => 'claim' in sprint && keepsBe
 const headline = ({ id, subject }: PastCommit, verdict: string): string =>
   `${id.slice(0, 10)}  ${verdict}: ${cut(subject, LONGEST_SUBJECT)}`;
 
-export const describeProject = ({ stacks, preparation, checks }: Project): string[] => [
+export const describeProject = ({ stacks, preparation, checks, format }: Project): string[] => [
   `Stack: ${stacks.join(', ') || 'unknown'}`,
   ...indented([
+    ...preparation.tools.map(({ name, version, source }) => `tool: ${name} ${version} (${source})`),
     ...preparation.setup.map((step) => `setup: ${placed(step)}`),
     ...checks.map((check) => `${check.name}: ${placed(check)}`),
+    ...format.map((command) => `formatter: ${placed(command)}`),
   ]),
 ];
 
@@ -44,7 +46,7 @@ export function describeSprint(commit: PastCommit, sprint: PastSprint): string[]
     headline(commit, blocking ? `is blocked by ${blocking.gate}` : reaches),
     ...indented([
       ...(claim.plan?.kind === 'tests' ? [`${claim.tier}, tested by: ${claim.plan.command}`] : []),
-      ...gates.flatMap(({ gate, passed, summary }) => (gate === 'red' || !passed ? summary : [])),
+      ...gates.flatMap(({ gate, passed, summary }) => (gate === 'red' || gate === 'checks' || !passed ? summary : [])),
       ...(blocking ? outputOf(blocking) : []),
       ...dropped.map(({ path, reason }) => `Dropped: ${code(path)}. ${reason}`),
       ...gates.flatMap(({ notProved }) => notProved).map((sentence) => `Not proved: ${sentence}`),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Config } from '../domain/config.ts';
 import { Contract } from '../domain/contract.ts';
+import { Recipe } from '../domain/recipe.ts';
 import { Story } from '../domain/story.ts';
 import { Verdict } from '../domain/verdict.ts';
 import { Baseline } from '../gates/baseline.ts';
@@ -55,6 +56,8 @@ export const Work = z.object({
   base: z.object({ branch: z.string(), commit: z.string() }),
   warnings: list(z.string()),
   ids: z.object({ ticket: z.string(), sprint: z.string() }).optional(),
+  /** Set with the baseline. */
+  recipe: Recipe.optional(),
   baseline: Baseline.optional(),
   /** Set once it is agreed. */
   contract: Contract.optional(),

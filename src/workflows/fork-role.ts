@@ -5,7 +5,9 @@ import type { Image } from '../fork/image.ts';
 import type { Block } from '../fork/model.ts';
 import type { Tool } from '../fork/tools/tool.ts';
 import { type Bench, openCheckout, projectAt } from '../gates/bench.ts';
+import { type Formatting, formatChange } from '../gates/format.ts';
 import type { Role } from '../roles/role.ts';
+import type { Preparation } from '../workspace/ports.ts';
 import { meterFor, msLeft, outOfTime } from './budget.ts';
 import { journalIn, markUnsealed } from './exhibits.ts';
 import type { Tools } from './host.ts';
@@ -20,6 +22,8 @@ export interface Errand<Report> {
   /** What the role is given, and the same without held-out tests, which is all that `setup` may see. */
   tree: string;
   visible: string;
+  /** In place of the project's own. */
+  preparation?: Preparation | undefined;
   /** Uncommitted files to start from. */
   draft?: string | undefined;
   brief(): Promise<Block[]>;
@@ -33,6 +37,7 @@ export interface Changes {
   tree: string;
   kept: string[];
   dropped: { role: string; path: string; reason: string }[];
+  formatting?: Formatting;
 }
 
 export interface Forked<Report> extends Changes {
@@ -75,9 +80,21 @@ export async function changesOf(
   return { tree, kept: changed.filter((path) => !isDropped.has(path)), dropped };
 }
 
+/** Code runs the formatter, so that no round is spent on layout. */
+async function formatted(bench: Bench, { tree, visible }: Formatting['checkout'], changes: Changes): Promise<Changes> {
+  if (changes.kept.length === 0) return changes;
+  const { repository } = bench;
+  const formatting = await formatChange(
+    bench,
+    { tree, visible },
+    await repository.overlay(tree, changes.tree, changes.kept),
+  );
+  return { ...changes, tree: formatting.formatted, formatting };
+}
+
 /** Runs one role in its own checkout. */
 export async function forkRole<Report>(tools: Tools, bench: Bench, errand: Errand<Report>): Promise<Forked<Report>> {
-  const { role, budget } = errand;
+  const { role, budget, preparation } = errand;
   const key = forkKey(tools.run.visit, role, errand.label);
   if (errand.tree === errand.visible && role.writes !== 'tests') await markUnsealed(tools, key);
   const deadline = new AbortController();
@@ -100,13 +117,14 @@ export async function forkRole<Report>(tools: Tools, bench: Bench, errand: Erran
       journal: journalIn(tools.store, tools.run.id, key),
       async open(files = errand.draft) {
         await gather(tools, { trees: [files] });
-        return openCheckout({ ...bench, signal }, { tree: errand.tree, visible: errand.visible, files });
+        return openCheckout({ ...bench, signal }, { tree: errand.tree, visible: errand.visible, files, preparation });
       },
       share: async (snapshot) => void (await shareTree(tools, bench.base, snapshot)),
       signal,
     });
     await gather(tools, { trees: [tree, errand.draft] });
-    return { report, images, ...(await changesOf(bench, errand, tree ?? errand.draft ?? errand.tree, refusedWrites)) };
+    const changes = await changesOf(bench, errand, tree ?? errand.draft ?? errand.tree, refusedWrites);
+    return { report, images, ...(await formatted(bench, errand, changes)) };
   } finally {
     clearTimeout(timer);
   }

@@ -22,6 +22,11 @@ export interface WorkTools extends Tools {
   share(tree: string): Promise<string>;
 }
 
+export function budgetFor({ ceilings }: Tools, work: Work): Work['config']['budget'] {
+  const { budget } = work.config;
+  return budgetOf({ ...budget, usd: work.request.budgetUsd ?? budget.usd }, ceilings, work);
+}
+
 export function workTools(tools: Tools, work: Work): WorkTools {
   const { repository, workspace } = tools.host;
   const bench = {
@@ -29,10 +34,12 @@ export function workTools(tools: Tools, work: Work): WorkTools {
     workspace,
     config: work.config,
     base: work.base.commit,
+    recipe: work.recipe,
+    // Only a run that the first release prepared has a baseline and no recipe.
+    ignoresDeclared: work.baseline !== undefined && work.recipe === undefined,
     signal: tools.signal,
     onStep: stepListener(tools),
   };
-  const configured = { ...work.config.budget, usd: work.request.budgetUsd ?? work.config.budget.usd };
   return {
     ...tools,
     repository,
@@ -46,7 +53,7 @@ export function workTools(tools: Tools, work: Work): WorkTools {
         tree,
         visible: task.visible ?? tree,
         brief: () => briefFor({ tools, bench, work, role, tree }, task),
-        budget: budgetOf(configured, tools.ceilings, work),
+        budget: budgetFor(tools, work),
       });
     },
   };

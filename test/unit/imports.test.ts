@@ -40,8 +40,8 @@ const MAY_IMPORT = {
   redis: CORE,
   local: CORE,
   web: CORE,
-  cli: [...CORE, ...ADAPTERS],
-  replay: [...CORE, ...ADAPTERS, 'cli'],
+  replay: [...CORE, ...ADAPTERS],
+  cli: [...CORE, ...ADAPTERS, 'replay'],
   trial: [...CORE, ...ADAPTERS, 'cli'],
 };
 

@@ -36,6 +36,7 @@ function workstreamFor(work: Dev, { id, kind, task, is_whole }: Part, base: stri
       items: [{ text: 'The task is done', met: false }],
     },
     base: { ...work.base, commit: base },
+    recipe: work.recipe,
     baseline: base === work.base.commit ? work.baseline : undefined,
     dev: {
       ...{ kind, task, background },

@@ -2,7 +2,6 @@ import { branchName } from '../../domain/ids.ts';
 import { cut } from '../../domain/text.ts';
 import { failed } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
-import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { changedPaths, testMatcher } from '../../gates/bench.ts';
 import { testsIn } from '../../gates/claim.ts';
 import { codePhase, verifyPhase } from '../../state/course.ts';
@@ -11,6 +10,7 @@ import { FollowUp, type Sprint } from '../../state/sprint.ts';
 import { known, treeOf } from '../../state/work.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
 import { isManifest } from '../../workspace/stacks/paths.ts';
+import { prepareEnvironment } from '../environment/prepare.ts';
 import { assignIds } from '../ids.ts';
 import { around } from '../phase.ts';
 import { cannotHoldMarkers, unresolved } from '../sprint/conflict.ts';
@@ -42,9 +42,7 @@ export async function prepared(tools: SprintTools, before: Dev): Promise<Dev> {
   const work = await named(tools, before);
   if (work.baseline) return work;
   if (work.branch) await tools.host.forge?.checkRules(work.branch);
-  const baseline = await measureBaseline(tools.bench);
-  requireTestsRun(tools.bench, baseline);
-  return { ...work, baseline };
+  return prepareEnvironment(tools, work);
 }
 
 /** A merge meets the issue's own items only when the issue itself was the request. */

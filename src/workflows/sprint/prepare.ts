@@ -1,8 +1,8 @@
 import { branchName } from '../../domain/ids.ts';
 import { contractOf } from '../../domain/ticket.ts';
-import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { openingOf } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
+import { prepareEnvironment } from '../environment/prepare.ts';
 import { gotchasAt } from '../gotchas.ts';
 import { assignIds } from '../ids.ts';
 import { takeKeptTicket } from './kept-ticket.ts';
@@ -26,12 +26,11 @@ export const identify = briefWork(async (tools, sprint) => {
 });
 
 /** Finds what would doom the sprint before any model is paid. */
-export const prepare = work(async ({ host, bench }, sprint) => {
+export const prepare = work(async (tools, sprint) => {
+  const { host, bench } = tools;
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
-  const baseline = await measureBaseline(bench);
-  requireTestsRun(bench, baseline);
   const warnings = [...sprint.warnings, ...(await gotchasAt(bench.repository, bench.base)).warnings];
-  const state = { ...sprint, baseline, warnings };
+  const state = await prepareEnvironment(tools, { ...sprint, warnings });
   return { to: sprint.contract ? 'tier' : openingOf(sprint)[0], state };
 });

@@ -1,5 +1,6 @@
 import { failed, passed } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
+import { formatCanaries } from '../../gates/format.ts';
 import type { GateResult, TestPlan } from '../../gates/proof.ts';
 import { proveRed } from '../../gates/red.ts';
 import { scanSecrets } from '../../gates/secrets.ts';
@@ -17,7 +18,7 @@ import { type SprintTools, work } from './work.ts';
 
 /** Takes what the tester's side changed into both the work and the tests-only tree. */
 export async function withTests(
-  { repository, share }: SprintTools,
+  { repository, share, bench }: SprintTools,
   sprint: Sprint,
   changes: Changes,
   planFor: (paths: string[]) => TestPlan,
@@ -26,7 +27,13 @@ export async function withTests(
   const written = await withChanges({ repository, share }, sprint, changes);
   const testsTree = await share(await repository.overlay(sprint.testsTree ?? base, changes.tree, changes.kept));
   const paths = await repository.changedPaths(base, testsTree);
-  return { ...written, testsTree, plan: planFor(paths), draftTree: undefined };
+  const plan = planFor(paths);
+  const { formatting } = changes;
+  const fitted =
+    plan.kind === 'tests' && formatting
+      ? { ...plan, canaries: await formatCanaries(bench, formatting, plan.canaries) }
+      : plan;
+  return { ...written, testsTree, plan: fitted, draftTree: undefined };
 }
 
 export async function withRed(

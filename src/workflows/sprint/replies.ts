@@ -15,9 +15,9 @@ type Heard = Hearing<Sprint>;
 
 /** The sprint with no contract and none of the work done for one. Its ids, branch and spending stay. */
 function afresh(sprint: Sprint): Sprint {
-  const { request, story, config, base, storedTicket, warnings, ids, baseline, sandboxed } = sprint;
+  const { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed } = sprint;
   const { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled, theirRecords } = sprint;
-  const setting = { request, story, config, base, storedTicket, warnings, ids, baseline, sandboxed };
+  const setting = { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed };
   const past = { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled, theirRecords };
   const { spentAtGrant, shipped, answered } = sprint;
   return Sprint.parse({

@@ -1,7 +1,6 @@
 import { CONFIG_PATH } from '../../domain/config.ts';
 import { matcher } from '../../domain/globs.ts';
 import { Problem } from '../../domain/problem.ts';
-import { measureBaseline, requireTestsRun } from '../../gates/baseline.ts';
 import { projectAt } from '../../gates/bench.ts';
 import { proofAt, requireProvedHead } from '../../gates/find-proof.ts';
 import { digestOf } from '../../gates/record.ts';
@@ -11,6 +10,7 @@ import { known, treeOf } from '../../state/work.ts';
 import { type Merge, mergeTrees } from '../../workspace/merge.ts';
 import { tipOf } from '../base.ts';
 import { spentBy } from '../budget.ts';
+import { prepareEnvironment } from '../environment/prepare.ts';
 import { configAt, RECORDS, withoutRecords } from '../records.ts';
 import { beginForks } from './route.ts';
 import { type SprintTools, sprintTools, visibleTree, work } from './work.ts';
@@ -20,11 +20,10 @@ export async function settleOn(old: SprintTools, before: Sprint, base: string, t
   const { repository } = old;
   const hasMoved = base !== before.base.commit;
   const config = hasMoved ? await configAt(repository, base) : before.config;
-  const sprint: Sprint = { ...before, base: { ...before.base, commit: base }, config };
+  const moved: Sprint = { ...before, base: { ...before.base, commit: base }, config };
+  const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintTools(old, moved), moved) : moved;
   const { bench, share } = sprintTools(old, sprint);
-  const baseline = hasMoved && before.baseline ? await measureBaseline(bench) : before.baseline;
-  if (hasMoved && baseline) requireTestsRun(bench, baseline);
-  const settled = { ...sprint, baseline, tree: await share(tree), red: hasMoved ? undefined : before.red };
+  const settled = { ...sprint, tree: await share(tree), red: hasMoved ? undefined : before.red };
   if (!before.testsTree || !before.plan) return settled;
 
   const carried = await mergeTrees(repository, before.base.commit, before.testsTree, base);

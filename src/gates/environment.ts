@@ -1,0 +1,99 @@
+import { CONFIG_PATH } from '../domain/config.ts';
+import { matcher } from '../domain/globs.ts';
+import { Problem } from '../domain/problem.ts';
+import type { Recipe } from '../domain/recipe.ts';
+import { digest } from '../workspace/folders.ts';
+import { isDoc, SETUP_INPUTS, TEST_SUPPORT } from '../workspace/stacks/paths.ts';
+import { cannotFail } from './base-scripts.ts';
+import {
+  type BaseCheck,
+  type Baseline,
+  commandOf,
+  gaveVerdict,
+  measureBaseline,
+  requireTestsRun,
+  standingOf,
+} from './baseline.ts';
+import { type Bench, projectAt, testMatcher } from './bench.ts';
+import { inCheckout } from './commands.ts';
+import { compare } from './tally.ts';
+import { code, codes } from './words.ts';
+
+const DATA = /\.(txt|json|ya?ml|toml|xml|csv|tsv|lock|html?|css|svg|png|jpe?g|gif|webp|ico|pdf)$/i;
+/** No language takes this for a program. */
+const NOT_A_PROGRAM = ') ] } this file is broken on purpose, so its tests must fail " { [ (\n';
+
+const isSupport = matcher([...SETUP_INPUTS, ...TEST_SUPPORT]);
+const isInput = matcher([...SETUP_INPUTS, ...TEST_SUPPORT, CONFIG_PATH, '.github/workflows', '.devcontainer', '.*']);
+const isCode = (path: string): boolean => !isDoc(path) && !DATA.test(path) && !/(^|\/)\./.test(path);
+
+export const runsTests = ({ checks }: Baseline): boolean =>
+  checks.some((check) => check.isTest && standingOf(check) !== 'dead' && !check.foundNoTests);
+
+/** The same for every base on which the same recipe should hold. */
+export async function inputsOf({ repository, base }: Bench): Promise<string> {
+  const entries = [...(await repository.entries(base))];
+  const inputs = entries.filter(([path]) => isInput(path) && !/^\.(agent-core|crucible)\//.test(path));
+  return digest(inputs.map(([path, { id }]) => [path, id]));
+}
+
+/** Brings the tools, sets the base up and runs its checks. Throws a `Problem` unless its tests start and run. */
+export async function proveEnvironment(bench: Bench, knownSlow: string[] = []): Promise<Baseline> {
+  const baseline = await measureBaseline(bench, knownSlow);
+  requireTestsRun(bench, baseline);
+  return baseline;
+}
+
+/** Whether there may be tests although no check runs any: there are test files, or code of an unknown stack. */
+export async function mayHideTests(bench: Bench): Promise<boolean> {
+  const sources = (await bench.repository.listFiles(bench.base)).filter(isCode);
+  const { stacks } = await projectAt(bench, bench.base);
+  return sources.some(await testMatcher(bench)) || (stacks.length === 0 && sources.length > 0);
+}
+
+export async function testFilesOf(bench: Bench): Promise<string[]> {
+  const paths = await bench.repository.listFiles(bench.base);
+  return paths.filter(await testMatcher(bench)).filter((path) => isCode(path) && !isSupport(path));
+}
+
+async function noticesBrokenTests(bench: Bench, checks: BaseCheck[], testFiles: string[]): Promise<boolean> {
+  const { repository, base } = bench;
+  const tree = await repository.withFiles(base, Object.fromEntries(testFiles.map((path) => [path, NOT_A_PROGRAM])));
+  bench.onStep?.('Checking that the tests can fail');
+  return inCheckout(bench, { tree, visible: base }, async (shell) => {
+    for (const check of checks.slice(0, checks.findLastIndex(({ isTest }) => isTest) + 1)) {
+      const run = await shell(commandOf(check));
+      if (check.isTest && !run.passed && !run.timedOut && compare(run, check) === 'worse') return true;
+    }
+    return false;
+  });
+}
+
+/** Proves a recipe that nobody has vouched for: its tests run, and fail when their files are broken. */
+export async function proveRecipe(unproved: Bench, recipe: Recipe): Promise<Baseline> {
+  const bench = { ...unproved, recipe };
+  const idle = Object.entries(recipe.checks ?? {}).filter(([, { run }]) => cannotFail(run));
+  if (idle.length > 0) {
+    throw new Problem(
+      `${codes(idle.map(([name]) => name))} cannot fail. Give a command whose exit code is its result.`,
+    );
+  }
+  const testFiles = await testFilesOf(bench);
+  const sources = (await bench.repository.listFiles(bench.base)).filter((path) => isCode(path) && !isSupport(path));
+  if (recipe.testPaths && testFiles.length === sources.length) {
+    throw new Problem('With these `testPaths` every source file is a test. Name the tests alone.');
+  }
+  const baseline = await proveEnvironment(bench);
+  if (bench.config.checks) return baseline;
+  if (!runsTests(baseline))
+    throw new Problem('The recipe runs no test. Give a check named `test` that runs the suite.');
+  const alive = baseline.checks.filter(gaveVerdict);
+  const tests = alive.filter(({ isTest }) => isTest);
+  // A suite that is too slow to end cannot be tried, and one that has no files yet cannot be broken.
+  if (tests.length === 0 || (testFiles.length === 0 && !recipe.checks)) return baseline;
+  if (testFiles.length === 0) throw new Problem('No file counts as a test. Name the test files under `testPaths`.');
+  if (await noticesBrokenTests(bench, alive, testFiles)) return baseline;
+  throw new Problem(
+    `${code(tests[0]?.run ?? '')} gives the same result when every test file is broken, so it runs no test or cannot fail. Give a command that builds and runs the tests, and exits with an error when one fails.`,
+  );
+}
