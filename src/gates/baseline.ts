@@ -117,10 +117,9 @@ export async function measureBaseline(bench: Bench, knownSlow: string[] = []): P
 
 /** The base has tests, and no check can run them. */
 export class DeadTests extends Problem {
-  readonly checks: BaseCheck[];
+  readonly baseline: Baseline;
 
-  constructor(checks: [BaseCheck, ...BaseCheck[]]) {
-    const [{ name, evidence, why }] = checks;
+  constructor({ name, evidence, why }: BaseCheck, baseline: Baseline) {
     const ends = [evidence.stdout, evidence.stderr].map((output) => lastLines(output.trim(), LINES_SHOWN));
     const output = ends.filter(Boolean).join('\n').replaceAll('```', "'''");
     super(
@@ -130,7 +129,7 @@ export class DeadTests extends Problem {
         'Give what they need under `tools`, `setup` or `services` in the configuration, or a command that runs them under `checks`.',
       ].join('\n\n'),
     );
-    this.checks = checks;
+    this.baseline = baseline;
   }
 }
 
@@ -148,10 +147,11 @@ function refuseMissingProgram(bench: Bench, check: BaseCheck): void {
 }
 
 /** What would doom any sprint is a `Problem`: a `DeadTests` where another environment may cure it. */
-export function requireTestsRun(bench: Bench, { checks, hasTestFiles }: Baseline): void {
+export function requireTestsRun(bench: Bench, baseline: Baseline): void {
+  const { checks, hasTestFiles } = baseline;
   for (const check of checks) refuseMissingProgram(bench, check);
   const tests = checks.filter(({ isTest }) => isTest);
-  const [first, ...others] = tests.filter((check) => standingOf(check) === 'dead');
+  const first = tests.find((check) => standingOf(check) === 'dead');
   const runsTests = (check: BaseCheck): boolean => standingOf(check) !== 'dead' && !check.foundNoTests;
-  if (hasTestFiles && first && !tests.some(runsTests)) throw new DeadTests([first, ...others]);
+  if (hasTestFiles && first && !tests.some(runsTests)) throw new DeadTests(first, baseline);
 }

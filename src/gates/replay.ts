@@ -1,8 +1,8 @@
 import { Problem } from '../domain/problem.ts';
 import { measureBaseline, requireTestsRun } from './baseline.ts';
 import { type Bench, projectAt } from './bench.ts';
-import { lineOf } from './commands.ts';
 import { gatesNeeded, proveChange } from './change.ts';
+import { lineOf } from './commands.ts';
 import type { Evidence, GateResult } from './proof.ts';
 import { type ProofRecord, testsTreeOf } from './record.ts';
 import { proveRed } from './red.ts';

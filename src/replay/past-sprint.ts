@@ -36,7 +36,12 @@ function proveVisibleRed(bench: Bench, contract: Contract, tests: Tests, tree: s
   });
 }
 
-async function claimOf(bench: Bench, commit: PastCommit, work: Work, baseline: Baseline): Promise<Claim & { plan: Tests }> {
+async function claimOf(
+  bench: Bench,
+  commit: PastCommit,
+  work: Work,
+  baseline: Baseline,
+): Promise<Claim & { plan: Tests }> {
   const { tree, testsTree, byTester: paths } = work;
   const { rules } = await projectAt(bench, bench.base);
   const command = await commandFor(bench, testsTree, testsWrittenBy(commit, rules));

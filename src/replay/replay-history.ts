@@ -59,7 +59,8 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
     const project = describeProject(await projectAt(bench, bench.base));
     if (String(project) !== shown) print(project);
     shown = String(project);
-    const sprint = found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
+    const sprint =
+      found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
     print(describeSprint(commit, sprint));
     sprints.push(sprint);
   }

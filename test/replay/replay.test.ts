@@ -52,7 +52,7 @@ beforeAll(async () => {
 afterAll(() => fixture.dispose());
 
 const replay = (...args: string[]) =>
-  execa(process.execPath, [resolve(dirname(PROGRAM), '../replay/main.js'), ...args], {
+  execa(process.execPath, [PROGRAM, 'replay', ...args], {
     env: { ...cleanEnv(), INIT_CWD: fixture.dir, SPRINTWRIGHT_DATA_DIR: join(fixture.dir, 'replays') },
     extendEnv: false,
     reject: false,
@@ -123,7 +123,7 @@ it("uses a plan that a sprint's red gate refuses", async () => {
 it('is imported by no workflow, and by nothing else of the product', () => {
   const src = resolve(import.meta.dirname, '../../src');
   const others = readdirSync(src, { recursive: true, encoding: 'utf8' }).filter(
-    (path) => path.endsWith('.ts') && !path.startsWith('replay/'),
+    (path) => path.endsWith('.ts') && !path.startsWith('replay/') && path !== 'cli/replay.ts',
   );
   expect(others).toContain('workflows/sprint/verify.ts');
   expect(others.filter((path) => /['"]\.[./]*\/replay\//.test(readFileSync(join(src, path), 'utf8')))).toEqual([]);
