@@ -6,6 +6,7 @@ import { shown, unknownsIn } from './expressions.ts';
 import { readInstall } from './installs.ts';
 import { type Outcome, refusal } from './outcome.ts';
 import { CROSS, NEEDS_SERVER, refusalOf } from './refusals.ts';
+import { mentions } from './render.ts';
 import { commandsOf, type Statement, unwrapped, wordsOf } from './statements.ts';
 
 /** What one statement of a step is for. */
@@ -76,9 +77,15 @@ export async function effectOf(
   const active = commands.filter((command) => !isQuiet(command) || readInstall(command));
   if (commands.every((command) => PRINTS.test(unwrapped(command))) && !WRITES_A_FILE.test(text))
     return settled({ fate: 'plumbing' });
-  const [lacking] = [...unknownsIn(text), ...(ONLY_IN_CI.exec(text)?.slice(1, 2) ?? [])];
+  // A step of its own that only fails passes on another step's verdict.
+  if (/^exit \d+$|^rm .*(lock|node_modules)/.test(text)) return settled({ fate: 'plumbing' });
+  const used = Object.entries(env).flatMap(([name, value]) => (mentions(text, name) ? unknownsIn(value) : []));
+  const [lacking] = [...unknownsIn(text), ...used, ...(ONLY_IN_CI.exec(text)?.slice(1, 2) ?? [])];
   const install = active.length ? installEffect(active) : undefined;
   if (install?.is === 'settled') return install;
+  // The stack installs a nested package's own requirements.
+  if (install && cwd !== '.' && /^(uv )?pip install( -[re] \S+)+$/.test(install.is === 'setup' ? install.command : ''))
+    return settled({ fate: 'covered' });
   if (lacking) {
     const isSecret = /^secrets\.|^github\.token/.test(lacking);
     return settled(refusal(isSecret ? 'needs a secret' : `needs ${shown(lacking)}, which only GitHub has`, 'step'));
@@ -88,10 +95,10 @@ export async function effectOf(
   const substituted = text
     .split(/\$\(|`/)
     .slice(1, 20)
-    .flatMap((inner) => commandsOf(inner).slice(0, 1));
-  const behind = await lookBehind(files, active, cwd);
+    .flatMap((inner) => commandsOf(inner.split(')')[0] ?? '').slice(0, 1));
+  const behind = await lookBehind(files, [...active, ...substituted], cwd);
   if (INSTALLER.test(behind.script ?? '')) return installerEffect(text, behind);
-  const refused = refusalOf([...active.map(unwrapped), ...substituted], behind.commands);
+  const refused = refusalOf(active.map(unwrapped), behind.commands);
   if (refused) return settled(refused);
   if (active.length === 0) {
     const isState = commands.some((command) => STATE.test(command));

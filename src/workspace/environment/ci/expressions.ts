@@ -1,5 +1,5 @@
 import { data, Evaluator, Lexer, Parser } from '@actions/expressions';
-import { Binary, FunctionCall, IndexAccess, Literal, type Logical, Unary } from '@actions/expressions/ast';
+import { Binary, FunctionCall, IndexAccess, Literal, type Logical, Star, Unary } from '@actions/expressions/ast';
 import { truthy } from '@actions/expressions/result';
 
 type Value = data.ExpressionData;
@@ -88,7 +88,11 @@ class PartialEvaluator extends Evaluator {
   override visitIndexAccess({ expr, index }: IndexAccess): Value {
     const owner = expr.accept<Value>(this);
     if (!isUnknown(owner)) return super.visitIndexAccess(new IndexAccess({ accept: <R>() => owner as R }, index));
-    return new data.StringData(unknown(shown(`${owner.coerceString()}.${index.accept<Value>(this).coerceString()}`)));
+    const name = shown(
+      `${owner.coerceString()}.${index instanceof Star ? '*' : index.accept<Value>(this).coerceString()}`,
+    );
+    const isVerdict = /^(needs|steps)\.[^.]+\.(result|outcome|conclusion)$/.test(name);
+    return new data.StringData(isVerdict ? 'success' : unknown(name));
   }
 
   /** `unknown || 'default'` is the default, and `unknown && false` is false. */

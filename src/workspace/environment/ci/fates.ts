@@ -53,15 +53,15 @@ function change({ steps }: JobFate, to: (outcome: Outcome) => Outcome): void {
 
 const testsOf = ({ steps }: JobFate): CheckOutcome[] => checksOf(steps).filter(({ check }) => check.kind === 'test');
 
+const isAside = ({ workflow, job }: JobFate, { command }: CheckOutcome): boolean =>
+  /e2e|integration|legacy|compat|example|smoke|browser|\bdoc/i.test(`${workflow} ${job} ${command}`);
+
 /** Lower for the tests that a contributor would run first. */
-function rankOf(job: JobFate, { check, command, weight }: CheckOutcome): number {
-  const isAside = /e2e|integration|legacy|compat|example|smoke|browser|doc/i.test(
-    `${job.workflow} ${job.job} ${command}`,
-  );
-  const isNarrow = check.cwd !== '.' || (check.paths !== undefined && check.paths[0] !== '**');
-  return (
-    weight + Number(isAside) * 50 + Number(isNarrow) * 25 + Number(!/^(tests?|main|build|ci|unit)$/i.test(job.job)) / 2
-  );
+function rankOf(job: JobFate, test: CheckOutcome): number {
+  const { cwd, paths = ['**'] } = test.check;
+  const isNarrow = cwd !== '.' || paths[0] !== '**';
+  const isUsual = /^(tests?|main|build|ci|unit)$/i.test(job.job);
+  return test.weight + Number(isAside(job, test)) * 50 + Number(isNarrow) * 25 - Number(isUsual) / 2;
 }
 
 function mainOf(jobs: JobFate[]): { job: JobFate; test: CheckOutcome } | undefined {
@@ -69,26 +69,32 @@ function mainOf(jobs: JobFate[]): { job: JobFate; test: CheckOutcome } | undefin
   return tests.sort((a, b) => a.rank - b.rank)[0];
 }
 
-/** A service runs beside every command, so only the main tests are worth one. */
+/** A service runs beside every command, so it must be for a main suite that no job runs without one. */
 function refuseOtherServices(jobs: JobFate[]): void {
-  const portsOf = ({ steps }: JobFate): string[] =>
+  const servicesOf = ({ steps }: JobFate): string[] =>
     outcomesOf(steps).flatMap((one) => (one.fate === 'service' ? [one.service.run] : []));
-  const main = mainOf(jobs.filter((job) => portsOf(job).length === 0)) ?? mainOf(jobs);
-  const offered = main ? portsOf(main.job) : [];
+  const without = jobs.filter((job) => servicesOf(job).length === 0).flatMap(testsOf);
+  const isWorthIt = (job: JobFate, test: CheckOutcome): boolean =>
+    without.length === 0 || (!isAside(job, test) && !without.some(({ suite }) => suite === test.suite));
+  const served = mainOf(
+    jobs.filter((job) => servicesOf(job).length && testsOf(job).some((test) => isWorthIt(job, test))),
+  );
+  const offered = served ? servicesOf(served.job) : [];
   const reason = refusal('needs a service that the main tests do not');
-  for (const job of jobs.filter((one) => portsOf(one).some((port) => !offered.includes(port)))) {
+  for (const job of jobs.filter((one) => servicesOf(one).some((run) => !offered.includes(run)))) {
     change(job, (outcome) =>
       outcome.fate === 'service' || (outcome.fate === 'check' && outcome.check.kind === 'test') ? reason : outcome,
     );
   }
 }
 
-/** Keeps one check of each suite: the main test, or the plainest. */
+/** Keeps one check of each suite: the main test, the plainest of other tests, or the first. */
 function removeRepeats(jobs: JobFate[], mainTest: CheckOutcome | undefined): void {
   const kept = new Map<string, CheckOutcome>();
   for (const one of jobs.flatMap(({ steps }) => checksOf(steps))) {
     const rival = kept.get(one.suite);
-    if (!rival || one === mainTest || (rival !== mainTest && one.weight < rival.weight)) kept.set(one.suite, one);
+    if (!rival || one === mainTest || (rival !== mainTest && one.check.kind === 'test' && one.weight < rival.weight))
+      kept.set(one.suite, one);
   }
   const [main] = jobs;
   const versionsOf = (job?: JobFate): string[] =>
@@ -122,6 +128,7 @@ function dropIdle(job: JobFate): void {
   const refusals = outcomesOf(job.steps).filter((outcome) => outcome.fate === 'not run');
   const cause =
     refusals.find(({ stops }) => stops === 'job' || stops === 'tests') ??
+    refusals.find(({ reason }) => /^(repeats|only|may fail|needs a se)/.test(reason)) ??
     refusals.findLast(({ reason }) => !reason.startsWith('installs'));
   if (cause && !outcomesOf(job.steps).some(({ fate }) => fate === 'note')) job.reason ??= `it ${cause.reason}`;
   change(job, (outcome) =>

@@ -1,7 +1,7 @@
 import { Problem } from '../../../domain/problem.ts';
 import { type EntryStep, otherSystemOf, readEntry } from './entry.ts';
 import { holds, resolve, type Scope, shown, unknown } from './expressions.ts';
-import { type Entry, expand, isUnusual, plainestFirst, valuesOf, weightOf } from './matrix.ts';
+import { type Entry, expand, isNotable, isUnusual, plainestFirst, valuesOf, weightOf } from './matrix.ts';
 import { checksOf, type JobFate, type Outcome, outcomesOf, refusal } from './outcome.ts';
 import { purposeOf } from './refusals.ts';
 import { count, labelOf, MAX_DEPTH, type Reading } from './resolve.ts';
@@ -60,9 +60,7 @@ function widenVersions(plainest: ReadEntry, all: ReadEntry[]): void {
 function otherEntries(entries: Entry[], taken: Entry[]): string | undefined {
   if (entries.length <= taken.length) return undefined;
   const run = taken.flatMap(valuesOf);
-  const values = [...new Set(entries.flatMap(valuesOf))].filter(
-    (value) => !run.includes(value) && /^[a-z][\w.+-]{0,24}$/i.test(value),
-  );
+  const values = [...new Set(entries.flatMap(valuesOf))].filter((value) => !run.includes(value) && isNotable(value));
   const such = values.length ? `, such as ${values.slice(0, 4).join(', ')}` : '';
   return `${entries.length - taken.length} of its ${entries.length} matrix entries are not run${such}`;
 }
@@ -120,8 +118,7 @@ async function readJob(reading: Reading, call: Call, id: string, job: Job): Prom
   if (!holds(job.if, call.scope)) return [{ ...place, steps: each({ fate: 'skipped' }) }];
   try {
     count(reading);
-    const purpose =
-      purposeOf(`${call.path.split('/').at(-1)} ${id}`) ?? purposeOf(`${id} ${job.name?.split('${{')[0]}`);
+    const purpose = purposeOf(call.path, `${id} ${job.name?.split('${{')[0] ?? ''}`);
     if (purpose) throw new Problem(`it ${purpose}`);
     const entries = expand(resolve(job.strategy.matrix, call.scope));
     if (job.uses) return await readCalled(reading, call, id, job, entries ?? [{}]);

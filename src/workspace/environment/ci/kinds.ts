@@ -4,7 +4,7 @@ import { wordsOf } from './statements.ts';
 
 const SKIPS_TESTS = /-DskipTests|-Dmaven\.test\.skip| -x test\b|--no-run\b|--collect-only|--typecheck\.only/;
 const RUNNER =
-  /^(?:(?:nyc|c8|coverage run)\b.*? )?(?:\S*\/)?(pytest|py\.test|unittest|jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|karma|rspec|phpunit|pest|ctest|gotestsum|(?:go|richgo|deno|bun|dotnet|swift|dart|flutter|mix|rails|rake|artisan|manage\.py|django-admin|hatch|react-scripts|ng) test|cargo (?:test|nextest|llvm-cov|tarpaulin)|(?:node|tsx)(?: -\S+(?: [^-\s]\S*)?)* --test|rake(?: spec|$))(?=\s|$)/;
+  /^(?:(?:nyc|c8|coverage run)\b.*? )?(?:\S*\/)?(pytest|py\.test|unittest|jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|karma|rspec|phpunit|pest|ctest|gotestsum|(?:go|richgo|deno|bun|dotnet|swift|dart|flutter|mix|rails|rake|artisan|manage\.py|django-admin|hatch|react-scripts|ng) test|cargo (?:test|nextest|llvm-cov|tarpaulin)|(?:node|tsx)(?: -\S+(?: [^-\s]\S*)?)* --test|rake(?: spec|$)|rails(?: db:\S+)+ test)(?=\s|$)/;
 const JVM_TESTS =
   /^(?:\.\/)?(?:(mvn)w? (?:.* )?(?:test|verify|package|install)|(gradle)w? (?:.* )?(?:test|check|build))(?: |$)/;
 
@@ -34,10 +34,12 @@ const PROGRAMS: [CheckKind, RegExp][] = [
   ['build', /^((cargo|go|dotnet|swift|vite|next|uv|poetry|mkdocs) build|build|tsup|rollup|webpack|sphinx-build)(\s|$)/],
 ];
 
+const withoutXargs = (command: string): string => command.slice(0, 200).replace(/^xargs( -\S+)* /, '');
+
 const NAMES: [CheckKind, RegExp][] = [
   ['typecheck', /\b(type ?check\w*|typing|types?|tsc|mypy)\b/],
   ['format', /\b(format\w*|fmt|prettier|spotless\w*|gofmt)\b/],
-  ['lint', /\b(\w*lint\w*|vet|clippy|checkstyle\w*|spell\w*)\b/],
+  ['lint', /\b(\w*lint\w*|vet|clippy|rubocop|checkstyle\w*|spell\w*)\b/],
   ['test', /\b(tests?|specs?|unittests?)\b/],
   ['build', /\b(build|compile|assemble|bundle|generate|codegen|migrate|package|install)\b/],
 ];
@@ -49,8 +51,8 @@ const kindNamed = (name: string): CheckKind | undefined =>
 export function kindOf({ commands, script = '' }: Behind): CheckKind | undefined {
   const named = kindNamed(script);
   if (commands.some(runnerOf)) return named === 'typecheck' ? named : 'test';
-  const programs = commands.map((command) => command.replace(/^xargs( -\S+)* /, ''));
-  const found = PROGRAMS.filter(([, pattern]) => programs.some((command) => pattern.test(command.slice(0, 200)))).map(
+  const programs = commands.map(withoutXargs);
+  const found = PROGRAMS.filter(([, pattern]) => programs.some((command) => pattern.test(command))).map(
     ([kind]) => kind,
   );
   // A `test` script may start a runner of its own after its linter.
@@ -60,11 +62,11 @@ export function kindOf({ commands, script = '' }: Behind): CheckKind | undefined
   const [first = ''] = commands;
   if (/^(\.\/)?(mvnw?|gradlew?) /.test(first) && /check|compare|cmp/i.test(first))
     return /spotless|format/i.test(first) ? 'format' : 'lint';
-  if (SKIPS_TESTS.test(first)) return 'build';
+  if (SKIPS_TESTS.test(first) || /^(rails|rake) (db|assets):/.test(first)) return 'build';
   // Such as `turbo run lint` or `node test/all.js`.
   const [program = '', ...rest] = wordsOf(first).filter((word) => !word.startsWith('-'));
   const isLauncher =
-    /^(\.\/|bin\/)?(npm|pnpm|yarn|bun|turbo|nx|lerna|just|task|rake|rails|hatch|nox|pdm|composer|deno|node|tsx|python3?|ruby|php|gradlew?|mvnw?|prisma|go)$/.test(
+    /^(\.\/)?(npm|pnpm|yarn|bun|turbo|nx|lerna|just|task|rake|rails|hatch|nox|pdm|composer|deno|node|tsx|python3?|ruby|php|gradlew?|mvnw?|prisma|go)$/.test(
       program,
     );
   return isLauncher ? kindNamed(rest.slice(0, 3).join(' ')) : undefined;
@@ -97,7 +99,10 @@ const SELECTS = /^(--project|--selectProjects|--config|-c|--filter|--workspace|-
 export function suiteOf(files: Files, { commands }: Behind, cwd: string): { suite?: string; weight: number } {
   const runners = commands.filter(runnerOf);
   const words = [...new Set([commands[0] ?? '', ...runners])].flatMap(wordsOf);
-  const weight = words.reduce((sum, word) => sum + (NARROWS.test(word) ? 20 : /cov|nyc|race/.test(word) ? 3 : 1), 0);
+  const weightOf = (word: string): number =>
+    /^--(workspace|all)$/.test(word) ? -2 : NARROWS.test(word) ? 20 : /cov|nyc|race/.test(word) ? 3 : 1;
+  // A command with no runner that we know is seldom the main suite.
+  const weight = words.reduce((sum, word) => sum + weightOf(word), runners.length ? 0 : 15);
   const build = /^(cargo (build|check)|go build|dotnet build)\b/.exec(commands[0] ?? '')?.[0];
   const suites = runners.map((command) => {
     const runner = runnerOf(command) ?? '';
@@ -121,9 +126,9 @@ export function suiteOf(files: Files, { commands }: Behind, cwd: string): { suit
 }
 
 export function hintOf({ commands, script }: Behind): string {
-  const command =
-    commands.find((one) => PROGRAMS.some(([, pattern]) => pattern.test(one.slice(0, 200)))) ?? commands[0] ?? '';
-  const [program = '', word = ''] = wordsOf(command.replace(/^xargs /, ''));
+  const programs = commands.map(withoutXargs);
+  const command = programs.find((one) => PROGRAMS.some(([, pattern]) => pattern.test(one))) ?? programs[0] ?? '';
+  const [program = '', word = ''] = wordsOf(command);
   const name = program.split('/').at(-1) ?? '';
   const hint = /^(cargo|go|deno|dotnet|ruff|biome|coverage)$/.test(name) ? `${name} ${word}` : name;
   return (script ?? runnerOf(command) ?? hint).slice(0, 40);

@@ -45,14 +45,17 @@ export const valuesOf = (value: unknown): string[] =>
 
 const UNUSUAL =
   /(?<![a-z])(nightly|beta|alpha|rc|dev|devel|head|tip|main|master|next|canary|pre|ea|pypy|graalpy|jruby|truffleruby|min|minimum|minimal|msrv|lowest|oldest|musl|wasm|[atm]san|ubsan)(?![a-z])|\dt$/i;
-const NEEDS_SERVER = /postgres|pgsql|mysql|maria|mongo|mssql|oracle|redis/i;
+/** A database server, or a bound on a dependency's version. */
+const COSTLY = /^[~<=]|postgres|pgsql|mysql|maria|mongo|mssql|oracle|redis/i;
 
 export const isUnusual = (entry: Entry): boolean => valuesOf(entry).some((value) => UNUSUAL.test(value));
 
+export const isNotable = (value: string): boolean =>
+  /^[a-z][\w.+-]{0,24}$/i.test(value) && (UNUSUAL.test(value) || COSTLY.test(value) || /^(windows|macos)/i.test(value));
+
 /** Lower for an entry with stable versions, no database server and few options. */
 export const weightOf = (entry: Entry): number =>
-  Number(isUnusual(entry)) * 1000 +
-  valuesOf(entry).reduce((sum, value) => sum + (NEEDS_SERVER.test(value) ? 20 : 1), 0);
+  Number(isUnusual(entry)) * 1000 + valuesOf(entry).reduce((sum, value) => sum + (COSTLY.test(value) ? 20 : 1), 0);
 
 export const newestFirst = (a: string, b: string): number => b.localeCompare(a, 'en', { numeric: true });
 

@@ -63,7 +63,7 @@ const PURPOSES: [RegExp, string][] = [
   [/\bcodeql\b/, 'is a CodeQL analysis'],
   [/\b(ci)?fuzz/, 'is fuzzing'],
   [/\b(bench|benchmarks?|perf|performance|codspeed)\b/, 'measures speed or size'],
-  [/\b(publish|deploy|release)\b/, PUBLISHES.reason],
+
   [
     /\b(msrv|(min|minimum|minimal|lowest|oldest) (versions?|deps|dependencies)|downstream)\b/,
     'tries other versions of the toolchain or the dependencies',
@@ -71,11 +71,13 @@ const PURPOSES: [RegExp, string][] = [
   [/\b(reproducible|miri|valgrind|sanitizers?|[atm]san|ubsan)\b/, 'repeats the build or the tests in another way'],
 ];
 
-/** Why a job of this name is not run. One that also names tests or linting is judged step by step. */
-export function purposeOf(name: string): string | undefined {
-  const words = name.toLowerCase().replace(/[\W_]/g, ' ');
-  const reason = PURPOSES.find(([pattern]) => pattern.test(words))?.[1];
-  return reason === PUBLISHES.reason && /\b(tests?|lint|ci)\b/.test(words) ? undefined : reason;
+/** Why a job of this name is not run. One that may check before it publishes is judged step by step. */
+export function purposeOf(workflow: string, job: string): string | undefined {
+  const spaced = (name: string): string => name.toLowerCase().replace(/[\W_]/g, ' ');
+  const words = spaced(job);
+  if (/\b(publish|deploy|release)\b/.test(words) && !/\b(tests?|lint|ci|build|check)\b/.test(words))
+    return PUBLISHES.reason;
+  return PURPOSES.find(([pattern]) => pattern.test(`${spaced(workflow)} ${words}`))?.[1];
 }
 
 const ACTIONS: [RegExp, Refusal][] = [

@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { quoted } from '../../stacks/shell.ts';
 import { isKnown } from './expressions.ts';
 
-/** Colours, tokens, caches, and the choice of an interpreter, which is ours. */
-const LEFT_OUT = /COLOU?R|(^|_)TOKEN$|CACHE|^(CI|TERM|PATH|RUSTC_WRAPPER|UV_PYTHON|UV_SYSTEM_PYTHON)$/;
+/** Colours, GitHub's token, build caches, and the choice of an interpreter, which is ours. */
+const LEFT_OUT =
+  /COLOU?R|CCACHE|_CACHE_(DIR|FOLDER)|^(CI|TERM|PATH|GITHUB_TOKEN|GH_TOKEN|GO(MOD)?CACHE|RUSTC_WRAPPER|UV_PYTHON|UV_SYSTEM_PYTHON)$/;
 const WORKSPACE = /\$GITHUB_WORKSPACE\b|\$\{GITHUB_WORKSPACE\}/g;
 
 export const mentions = (text: string, name: string): boolean =>

@@ -99,7 +99,7 @@ export function statementsOf(script: string): Statement[] {
 export const commandsOf = (script: string): string[] => statementsOf(script).flatMap(({ commands }) => commands);
 
 const LAUNCHER =
-  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bun|bundle|composer) (?:exec|dlx|x)|(?:uv|poetry|pdm|pipenv|pipx) run|xvfb-run|cross-env)(?: --?(?:group|extra|with|python|from|package|p|only-group) \S+| -\S+| \w+=\S+)* |python[\d.]*(?: -[A-Za-ln-z]\S*)* -m |\$\{\w+\}|(?:\.\/)?(?:node_modules\/\.bin|vendor\/bin|\.?venv\/bin)\/)+/;
+  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bun|bundle|composer) (?:exec|dlx|x)|(?:uv|poetry|pdm|pipenv|pipx) run|xvfb-run|cross-env)(?: --?(?:group|extra|with|python|from|package|p|only-group) \S+| -\S+| \w+=\S+)* |python[\d.]*(?: -[A-Za-ln-z]\S*)* -m |\$\{\w+\}|(?:\.\/)?(?:node_modules\/\.bin|vendor\/bin|\.?venv\/bin)\/|(?:\.\/)?bin\/(?=rails|rake|rspec|rubocop|bundle))+/;
 
 /** The command without what only starts it, such as `npx` or `uv run`. */
 export const unwrapped = (command: string): string => command.replace(LAUNCHER, '');

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { quoted } from '../../stacks/shell.ts';
-import type { CheckKind, Files } from '../../stacks/stack.ts';
+import type { CheckKind, Files, Invocation } from '../../stacks/stack.ts';
 import { readAction } from './actions.ts';
 import { type Behind, folderOf, isFolder } from './behind.ts';
 import { effectOf } from './effects.ts';
-import { unknownsIn } from './expressions.ts';
+import { unknown, unknownsIn } from './expressions.ts';
 import { comparesFiles, hintOf, kindOf, kindOfName, rewrites, suiteOf } from './kinds.ts';
 import { type CheckOutcome, type Outcome, refusal } from './outcome.ts';
 import { mentions, render, within } from './render.ts';
@@ -18,8 +18,8 @@ const MAX_SCRIPT = 16 * 1024;
 export interface JobState {
   files: Files;
   env: Record<string, string>;
-  /** Commands for the next check to start with, each from the root. */
-  prepared: string[];
+  /** Commands for the next check to start with. */
+  prepared: Invocation[];
 }
 
 /** A check, before its job has settled what comes of the steps around it. */
@@ -30,19 +30,14 @@ export interface Draft extends CheckOutcome {
 }
 
 /** Secrets that report or cache, and that a test does as well without. */
-const INCIDENTAL_SECRET =
-  /GITHUB_TOKEN|GH_TOKEN|github\.token|CODECOV|COVERALLS|TURBO|NX_|SONAR|GRADLE|DEVELOCITY|NPM_/i;
-const SETS_VARIABLE = /^echo ["']?(\w+)=([^$`\n]*?)["']? ?>> ?"?\$\{?GITHUB_ENV\}?"?$/;
+const INCIDENTAL_SECRET = /GITHUB_TOKEN|GH_TOKEN|CODECOV|COVERALLS|TURBO|NX_|SONAR|GRADLE|DEVELOCITY|NPM_/i;
+const SETS_VARIABLE = /^echo ["']?(\w+)=(.{0,1000}?)["']? ?>> ?"?\$\{?GITHUB_ENV\}?"?$/;
 
 function needsSecret({ env, ownEnv, name, run }: ResolvedStep): boolean {
   const isLive = /integration|e2e|\blive\b|acceptance|smoke/i.test(`${name} ${run}`);
-  return Object.entries(env).some(([variable, value]) =>
-    unknownsIn(value).some(
-      (source) =>
-        /^secrets\.|^github\.token/.test(source) &&
-        (mentions(run, variable) || (!INCIDENTAL_SECRET.test(source) && (isLive || variable in ownEnv))),
-    ),
-  );
+  return Object.values(isLive ? env : ownEnv)
+    .flatMap(unknownsIn)
+    .some((source) => source.startsWith('secrets.') && !INCIDENTAL_SECRET.test(source));
 }
 
 interface Place {
@@ -65,14 +60,12 @@ function draftOf(
   const kind: CheckKind = known ?? kindOfName(step.name) ?? 'lint';
   const isTracked = isFolder(files, cwd);
   const dir = isTracked ? cwd : '.';
-  const fromRoot = (command: string): string =>
-    dir === '.' ? command : `(cd ${posix.relative(`/${dir}`, '/')} && ${command})`;
-  const statements = [
-    ...job.prepared.splice(0).map(fromRoot),
-    ...(isTracked ? [] : [`cd ${quoted(cwd)}`]),
-    ...state,
-    text,
-  ];
+  const prepared = job.prepared
+    .splice(0)
+    .map((one) =>
+      one.cwd === dir ? one.run : `(cd ${quoted(posix.relative(`/${dir}`, `/${one.cwd}`))} && ${one.run})`,
+    );
+  const statements = [...prepared, ...(isTracked ? [] : [`cd ${quoted(cwd)}`]), ...state, text];
   const env = behind.asksForGitHub ? { ...step.env, GITHUB_ACTIONS: 'true' } : step.env;
   const run = render(statements, env, { cwd, pipefail: step.shell.startsWith('bash') });
   const folder = folderOf(files, behind.commands[0] ?? '', dir);
@@ -100,7 +93,7 @@ async function readStatement(
 ): Promise<(Outcome | Draft)[]> {
   const { text } = statement;
   const [, variable, value = ''] = SETS_VARIABLE.exec(text) ?? [];
-  if (variable) job.env[variable] = value;
+  if (variable) job.env[variable] = /[$`]/.test(value) ? unknown(`the variable ${variable}`) : value;
   if (/^cd [^\s$]+$|^cd "?\$\{?GITHUB_WORKSPACE[^\s$]*$/.test(text)) {
     place.cwd = within(place.cwd, wordsOf(text)[1] ?? '.');
     return [];
@@ -118,13 +111,13 @@ async function readStatement(
     ];
   }
   if (effect.is === 'state') {
-    if (!/^set [-+](?!e$)[eux]+$|^set -e$/.test(text)) place.state.push(text);
+    if (!/^set (-[eux]+|\+x)$/.test(text)) place.state.push(text);
     return [];
   }
   const command = effect.is === 'setup' ? effect.command : text.replace(/^mkdir (?!-)/, 'mkdir -p ');
   // A subfolder is set up only when its checks run.
   if (effect.is === 'prepares' || cwd !== '.') {
-    job.prepared.push(cwd === '.' ? command : `(cd ${quoted(cwd)} && ${command})`);
+    job.prepared.push({ run: command, cwd });
     return [{ fate: 'covered' }];
   }
   const state = place.state.filter((line) => !/^export GOBIN=/.test(line));

@@ -45,7 +45,7 @@ const LIBRARIES = table(`
   xz-utils=xz liblz4-tool=lz4-c lz4=lz4-c zstd brotli redis-server`);
 
 /** They come with the machine or with the toolchain. */
-const PRESENT = /^(build-essential|gcc|g\+\+|make|git|curl|wget|unzip|ca-certificates|(lib)?python3(-\w+)?)$/;
+const PRESENT = /^(sudo|build-essential|gcc|g\+\+|make|git|curl|wget|unzip|ca-certificates|(lib)?python3(-\w+)?)$/;
 
 export function programTool(program: string): Outcome | undefined {
   const [, version] = /^clang-format-(\d+)$/.exec(program) ?? [];
@@ -61,7 +61,9 @@ export function packageTools(names: string[]): Outcome[] {
     return library ? optionalTool(library) : programTool(name);
   };
   const lacking = wanted.filter((name) => !toolFor(name));
-  const named = lacking.length ? [refusal(`installs ${lacking.slice(0, 8).join(', ')}, which we do not`)] : [];
+  const named = lacking.length
+    ? [refusal(`installs ${lacking.slice(0, 8).join(', ')}, for which we know no conda-forge package`)]
+    : [];
   return [{ fate: 'covered' }, ...wanted.flatMap((name) => toolFor(name) ?? []), ...named];
 }
 

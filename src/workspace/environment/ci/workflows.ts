@@ -56,17 +56,17 @@ function notRunOf({ jobs, unreadable }: Fates): string[] {
 }
 
 function toolsOf({ jobs, mainTest }: Fates): Tool[] {
-  const tools = jobs.flatMap(({ workflow, steps }, at) => {
-    const outcomes = outcomesOf(steps);
-    const hasService = outcomes.some(({ fate }) => fate === 'service');
-    return outcomes.flatMap((outcome) => {
-      if (outcome.fate !== 'tool') return [];
-      const { name, version, source } = outcome.tool;
-      const isRequired =
-        mainTest && at === 0 && (outcome.isToolchain || (hasService && /^(postgresql|redis-server)$/.test(name)));
-      return [{ name, version, source: source || workflow, ...(isRequired ? {} : { isOptional: true }) }];
-    });
-  });
+  const tools = jobs.flatMap(({ workflow, steps }, at) =>
+    steps.flatMap(({ outcomes }) =>
+      outcomes.flatMap((outcome) => {
+        if (outcome.fate !== 'tool') return [];
+        const { name, version, source } = outcome.tool;
+        const isRequired =
+          (mainTest && at === 0 && outcome.isToolchain) || outcomes.some(({ fate }) => fate === 'service');
+        return [{ name, version, source: source || workflow, ...(isRequired ? {} : { isOptional: true }) }];
+      }),
+    ),
+  );
   const rank = ({ isOptional, version }: Tool): number => (isOptional ? 1 + Number(version === '*') : 0);
   return uniqueBy(
     tools.toSorted((a, b) => rank(a) - rank(b)),
