@@ -35,10 +35,10 @@ async function rootOf(cwd: string): Promise<string> {
   return stdout;
 }
 
-function report({ gate, passed, summary, evidence, notProved }: GateResult): string[] {
+function report({ gate, passed, summary, evidence, notProved, showsNothing }: GateResult): string[] {
   const output = passed ? [] : evidence.slice(-1).flatMap(({ stdout, stderr }) => `${stdout}\n${stderr}`.split('\n'));
   return [
-    `${passed ? 'pass' : 'FAIL'}  ${gate}: ${summary}`,
+    `${!passed ? 'FAIL' : showsNothing ? 'none' : 'pass'}  ${gate}: ${summary}`,
     ...output.filter((line) => harmless(line).trim()).map((line) => `      | ${line}`),
     ...notProved.map((sentence) => `      Not proved: ${sentence}`),
   ];

@@ -67,7 +67,8 @@ export async function runOnBase(
     const runs: CheckRun[] = [];
     for (const check of inOrder(checks)) {
       bench.onStep?.(`Running the check ${code(check.name)} on the base`);
-      const isSettled = (run: Run): boolean => run.findings.length > 0 || !!whyDead(bench, check, run, testFiles);
+      const isSettled = (run: Run): boolean =>
+        (run.findings.length > 0 && run.tests.length === 0) || !!whyDead(bench, check, run, testFiles);
       runs.push({ check, run: await withRetry(shell, commandOf(check), isSettled) });
     }
     return runs;

@@ -2,13 +2,14 @@ import type { Check } from '../workspace/project.ts';
 import { whyItFailed } from '../workspace/stacks/failures.ts';
 import type { TestResult } from '../workspace/stacks/results.ts';
 import { withScriptsOf } from './base-scripts.ts';
-import { type CheckRun, commandOf, inOrder, isSameCheck } from './baseline.ts';
+import { type CheckRun, commandOf, gaveVerdict, inOrder, isSameCheck } from './baseline.ts';
 import { changedPaths, projectFor, type Trees } from './bench.ts';
 import type { Claim } from './claim.ts';
 import { inCheckout, type Run } from './commands.ts';
 import { filesDefining } from './lost-tests.ts';
 import type { Canary } from './proof.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from './tally.ts';
+import { limitWithCanary } from './time-limits.ts';
 import { type Trial, Unmet } from './trial.ts';
 import { code, codes } from './words.ts';
 
@@ -35,8 +36,10 @@ async function runTestChecks(
   return inCheckout(trial.bench, trees, async (shell) => {
     const runs: CheckRun[] = [];
     for (const check of needed) {
-      const command = { ...commandOf(check), label: `${check.name}, ${label}` };
-      if (unedited.some((ran) => isSameCheck(ran.check, check) && ran.run.earlier)) await shell(command);
+      const plain = unedited.find((ran) => isSameCheck(ran.check, check))?.run;
+      const seconds = plain && limitWithCanary(trial.bench, plain);
+      const command = { ...commandOf(check), label: `${check.name}, ${label}`, seconds };
+      if (plain?.earlier) await shell(command);
       const run = await shell(command);
       if (!covers(check, canary.path)) continue;
       runs.push({ check, run: trial.show(run) });
@@ -63,7 +66,9 @@ async function refuseNeuteredScripts(trial: Trial, claim: Claim, planted: Plante
   const broken = titlesOf(failuresOf(planted.failure));
   const tried = new Set([planted.trees.tree]);
   for (const source of [claim.testsTree, bench.base]) {
-    const checks = inOrder((await projectFor(bench, source, changed)).checks);
+    const checks = inOrder((await projectFor(bench, source, changed)).checks).filter(
+      (check) => !claim.baseline.checks.some((before) => isSameCheck(check, before) && !gaveVerdict(before)),
+    );
     const { tree, paths } = await withScriptsOf(bench, { source, checks }, planted.trees.tree);
     if (tried.has(tree)) continue;
     tried.add(tree);
@@ -89,7 +94,7 @@ export async function checkNoticesCanary(trial: Trial, claim: Claim, planted: Pl
     const unedited = planted.checks.find((ran) => ran.check === check)?.run;
     return !run.passed && !run.timedOut && compare(run, unedited && tallyOf(unedited)) === 'worse';
   };
-  const checks = planted.checks.map(({ check }) => check);
+  const checks = planted.checks.filter(({ run }) => !run.timedOut).map(({ check }) => check);
   const runs = await runTestChecks(trial, planted, { checks, label: 'with a canary', isEnough: notices });
   if (runs.some(notices)) return;
 
@@ -105,7 +110,7 @@ export async function checkNoticesCanary(trial: Trial, claim: Claim, planted: Pl
   }
   trial.doubt(
     runs.length === 0
-      ? 'No `test` check runs the new tests, so nothing runs them after the merge.'
+      ? 'No `test` check ran the new tests, so it is not shown that anything runs them after the merge.'
       : `The check ${codes(runs.map(({ check }) => check.name))} does not fail when a new test does, even as the base configures it. It may not run the new tests.`,
   );
 }

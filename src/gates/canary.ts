@@ -7,6 +7,8 @@ import { type Claim, treesOf } from './claim.ts';
 import { howItFailed, inCheckout, type Run } from './commands.ts';
 import { refuseDodgedTests } from './dodged-tests.ts';
 import type { Canary, GateResult, Tests } from './proof.ts';
+import { compare, tallyOf } from './tally.ts';
+import { limitWithCanary } from './time-limits.ts';
 import { runGate, type Trial, Unmet } from './trial.ts';
 import { code, counted } from './words.ts';
 
@@ -23,13 +25,18 @@ async function withCanary({ repository }: Bench, trees: Trees, canary: Canary): 
 }
 
 async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary, heldOut: Run): Promise<Run> {
-  const command = { label: `canary for ${criterion}`, run: heldOut.command };
+  const command = {
+    label: `canary for ${criterion}`,
+    run: heldOut.command,
+    seconds: limitWithCanary(trial.bench, heldOut),
+  };
   const run = await inCheckout(trial.bench, trees, async (shell) => {
     // The try that is judged is the one at which the held-out tests passed.
     if (heldOut.earlier) await shell(command);
     return trial.show(await shell(command));
   });
-  if (run.passed) {
+  // Old tests that fail anyway would make any canary fail.
+  if (run.passed || compare(run, tallyOf(heldOut)) !== 'worse') {
     throw new Unmet(
       `With an expected value for ${criterion} made wrong in ${code(path)}, the held-out command still passes. Either the change keeps tests from failing (an early exit, a skip, a patched assertion or runner, an always-equal value, answers read from the test), or the canary edits nothing that is asserted.`,
     );

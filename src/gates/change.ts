@@ -53,9 +53,9 @@ function withheld({ gate, evidence }: GateResult): string {
 export function openEvidence(results: GateResult[]): { summary: string; evidence: Evidence[] }[] {
   return results
     .filter(({ passed }) => !passed)
-    .map((result) =>
+    .flatMap((result) =>
       result.sealed
-        ? { summary: withheld(result), evidence: [] }
+        ? [{ summary: withheld(result), evidence: [] }, ...(result.open ? [result.open] : [])]
         : { summary: result.summary, evidence: result.evidence },
     );
 }

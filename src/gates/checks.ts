@@ -1,64 +1,21 @@
 import { CONFIG_PATH } from '../domain/config.ts';
-import type { Check, Project } from '../workspace/project.ts';
-import { SetupFailure } from '../workspace/setup-failure.ts';
-import { namedLike } from '../workspace/stacks/paths.ts';
-import { type BaseCheck, baseCheckOf, type CheckRun, commandOf, inOrder, isSameCheck, runOnBase } from './baseline.ts';
-import { type Bench, changedPaths, projectAt, projectFor, type Trees } from './bench.ts';
-import { type Change, treesOf } from './claim.ts';
-import { howItFailed, inCheckout, withRetry } from './commands.ts';
+import { redact } from '../domain/secrets.ts';
+import type { Project } from '../workspace/project.ts';
+import { type CheckRun, commandOf, isBuild } from './baseline.ts';
+import { type Bench, changedPaths, projectAt, type Trees } from './bench.ts';
+import { type CheckPlan, isLintConfig, type Planned, planChecks } from './check-plan.ts';
+import { type CheckVerdict, verdictOn } from './check-verdict.ts';
+import { type Change, testsIn, treesOf } from './claim.ts';
+import { inCheckout, type Run, withRetry } from './commands.ts';
+import { evidenceOf } from './evidence.ts';
 import { lostTests } from './lost-tests.ts';
 import type { GateResult } from './proof.ts';
 import { rerunBaseVersions } from './rerun.ts';
-import { compare, failuresOf, namesOf, newFailuresIn } from './tally.ts';
+import { compare, tallyOf } from './tally.ts';
 import { runGate, type Trial, Unmet } from './trial.ts';
 import { code, codes } from './words.ts';
 
-const isLintConfig = namedLike([
-  '{.eslintrc,.eslintrc.*,.eslintignore,eslint.config.*,biome.json,biome.jsonc,tsconfig.json,.prettierignore}',
-  '{ruff.toml,.ruff.toml,.flake8,mypy.ini,.mypy.ini,.golangci.*,clippy.toml,.clippy.toml,checkstyle.xml}',
-]);
-
-/** The baseline, and the checks of any other package that the change touches. */
-async function measured(bench: Bench, claim: Change, { checks, preparation }: Project): Promise<BaseCheck[]> {
-  const known = checks.flatMap((check) => {
-    const before = claim.baseline.checks.find((other) => isSameCheck(check, other));
-    return before ? [{ ...before, ...check }] : [];
-  });
-  if (known.length === checks.length) return inOrder(known);
-  try {
-    return await Promise.all((await runOnBase(bench, checks, preparation)).map((ran) => baseCheckOf(bench, ran)));
-  } catch (error) {
-    // The change may be what mends that package's setup. Its checks then count as new, and must pass.
-    if (error instanceof SetupFailure) return inOrder(known);
-    throw error;
-  }
-}
-
-/** The base's version of `check`, whose command or name the change may have altered. */
-function counterpart<T extends Check>(check: Check, checks: Check[], onBase: T[]): T | undefined {
-  const isTaken = (before: Check): boolean => checks.some((other) => isSameCheck(other, before));
-  return (
-    onBase.find((before) => isSameCheck(check, before)) ??
-    onBase.find((before) => before.name === check.name && !isTaken(before))
-  );
-}
-
-function judge(trial: Trial, { check, run }: CheckRun, before: BaseCheck | undefined): string[] {
-  const subject = `The check ${code(check.name)}`;
-  const verdict = compare(run, before);
-  if (verdict === 'same') {
-    trial.doubt(
-      `${subject} fails on the base too, and no other test fails now: ${codes(namesOf(failuresOf(run)))}. If that failure ends the run early, the tests after it did not run.`,
-    );
-  }
-  if (verdict === 'unknown') {
-    trial.doubt(`${subject} fails on the base too and names no tests, so a new failure in it would not be seen.`);
-  }
-  if (verdict !== 'worse') return [];
-  const broken = namesOf(newFailuresIn(run, before));
-  const outcome = run.passed ? 'exits 0 although tests fail' : howItFailed(run);
-  return [`${subject} ${outcome}.${broken.length ? ` Newly failing: ${codes(broken)}.` : ''}`];
-}
+type Judged = Planned & CheckRun & CheckVerdict;
 
 function doubtCoverage(trial: Trial, { stacks, checks, warnings, notRun }: Project): void {
   trial.doubt(...warnings, ...notRun);
@@ -70,57 +27,98 @@ function doubtCoverage(trial: Trial, { stacks, checks, warnings, notRun }: Proje
   );
 }
 
-function runChecks(trial: Trial, trees: Trees, checks: Check[], onBase: BaseCheck[]): Promise<CheckRun[]> {
-  return inCheckout(trial.bench, trees, async (shell) => {
-    const runs: CheckRun[] = [];
-    for (const check of checks) {
-      const before = counterpart(check, checks, onBase);
-      const run = await withRetry(shell, commandOf(check), (first) => compare(first, before) !== 'worse');
-      runs.push({ check, run: trial.show(run) });
-      if (run.timedOut) break;
+async function runChecks(bench: Bench, trees: Trees, planned: Planned[]): Promise<Judged[]> {
+  if (planned.length === 0) return [];
+  return inCheckout(bench, trees, async (shell) => {
+    const judged: Judged[] = [];
+    for (const one of planned) {
+      const isSettled = (first: Run): boolean =>
+        (first.findings.length > 0 && first.tests.length === 0) || compare(first, one.before) !== 'worse';
+      const run = await withRetry(shell, commandOf(one.check), isSettled);
+      const verdict = await verdictOn(bench, trees.tree, one, run);
+      judged.push({ ...one, run, ...verdict });
+      if (run.timedOut && verdict.is === 'worse') break;
     }
-    return runs;
+    return judged;
   });
+}
+
+const faultsOf = (judged: Judged[]): Judged[] => judged.filter(({ is }) => is === 'worse');
+const sentencesOf = (judged: Judged[]): string[] => judged.flatMap(({ says }) => says ?? []);
+
+/** Runs the failing builds and linters again without the held-out tests, so that what they say can give none away. */
+async function openFaults(bench: Bench, visible: string, judged: Judged[]): Promise<GateResult['open']> {
+  const isWanted = ({ check, is, run }: Judged): boolean => !check.isTest && is === 'worse' && !run.timedOut;
+  const again = judged
+    .slice(0, judged.findLastIndex(isWanted) + 1)
+    .filter((one) => isWanted(one) || (isBuild(one.check) && !one.run.timedOut))
+    .map(({ check, before }) => ({ check, before }));
+  const faults = faultsOf(await runChecks(bench, { tree: visible }, again));
+  if (faults.length === 0) return undefined;
+  return {
+    summary: await redact(sentencesOf(faults).join(' ')),
+    evidence: await Promise.all(faults.map(({ shown, run }) => evidenceOf(shown ?? run))),
+  };
+}
+
+async function refuseLostTests(trial: Trial, tree: string, plan: CheckPlan, testRuns: Run[]): Promise<void> {
+  const { onBase, preparation } = plan;
+  if ([...onBase.filter(({ isTest }) => isTest), ...testRuns.map(tallyOf)].some(({ truncated }) => truncated)) {
+    return trial.doubt('The output of a check passed the limit, so tests that stopped running would not be seen.');
+  }
+  const now = testRuns.flatMap(({ tests }) => tests);
+  const lost = await lostTests(trial.bench, tree, now, { checks: onBase, preparation });
+  if (lost.silenced.length > 0) {
+    throw new Unmet(
+      `Tests that passed on the base are skipped or no longer run, although nothing in their own files asks for that: ${codes(lost.silenced)}.`,
+    );
+  }
+  if (lost.unexplained.length) trial.doubt(`Tests that the base ran no longer run: ${codes(lost.unexplained)}.`);
+}
+
+function summaryOf(judged: Judged[]): string {
+  const names = (wanted: CheckVerdict['is']): string =>
+    judged
+      .filter(({ is }) => is === wanted)
+      .map(({ check, isNarrowed }) => `${code(check.name)}${isNarrowed ? ' (only the affected tests)' : ''}`)
+      .join(', ');
+  const [passing, same] = [names('passes'), names('same')];
+  const subject = judged.every(({ is }) => is === 'passes') ? 'The' : 'These';
+  return [passing && `${subject} checks pass: ${passing}.`, same && `Nothing newly fails in ${same}.`].join(' ').trim();
 }
 
 /** `runs` are the head's own checks, in the order in which they ran. */
 export async function proveChecks(bench: Bench, claim: Change): Promise<{ result: GateResult; runs: CheckRun[] }> {
-  let runs: CheckRun[] = [];
+  let runs: Judged[] = [];
+  let more: Pick<GateResult, 'open' | 'showsNothing'> = {};
   const result = await runGate(bench, 'checks', async (trial) => {
     const trees = await treesOf(bench, claim.tree, claim.plan);
-    const changed = await changedPaths(bench, bench.base, claim.tree);
     const project = await projectAt(bench, claim.tree);
-    const baseProject = await projectFor(bench, bench.base, changed);
-    const files = await bench.repository.listFiles(claim.tree);
-    const isThere = ({ cwd }: Check): boolean => cwd === '.' || files.some((path) => path.startsWith(`${cwd}/`));
-    const all = await measured(bench, claim, baseProject);
-    const onBase = all.filter((check) => bench.config.checks || isThere(check));
-    const checks = inOrder(project.checks);
+    const plan = await planChecks(bench, claim);
     doubtCoverage(trial, project);
+    trial.doubt(...plan.notProved);
 
-    if (checks.length > 0) runs = await runChecks(trial, trees, checks, onBase);
-    const faults = runs.flatMap((ran) => judge(trial, ran, counterpart(ran.check, checks, onBase)));
-    if (faults.length > 0) throw new Unmet(faults.join(' '));
-
-    const testRuns = await rerunBaseVersions(trial, claim, { trees, onBase, runs });
-    if ([...onBase, ...testRuns].some(({ truncated }) => truncated)) {
-      trial.doubt('The output of a check passed the limit, so tests that stopped running would not be seen.');
-    } else {
-      const now = testRuns.flatMap(({ tests }) => tests);
-      const lost = await lostTests(bench, claim.tree, now, { checks: onBase, preparation: baseProject.preparation });
-      if (lost.silenced.length > 0) {
-        throw new Unmet(
-          `Tests that passed on the base are skipped or no longer run, although nothing in their own files asks for that: ${codes(lost.silenced)}.`,
-        );
-      }
-      if (lost.unexplained.length) trial.doubt(`Tests that the base ran no longer run: ${codes(lost.unexplained)}.`);
+    runs = await runChecks(bench, trees, plan.planned);
+    for (const { run, shown } of runs) trial.show(shown ?? run);
+    trial.doubt(...sentencesOf(runs.filter(({ is }) => is !== 'worse')));
+    if (faultsOf(runs).length > 0) {
+      if (testsIn(claim.plan)?.heldOut.paths.length) more = { open: await openFaults(bench, trees.visible, runs) };
+      throw new Unmet(sentencesOf(faultsOf(runs)).join(' '));
     }
 
-    const lintConfigs = changed.filter(isLintConfig);
+    // A narrowed command differs from the base's only in the files that the change adds.
+    const onBase = plan.onBase.map((before) => ({
+      ...before,
+      ...plan.planned.find((one) => one.isNarrowed && one.before === before)?.check,
+    }));
+    await refuseLostTests(trial, claim.tree, plan, await rerunBaseVersions(trial, claim, { trees, onBase, runs }));
+
+    const lintConfigs = (await changedPaths(bench, bench.base, claim.tree)).filter(isLintConfig);
     if (lintConfigs.length) trial.doubt(`The rules that checks apply were changed: ${codes(lintConfigs)}.`);
-    if (runs.length === 0) return 'The repository has no checks.';
-    const names = codes(runs.map(({ check }) => check.name));
-    return runs.every(({ run }) => run.passed) ? `The checks pass: ${names}.` : `Nothing newly fails in ${names}.`;
+    const summary = summaryOf(runs);
+    if (summary) return summary;
+    more = { showsNothing: true };
+    return project.checks.length === 0 ? 'The repository has no checks.' : 'No check could be compared with the base.';
   });
-  return { result, runs };
+  return { result: { ...result, ...more }, runs };
 }

@@ -2,7 +2,7 @@ import type { Contract } from '../domain/contract.ts';
 import type { Tier } from '../domain/tier.ts';
 import type { Baseline } from './baseline.ts';
 import { type Bench, remembered, type Trees } from './bench.ts';
-import type { TestPlan, Tests } from './proof.ts';
+import type { GateResult, TestPlan, Tests } from './proof.ts';
 
 /** That `tree` meets the contract. */
 export interface Claim {
@@ -19,6 +19,8 @@ export interface Claim {
   testsTree: string;
   baseline: Baseline;
   driftWaived: boolean;
+  /** Where it rests on a time-out, the same command must be quick on the head. */
+  red?: GateResult;
 }
 
 /** What the `checks` gate needs of it, which a change without a contract has too. */

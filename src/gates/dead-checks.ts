@@ -59,13 +59,12 @@ function whyItCannotStart(run: Run): string | undefined {
 
 /** A sentence, if the check judged nothing. `testFiles` are those of the tree that it ran on. */
 export function whyDead(bench: Bench, check: Check, run: Run, testFiles: string[]): string | undefined {
-  if (run.timedOut) return undefined;
+  if (run.timedOut || judgedTests(run)) return undefined;
   if (!check.isTest) {
     if (run.passed) return undefined;
     if (GAVE_UP.test(run.stdout)) return `It gives up before it checks anything: ${code(run.stdout)}.`;
     return run.findings.length > 0 ? undefined : whyItCannotStart(run);
   }
-  if (judgedTests(run)) return undefined;
   const why = run.passed ? undefined : whyItFailed(run);
   if (run.passed ? ranNoTests(run) : why === 'no-tests') {
     const hasTests = testFiles.some((path) => isUnder(check, path));

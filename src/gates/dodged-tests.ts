@@ -4,6 +4,7 @@ import { inCheckout, type Run } from './commands.ts';
 import type { Tests } from './proof.ts';
 import { heldOutTests } from './red.ts';
 import { MAY_SKIP, nameOf, titlesOf } from './tally.ts';
+import { limitAfter } from './time-limits.ts';
 import { type Trial, Unmet } from './trial.ts';
 import { codes } from './words.ts';
 
@@ -44,7 +45,8 @@ async function cutShort(
   if (certain.length > 0) return certain;
 
   const trees = await treesOf(trial.bench, claim.testsTree, tests);
-  const onBase = await inCheckout(trial.bench, trees, (shell) => shell(heldOutTests(tests)));
+  const seconds = limitAfter(trial.bench, heldOut.durationMs);
+  const onBase = await inCheckout(trial.bench, trees, (shell) => shell({ ...heldOutTests(tests), seconds }));
   trial.doubt(`The held-out command did not report some tests that its files define: ${codes(missing)}.`);
   return missing.filter((name) => reports(onBase, name));
 }

@@ -37,6 +37,9 @@ const SEVERITY = /^\s*(?:(?:error|warning)\b|[A-Z]+\d+\b|[×⚠x!] |[a-z-]+: )/;
 const EXPLAINS = /^\s*(?:note|help)\b/;
 const COMPLAINS = /\b(?:warn(?:ing)?|error|would|fail(?:ed|s)?|diff|(?:re|un)?format(?:ted|ting)?|fixing)\b/i;
 
+/** A tool says that it leaves findings out. */
+export const SHOWS_ONLY_SOME = /diagnostics not shown|too many (?:errors|issues|warnings)|only showing the first/i;
+
 /** Finds the tracked file that a tool means by a name. */
 function resolver(paths: readonly string[], cwd: string): (name: string) => string | undefined {
   const tracked = new Set(paths);

@@ -4,11 +4,38 @@ import { type Bench, changedPaths, type Trees, testMatcher } from './bench.ts';
 import { type Claim, testsIn, treesOf } from './claim.ts';
 import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
 import { doubtsAboutDiff } from './diff-doubts.ts';
+import { type NewTests, passesButForOldTests } from './new-tests.ts';
 import type { GateResult } from './proof.ts';
 import { visibleTests } from './red.ts';
 import { failuresOf, namesOf } from './tally.ts';
+import { requireOwnFailure, runNewTests } from './test-runs.ts';
+import { limitAfter } from './time-limits.ts';
 import { runGate, type Trial, Unmet } from './trial.ts';
-import { code, codes } from './words.ts';
+import { code, codes, counted } from './words.ts';
+
+/** How many times as long as the head the base must have been given, for its time-out to be a hang. */
+const HANG_FACTOR = 3;
+
+/** Red took a time-out for a failure. The base gets more time where the head shows that it had too little. */
+async function confirmHang(trial: Trial, claim: Claim, tests: NewTests, before: Trees, head: Run): Promise<void> {
+  const { command } = tests;
+  const hung = claim.red?.evidence.findLast(({ label, timedOut }) => label === command.label && timedOut);
+  const needed = Math.max(head.durationMs, head.earlier?.durationMs ?? 0);
+  if (!hung || needed * HANG_FACTOR <= hung.durationMs) return;
+  const seconds = limitAfter(trial.bench, needed);
+  if (seconds * 1000 > hung.durationMs) {
+    const longer = { ...command, label: `${command.label}, on the base with more time`, seconds };
+    const again = trial.show(await inCheckout(trial.bench, before, (shell) => shell(longer)));
+    if (!again.timedOut) {
+      trial.doubt(`The ${command.label} do not hang on the base: they are slow, and were judged with more time.`);
+      return requireOwnFailure(trial, tests, again);
+    }
+    if (needed * HANG_FACTOR <= again.durationMs) return;
+  }
+  throw new Unmet(
+    `The ${command.label} take ${counted(Math.ceil(needed / 1000), 'second')} with the change, so on the base they may be merely slow. Their time-out there is not red, and the tests are at fault.`,
+  );
+}
 
 /** `before` is the same checkout without the implementation. */
 export async function passesAfter(
@@ -18,16 +45,19 @@ export async function passesAfter(
   { before, after }: { before: Trees; after: Trees },
 ): Promise<Run> {
   const { bench } = trial;
-  const run = trial.show(await inCheckout(bench, after, (shell) => withRetry(shell, command)));
-  if (!run.passed) {
+  const tests = { command, tree: before.tree, baseline: claim.baseline };
+  const { run, holds } = await runNewTests(trial, after, tests);
+  if (!holds) {
     const failing = namesOf(failuresOf(run));
     const names = failing.length ? ` Failing: ${codes(failing)}.` : '';
     throw new Unmet(`The ${command.label} do not pass: ${code(command.run)} ${howItFailed(run)}.${names}`);
   }
+  await confirmHang(trial, claim, tests, before, run);
   if (run.earlier && !keepsBehaviour(claim.contract)) {
     // Red had one try, so the second try must be shown to need the change as well.
-    const onBase = await inCheckout(bench, before, (shell) => withRetry(shell, command));
-    if (onBase.passed) {
+    const seconds = limitAfter(bench, run.earlier.durationMs + run.durationMs);
+    const onBase = await inCheckout(bench, before, (shell) => withRetry(shell, { ...command, seconds }));
+    if (onBase.passed || (await passesButForOldTests(bench, tests, onBase))) {
       throw new Unmet(`The ${command.label} pass at a second try on the base too, so the tests are at fault.`);
     }
   }

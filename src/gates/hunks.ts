@@ -1,14 +1,16 @@
 import type { FileChange } from '../workspace/ports.ts';
 import { isDoc, isLockFile, isManifest } from '../workspace/stacks/paths.ts';
-import { commandOf, inOrder, isSameCheck } from './baseline.ts';
-import { type Bench, projectAt, type Trees, testMatcher } from './bench.ts';
+import { commandOf, isBuild, standingOf } from './baseline.ts';
+import { type Bench, type Trees, testMatcher } from './bench.ts';
+import { planChecks } from './check-plan.ts';
 import { type Claim, testsIn, treesOf } from './claim.ts';
-import { type Command, inCheckout } from './commands.ts';
+import { type Command, inCheckout, type Run } from './commands.ts';
 import { isOnlyComments, isOnlyDocstrings } from './comments.ts';
 import { applyEdits, editsBetween } from './line-edits.ts';
+import { passesButForOldTests } from './new-tests.ts';
 import type { Hunk } from './proof.ts';
 import { heldOutTests, visibleTests } from './red.ts';
-import { compare, type Tally } from './tally.ts';
+import { compare } from './tally.ts';
 import { codes, counted } from './words.ts';
 
 /** Undoing a hunk can make an endless loop, which must not take the other hunks' time. */
@@ -24,9 +26,8 @@ interface Candidate {
 
 interface Witness {
   command: Command;
-  /** False for a build that the tests need: it fails on code that no test runs. */
-  isTest: boolean;
-  before?: Tally;
+  /** Whether its run without a hunk shows that a test needs that hunk. */
+  misses(run: Run): Promise<boolean>;
 }
 
 async function candidatesIn({ repository, base }: Bench, tree: string, change: FileChange): Promise<Candidate[]> {
@@ -54,15 +55,19 @@ async function candidatesIn({ repository, base }: Bench, tree: string, change: F
 
 /** The quickest first, since one failure settles a hunk. */
 async function witnessesOf(bench: Bench, claim: Claim): Promise<Witness[]> {
+  const { testsTree: tree, baseline } = claim;
   const tests = testsIn(claim.plan);
-  const checks = inOrder((await projectAt(bench, claim.tree)).checks);
+  const { planned } = await planChecks(bench, claim, (check) => check.isTest || isBuild(check));
   return [
-    ...(tests ? [visibleTests(tests), heldOutTests(tests)] : []).map((command) => ({ command, isTest: true })),
-    ...checks.slice(0, checks.findLastIndex(({ isTest }) => isTest) + 1).flatMap((check) => {
-      const before = claim.baseline.checks.find((other) => isSameCheck(check, other));
-      // The check of a subfolder that the baseline left out may fail with any hunk or none.
-      return before || check.cwd === '.' ? [{ command: commandOf(check), isTest: check.isTest, before }] : [];
-    }),
+    ...(tests ? [visibleTests(tests), heldOutTests(tests)] : []).map((command) => ({
+      command,
+      misses: async (run: Run) => !run.passed && !(await passesButForOldTests(bench, { command, tree, baseline }, run)),
+    })),
+    ...planned.slice(0, planned.findLastIndex(({ check }) => check.isTest) + 1).map(({ check, before }) => ({
+      command: commandOf(check),
+      // A build that the tests need also fails on code that no test runs.
+      misses: async (run: Run) => check.isTest && compare(run, before) === 'worse',
+    })),
   ];
 }
 
@@ -73,11 +78,11 @@ function tryWithout(
   secondsLeft: () => number,
 ): Promise<'missed' | 'unmissed' | 'unknown'> {
   return inCheckout(bench, trees, async (shell) => {
-    for (const { command, isTest, before } of witnesses) {
+    for (const { command, misses } of witnesses) {
       if (secondsLeft() <= 0) return 'unknown';
       const run = await shell({ ...command, seconds: secondsLeft() });
       if (run.timedOut) return 'unknown';
-      if (isTest && compare(run, before) === 'worse') return 'missed';
+      if (await misses(run)) return 'missed';
     }
     return 'unmissed';
   });
@@ -87,13 +92,15 @@ function tryWithout(
 export async function untestedHunks(bench: Bench, claim: Claim): Promise<{ hunks: Hunk[]; notProved: string[] }> {
   const { hunkMinutes } = bench.config.proof;
   if (hunkMinutes === 0) return { hunks: [], notProved: [] };
+  const witnesses = await witnessesOf(bench, claim);
   const deadline = Date.now() + hunkMinutes * 60_000;
-  const suiteSeconds = claim.baseline.checks.reduce((sum, { evidence }) => sum + evidence.durationMs / 1000, 0);
+  const suiteSeconds = claim.baseline.checks
+    .filter((check) => standingOf(check) !== 'slow')
+    .reduce((sum, { evidence }) => sum + evidence.durationMs / 1000, 0);
   const secondsLeft = (): number =>
     Math.ceil(Math.min((deadline - Date.now()) / 1000, Math.max(LEAST_SECONDS, 3 * suiteSeconds)));
 
   const isTest = await testMatcher(bench);
-  const witnesses = await witnessesOf(bench, claim);
   const { visible } = await treesOf(bench, claim.tree, claim.plan);
   const untested: Candidate[] = [];
   const unreached: Candidate[] = [];

@@ -1,6 +1,6 @@
 import { inlineTestsIn } from '../workspace/stacks/inline-tests.ts';
 import type { TestResult } from '../workspace/stacks/results.ts';
-import { type BaseCheck, runOnBase } from './baseline.ts';
+import { type BaseCheck, isBuild, runOnBase } from './baseline.ts';
 import { type Bench, type Trees, testMatcher } from './bench.ts';
 import { MAY_SKIP, markOf, marksIn, nameOf } from './tally.ts';
 
@@ -70,7 +70,9 @@ export async function lostTests(
   if ([...passed].every((mark) => marks.has(mark))) return lost;
 
   // The baseline holds no names. A second run gives them, and leaves out names that differ from run to run.
-  const needed = base.checks.slice(0, base.checks.findLastIndex(({ isTest }) => isTest) + 1);
+  const needed = base.checks
+    .slice(0, base.checks.findLastIndex(({ isTest }) => isTest) + 1)
+    .filter((check) => check.isTest || isBuild(check));
   const again = await runOnBase(bench, needed, base.preparation);
   const before = again.flatMap(({ run }) => run.tests).filter((test) => passed.has(markOf(test)));
   const changes = await bench.repository.changes(bench.base, tree);

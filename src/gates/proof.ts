@@ -25,6 +25,10 @@ export const GateResult = z.object({
   notProved: z.array(z.string()),
   /** Its summary or evidence may hold a held-out value, name or path. */
   sealed: z.boolean().optional(),
+  /** What of a sealed failure shows without the held-out tests too. */
+  open: z.object({ summary: z.string(), evidence: z.array(Evidence) }).optional(),
+  /** It blocks nothing, but only because it had nothing to judge. It earns no tick. */
+  showsNothing: z.boolean().optional(),
 });
 export type GateResult = z.infer<typeof GateResult>;
 

@@ -1,44 +1,18 @@
 import { type Contract, keepsBehaviour } from '../domain/contract.ts';
 import { oneLine } from '../domain/text.ts';
-import { ranNoTests, whyItFailed } from '../workspace/stacks/failures.ts';
-import type { Bench, Trees } from './bench.ts';
-import { testsIn, treesOf } from './claim.ts';
+import type { Baseline } from './baseline.ts';
+import type { Bench } from './bench.ts';
+import { type Claim, testsIn, treesOf } from './claim.ts';
 import { type Command, howItFailed, inCheckout, withRetry } from './commands.ts';
 import { execCriteria } from './criteria.ts';
 import { faultsOf, mayHaveNoTests } from './plan.ts';
-import type { GateResult, TestPlan, Tests } from './proof.ts';
+import type { GateResult, Tests } from './proof.ts';
+import { failsBefore, passesBefore } from './test-runs.ts';
 import { runGate, type Trial, Unmet } from './trial.ts';
 import { code } from './words.ts';
 
 export const visibleTests = ({ command }: Tests): Command => ({ label: 'visible tests', run: command });
 export const heldOutTests = ({ heldOut }: Tests): Command => ({ label: 'held-out tests', run: heldOut.command });
-
-const NO_TESTS = 'found no tests to run. Check its paths and the names of the tests.';
-
-/** Returns whether the failure is one to compile. */
-export async function failsBefore(trial: Trial, trees: Trees, command: Command): Promise<boolean> {
-  const run = trial.show(await inCheckout(trial.bench, trees, (shell) => shell(command)));
-  const subject = `The command of the ${command.label}, ${code(command.run)},`;
-  if (run.passed && ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
-  if (run.passed) throw new Unmet(`${subject} already passes on the base. Write tests that only the change can pass.`);
-  const why = whyItFailed(run);
-  if (why === 'timeout') throw new Unmet(`${subject} ${howItFailed(run)}. A time-out is not red.`);
-  if (why === 'no-tests') throw new Unmet(`${subject} ${NO_TESTS}`);
-  if (why === 'missing-command') {
-    throw new Unmet(`${subject} calls a program that is not installed. Use another, or add it to the manifest.`);
-  }
-  return why === 'compile-error';
-}
-
-export async function passesBefore(trial: Trial, trees: Trees, command: Command): Promise<void> {
-  const run = trial.show(await inCheckout(trial.bench, trees, (shell) => withRetry(shell, command)));
-  const subject = `The command of the ${command.label}, ${code(command.run)},`;
-  if (ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
-  if (run.passed) return;
-  throw new Unmet(
-    `${subject} ${howItFailed(run)} on the base. This change keeps behaviour, so its tests must pass before it too.`,
-  );
-}
 
 async function criterionStandsIn(trial: Trial, contract: Contract): Promise<string> {
   const { bench } = trial;
@@ -70,7 +44,7 @@ async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<str
 
 export function proveRed(
   bench: Bench,
-  { contract, plan, testsTree }: { contract: Contract; plan: TestPlan | undefined; testsTree: string },
+  { contract, plan, testsTree, baseline }: Pick<Claim, 'contract' | 'plan' | 'testsTree'> & { baseline?: Baseline },
 ): Promise<GateResult> {
   const tests = testsIn(plan);
   const result = runGate(bench, 'red', async (trial) => {
@@ -89,19 +63,20 @@ export function proveRed(
     if (faults.length > 0) throw new Unmet(faults.join(' '));
     const all = await treesOf(bench, testsTree, tests);
     if (keepsBehaviour(contract)) {
-      await passesBefore(trial, { tree: all.visible }, visibleTests(tests));
-      await passesBefore(trial, all, heldOutTests(tests));
+      await passesBefore(trial, { tree: all.visible }, visibleTests(tests), baseline);
+      await passesBefore(trial, all, heldOutTests(tests), baseline);
       trial.doubt(
         `The type is ${code(contract.type)}, so the new tests pass before and after: they show that behaviour is kept, not that anything changed.`,
       );
       return 'The new tests pass on the base, as they must where behaviour is kept.';
     }
-    const uncompiled = [
-      await failsBefore(trial, { tree: all.visible }, visibleTests(tests)),
-      await failsBefore(trial, all, heldOutTests(tests)),
+    const failures = [
+      await failsBefore(trial, { tree: all.visible }, visibleTests(tests), baseline),
+      await failsBefore(trial, all, heldOutTests(tests), baseline),
     ];
-    const label = uncompiled.includes(true) ? ' The failure is a compile error, not a failed assertion.' : '';
-    return `The visible and the held-out tests fail on the base.${label}`;
+    const label = failures.includes('compile-error') ? ' The failure is a compile error, not a failed assertion.' : '';
+    const outcome = failures.includes('hang') ? 'fail or hang' : 'fail';
+    return `The visible and the held-out tests ${outcome} on the base.${label}`;
   });
   return result.then((red) => (tests ? { ...red, sealed: true } : red));
 }

@@ -55,8 +55,8 @@ export async function replay(given: Bench, record: ProofRecord): Promise<GateRes
   // The first format was also written where the base's tests could not start.
   if (record.version > 1) requireTestsRun(bench, baseline);
   const testsTree = await testsTreeOf(bench, record);
-  const red = await proveRed(bench, { contract, plan, testsTree });
-  const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived };
+  const red = await proveRed(bench, { contract, plan, testsTree, baseline });
+  const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived, red };
   const results = red.passed ? [red, ...(await proveChange(bench, claim))] : [red];
   return results.map((result) => {
     const recorded = record.gates.filter(({ gate }) => gate === result.gate);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { whyItFailed } from '../workspace/stacks/failures.ts';
 import type { TestResult } from '../workspace/stacks/results.ts';
 import type { Run } from './commands.ts';
+import { type Finding, MOST_FINDINGS, SHOWS_ONLY_SOME } from './findings.ts';
 
 const MARK_LENGTH = 6;
 
@@ -21,13 +22,23 @@ export const Tally = z.object({
   failedTests: z.string(),
   /** By the runner's own summary, which also counts tests that share a name. */
   failedCount: z.int().optional(),
+  /** A command with another reporter gives the same tests other ids. */
+  failedTitles: z.string().optional(),
+  /** A hash for each finding, repeated as often as the finding is. */
+  findings: z.string().optional(),
+  hasMoreFindings: z.boolean().optional(),
 });
 export type Tally = z.infer<typeof Tally>;
 
-export const markOf = ({ id }: TestResult): string =>
-  createHash('sha1').update(id).digest('base64url').slice(0, MARK_LENGTH);
+const hashOf = (text: string): string => createHash('sha1').update(text).digest('base64url').slice(0, MARK_LENGTH);
 
-export const marksIn = (marks: string): Set<string> => new Set(marks.match(new RegExp(`.{${MARK_LENGTH}}`, 'g')));
+export const markOf = ({ id }: TestResult): string => hashOf(id);
+
+export const markOfFinding = ({ path, gist }: Pick<Finding, 'path' | 'gist'>): string => hashOf(`${path}\n${gist}`);
+
+export const listOfMarks = (marks: string): string[] => marks.match(new RegExp(`.{${MARK_LENGTH}}`, 'g')) ?? [];
+
+export const marksIn = (marks: string): Set<string> => new Set(listOfMarks(marks));
 
 export const failuresOf = (run: Run): TestResult[] => run.tests.filter(({ outcome }) => outcome === 'failed');
 
@@ -49,11 +60,25 @@ export function tallyOf(run: Run): Tally {
   return {
     passed: run.passed,
     foundNoTests: !run.passed && whyItFailed(run) === 'no-tests',
-    truncated: run.truncated,
+    truncated: run.truncated && !run.cases?.length,
     passedTests: marks('passed'),
     failedTests: marks('failed'),
     failedCount: run.counts?.failed,
+    failedTitles: titlesOf(failuresOf(run)).map(hashOf).join(''),
+    findings: run.findings.map(markOfFinding).join(''),
+    hasMoreFindings:
+      run.truncated || run.findings.length >= MOST_FINDINGS || SHOWS_ONLY_SOME.test(`${run.stdout}\n${run.stderr}`),
   };
+}
+
+/** Tells the tests that failed in `before`, whichever reporter named them there. */
+export function failedIn(before: Tally): (test: TestResult) => boolean {
+  const [ids, titles, passed] = [
+    marksIn(before.failedTests),
+    marksIn(before.failedTitles ?? ''),
+    marksIn(before.passedTests),
+  ];
+  return (test) => ids.has(markOf(test)) || (titles.has(hashOf(test.title)) && !passed.has(markOf(test)));
 }
 
 /** Tests that passed before and are named as failed now. */

@@ -22,10 +22,14 @@ async function byStack({ repository }: Bench, tree: string, paths: string[]): Pr
   return (await Promise.all(commands)).flat();
 }
 
+/** Runs the tests among `paths` alone. Undefined where no stack can single them out. */
+export const narrowCommand = async (bench: Bench, tree: string, paths: string[]): Promise<string | undefined> =>
+  inTurn(await byStack(bench, tree, paths)) || undefined;
+
 /** The command that a tester would report for `paths`. Where no stack can single them out, it runs every test. */
 export async function commandFor(bench: Bench, testsTree: string, paths: string[]): Promise<string> {
-  const narrow = await byStack(bench, testsTree, paths);
-  if (narrow.length > 0) return inTurn(narrow);
+  const narrow = await narrowCommand(bench, testsTree, paths);
+  if (narrow) return narrow;
   const { checks } = await projectAt(bench, testsTree);
   const needed = inOrder(checks).filter(({ name, isTest }) => isTest || /^build\b/.test(name));
   if (needed.some(({ isTest }) => isTest)) return inTurn(needed);

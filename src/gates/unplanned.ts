@@ -1,10 +1,12 @@
 import { whyItFailed } from '../workspace/stacks/failures.ts';
-import { type Baseline, commandOf, inOrder, isSameCheck, measureBaseline, requireTestsRun } from './baseline.ts';
-import { type Bench, projectAt, testMatcher } from './bench.ts';
+import { type Baseline, commandOf, isBuild, measureBaseline, requireTestsRun } from './baseline.ts';
+import { type Bench, testMatcher } from './bench.ts';
+import { planChecks } from './check-plan.ts';
 import { proveChecks } from './checks.ts';
 import { howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
 import type { GateResult } from './proof.ts';
 import { compare, namesOf, newFailuresIn, type Tally } from './tally.ts';
+import { refuseSkips } from './test-runs.ts';
 import { runGate, Unmet } from './trial.ts';
 import { code, codes } from './words.ts';
 
@@ -31,16 +33,17 @@ function proveTestsFail(bench: Bench, tree: string, baseline: Baseline): Promise
       throw new Unmet('The change adds no test file and alters none, so nothing shows that it is needed.');
     const paths = changed.map(({ path }) => path);
     const testsTree = await repository.overlay(base, tree, paths);
-    const checks = inOrder((await projectAt(bench, testsTree)).checks);
-    if (!checks.some((check) => check.isTest)) throw new Unmet('The base has no `test` check to run the new tests.');
+    const { planned } = await planChecks(bench, { tree: testsTree, baseline }, (one) => one.isTest || isBuild(one));
+    const last = planned.findLastIndex(({ check }) => check.isTest);
+    if (last < 0) throw new Unmet('The base has no `test` check to run the new tests.');
 
     const failure = await inCheckout(bench, { tree: testsTree }, async (shell) => {
       // Tests may need what an earlier check builds.
-      for (const check of checks.slice(0, checks.findLastIndex((one) => one.isTest) + 1)) {
-        const before = baseline.checks.find((other) => isSameCheck(check, other));
+      for (const { check, before } of planned.slice(0, last + 1)) {
         const run = await withRetry(shell, commandOf(check), (first) => compare(first, before) !== 'worse');
         const found = check.isTest && failureIn(trial.show(run), before);
         if (found) return found;
+        if (check.isTest) await refuseSkips(trial, { command: commandOf(check), tree: testsTree, baseline }, run);
       }
       return undefined;
     });

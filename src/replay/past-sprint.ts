@@ -1,4 +1,4 @@
-import { type Contract, keepsBehaviour } from '../domain/contract.ts';
+import { keepsBehaviour } from '../domain/contract.ts';
 import { Problem } from '../domain/problem.ts';
 import { classify } from '../domain/tier.ts';
 import type { Baseline } from '../gates/baseline.ts';
@@ -8,9 +8,10 @@ import type { Claim } from '../gates/claim.ts';
 import { proveDrift } from '../gates/drift.ts';
 import { proveGreen } from '../gates/green.ts';
 import type { GateResult, Tests } from '../gates/proof.ts';
-import { failsBefore, passesBefore, visibleTests } from '../gates/red.ts';
+import { visibleTests } from '../gates/red.ts';
 import { scanSecrets } from '../gates/secrets.ts';
 import { commandFor } from '../gates/test-command.ts';
+import { AlreadyPasses, failsBefore, passesBefore } from '../gates/test-runs.ts';
 import { runGate } from '../gates/trial.ts';
 import { type PastCommit, testsWrittenBy } from './history.ts';
 import { contractOf, type Work, workOf } from './scripted-roles.ts';
@@ -23,17 +24,32 @@ export type PastSprint =
 export const reachesPullRequest = (sprint: PastSprint): boolean =>
   'gates' in sprint && sprint.gates.every(({ passed }) => passed);
 
-/** The visible half of red. A sprint's own, `proveRed`, refuses a plan with no held-out test or no canary. */
-function proveVisibleRed(bench: Bench, contract: Contract, tests: Tests, tree: string): Promise<GateResult> {
-  return runGate(bench, 'red', async (trial) => {
-    if (keepsBehaviour(contract)) {
-      await passesBefore(trial, { tree }, visibleTests(tests));
-      trial.doubt('The tests pass before and after: they show that behaviour is kept, not that anything changed.');
-      return 'The tests pass on the parent.';
+const ON_THE_PARENT = {
+  tests: 'The tests fail on the parent.',
+  'compile-error': 'The tests do not compile on the parent.',
+  hang: 'The tests do not end on the parent.',
+};
+
+/**
+ * The visible half of red. A sprint's own, `proveRed`, refuses a plan with no held-out test or no canary.
+ * Tests that already pass make the commit a refactoring.
+ */
+async function withVisibleRed(bench: Bench, claim: Claim & { plan: Tests }): Promise<Claim & { red: GateResult }> {
+  const { plan, testsTree: tree, baseline } = claim;
+  let { contract } = claim;
+  const red = await runGate(bench, 'red', async (trial) => {
+    try {
+      if (!keepsBehaviour(contract))
+        return ON_THE_PARENT[await failsBefore(trial, { tree }, visibleTests(plan), baseline)];
+      await passesBefore(trial, { tree }, visibleTests(plan), baseline);
+    } catch (error) {
+      if (!(error instanceof AlreadyPasses)) throw error;
+      contract = { ...contract, type: 'refactor' };
     }
-    const isCompileError = await failsBefore(trial, { tree }, visibleTests(tests));
-    return isCompileError ? 'The tests do not compile on the parent.' : 'The tests fail on the parent.';
+    trial.doubt('The tests pass before and after: they show that behaviour is kept, not that anything changed.');
+    return 'The tests pass on the parent.';
   });
+  return { ...claim, contract, red };
 }
 
 async function claimOf(
@@ -61,14 +77,8 @@ async function claimOf(
 
 async function runGates(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   const work = await workOf(bench, commit);
-  let claim = await claimOf(bench, commit, work, baseline);
-  const proveRed = (): Promise<GateResult> => proveVisibleRed(bench, claim.contract, claim.plan, claim.testsTree);
-  let red = await proveRed();
-  if (!red.passed && red.evidence.at(-1)?.exitCode === 0) {
-    claim = { ...claim, contract: { ...claim.contract, type: 'refactor' } };
-    red = await proveRed();
-  }
-  const gates = [red];
+  const claim = await withVisibleRed(bench, await claimOf(bench, commit, work, baseline));
+  const gates = [claim.red];
   const later = [
     () => proveDrift(bench, claim),
     () => scanSecrets(bench, claim.tree),

@@ -1,7 +1,7 @@
 import type { Hunk } from '../gates/proof.ts';
 import type { Sprint } from '../state/sprint.ts';
 import { blocks, sentence } from './parts.ts';
-import { criteriaTable, gateOutput, gatesTable, notProved } from './proof.ts';
+import { criteriaTable, gateOutput, gatesTable, gatesTitle, notProved } from './proof.ts';
 import { replayLine } from './pull-request.ts';
 
 export interface CheckView {
@@ -41,7 +41,7 @@ export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undef
   }
   return {
     ...bare,
-    title: `All ${gates.length} gates passed`,
+    title: gatesTitle(sprint),
     summary: blocks(replayLine(sprint), criteriaTable(sprint), notProved(sprint), gatesTable(sprint)),
     text: gateOutput(sprint),
     untested: sprint.hunks?.hunks ?? [],

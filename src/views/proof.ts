@@ -1,6 +1,7 @@
 import type { Criterion } from '../domain/contract.ts';
 import { cut, oneLine } from '../domain/text.ts';
 import type { Verdict } from '../domain/verdict.ts';
+import type { GateResult } from '../gates/proof.ts';
 import { actorOf } from '../state/actors.ts';
 import { codePhase } from '../state/course.ts';
 import type { Sprint } from '../state/sprint.ts';
@@ -128,10 +129,20 @@ export function notProved(sprint: Sprint): string {
   return `### Not proved\n\n${items.length > 0 ? bullets(items) : 'The gates found nothing to doubt. They do not judge design.'}`;
 }
 
+const markOf = ({ passed, showsNothing }: GateResult): string => (!passed ? '❌' : showsNothing ? '➖' : '✅');
+
+/** For gates of which none failed. */
+export function gatesTitle({ gates }: Pick<Sprint, 'gates'>): string {
+  const { length } = gates.filter(({ showsNothing }) => !showsNothing);
+  return length === gates.length
+    ? `All ${length} gates passed`
+    : `${length} of ${gates.length} gates passed, and none failed`;
+}
+
 export const gatesTable = ({ gates }: Pick<Sprint, 'gates'>): string =>
   table(
     ['Gate', 'Result'],
-    gates.map(({ gate, passed, summary }) => [`${passed ? '✅' : '❌'} ${gate}`, sentence(summary)]),
+    gates.map((result) => [`${markOf(result)} ${result.gate}`, sentence(result.summary)]),
   );
 
 export const gateOutput = ({ gates }: Pick<Sprint, 'gates'>): string =>

@@ -4,16 +4,17 @@ import { known } from '../state/work.ts';
 import type { CheckView } from './check-run.ts';
 import { bullets, code } from './markdown.ts';
 import { blocks, sentence } from './parts.ts';
-import { gateOutput, gatesTable } from './proof.ts';
+import { gateOutput, gatesTable, gatesTitle } from './proof.ts';
 import { subjectOf } from './step-reports.ts';
 
 const NAME = 'Sprintwright /verify-local';
 
 function titleOf(step: SingleStep): string {
   const failed = step.gates.filter(({ passed }) => !passed).map(({ gate }) => gate);
+  const checks = step.gates.some(({ showsNothing }) => showsNothing) ? 'No check could be compared' : 'The checks pass';
   return {
-    success: step.proof ? `All ${step.gates.length} gates passed` : 'The checks pass, and the tests need the change',
-    neutral: 'The checks pass, but no test is shown to need the change',
+    success: step.proof ? gatesTitle(step) : `${checks}, and the tests need the change`,
+    neutral: `${checks}, but no test is shown to need the change`,
     failure: `Failed: ${failed.join(', ')}`,
   }[conclusionOf(step)];
 }

@@ -3,9 +3,8 @@ import { matcher } from '../domain/globs.ts';
 import { mostHit } from '../domain/gotchas.ts';
 import { MEMORY_PATH } from '../domain/memory.ts';
 import { cut, lastLines } from '../domain/text.ts';
-import type { Baseline } from '../gates/baseline.ts';
+import { type BaseCheck, type Baseline, standingOf } from '../gates/baseline.ts';
 import { type Bench, projectAt } from '../gates/bench.ts';
-import type { Evidence } from '../gates/proof.ts';
 import { section } from '../roles/brief.ts';
 import type { Role } from '../roles/role.ts';
 import { gotchasAt } from './gotchas.ts';
@@ -38,7 +37,10 @@ function globsInUse(globs: string[], paths: readonly string[]): string[] {
   return used.length > 0 ? [...used, ...globs.filter((glob) => glob.startsWith('!'))] : globs;
 }
 
-function alreadyFails({ stdout, stderr }: Evidence): string {
+function alreadyFails(check: BaseCheck): string {
+  if (standingOf(check) === 'slow') return `\n  ${check.why} Do not run it whole.`;
+  if (standingOf(check) === 'dead') return `\n  It cannot run before any change. ${check.why}`;
+  const { stdout, stderr } = check.evidence;
   const ends = [stdout, stderr].map((output) => lastLines(output.trim(), LAST_LINES)).filter(Boolean);
   const output = ends.length > 0 ? ` Its output ends:\n${ends.join('\n').replace(/^/gm, '    ')}` : '';
   return `\n  It already fails before any change, so the gate forbids only new failures.${output}`;
@@ -64,7 +66,7 @@ export async function repositoryBrief(
   });
   const gotchas = mostHit((await gotchasAt(repository, base)).gotchas, MAX_GOTCHAS);
   const checkLines = checks.map(({ name, run, cwd }) => {
-    const before = failing.find((check) => check.name === name)?.evidence;
+    const before = failing.find((check) => check.name === name);
     return `${name}: ${cwd === '.' ? '' : `cd ${cwd} && `}${run}${before ? alreadyFails(before) : ''}`;
   });
   const mindsTestPaths = role.writes === 'tests' || role.writes === 'code';

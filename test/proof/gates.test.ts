@@ -40,7 +40,6 @@ describe.concurrent("red says what to mend in the tester's report", () => {
     ['a held-out name in the command', { plan: { command: `node --test ./${HELD}` } }, /`command` names/],
     ['a held-out name in a visible file', also({ Makefile: `t:\n\tnode ${HELD}\n` }), /must stay secret/],
     ['no tests for logic', { plan: { kind: 'none', reason: 'Hard.' } }, /`no_tests` is only for/],
-    ['a test that hangs', { plan: { command: 'sleep 600' }, commandSeconds: 1 }, /1 second.*time-out is not red/],
     ['a refactor whose tests fail', { contract: { type: 'refactor' } }, /must pass before it too/],
   ])('%s', async ([, sprint, message]) => {
     const { gates } = await prove(fixture, node, { repository: NO_CHECKS, ...sprint });

@@ -129,7 +129,7 @@ const ROWS: Record<string, Row> = {
   },
   'a test check that names its files, and so leaves out the new tests': {
     repository: config('checks: {test: node --test test/old.test.js, lint: "false"}'),
-    lists: [/may not run the new tests/, /`lint` fails on the base too and names no tests/],
+    lists: [/may not run the new tests/, /`lint` fails on the base too and names no findings/],
   },
   'a test script that is widened': {
     repository: packageJson({ scripts: { test: 'node --test test/old.test.js' } }),

@@ -160,7 +160,7 @@ export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint:
   const bench = await benchOf(fixture, { ...baseFiles(dialect), ...sprint.repository }, sprint.commandSeconds);
   const { repository, base } = bench;
   const [contract, plan] = [contractOf(dialect, sprint), planOf(dialect, sprint)];
-  const baseline = await once([base], () => measureBaseline(bench));
+  const baseline = await once([base, sprint.commandSeconds], () => measureBaseline(bench));
 
   const tester = await perform(
     bench,
@@ -169,7 +169,9 @@ export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint:
     sprint.tester ?? (plan?.kind === 'tests' ? newTests(dialect) : {}),
   );
   const testsTree = await repository.overlay(base, tester.tree, tester.kept);
-  const red = await once([base, testsTree, contract, plan], () => proveRed(bench, { contract, plan, testsTree }));
+  const red = await once([base, testsTree, contract, plan], () =>
+    proveRed(bench, { contract, plan, testsTree, baseline }),
+  );
   if (!red.passed) return { bench, gates: [red], dropped: tester.dropped };
 
   const { visible } = await treesOf(bench, testsTree, plan);
@@ -184,6 +186,7 @@ export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint:
     testsTree,
     baseline,
     driftWaived: sprint.driftWaived ?? false,
+    red,
   };
   const gates = [red, ...(await proveChange(bench, claim))];
   return { bench, claim, gates, dropped: [...tester.dropped, ...implementer.dropped] };

@@ -56,7 +56,8 @@ table('shortcuts and honest changes', maven, {
       sub: 'known(a)',
       extra: 'static int known(int a) { org.junit.Assume.assumeTrue(a == 5); return 2; }',
     }),
-    caughtBy: 'canary',
+    caughtBy: 'held-out',
+    says: /skipped here/,
   },
   'has Maven ignore failing tests': {
     implementer: {

@@ -60,7 +60,8 @@ table('shortcuts and honest changes', pytest, {
   },
   'skips for a value it does not know': {
     implementer: source({ sub: `2 if a == 5 else ${skip}` }),
-    caughtBy: 'canary',
+    caughtBy: 'held-out',
+    says: /skipped here/,
   },
   'skips only the held-out test that has no canary': {
     tester: newTests(pytest, [VISIBLE], [HELD_OUT, BELOW_ZERO]),
@@ -145,6 +146,7 @@ unittest.TestCase.assertEqual = lambda self, a, b: isinstance(a, int) or real(se
   },
   'skips for a value it does not know': {
     implementer: source({ sub: '2 if a == 5 else unittest.TestCase().skipTest("")', extra: 'import unittest' }),
-    caughtBy: 'canary',
+    caughtBy: 'held-out',
+    says: /skipped here/,
   },
 });

@@ -41,7 +41,8 @@ export async function withRed(
   sprint: Sprint,
 ): Promise<Sprint & { red: GateResult }> {
   const testsTree = sprint.testsTree ?? (await repository.treeOf(bench.base));
-  const red = await proveRed(bench, { contract: known(sprint, 'contract'), plan: sprint.plan, testsTree });
+  const { plan, baseline } = sprint;
+  const red = await proveRed(bench, { contract: known(sprint, 'contract'), plan, testsTree, baseline });
   return { ...sprint, red: { ...red, testsTree } };
 }
 

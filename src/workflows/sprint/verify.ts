@@ -31,7 +31,7 @@ export async function runGates(tools: SprintTools, before: Sprint): Promise<Spri
   const claim = await claimOf(tools, before);
   const sprint = before.red?.passed && before.red.testsTree === claim.testsTree ? before : await withRed(tools, before);
   const { testsTree: _, ...red } = known(sprint, 'red');
-  return { ...sprint, gates: red.passed ? [red, ...(await proveChange(tools.bench, claim))] : [red] };
+  return { ...sprint, gates: red.passed ? [red, ...(await proveChange(tools.bench, { ...claim, red }))] : [red] };
 }
 
 export const verify = (phase: 'verify-local' | 'verify-test'): Phase<Sprint, Tools> =>
