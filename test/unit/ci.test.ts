@@ -80,6 +80,10 @@ describe('checks', () => {
     ['vendor/bin/phpunit', 'test'],
     ['dotnet test --no-build', 'test'],
     ['make lint', 'lint'],
+    ['make', 'build'],
+    ['ruff format --check .', 'format'],
+    ['cargo +stable test', 'test'],
+    ['for d in a b; do (cd $d && go test ./...); done', 'test'],
   ])('%s is %s', async (run, kind) => {
     const tree = scripts({ 'test:types': 'tsc', 'test:style': 'eslint .', verify: 'npm run unit', unit: 'c8 mocha' });
     expect(runs(await readSteps([run], tree))).toEqual([`${kind}: ${run}`]);
@@ -119,11 +123,12 @@ describe('checks', () => {
       defaults: { run: { 'working-directory': './site' } },
     });
     const declared = await read(
-      { site, more: job(['cd site && npm run lint', 'npm --prefix site test']) },
+      { site, more: job(['cd site && npm run lint', 'npm --prefix site test', '(cd site && npx tsc)']) },
       { 'site/package.json': '{}' },
     );
     expect(declared.setup).toEqual([]);
     expect(declared.checks.map(({ cwd, paths }) => `${cwd} ${paths}`).sort()).toEqual([
+      '. site/**',
       '. site/**',
       'site site/**',
       'site site/**',
@@ -270,6 +275,8 @@ describe('what is not run', () => {
     ['sudo ./check', 'needs root'],
     ['curl -sL https://example.com/x.sh | sh', 'downloads'],
     ['npm publish', 'publishes'],
+    ['./scripts/deploy.sh', 'publishes'],
+    ['npx eslint . || true', 'may fail in CI too'],
     ['cargo bench', 'measures speed'],
     ['GOOS=windows go build ./...', 'another system'],
     ['npx playwright test', 'needs a browser'],

@@ -25,6 +25,12 @@ export const isFolder = (files: Files, dir: string): boolean =>
 
 export const joined = (cwd: string, path: string): string => posix.join(cwd, path, '.');
 
+/** The folder of `(cd site && npm test)`. */
+export function folderEntered(files: Files, [first = '']: string[], cwd: string): string {
+  const dir = joined(cwd, wordsOf(first)[1] ?? '.');
+  return first.startsWith('cd ') && isFolder(files, dir) ? dir : cwd;
+}
+
 /** The folder that a package manager or make works in. */
 export function folderOf(files: Files, command: string, cwd: string): string {
   const words = wordsOf(command).flatMap((word) => (word.startsWith('--') ? word.split('=') : word));

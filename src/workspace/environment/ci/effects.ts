@@ -1,11 +1,11 @@
 import type { Files } from '../../stacks/stack.ts';
 import { preCommitChecks } from '../sources/pre-commit.ts';
 import { toxChecks } from '../sources/tox.ts';
-import { type Behind, lookBehind } from './behind.ts';
+import { type Behind, folderEntered, lookBehind } from './behind.ts';
 import { shown, unknownsIn } from './expressions.ts';
 import { readInstall } from './installs.ts';
 import { type Outcome, refusal } from './outcome.ts';
-import { CROSS, NEEDS_SERVER, refusalOf } from './refusals.ts';
+import { CROSS, MAY_FAIL, NEEDS_SERVER, refusalOf } from './refusals.ts';
 import { mentions } from './render.ts';
 import { commandsOf, type Statement, unwrapped, wordsOf } from './statements.ts';
 
@@ -63,7 +63,8 @@ function installEffect(commands: string[]): Effect | undefined {
 /** A script that installs system packages needs root, so its list of them is taken instead. */
 function installerEffect(text: string, { commands }: Behind): Effect {
   const system = commands.filter((command) => /^(sudo )?apt(-get)? /.test(command));
-  const refused = refusalOf([], commands);
+  const isBuilt = commands[0] === 'make install' && !commands.some((command) => readInstall(command));
+  const refused = isBuilt ? refusal('installs what was built') : refusalOf([], commands);
   return (system.length && installEffect(system)) || (refused ? settled(refused) : { is: 'setup', command: text });
 }
 
@@ -90,13 +91,13 @@ export async function effectOf(
     const isSecret = /^secrets\.|^github\.token/.test(lacking);
     return settled(refusal(isSecret ? 'needs a secret' : `needs ${shown(lacking)}, which only GitHub has`, 'step'));
   }
-  if (install) return install;
+  if (install) return /^(if|for|case) /.test(text) ? { is: 'setup', command: text } : install;
 
   const substituted = text
     .split(/\$\(|`/)
     .slice(1, 20)
     .flatMap((inner) => commandsOf(inner.split(')')[0] ?? '').slice(0, 1));
-  const behind = await lookBehind(files, [...active, ...substituted], cwd);
+  const behind = await lookBehind(files, [...active, ...substituted], folderEntered(files, commands, cwd));
   if (INSTALLER.test(behind.script ?? '')) return installerEffect(text, behind);
   const refused = refusalOf(active.map(unwrapped), behind.commands);
   if (refused) return settled(refused);
@@ -104,6 +105,9 @@ export async function effectOf(
     const isState = commands.some((command) => STATE.test(command));
     return isState ? { is: 'state' } : / ?\.env/.test(text) ? { is: 'setup', command: text } : { is: 'prepares' };
   }
+  if (/\|\| (true|:|exit 0)$| --exit-zero\b/.test(text) && !active.every((command) => PREPARES.test(command)))
+    return settled(MAY_FAIL);
+  if (/^php -r .*\.env/.test(text)) return { is: 'setup', command: text };
   if (text.endsWith('&')) return settled(NEEDS_SERVER);
   if (OTHER_SYSTEM.test(`${text} GOOS=${env.GOOS ?? ''} GOARCH=${env.GOARCH ?? ''}`))
     return settled({ ...CROSS, stops: 'step' });

@@ -2,7 +2,7 @@ import { quoted } from '../../stacks/shell.ts';
 import { interpolate, interpolateAll, resolve, type Scope } from './expressions.ts';
 import { valuesOf } from './matrix.ts';
 import { checksOf, type Outcome, type Refusal, refusal } from './outcome.ts';
-import { ONLY_REWRITES } from './refusals.ts';
+import { MAY_FAIL, ONLY_REWRITES } from './refusals.ts';
 import { type Reading, resolveSteps } from './resolve.ts';
 import type { Job, Workflow } from './schema.ts';
 import { readContainer, readService } from './services.ts';
@@ -85,7 +85,7 @@ export async function readEntry(reading: Reading, workflow: Workflow, job: Job, 
   let stop: Refusal | undefined;
   const add = (id: string, step: string, outcomes: Outcome[], mayFail = false): void => {
     const settled = outcomes.map((outcome): Outcome => {
-      if (outcome.fate === 'check' && mayFail) return refusal('may fail in CI too');
+      if (outcome.fate === 'check' && mayFail) return MAY_FAIL;
       const isTest =
         outcome.fate === 'check' && (outcome.check.kind === 'test' || (isDraft(outcome) && outcome.isGuess));
       if (stop && (isTest || (stop.stops === 'job' && !/plumbing|skipped/.test(outcome.fate)))) return stop;

@@ -6,7 +6,7 @@ import { packageTools, programTool, toolchain } from './tools.ts';
 const COVERED: Outcome[] = [{ fate: 'covered' }];
 
 const BY_THE_STACK =
-  /^(npm (ci|clean-install)|yarn( --(frozen|immutable|pure|ignore|prefer|non-)\S*)*$|(poetry|pdm|pipenv|uv) (install|sync|config|env use|venv|python)|go (mod download|get( -\w)* \.\/\.\.\.)|cargo fetch|bundle( install| config|$)|gem (update --system|install bundler)|composer (install|update|config)|dotnet restore|(dart|flutter) pub get|corepack |(python[\d.]* -m )?(venv|virtualenv) |(source|\.) (\S*activate"?|"?\$\S*VENV\S*)$|(npm|pnpm|yarn) (config|set) |rustup (component|set|show|self|target))/;
+  /^(npm (ci|clean-install)|yarn( --(frozen|immutable|pure|ignore|prefer|non-)\S*)*$|(poetry|pdm|pipenv|uv) (install|sync|config|env use|venv|python)|go (mod download|get( -\w)* \.\/\.\.\.)|cargo fetch|python[\d.]* setup\.py (install|develop)|(\.\/)?mvnw?( -\S+)* dependency:(go-offline|resolve)|(\.\/)?gradlew? dependencies$|bundle( install| config|$)|gem (update --system|install bundler)|composer (install|update|config)|dotnet restore|(dart|flutter) pub get|corepack |(python[\d.]* -m )?(venv|virtualenv) |(source|\.) (\S*activate"?|"?\$\S*VENV\S*)$|(npm|pnpm|yarn) (config|set) |rustup (component|set|show|self|target))/;
 
 /** The package managers themselves. */
 const MANAGER = /^(pip|setuptools|wheel|virtualenv|npm|pnpm|yarn|corepack)\b(?![-_])/;

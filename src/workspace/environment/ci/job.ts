@@ -4,8 +4,8 @@ import { holds, resolve, type Scope, shown, unknown } from './expressions.ts';
 import { type Entry, expand, isNotable, isUnusual, plainestFirst, valuesOf, weightOf } from './matrix.ts';
 import { checksOf, type JobFate, type Outcome, outcomesOf, refusal } from './outcome.ts';
 import { purposeOf } from './refusals.ts';
-import { count, labelOf, MAX_DEPTH, type Reading } from './resolve.ts';
-import { defaultsOf, type Job, readYaml, Workflow } from './schema.ts';
+import { count, labelOf, MAX_DEPTH, type Reading, readCounted } from './resolve.ts';
+import { defaultsOf, type Job, Workflow } from './schema.ts';
 import { alternatives } from './tools.ts';
 
 /** Entries that are looked at, and of those, how many may add checks. */
@@ -94,7 +94,7 @@ async function readCalled(reading: Reading, call: Call, id: string, job: Job, en
   const path = job.uses?.replace(/^\.\//, '') ?? '';
   if (path === job.uses) throw new Problem(`it calls ${path.split('@')[0]}, a workflow of another repository`);
   if (call.callers.length >= MAX_DEPTH) throw new Problem(`its workflows are nested over ${MAX_DEPTH} deep`);
-  const workflow = reading.files.paths.includes(path) ? await readYaml(reading.files, path, Workflow) : undefined;
+  const workflow = await readCounted(reading, path, Workflow);
   if (!workflow) throw new Problem(`it calls ${path}, which does not exist`);
   const isElsewhere = (entry: Entry): number => Number(/windows|macos|arm/i.test(valuesOf(entry).join()));
   const [matrix = {}] = entries.toSorted((a, b) => isElsewhere(a) - isElsewhere(b) || plainestFirst(a, b));

@@ -29,7 +29,7 @@ const PROGRAMS: [CheckKind, RegExp][] = [
   ],
   [
     'lint',
-    /^(\S*lint\S*|biome|xo|standard|knip|attw|ruff|flake8|bandit|codespell|typos|rubocop|standardrb|phpcs|staticcheck|shellcheck|go vet|cargo (clippy|doc)|(dart|flutter) analyze)(\s|$)/,
+    /^(\S*lint\S*|(biome|ruff)(?! format)|xo|standard|knip|attw|flake8|bandit|codespell|typos|rubocop|standardrb|phpcs|staticcheck|shellcheck|go vet|cargo (clippy|doc)|(dart|flutter) analyze)(\s|$)/,
   ],
   ['build', /^((cargo|go|dotnet|swift|vite|next|uv|poetry|mkdocs) build|build|tsup|rollup|webpack|sphinx-build)(\s|$)/],
 ];
@@ -60,6 +60,9 @@ export function kindOf({ commands, script = '' }: Behind): CheckKind | undefined
   if (named && !(named === 'test' && isOnlyStatic)) return named;
   if (found.length) return found.includes('build') ? 'build' : found.length > 1 ? 'lint' : found[0];
   const [first = ''] = commands;
+  if (/^(\.\/(configure|autogen\.sh)|autoreconf)\b/.test(first) || script === 'all') return 'build';
+  // With no recipe to read, this is Automake's name for the tests.
+  if (commands.length === 1 && script === 'check' && first.startsWith('make ')) return 'test';
   if (/^(\.\/)?(mvnw?|gradlew?) /.test(first) && /check|compare|cmp/i.test(first))
     return /spotless|format/i.test(first) ? 'format' : 'lint';
   if (SKIPS_TESTS.test(first) || /^(rails|rake) (db|assets):/.test(first)) return 'build';

@@ -6,6 +6,7 @@ export const NEEDS_SERVER = refusal('needs a server that is not started here', '
 export const CROSS = refusal('builds for another system', 'job');
 export const UNSTABLE = refusal('needs a pre-release or another implementation of its toolchain', 'job');
 export const PUBLISHES = refusal('publishes, deploys or uploads');
+export const MAY_FAIL = refusal('may fail in CI too');
 export const ONLY_REWRITES = refusal('only rewrites files');
 
 /** Each pattern is tried at the start of one simple command. */
@@ -15,6 +16,7 @@ const COMMANDS: [RegExp, Refusal][] = [
   [/^sudo\s/, refusal('needs root', 'step')],
   [/^(gh|hub)\s/, refusal("needs GitHub's API", 'step')],
   [/^(playwright (install|test)|cypress|puppeteer browsers|wdio)(\s|$)/, NEEDS_BROWSER],
+  [/^((ba)?sh )?\S*\b(deploy|publish|release|upload)[\w-]*\.sh\b/, PUBLISHES],
   [/^(codecov|coveralls|goveralls|\.\/codecov|sonar-scanner|bash <\(curl|chromatic)/, PUBLISHES],
   [/^(curl|wget)\s(?!.*(localhost|127\.0\.0\.1))/, refusal('downloads from the web', 'step')],
   [

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
 import type { Files } from '../../stacks/stack.ts';
 import { holds, interpolate, interpolateAll, type Scope, shown } from './expressions.ts';
@@ -14,8 +15,10 @@ export interface Reading {
   steps: number;
 }
 
-export function count(reading: Reading): void {
-  if (++reading.steps > MAX_STEPS) throw new Problem(`the workflows expand to over ${MAX_STEPS} steps`);
+/** A long step counts as several. */
+export function count(reading: Reading, ...parts: unknown[]): void {
+  reading.steps += 1 + Math.floor(JSON.stringify(parts).length / 1024);
+  if (reading.steps > MAX_STEPS) throw new Problem(`the workflows expand to over ${MAX_STEPS} steps`);
 }
 
 /** A step of one matrix entry, with its expressions evaluated. */
@@ -43,11 +46,22 @@ export function labelOf(step: Step): string {
   return label.length > 60 ? `${label.slice(0, 59)}…` : label;
 }
 
-async function localAction(files: Files, uses: string | undefined) {
+/** Reads a file that steps or jobs may call many times. */
+export async function readCounted<T>(
+  reading: Reading,
+  path: string | undefined,
+  schema: z.ZodType<T>,
+): Promise<T | undefined> {
+  if (!path || !reading.files.paths.includes(path)) return undefined;
+  reading.steps += ((await reading.files.read(path))?.length ?? 0) / 256;
+  count(reading);
+  return readYaml(reading.files, path, schema);
+}
+
+async function localAction(reading: Reading, uses: string | undefined) {
   if (!uses?.startsWith('./')) return undefined;
   const [yml, yaml] = ['action.yml', 'action.yaml'].map((name) => posix.join(uses, name));
-  const path = files.paths.find((candidate) => candidate === yml || candidate === yaml);
-  return path ? readYaml(files, path, Action) : undefined;
+  return (await readCounted(reading, yml, Action)) ?? readCounted(reading, yaml, Action);
 }
 
 /**
@@ -62,14 +76,14 @@ export async function* resolveSteps(
 ): AsyncGenerator<ResolvedStep> {
   const { jobEnv, defaults, ids = [] } = within;
   for (const [at, step] of steps.entries()) {
-    count(reading);
+    count(reading, step, outer, jobEnv);
     const inherited = { ...outer.env, ...jobEnv };
     const ownEnv = interpolateAll(step.env, { ...outer, env: inherited });
     const scope = { ...outer, env: { ...inherited, ...ownEnv } };
     const isSkipped = !holds(step.if, scope);
     const mayFail = within.mayFail || interpolate(step['continue-on-error'] ?? '', scope) === 'true';
     const inputs = interpolateAll(step.with, scope);
-    const local = isSkipped ? undefined : await localAction(reading.files, step.uses);
+    const local = isSkipped ? undefined : await localAction(reading, step.uses);
     if (local?.runs.steps) {
       if (ids.length >= MAX_DEPTH) throw new Problem(`its actions are nested over ${MAX_DEPTH} deep`);
       const fallbacks = Object.entries(defaultsOf(local.inputs)).map(([key, text]) => [

@@ -13,6 +13,9 @@ interface Piece {
   isData?: boolean;
 }
 
+/** Of subshells. */
+const MAX_DEPTH = 4;
+
 const TOKEN = /\\[\s\S]|'[^']*'?|"(?:\\[\s\S]|[^"\\])*"?|`[^`]*`?|<<<|<<-? ?['"]?\w+['"]?|&&|\|\||[<>]&|&>|[\s\S]/y;
 
 function piecesOf(script: string): Piece[] {
@@ -50,12 +53,12 @@ function piecesOf(script: string): Piece[] {
 export const wordsOf = (command: string): string[] =>
   (command.match(/(?:[^\s'"]|'[^']*'|"[^"]*")+/g) ?? []).map((word) => word.replace(/['"]/g, ''));
 
-const LEADING = /^(?:(?:then|do|else|time|env|exec|[!{])\s+|\(\s*|[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s'"(`])*\s+)+/;
+const LEADING = /^(?:(?:then|do|else|time|env|exec|[!{])\s+|[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s'"(`])*\s+)+/;
 /** The shell's own words, and the tests that only choose a branch. */
 const SYNTAX =
   /^(?:(?:then|do|else|fi|done|esac|[{}]|)$|(?:for|case) |(?:if|elif|while) (?:! )?(?:\[|test |command -v))/;
 
-function statementOf(pieces: Piece[]): Statement {
+function statementOf(pieces: Piece[], depth: number): Statement {
   const joint = (end: string): string => (end === '\n' || end === '' ? end : end === ';' ? ';' : ` ${end}`);
   const text = pieces
     .map(({ text, end }, at) => {
@@ -65,7 +68,11 @@ function statementOf(pieces: Piece[]): Statement {
     .join('');
   const commands = pieces
     .filter(({ isData }) => !isData)
-    .map((piece) => piece.text.replace(LEADING, ''))
+    .flatMap((piece) => {
+      const command = piece.text.replace(LEADING, '');
+      const isSubshell = command.startsWith('(') && depth < MAX_DEPTH;
+      return isSubshell ? commandsOf(command.slice(1, command.lastIndexOf(')')), depth + 1) : [command];
+    })
     .filter((command) => !SYNTAX.test(command))
     .map((command) => command.replace(/^(if|elif|while|until) (! )?/, ''));
   return { text, commands };
@@ -77,11 +84,11 @@ const nestingOf = ({ text, isData }: Piece): number =>
     : Number(/^((then|do|else)\s+)?((if|for|while|until|case)\s|(function )?([\w-]+ ?(\(\))? ?)?\{(\s|$))/.test(text)) -
       Number(/^(fi|done|esac|\})(\s|$)/.test(text));
 
-export function statementsOf(script: string): Statement[] {
+export function statementsOf(script: string, subshells = 0): Statement[] {
   const statements: Statement[] = [];
   let [line, depth, isChain]: [Piece[][], number, boolean] = [[[]], 0, true];
   const endLine = (): void => {
-    for (const pieces of isChain ? line : [line.flat()]) statements.push(statementOf(pieces));
+    for (const pieces of isChain ? line : [line.flat()]) statements.push(statementOf(pieces, subshells));
     [line, isChain] = [[[]], true];
   };
   for (const piece of piecesOf(script)) {
@@ -96,10 +103,12 @@ export function statementsOf(script: string): Statement[] {
   return statements.filter(({ text }) => text);
 }
 
-export const commandsOf = (script: string): string[] => statementsOf(script).flatMap(({ commands }) => commands);
+export const commandsOf = (script: string, subshells = 0): string[] =>
+  statementsOf(script, subshells).flatMap(({ commands }) => commands);
 
 const LAUNCHER =
-  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bun|bundle|composer) (?:exec|dlx|x)|(?:uv|poetry|pdm|pipenv|pipx) run|xvfb-run|cross-env)(?: --?(?:group|extra|with|python|from|package|p|only-group) \S+| -\S+| \w+=\S+)* |python[\d.]*(?: -[A-Za-ln-z]\S*)* -m |\$\{\w+\}|(?:\.\/)?(?:node_modules\/\.bin|vendor\/bin|\.?venv\/bin)\/|(?:\.\/)?bin\/(?=rails|rake|rspec|rubocop|bundle))+/;
+  /^(?:(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bun|bundle|composer) (?:exec|dlx|x)|(?:uv|poetry|pdm|pipenv|pipx) run|xvfb-run|cross-env)(?: --?(?:group|extra|with|python|from|package|p|only-group) \S+| -\S+| \w+=\S+)* |python[\d.]*(?: -[A-Za-ln-z]\S*)* -I?m |\$\{\w+\}|(?:\.\/)?(?:node_modules\/\.bin|vendor\/bin|\.?venv\/bin)\/|(?:\.\/)?bin\/(?=rails|rake|rspec|rubocop|bundle))+/;
 
 /** The command without what only starts it, such as `npx` or `uv run`. */
-export const unwrapped = (command: string): string => command.replace(LAUNCHER, '');
+export const unwrapped = (command: string): string =>
+  command.replace(LAUNCHER, '').replace(/^cargo \+(stable|[\d.]+) /, 'cargo ');

@@ -2,17 +2,19 @@ import { posix } from 'node:path';
 import { quoted } from '../../stacks/shell.ts';
 import type { CheckKind, Files, Invocation } from '../../stacks/stack.ts';
 import { readAction } from './actions.ts';
-import { type Behind, folderOf, isFolder } from './behind.ts';
+import { type Behind, folderEntered, folderOf, isFolder } from './behind.ts';
 import { effectOf } from './effects.ts';
 import { unknown, unknownsIn } from './expressions.ts';
 import { comparesFiles, hintOf, kindOf, kindOfName, rewrites, suiteOf } from './kinds.ts';
 import { type CheckOutcome, type Outcome, refusal } from './outcome.ts';
+import { PUBLISHES } from './refusals.ts';
 import { mentions, render, within } from './render.ts';
 import type { ResolvedStep } from './resolve.ts';
 import { type Statement, statementsOf, wordsOf } from './statements.ts';
 import { programTool } from './tools.ts';
 
 const MAX_SCRIPT = 16 * 1024;
+const MAX_STATEMENTS = 100;
 
 /** What a job's steps leave for the later ones. */
 export interface JobState {
@@ -67,8 +69,8 @@ function draftOf(
     );
   const statements = [...prepared, ...(isTracked ? [] : [`cd ${quoted(cwd)}`]), ...state, text];
   const env = behind.asksForGitHub ? { ...step.env, GITHUB_ACTIONS: 'true' } : step.env;
-  const run = render(statements, env, { cwd, pipefail: step.shell.startsWith('bash') });
-  const folder = folderOf(files, behind.commands[0] ?? '', dir);
+  const run = render(statements, env, { cwd, pipefail: step.shell.startsWith('bash') || kind === 'test' });
+  const folder = folderOf(files, behind.commands[0] ?? '', folderEntered(files, statement.commands, dir));
   const { suite = text.replace(/^(npm|pnpm|yarn|bun) run /, '$1 '), weight } = suiteOf(files, behind, folder);
   const followsTests =
     kind !== 'test' && behind.commands.some((command) => /^(coverage|nyc|c8) (report|check-coverage)/.test(command));
@@ -103,6 +105,8 @@ async function readStatement(
   if (effect.is === 'settled') return effect.outcomes;
   if (/^(\.\.|[/~$\0])/.test(cwd)) return [refusal('works outside the repository', 'step')];
   if (effect.is === 'work') {
+    if (/^(deploy|publish|upload|release|notify|comment|post)\b/i.test(step.name) && !kindOf(effect.behind))
+      return [PUBLISHES];
     if (needsSecret(step)) return [refusal('needs a secret', 'step')];
     const programs = [...statement.commands, ...effect.behind.commands].map((command) => wordsOf(command)[0] ?? '');
     return [
@@ -136,7 +140,9 @@ export async function readStep(job: JobState, step: ResolvedStep): Promise<(Outc
   if (!step.action && !/^((ba)?sh\b|$)/.test(step.shell))
     return [refusal(`is written for ${step.shell.split(' ')[0]}`)];
   const place: Place = { cwd: within('.', step.cwd), state: [] };
-  for (const statement of statementsOf(run)) {
+  const statements = statementsOf(run);
+  if (statements.length > MAX_STATEMENTS) return [refusal(`has over ${MAX_STATEMENTS} commands`)];
+  for (const statement of statements) {
     const found = await readStatement(job, step, place, statement);
     const isStopped = outcomes.some((outcome) => outcome.fate === 'not run' && outcome.stops);
     outcomes.push(...found.filter(({ fate }) => !isStopped || fate !== 'check'));
