@@ -15,13 +15,17 @@ const forDevelopment = (table: object = {}): string[] => FOR_DEVELOPMENT.filter(
 export const ensured = (module: string): string => `${PYTHON} -c 'import ${module}' 2>/dev/null || ${PIP} ${module}`;
 
 /** In an environment of its own, so that its dependencies and the project's cannot displace one another. */
-function intoHome(program: string, versions = ''): string {
+function intoHome(program: string, ...bounds: string[]): string {
   const venv = `"$HOME/.local/share/${program}-venv"`;
-  const install = `${venv}/bin/pip install --quiet ${quoted(program + versions)}`;
+  const install = `${venv}/bin/pip install --quiet ${[program, ...bounds].map(quoted).join(' ')}`;
   return `python3 -m venv ${venv} && ${install} && mkdir -p "$HOME/.local/bin" && ln -sf ${venv}/bin/${program} "$HOME/.local/bin/${program}"`;
 }
 
-const obtain = (program: string): string => `${isInstalled(program)} || { ${intoHome(program)}; }`;
+const obtain = (program: string, ...bounds: string[]): string =>
+  `${isInstalled(program)} || { ${intoHome(program, ...bounds)}; }`;
+
+/** PDM allows hishel 2, and fails with it at its first download. */
+const PDM = obtain('pdm', 'hishel<2');
 
 // In each of these, the second try is for a package whose first module is still to be written: it cannot be built.
 
@@ -48,7 +52,7 @@ function poetrySetup(lock: string, pyproject: Pyproject | undefined): string[] {
   ].join(' ');
   // Poetry 2 writes format 2.1. An older lock goes with commands and settings that it has dropped.
   const isOld = /^lock-version *= *"(1\.\d+|2\.0)"/m.test(lock);
-  return [intoHome('poetry', isOld ? '<2' : '<3'), `${install} || ${install} --no-root`];
+  return [intoHome('poetry', isOld ? 'poetry<2' : 'poetry<3'), `${install} || ${install} --no-root`];
 }
 
 function pipSetup(pkg: Package, pyproject: Pyproject | undefined): string[] {
@@ -83,7 +87,7 @@ function pipSetup(pkg: Package, pyproject: Pyproject | undefined): string[] {
 async function managedSetup(pkg: Package, pyproject: Pyproject | undefined): Promise<string[] | undefined> {
   if (pkg.has('uv.lock')) return uvSetup(pkg, pyproject);
   if (pkg.has('poetry.lock') && pyproject) return poetrySetup((await pkg.read('poetry.lock')) ?? '', pyproject);
-  if (pkg.has('pdm.lock') && pyproject) return [obtain('pdm'), `${ACTIVE} pdm sync || ${ACTIVE} pdm sync --no-self`];
+  if (pkg.has('pdm.lock') && pyproject) return [PDM, `${ACTIVE} pdm sync || ${ACTIVE} pdm sync --no-self`];
   if (pkg.has('Pipfile.lock') && pkg.has('Pipfile')) return [obtain('pipenv'), `${ACTIVE} pipenv sync --dev`];
   if (pyproject?.tool.uv) return uvSetup(pkg, pyproject);
   return pkg.has('Pipfile') && !pyproject?.project && !pkg.has('requirements.txt')
