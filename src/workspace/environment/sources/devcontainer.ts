@@ -67,7 +67,7 @@ function installsIn(command: string): string[] {
   // What follows these depends on them.
   const end = parts.findIndex((part) => /^(cd|pushd|source|\.|export|if|for|while|(ba|z)?sh -\w*c) /.test(part));
   return parts.slice(0, end < 0 ? undefined : end).flatMap((part) => {
-    if (part.length > MAX_INSTALL_CHARS || /[$`|&(#\\]|\s[<>]|:\/\/|--system/.test(part)) return [];
+    if (part.length > MAX_INSTALL_CHARS || /[$`|&(#\\\p{Cc}]|\s[<>]|:\/\/|--system/u.test(part)) return [];
     const [pattern, replacement = ''] = INSTALLS.find(([one]) => one.test(part)) ?? [];
     const install = pattern ? part.replace(pattern, replacement).replace(/ --user\b/, '') : '';
     // A copy of the project would hide the sources from its tests.

@@ -9,6 +9,8 @@ const MAX_INCLUDES = 20;
 /** Of one rule. */
 const MAX_TARGETS = 50;
 const MAX_RECIPE_CHARS = 100_000;
+/** What variables may add to one piece of text. */
+const MAX_EXPANSION_CHARS = 2000;
 
 interface Rule {
   needs: string[];
@@ -26,7 +28,10 @@ const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 function parse(text: string): Makefile {
   const makefile: Makefile = { rules: new Map(), variables: new Map() };
   const define = (name: string, value: string): unknown =>
-    makefile.variables.set(name, `${makefile.variables.get(name) ?? ''} ${value}`.trim());
+    makefile.variables.set(
+      name,
+      makefile.variables.has(name) ? `${makefile.variables.get(name)} ${value}` : value.trim(),
+    );
   let current: Rule[] = [];
   let defining: string | undefined;
   for (const raw of text.replaceAll('\\\n', ' ').split('\n')) {
@@ -56,11 +61,11 @@ function parse(text: string): Makefile {
 function expanded(text: string, { variables }: Makefile): string {
   let result = text;
   for (let depth = 0; depth < 5; depth++) {
-    let room = MAX_RECIPE_CHARS;
+    let room = MAX_EXPANSION_CHARS;
     result = result.replace(/\$[({](?:call )?([\w.-]+)[,)}]/g, (whole, name: string) => {
-      const value = name === 'MAKE' ? 'make' : (variables.get(name) ?? whole);
-      room -= value.length;
-      return room > 0 ? value : whole;
+      const value = (name === 'MAKE' ? 'make' : variables.get(name))?.slice(0, room);
+      room -= value?.length ?? 0;
+      return value ?? whole;
     });
   }
   return result;
@@ -75,7 +80,7 @@ function reach(target: string, makefile: Makefile): { targets: Set<string>; comm
     const lines = recipe
       .filter((line) => !/^\$\((info|warning) /.test(line))
       .map((line) => line.replace(/\b(echo|printf) +("[^"]*"|'[^']*'|[^;&|]*)/g, ''));
-    const own = expanded(lines.join('\n'), makefile);
+    const own = lines.map((line) => expanded(line, makefile)).join('\n');
     const called = own.match(/\bmake [^;&|\n]*/g) ?? [];
     for (const word of wordsOf([expanded(needs.join(' '), makefile), ...called].join(' '))) {
       if (makefile.rules.has(word)) targets.add(word);

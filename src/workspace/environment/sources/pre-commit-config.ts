@@ -70,7 +70,8 @@ function ownHook(definition: Definition): LocalHook | undefined {
   const kind = kindOfCommand(command) ?? kindOfName(definition.id) ?? 'lint';
   // pre-commit hides what a passing hook prints, so its tests could not be named.
   if (!LANGUAGES.includes(definition.language ?? '') || kind === 'test' || /\bdocker\b/.test(command)) return undefined;
-  return { definition, group: definition.id, kind, mends: rewrites(command), tools: toolsFor(definition.language) };
+  const mends = kind === 'format' || rewrites(command);
+  return { definition, group: definition.id, kind, mends, tools: toolsFor(definition.language) };
 }
 
 function publishedHook(own: Definition, repo: string, version: string | undefined): LocalHook | undefined {

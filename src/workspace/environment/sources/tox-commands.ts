@@ -21,6 +21,8 @@ const REFUSED: [RegExp, string][] = [
   [/^(!|tox( |$))/, 'only tox can run its commands'],
 ];
 const UPLOADS = /^(codecov|coveralls)( |$)/;
+/** With no test run beside them, they have nothing to judge. */
+const ONLY_REPORTS = /^(coverage (?!run)|diff-cover|echo |rm |mkdir |python[\d.]* (-V|--version)|pip (list|freeze))/;
 const INSTALLS = /^((uv )?pip3? install|(poetry|pdm|pipenv) (install|sync)|uv sync)( |$)/;
 /** Installed among the project's dependencies, they would change those. */
 const MANAGERS = /^(poetry|pdm|pipenv|uv)(?![\w-])/;
@@ -118,12 +120,14 @@ export async function translateEnv(files: Files, name: string, env: ToxEnv, kind
     } else if (first.startsWith('-')) together.push(`{ ${run} || true; }`);
     else {
       together.push(run);
+      if (ONLY_REPORTS.test(command)) continue;
       if (own === 'test') shared.kind = own;
       if (!result.checks.includes(shared)) result.checks.push(shared);
     }
   }
   shared.run = script(together);
   const whole = joinDeclared(result, ...hooks);
-  if (whole.checks.length + whole.format.length + whole.notRun.length === 0) throw new Problem('it checks nothing');
+  if (whole.checks.length + whole.format.length + whole.notRun.length === 0)
+    throw new Problem('it checks nothing by itself');
   return whole;
 }

@@ -40,7 +40,7 @@ export function shellWord(word: string, cwd = '.'): string {
 }
 
 const MAX_NAMES = 2000;
-const MAX_STEPS = 5000;
+const MAX_SUBSTITUTIONS = 500;
 const MAX_CHARS = 100_000;
 
 /** `py{39,310}-a, lint` is three names. `3{9-11}` is a range. */
@@ -76,6 +76,8 @@ export interface Scope extends ToxCall {
   name: string;
   /** `posargs` as one value. */
   joined: string;
+  /** How many have been made so far. */
+  substitutions: number;
   /** A variable that the environment sets, before substitution. */
   setEnv(name: string): string | undefined;
   /** `{[section]key}`, or with no section `{key}`, before substitution. */
@@ -110,8 +112,8 @@ function closing(text: string, start: number): number {
 }
 
 /** Applies tox's `{…}` substitutions. `inside` names the variables whose values are being worked out. */
-export function substitute(text: string, scope: Scope, inside: string[] = [], budget = { steps: MAX_STEPS }): string {
-  const again = (value: string, ...names: string[]): string => substitute(value, scope, [...inside, ...names], budget);
+export function substitute(text: string, scope: Scope, inside: string[] = []): string {
+  const again = (value: string, ...names: string[]): string => substitute(value, scope, [...inside, ...names]);
   const lookUp = (body: string): string => {
     const [key = '', ...rest] = body.split(':');
     if (body === ':') return ':';
@@ -138,7 +140,8 @@ export function substitute(text: string, scope: Scope, inside: string[] = [], bu
     else {
       const end = closing(text, at);
       if (end < 0) throw new Problem('it has a `{` that is never closed');
-      if (--budget.steps < 0 || result.length > MAX_CHARS) throw new Problem('its substitutions never end');
+      if (++scope.substitutions > MAX_SUBSTITUTIONS || result.length > MAX_CHARS)
+        throw new Problem('its substitutions never end');
       result += lookUp(text.slice(at + 1, end));
       at = end;
     }

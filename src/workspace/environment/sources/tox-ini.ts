@@ -83,6 +83,7 @@ function iniEnv(sections: Sections, name: string, call: ToxCall): ToxEnv {
   const scope: Scope = {
     ...call,
     name,
+    substitutions: 0,
     joined: call.posargs.map(quoted).join(' '),
     setEnv: (key) => variables().get(key),
     setting(section, key) {

@@ -61,6 +61,7 @@ function tomlEnv(config: ToxToml, name: string, call: ToxCall): ToxEnv {
   const scope: Scope = {
     ...call,
     name,
+    substitutions: 0,
     joined: call.posargs.join(' '),
     setEnv: (key) => variables().get(key),
     setting: (section, key) => (section || own(key) === undefined ? undefined : text(own(key))),

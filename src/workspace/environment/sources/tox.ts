@@ -42,10 +42,10 @@ const BY_FACTOR: [RegExp, string][] = [
 
 const factorsOf = (name: string): string[] => name.split('-');
 
-/** Where the name says nothing, an environment that runs the common commands is one more for the tests. */
-function kindOf(name: string, config: ToxConfig): CheckKind {
+/** For the commands whose program says nothing. */
+function kindOf(name: string): CheckKind {
   const kinds = [name, ...factorsOf(name)].flatMap((word) => kindOfName(word) ?? []);
-  const isTest = factorsOf(name).some((factor) => PYTHON.test(factor)) || !config.sections.includes(name);
+  const isTest = factorsOf(name).some((factor) => PYTHON.test(factor));
   return kinds[0] ?? (isTest ? 'test' : 'lint');
 }
 
@@ -93,7 +93,7 @@ async function translate(files: Files, config: ToxConfig, names: string[], call:
   const refused = new Map<string, string[]>();
   // The tests run once: in the plainest environment, and of those the last, which is usually the newest.
   const tests = names
-    .filter((name) => kindOf(name, config) === 'test')
+    .filter((name) => kindOf(name) === 'test')
     .reverse()
     .sort((a, b) => factorsOf(a).length - factorsOf(b).length);
   for (const name of new Set([...tests, ...names])) {
@@ -103,7 +103,7 @@ async function translate(files: Files, config: ToxConfig, names: string[], call:
       const hasTests = (part: Declared): boolean => part.checks.some(({ kind }) => kind === 'test');
       const once = new Problem('the tests run in one environment only');
       if (tests.includes(name) && parts.some(hasTests)) throw once;
-      const part = await translateEnv(files, name, config.env(name, call), kindOf(name, config));
+      const part = await translateEnv(files, name, config.env(name, call), kindOf(name));
       if (hasTests(part) && parts.some(hasTests)) throw once;
       parts.push(part);
     } catch (error) {

@@ -99,7 +99,16 @@ const pom: Reader = (text, path) => {
   return isLooser ? [] : [{ name: 'maven', written: written || undefined, as: mavenRange }];
 };
 
-const GlobalJson = z.object({ sdk: z.object({ version: Text, rollForward: Text }).default({}) });
+const RollForward = z
+  .string()
+  .transform((policy) =>
+    policy
+      .trim()
+      .toLowerCase()
+      .replace(/^latest/, ''),
+  )
+  .pipe(z.enum(['patch', 'feature', 'minor', 'major', 'disable']));
+const GlobalJson = z.object({ sdk: z.object({ version: Text, rollForward: RollForward.optional() }).default({}) });
 const globalJson: Reader = (text, path) => {
   const { version, rollForward = 'patch' } = jsonIn(path, GlobalJson, text).sdk;
   const [major = 0, minor = 0, patch = 0] = version?.split('.').map(Number) ?? [];
@@ -112,7 +121,7 @@ const globalJson: Reader = (text, path) => {
   ]);
   // The hundreds of the last number are the feature band, which the SDK does not leave by itself.
   const inBand = `>=${version},<${major}.${minor}.${patch - (patch % 100) + 100}`;
-  const range = ranges.get(rollForward.toLowerCase().replace('latest', '')) ?? inBand;
+  const range = ranges.get(rollForward) ?? inBand;
   return [{ name: 'dotnet-sdk', written: version, as: () => range }];
 };
 
