@@ -26,16 +26,13 @@ const ANY = /^(\*|lts|lts[/-](\*|-\d)|latest|stable|system|node|current|default|
 const UNRELEASED = /nightly|beta|canary|alpha|preview|snapshot|\b(dev|head|tip|ea|rc|ref|path)\b|\d(a|b|rc)\d/;
 const OTHER_RUNTIME = /^(pypy|graalpy|jython|jruby|truffleruby|mruby|iojs|(ana|mini)conda|miniforge)|^3[\d.]+t$/;
 
-/** Their later minor releases run the same code. For the others that is only true of patch releases. */
-const STABLE_BY_MAJOR = ['nodejs', 'bun', 'deno', 'maven', 'gradle', 'cmake'];
+/** conda-forge lacks whole minor lines of these, and a later one runs the same code. */
+const STABLE_BY_MAJOR = ['bun', 'deno', 'maven', 'gradle', 'cmake'];
 
-/** conda-forge lacks many releases, so the next choice is a later one that is compatible. */
-function orCompatible(name: string, version: string): string {
-  const [major = 0, minor, patch] = version.split('.').map(Number);
-  if (minor === undefined) return version;
-  if (STABLE_BY_MAJOR.includes(name) || !TOOLCHAINS.has(name)) return `${version}|>=${version},<${major + 1}`;
-  return patch === undefined ? version : `${version}|>=${version},<${major}.${minor + 1}`;
-}
+const orCompatible = (name: string, version: string): string =>
+  STABLE_BY_MAJOR.includes(name) && version.includes('.')
+    ? `${version}|>=${version},<${Number.parseInt(version, 10) + 1}`
+    : version;
 
 const unreadable = (source: string, text: string, example: string): Problem =>
   new Problem(`${source}: ${inCode(text)} is not a version, and is not followed. Write one such as ${example}.`);
