@@ -30,6 +30,9 @@ const isCode = (path: string): boolean => !isDoc(path) && !DATA.test(path) && !/
 export const runsTests = ({ checks }: Baseline): boolean =>
   checks.some((check) => check.isTest && standingOf(check) !== 'dead' && !check.foundNoTests);
 
+export const namesTests = ({ checks }: Baseline): boolean =>
+  checks.some((check) => check.isTest && gaveVerdict(check) && check.passedTests + check.failedTests !== '');
+
 /** The same for every base on which the same recipe should hold. */
 export async function inputsOf({ repository, base }: Bench): Promise<string> {
   const entries = [...(await repository.entries(base))];

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config.ts';
 import { proveRed } from '../../src/gates/red.ts';
+import { measureBaseline } from '../../src/gates/baseline.ts';
 import { namedCommits } from '../../src/replay/history.ts';
 import { sprintOf } from '../../src/replay/past-sprint.ts';
 import { workOf } from '../../src/replay/scripted-roles.ts';
@@ -105,7 +106,7 @@ it.each([
 
 it("uses a plan that a sprint's red gate refuses", async () => {
   const [commit] = await namedCommits(fixture.repository, '', [ids.Subtract]);
-  const sprint = await sprintOf(benchOn(ids.Start), commit);
+  const sprint = await sprintOf(benchOn(ids.Start), commit, await measureBaseline(benchOn(ids.Start)));
   if ('problem' in sprint) throw new Error(sprint.problem);
   expect(sprint.gates.filter(({ passed }) => passed).map(({ gate }) => gate)).toEqual([
     'red',

@@ -7,7 +7,7 @@ import { type Baseline, DeadTests, standingOf } from '../../gates/baseline.ts';
 import { type Bench, projectAt } from '../../gates/bench.ts';
 import {
   inputsOf,
-  mayHideTests,
+  mayHideTests, namesTests,
   proveEnvironment,
   proveRecipe,
   runsTests,
@@ -44,15 +44,17 @@ function isMendable({ config }: Bench, fault: Problem): boolean {
   return ![...(config.setup ?? []), ...services].includes(fault.command);
 }
 
-/** CI's own test command may need what only CI has, while the stack's usual one runs. That takes no model. */
-async function withDefaultTests(bench: Bench): Promise<Established | undefined> {
+/** CI's test command may need what only CI has, or name no test, where the stack's own does well. That takes no model. */
+async function withDefaultTests(bench: Bench): Promise<Found | undefined> {
   const found = (await projectAt(bench, bench.base)).checks;
   const defaults = (await projectAt({ ...bench, ignoresDeclared: true }, bench.base)).checks;
-  const untried = defaults.filter(({ isTest, run }) => isTest && !found.some((check) => check.run === run));
-  if (untried.length === 0) return undefined;
-  const recipe = { checks: Object.fromEntries(untried.map(({ name, isTest: _, ...check }) => [name, check])) };
+  const untried = defaults.filter(({ isTest, run }) => isTest && !found.some((check) => check.run.includes(run)));
+  if (untried.length === 0 || bench.config.checks) return undefined;
+  const recipe = {
+    checks: Object.fromEntries(untried.map(({ name, isTest: _, ...check }) => [`default ${name}`, check])),
+  };
   const baseline = await tried(bench, proveEnvironment({ ...bench, recipe }));
-  return baseline instanceof Problem ? undefined : { recipe, baseline };
+  return baseline instanceof Problem || !namesTests(baseline) ? undefined : { recipe, baseline, isBuilt: true };
 }
 
 /** `untested` is the baseline of a repository in which all went well but no test check was found. */
@@ -91,12 +93,15 @@ async function lookForTests(bench: Bench, builder: Builder, baseline: Baseline):
 async function findEnvironment(bench: Bench, builder: Builder | undefined): Promise<Found> {
   const found = await tried(bench, proveEnvironment(bench));
   if (!(found instanceof Problem)) {
+    const isSlow = found.checks.some((check) => standingOf(check) === 'slow');
+    const named = runsTests(found) && !namesTests(found) && !isSlow && (await withDefaultTests(bench));
+    if (named) return named;
     const isOpen = !runsTests(found) && !bench.config.checks && (await mayHideTests(bench));
     return builder && isOpen ? lookForTests(bench, builder, found) : { recipe: {}, baseline: found };
   }
   if (!isMendable(bench, found)) throw found;
   const mended = found instanceof DeadTests && (await withDefaultTests(bench));
-  if (mended) return { ...mended, isBuilt: true };
+  if (mended) return mended;
   if (!builder) throw found;
   return build(bench, builder, { fault: found.message, isSetUp: found instanceof DeadTests }).catch(
     (error: unknown) => {
