@@ -17,13 +17,18 @@ jobs:
       - run: npm test
       - run: npm run check:lint
       - run: npm run format:check
-  deploy:
+  smoke:
     runs-on: ubuntu-latest
     steps:
-      - run: ./preview.sh
-        env: {KEY: "\${{ secrets.PREVIEW_KEY }}"}
+      - run: ./smoke.sh
+        env: {KEY: "\${{ secrets.API_KEY }}"}
 `;
-const scripts = { test: 'node --test', 'check:lint': 'no-such-linter src', 'format:check': 'test -s README.md' };
+const scripts = {
+  test: 'node --test',
+  'test:ci': 'no-such-wrapper node --test',
+  'check:lint': 'no-such-linter src',
+  'format:check': 'test -s README.md',
+};
 const WITH_CI = {
   ...TESTED,
   '.github/workflows/ci.yml': WORKFLOW,
@@ -40,7 +45,7 @@ test('init takes CI’s checks, says what each does on the base, and adds to a p
     lint: { run: 'npm run check:lint', base: 'dead' },
     format: { run: 'npm run format:check', base: 'passes' },
   });
-  expect(json.notRun.join('\n')).toMatch(/deploy.*secret[\s\S]*no-such-linter/);
+  expect(json.notRun.join('\n')).toMatch(/smoke.*secret[\s\S]*no-such-linter/);
   expect(code).toBe(0);
   expect(script.requests).toEqual([]);
 
@@ -75,7 +80,7 @@ test('the builder’s recipe is printed, and kept until its inputs change', asyn
 });
 
 test('the stack’s own command stands in, with no model, where CI’s cannot start', async () => {
-  const workflow = WORKFLOW.replace('npm test', 'no-such-wrapper npm test');
+  const workflow = WORKFLOW.replace('npm test', 'npm run test:ci');
   const { cli } = project({ files: { ...WITH_CI, '.github/workflows/ci.yml': workflow } });
   const { code, json } = await cli(['init', '--json', '--no-model']);
   expect(json.checks).toMatchObject({ test: { base: 'dead' }, 'default test': { run: 'npm test', base: 'passes' } });

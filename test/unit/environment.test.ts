@@ -42,7 +42,10 @@ test('CI’s checks come first, and the stack’s fill in only the kinds that it
 
 test('a check of CI’s that the configuration leaves out is named', async () => {
   const files = { 'package.json': manifest({ test: 'node --test', lint: 'eslint .' }) };
-  const { notRun } = await project({ ...files, ...workflow('run: npm test', 'run: npm run lint') }, 'checks: {test: npm test}');
+  const { notRun } = await project(
+    { ...files, ...workflow('run: npm test', 'run: npm run lint') },
+    'checks: {test: npm test}',
+  );
   expect(notRun).toEqual([expect.stringMatching(/`npm run lint`, which `checks` .* leaves out/)]);
 });
 
@@ -53,7 +56,10 @@ test('a nested package is set up only when a change touches it, or a check goes 
   expect(await places(files)).toEqual(['.']);
   expect(await places(files, ['src/a.js'])).toEqual(['.']);
   expect(await places(files, ['website/a.js'])).toEqual(['.', 'website']);
-  expect(await places({ ...files, 'package.json': manifest({ test: 'cd website && npm test' }) })).toEqual(['.', 'website']);
+  expect(await places({ ...files, 'package.json': manifest({ test: 'cd website && npm test' }) })).toEqual([
+    '.',
+    'website',
+  ]);
 });
 
 test('a recipe can add test paths but not take any away, and yields to the configuration', async () => {

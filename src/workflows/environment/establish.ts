@@ -7,7 +7,8 @@ import { type Baseline, DeadTests, standingOf } from '../../gates/baseline.ts';
 import { type Bench, projectAt } from '../../gates/bench.ts';
 import {
   inputsOf,
-  mayHideTests, namesTests,
+  mayHideTests,
+  namesTests,
   proveEnvironment,
   proveRecipe,
   runsTests,
