@@ -11,9 +11,11 @@ FROM node:24-trixie-slim
 # hadolint ignore=DL3008
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      bubblewrap ca-certificates chromium curl git openssh-client redis-server tini \
+      bubblewrap ca-certificates chromium curl g++ git make openssh-client pkg-config redis-server tini \
  && rm -rf /var/lib/apt/lists/* \
  && install --directory --owner=node --group=node --mode=700 /data
+# It installs the toolchains that repositories ask for. Native extensions are built with the compiler above.
+COPY --from=mambaorg/micromamba:2.9 /bin/micromamba /usr/local/bin/micromamba
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist

@@ -42,7 +42,9 @@ test('a sound installation is ready', async () => {
   for (const check of ['App key', 'Permissions', 'Events', 'Installations', 'Redis', 'Model', 'Sandbox', 'Git']) {
     expect(stdout).toMatch(new RegExp(`^ok +${check} +\\S`, 'm'));
   }
-  expect(stdout).toMatch(/^ok +Webhooks .*the last one arrived.*^ok +Toolchains +Node.*\n\nReady\.\n$/ms);
+  expect(stdout).toMatch(
+    /^ok +Webhooks .*the last one arrived.*^ok +Toolchains +Node.*^ok +micromamba .*\n\nReady\.\n$/ms,
+  );
   expect(code).toBe(0);
 });
 

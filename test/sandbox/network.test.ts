@@ -1,11 +1,13 @@
 import { connect } from 'node:net';
 import { expect, test } from 'vitest';
 import { AllowList } from '../../src/workspace/sandbox/allow-list.ts';
+import { systemBundle } from '../../src/workspace/sandbox/certificates.ts';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
+import { PROXY_PORT } from '../../src/workspace/sandbox/settings.ts';
 import { sandboxSettings } from '../support/workspace.ts';
 import { checkoutForTest, listen, sh } from './support.ts';
 
-const PLAIN = "curl -fsS --noproxy ''";
+const PLAIN = `curl -fsS --proxy http://127.0.0.1:${PROXY_PORT}`;
 const TUNNELLED = `${PLAIN} --proxytunnel`;
 
 test('a listener outside is out of reach, directly and through the proxy, which says what it refused', async () => {
@@ -48,6 +50,47 @@ test("allowed hosts are reached through the machine's own proxy", async () => {
   expect(await sh(checkout, `${PLAIN} http://registry.test`)).toBe('registry.test');
   expect((await checkout.run(`${PLAIN} http://other.test`)).refusedHosts).toEqual(['other.test']);
   expect(asked).toEqual([['registry.test:80', `Basic ${btoa('me:pw')}`]]);
+});
+
+test('with no proxy variable, an allowed name leads to its own host and ports, and a refused one is named', async () => {
+  const registry = await listen((request, response) => response.end(request.headers.host));
+  const upstream = await listen(() => {});
+  const asked: unknown[] = [];
+  upstream.server.on('connect', (request, client) => {
+    asked.push(request.url);
+    client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(connect(registry.port, '127.0.0.1')).pipe(client);
+  });
+  const hostEnv = {
+    PATH: process.env.PATH,
+    HTTPS_PROXY: `http://127.0.0.1:${upstream.port}`,
+    SSL_CERT_FILE: systemBundle(),
+  };
+  const checkout = await checkoutForTest({ allowedHosts: ['registry.test', '*.cdn.test:8080'], hostEnv });
+  await checkout.writeFile(
+    'env.test.mjs',
+    `import assert from 'node:assert';
+    assert.doesNotMatch(JSON.stringify(process.env), /proxy|SSL_CERT_FILE/i);`,
+  );
+  await sh(checkout, 'node --test env.test.mjs');
+
+  expect(await sh(checkout, 'curl -fsS http://Registry.test')).toBe('Registry.test');
+  expect(await sh(checkout, `node -e 'fetch("http://a.cdn.test:8080").then((r) => r.text()).then(console.log)'`)).toBe(
+    'a.cdn.test:8080',
+  );
+  expect(await checkout.run('curl -fsS http://registry.test:8080')).toMatchObject({ exitCode: 7 });
+  expect(await checkout.run('curl -fsS http://a.cdn.test')).toMatchObject({ exitCode: 7 });
+  expect(await checkout.run('curl -fsS https://other.test')).toMatchObject({
+    exitCode: 6,
+    refusedHosts: ['other.test'],
+  });
+  expect(asked).toEqual(['registry.test:80', 'a.cdn.test:8080']);
+});
+
+test('a listed address has no name to resolve, so commands are told of the proxy', () => {
+  const proxyWith = (host: string) => describeMachine(sandboxSettings({ allowedHosts: [host] }), []).env.https_proxy;
+  expect(proxyWith('192.0.2.1:8081')).toBe(`http://127.0.0.1:${PROXY_PORT}`);
+  expect(proxyWith('127.0.0.1:8081')).toBeUndefined();
 });
 
 test('an entry allows its own host and ports, and a name alone never leads to this machine', async () => {

@@ -45,6 +45,7 @@ test.each(['overlay', 'copy', 'none'])(
     // A bubblewrap from before overlays: it refuses the option, and passes everything else to the real one.
     const real = findProgram('bwrap', pathEntries(process.env));
     const old = `#!/bin/bash
+    [[ $1 == --args ]] || exec ${real} "$@"
     mapfile -d '' options <&4; shift 2
     [[ "\${options[*]}" != *--overlay* ]] || { echo 'bwrap: Unknown option --overlay-src' >&2; exit 1; }
     exec ${real} "\${options[@]}" "$@"`;

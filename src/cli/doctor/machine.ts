@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { Problem } from '../../domain/problem.ts';
 import { checkDurability, connect } from '../../redis/connection.ts';
 import { checkPrivateRedis } from '../../redis/private-redis.ts';
+import { findMicromamba, INSTALL_MICROMAMBA } from '../../workspace/environment/toolchains/micromamba.ts';
 import { describeMachine } from '../../workspace/sandbox/machine.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { findProgram } from '../../workspace/sandbox/toolchains.ts';
@@ -66,8 +67,17 @@ async function checkToolchains(env: Environment): ReturnType<Check> {
       .flatMap(([name, programs]) => (programs.every(has) === areThere ? name : []))
       .join(', ');
   const [found, absent] = [those(true), those(false)];
-  const cure = absent && `Not found: ${absent}. Put on PATH those that your repositories use.`;
+  const cure = absent && `Not found: ${absent}. Those on conda-forge are installed when a repository needs them.`;
   return found ? `${found}. ${cure}`.trim() : { warning: cure };
+}
+
+async function checkMicromamba(env: Environment): ReturnType<Check> {
+  const { hostEnv, toolchainsDir } = sandboxOf(env);
+  const program = findMicromamba(hostEnv);
+  const help = program ? await execa(program, ['create', '--help'], { reject: false }) : undefined;
+  if (help?.stdout?.includes('--skip-run-link-scripts')) return `It installs tools in ${toolchainsDir}.`;
+  const cause = program ? `${program} is too old or does not run` : 'It is missing';
+  return { warning: `${cause}, so a repository can use only this machine's tools. ${INSTALL_MICROMAMBA}.` };
 }
 
 async function checkBrowser(env: Environment): ReturnType<Check> {
@@ -80,5 +90,6 @@ export const machineChecks = (env: Environment): Record<string, Check> => ({
   Sandbox: () => checkIsolation(env),
   Git: checkGit,
   Toolchains: () => checkToolchains(env),
+  micromamba: () => checkMicromamba(env),
   Browser: () => checkBrowser(env),
 });

@@ -20,6 +20,10 @@ const Input = z.object({
   height: z.int().min(200).max(2000).optional().describe('800 by default'),
 });
 
+/** Commands reach the package registries too. A page does not. */
+const LOOPBACK_ONLY =
+  'MAP * ~NOTFOUND, EXCLUDE *localhost, EXCLUDE 127.*, EXCLUDE ::1, EXCLUDE 0.0.0.0, EXCLUDE sandbox';
+
 /** Runs inside the sandbox. Its last line of output is the screenshot. */
 const DRIVER = `
 const { url, script = '', width = 1280, height = 800 } = JSON.parse(process.env.VISIT);
@@ -27,7 +31,7 @@ const { url, script = '', width = 1280, height = 800 } = JSON.parse(process.env.
   const browser = await require(process.env.PLAYWRIGHT_CORE).chromium.launchPersistentContext(process.env.HOME + '/.browser', {
     executablePath: process.argv[1],
     viewport: { width, height },
-    args: ['--disable-gpu', '--no-proxy-server'],
+    args: ['--disable-gpu', '--no-proxy-server', '--host-resolver-rules=${LOOPBACK_ONLY}'],
   });
   const page = await browser.newPage();
   page.setDefaultTimeout(15000);

@@ -1,8 +1,9 @@
 import { FILES_SCRIPT } from './agent-files.ts';
+import { NETWORK_SCRIPT } from './agent-network.ts';
 import { PROCESSES_SCRIPT } from './agent-processes.ts';
 
 /** The small server that lives in each sandbox and answers `Agent`. It is text, because none of our files are there. */
-export const AGENT_SCRIPT = String.raw`
+export const AGENT_SCRIPT = `
 const childProcess = require('node:child_process');
 const events = require('node:events');
 const fs = require('node:fs');
@@ -22,23 +23,7 @@ function attempt(action) {
 }
 ${PROCESSES_SCRIPT}
 ${FILES_SCRIPT}
-
-// With a target, the port stands for that port on the host, and the proxy's answer to CONNECT is not passed on.
-function bridge(port, target) {
-  const server = net.createServer({ allowHalfOpen: true }, (client) => {
-    const proxy = net.connect({ path: config.proxy.socket, allowHalfOpen: true });
-    const join = () => client.pipe(proxy).pipe(client);
-    client.on('error', () => proxy.destroy());
-    proxy.on('error', () => client.destroy());
-    if (!target) return join();
-    proxy.write('CONNECT ' + target + ' HTTP/1.1\r\nHost: ' + target + '\r\n\r\n');
-    proxy.once('data', (answer) => {
-      client.write(answer.subarray(answer.indexOf('\r\n\r\n') + 4));
-      join();
-    });
-  });
-  return events.once(server.listen(port, '127.0.0.1'), 'listening');
-}
+${NETWORK_SCRIPT}
 
 async function start(request) {
   config = request;
@@ -52,8 +37,7 @@ async function start(request) {
   makePipes();
   if (!config.proxy) return void process.on('exit', endAll);
   watchMemory(config.memoryBytes);
-  await bridge(config.proxy.port);
-  await Promise.allSettled(config.proxy.forwards.map((target) => bridge(Number(target.split(':').pop()), target)));
+  await startNetwork(config.proxy);
 }
 
 // A command that ends every "node", or signals all it can see, must not end the sandbox or open a debugger in it.

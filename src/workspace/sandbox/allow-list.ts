@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { BlockList } from 'node:net';
+import { BlockList, isIPv4 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { Problem } from '../../domain/problem.ts';
 
@@ -42,12 +42,20 @@ export class AllowList {
     return this.entries.filter(isLoopback).map(({ host, port }) => `${host}:${port}`);
   }
 
-  names({ host, port }: Target): boolean {
-    return this.entries.some(
-      (entry) =>
-        (entry.port ? entry.port === port : WEB_PORTS.includes(port)) &&
-        (entry.host.startsWith('*.') ? host.endsWith(entry.host.slice(1)) : entry.host === host),
+  /** No name is looked up for such an entry, so only a command that knows of the proxy reaches it. */
+  get hasBareAddress(): boolean {
+    return this.entries.some(({ host }) => host !== '127.0.0.1' && (host.startsWith('[') || isIPv4(host)));
+  }
+
+  portsOf(host: string): number[] {
+    const entries = this.entries.filter((entry) =>
+      entry.host.startsWith('*.') ? host.endsWith(entry.host.slice(1)) : entry.host === host,
     );
+    return [...new Set(entries.flatMap(({ port }) => port || WEB_PORTS))];
+  }
+
+  names({ host, port }: Target): boolean {
+    return this.portsOf(host).includes(port);
   }
 
   /** Where the target may be reached. Connect to these, since a second look-up could give another answer. */

@@ -32,7 +32,8 @@ const ETC: Record<string, string> = {
   passwd: `sandbox:x:1000:1000::${HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
   group: 'sandbox:x:1000:\nnogroup:x:65534:\n',
   hosts: '127.0.0.1 localhost sandbox\n::1 ip6-localhost\n',
-  'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
+  'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
+  'resolv.conf': 'nameserver 127.0.0.1\n',
 };
 const BLANKS: Record<string, string> = { blank: '', 'blank.xml': '<settings/>\n' };
 
@@ -66,7 +67,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
   const given = (name: string, place: string): string[] => ['--ro-bind', `${own}/given/${name}`, place];
 
   const bubblewrapArguments = [
-    ['--unshare-all', '--unshare-user', '--uid', '1000', '--gid', '1000', '--hostname', 'sandbox'],
+    ['--unshare-all', '--share-net', '--unshare-user', '--uid', '1000', '--gid', '1000', '--hostname', 'sandbox'],
     ['--die-with-parent', '--new-session', '--info-fd', String(INFO_FD), '--chdir', '/'],
     // A process cannot trace one that holds a capability which it lacks. This one grants nothing in a namespace, and
     // commands run without it, so none can make the agent report a false exit code.
@@ -86,11 +87,25 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     history ? ['--ro-bind', source(history), HISTORY] : [],
     ['--remount-ro', '/dev', '--remount-ro', '/'],
   ].flat();
-  const argv = [machine.program('bwrap'), '--args', String(ARGUMENTS_FD), process.execPath, `${GIVEN}/agent.cjs`];
+  const inner = [machine.program('bwrap'), '--args', String(ARGUMENTS_FD), process.execPath, `${GIVEN}/agent.cjs`];
+  const argv = [...inOwnNetwork(machine), ...inner];
   return {
     argv: isRoot() ? [...(await leaveRoot(machine, dir, staged)), ...argv] : argv,
     bubblewrap: { arguments: bubblewrapArguments, infoFile: join(dir, 'info') },
   };
+}
+
+/**
+ * Makes the empty network that the sandbox then shares, with ports 53, 80 and 443 open to the agent. The sandbox's own
+ * bubblewrap could not open them: with a /dev of its own, it leaves the user namespace that its network belongs to.
+ */
+function inOwnNetwork({ program }: Machine): string[] {
+  const script = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start && exec "$@"';
+  return [
+    [program('bwrap'), '--unshare-user', '--unshare-net', '--die-with-parent', '--dev-bind', '/', '/'],
+    ['--cap-add', 'CAP_NET_ADMIN', '/bin/sh', '-c', script, 'sh'],
+    [program('setpriv'), '--inh-caps=-all', '--ambient-caps=-all'],
+  ].flat();
 }
 
 /** Binds folders that only root can reach where the unprivileged user can, and then becomes that user. */

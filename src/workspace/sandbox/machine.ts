@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
 import { AllowList } from './allow-list.ts';
+import { certificateEnv } from './certificates.ts';
 import { type HostView, viewOfHost } from './host-view.ts';
 import { PLAYWRIGHT } from './playwright.ts';
 import { hostsIn, PUBLIC_REGISTRIES, readRegistries } from './registries.ts';
@@ -25,10 +26,10 @@ const SECRET_PLACES = [
   ...['HOME', 'PRIVATE_KEY_PATH', 'GOOGLE_APPLICATION_CREDENTIALS', 'CLOUDSDK_CONFIG', 'AWS_CONFIG_FILE'],
   ...['AWS_SHARED_CREDENTIALS_FILE', 'AWS_WEB_IDENTITY_TOKEN_FILE', 'AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE'],
 ];
-const CERTIFICATES = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO
-  CARGO_HTTP_CAINFO`.split(/\s+/);
 const PROXIES = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'];
 const NO_PROXIES = ['no_proxy', 'NO_PROXY'];
+/** uv carries its own CAs, and without SSL_CERT_FILE must be told to take the system's. Older versions know the second name. */
+const UV_SYSTEM_CERTIFICATES = { UV_SYSTEM_CERTS: '1', UV_NATIVE_TLS: '1' };
 const SYSTEM_PATH = ['/usr/bin', '/bin', '/usr/sbin', '/sbin'];
 
 const DEFAULTS = {
@@ -44,6 +45,8 @@ const DEFAULTS = {
   PIP_DISABLE_PIP_VERSION_CHECK: '1',
   // A cached module is trusted by its source's size and second, which a quick edit may both keep.
   PYTHONDONTWRITEBYTECODE: '1',
+  // .NET would otherwise make a file in memory that is far past the limit on a file's size, and be ended for it.
+  DOTNET_EnableWriteXorExecute: '0',
 };
 
 const pick = (env: HostEnv, names: string[]): Record<string, string> =>
@@ -66,7 +69,7 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
   const sandboxed = settings.mode === 'bubblewrap';
   const toolchains = findToolchains(hostEnv);
   const registries = readRegistries(hostEnv, sandboxed);
-  const certificates = pick(hostEnv, CERTIFICATES);
+  const certificates = certificateEnv(hostEnv);
   const npmCertificates = registries.homeFiles['.npmrc']?.match(/(?<=^cafile *= *)\/.*/gm) ?? [];
   const shown = [...Object.values({ ...certificates, ...pick(registries.env, ['PIP_CERT']) }), ...npmCertificates];
   const secret = Object.values(pick(hostEnv, SECRET_PLACES));
@@ -78,17 +81,21 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
     visible?.some((path) => isWithin(dir, path) || dir === dirname(path)) ?? true;
   const visibleDirs = dirs.filter(isVisible);
   const machineHosts = [...registries.hosts, ...hostsIn(Object.values(setupEnv).join('\n'))];
+  const allowList = new AllowList(settings.allowedHosts ?? [...PUBLIC_REGISTRIES, ...machineHosts]);
+  // Tests behave differently when they see a proxy, so it is named only where nothing else leads to a registry.
+  const proxies = sandboxed ? allowList.hasBareAddress && proxyEnv() : pick(hostEnv, [...PROXIES, ...NO_PROXIES]);
   return {
     settings,
     limits: { ...DEFAULT_LIMITS, ...settings.limits },
-    allowList: new AllowList(settings.allowedHosts ?? [...PUBLIC_REGISTRIES, ...machineHosts]),
+    allowList,
     view,
     env: {
       ...DEFAULTS,
       ...toolchains.env,
+      ...(hostEnv.SSL_CERT_FILE && !certificates.SSL_CERT_FILE && UV_SYSTEM_CERTIFICATES),
       ...registries.env,
       ...certificates,
-      ...(sandboxed ? proxyEnv() : pick(hostEnv, [...PROXIES, ...NO_PROXIES])),
+      ...proxies,
       PLAYWRIGHT_CORE: sandboxed ? PLAYWRIGHT.inside : PLAYWRIGHT.host,
       PATH: visibleDirs.join(':'),
     },

@@ -8,6 +8,8 @@ import type { HostEnv } from './settings.ts';
 
 export const PROXY_SOCKET = 'proxy.sock';
 const MAX_CONNECTIONS = 256;
+/** What the sandbox's name server asks. The answer comes from the list alone, so no look-up carries anything out. */
+const PORTS_OF = /^\/ports\/([\w.-]{1,253})$/;
 
 export interface ProxyOptions {
   dir: string;
@@ -42,7 +44,15 @@ export async function startProxy({ dir, allowList, hostEnv, onRefusal }: ProxyOp
     return socket;
   }
 
+  function tellPorts(name: string, outgoing: ServerResponse): void {
+    const ports = allowList.portsOf(name);
+    if (ports.length === 0) onRefusal(name);
+    outgoing.end(JSON.stringify(ports));
+  }
+
   async function forward(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const name = PORTS_OF.exec(incoming.url ?? '')?.[1];
+    if (name) return tellPorts(name, outgoing);
     const url = URL.parse(incoming.url ?? '');
     const socket = await reach(url?.protocol === 'http:' ? targetOf(url.host, 80) : undefined);
     outgoing.on('close', () => socket.destroy());

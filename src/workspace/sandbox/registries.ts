@@ -15,12 +15,13 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 export const PUBLIC_REGISTRIES = words(`
   registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com pypi.org files.pythonhosted.org
   proxy.golang.org sum.golang.org crates.io index.crates.io static.crates.io repo.maven.apache.org repo1.maven.org
-  plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org pub.dev rubygems.org index.rubygems.org`);
+  plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org pub.dev rubygems.org index.rubygems.org
+  packagist.org repo.packagist.org api.nuget.org globalcdn.nuget.org`);
 
 const VARIABLES = words(`
   npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY
   PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST PIP_CERT PIP_DEFAULT_TIMEOUT UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX
-  UV_EXTRA_INDEX_URL UV_NATIVE_TLS GOPROXY GOSUMDB GONOSUMDB GONOPROXY GOPRIVATE GOFLAGS GOTOOLCHAIN PUB_HOSTED_URL`);
+  UV_EXTRA_INDEX_URL UV_NATIVE_TLS UV_SYSTEM_CERTS GOPROXY GOSUMDB GONOSUMDB GONOPROXY GOPRIVATE GOFLAGS GOTOOLCHAIN PUB_HOSTED_URL`);
 
 const NPM_SETTING = /^\s*((@[\w.-]+:)?registry|cafile|strict-ssl|nodedir|omit-lockfile-registry-resolved)\s*=.*/gm;
 const PIP_SETTING = /^(index.url|extra.index.url|trusted.host|cert)\s*[=:](.*(?:\r?\n[ \t]+\S.*)*)/gm;

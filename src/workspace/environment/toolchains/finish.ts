@@ -34,6 +34,8 @@ const COMPILERS = ['cc', 'gcc', 'c++', 'g++'];
 const BINUTILS = ['ar', 'as', 'ld', 'nm', 'ranlib', 'strip', 'objcopy', 'objdump', 'gcc-ar', 'gcc-nm', 'gcc-ranlib'];
 const SYSTEM_LIBRARIES = [`/usr/lib/${GNU}`, `/lib/${GNU}`, '/usr/lib64', '/usr/lib', '/usr/local/lib'];
 const JAVA_TRUST = ['lib/jvm/lib', 'lib/jvm/jre/lib', 'jre/lib', 'lib'].map((dir) => `${dir}/security/cacerts`);
+/** Rust's manuals take most of a gigabyte. Ruby's settings would send gems to the prefix, which is read-only. */
+const UNWANTED = ['share/doc', 'etc/gemrc'];
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -56,8 +58,9 @@ export async function finish(draft: Draft): Promise<Installed> {
   for (const path of ['ssl/cacert.pem', ...JAVA_TRUST].filter((each) => existsSync(join(prefix, each)))) {
     await put(prefix, path, path.endsWith('.pem') ? asPem(trusted) : asJavaKeyStore(trusted));
   }
-  // Rust's alone take most of a gigabyte.
-  if (holds(prefix, 'share/doc')) await rm(join(prefix, 'share/doc'), { recursive: true, force: true });
+  for (const path of UNWANTED.filter((each) => holds(prefix, each))) {
+    await rm(join(prefix, path), { recursive: true, force: true });
+  }
   return { version: packages.find((each) => each.name === name)?.version ?? 'unknown', isLibrary };
 }
 
