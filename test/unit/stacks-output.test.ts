@@ -102,6 +102,23 @@ const NAMED: [string, object][] = [
   ['go/export', { 'example.com/cart/export': 'failed' }],
   ['cargo/mixed cargo/merged', CARGO],
   ['surefire/mixed surefire/mixed-2.12 surefire/mixed-2.22', under('shop.CartTest.', JAVA)],
+  ['gradle/mixed', under('CartTest > ', JAVA)],
+  ['gradle/default', under('CartTest > ', { takesOff: 'failed', saves: 'failed' })],
+  ['gtest/mixed', under('CartTest > ', JAVA)],
+  ['ctest/mixed', { 'adds-prices': 'passed', 'takes-off': 'failed', crashes: 'failed', ships: 'skipped' }],
+  ['vstest/mixed', under('shop.CartTests > ', { adds: 'passed', takesOff: 'failed', ships: 'skipped' })],
+  ['phpunit/mixed', under('CartTest > ', { testTakesOff: 'failed', testSaves: 'failed' })],
+  ['rspec/mixed', Object.fromEntries(Object.entries(JS).filter(([id]) => id.startsWith('cart')))],
+  ['rspec/default', { 'cart discount takes 10% off #1 (rounded)': 'failed' }],
+  ['rspec/module', { 'spec/tax_spec.rb': 'failed' }],
+  [
+    'minitest/mixed',
+    {
+      ...under('CartTest > test_', { adds: 'passed', takes_off: 'failed', saves: 'failed', ships: 'skipped' }),
+      'Tax > is noisy': 'passed',
+    },
+  ],
+  ['minitest/default', under('CartTest > test_', { takes_off: 'failed', saves: 'failed' })],
   ['junit/surefire', under('shop.CartTest > ', JAVA)],
 ];
 const each = <T>(table: [string, T][]) =>
@@ -171,7 +188,11 @@ describe('testCounts', () => {
       ['unittest/default', [3, 3, 1]],
       ['go/mixed', [3, 2, 1]],
       ['surefire/default surefire/mixed-2.12', [1, 2, 1]],
-      ['ava/tap', [1, 1, 1]],
+      ['gradle/default gradle/mixed gtest/mixed ctest/mixed phpunit/mixed', [1, 2, 1]],
+      ['gradle/pass ctest/pass phpunit/pass rspec/pass minitest/pass vstest/pass', [1, 0, 0]],
+      ['rspec/default', [2, 1, 1]],
+      ['minitest/default', [2, 2, 1]],
+      ['ava/tap vstest/default vstest/mixed', [1, 1, 1]],
     ]),
   )('sums %s', (name, [passed, failed, skipped]) => {
     expect(testCounts(outputOf(name))).toEqual({ passed, failed, skipped });

@@ -11,7 +11,7 @@ const BUILD = `cmake --build ${DIR} --parallel "$(nproc)"`;
 const CTEST = `ctest --test-dir ${DIR} --output-on-failure --no-tests=error`;
 const JUNIT = `--output-junit "$PWD/${REPORT}"`;
 /** Within the limit of a setup step. What is not compiled by then is compiled by the checks. */
-const WARM_UP_SECONDS = 300;
+const WARM_UP_SECONDS = 900;
 
 const SOURCE = '{c,cc,cpp,cxx}';
 const HAS_TESTS = /\b(enable_testing|add_test|\w+_discover_tests)\s*\(|\binclude\s*\(\s*CTest\b/i;

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { fromRoot } from './from-root.ts';
 import { vstest } from './runners/vstest.ts';
 import { quoted } from './shell.ts';
 import { checksIn, type Folder, type Package, type Stack } from './stack.ts';
@@ -65,7 +66,7 @@ export const dotnet: Stack = {
       ...elements(xml, 'TargetFrameworks'),
     ]);
     const newest = Math.max(0, ...(frameworks.join().match(/(?<=\bnet)\d+(?=\.\d)/g) ?? []).map(Number));
-    const version = newest ? `${newest}|>=${newest}` : '*';
+    const version = newest ? `>=${newest},<${newest + 1}|>=${newest}` : '*';
     return [{ name: 'dotnet-sdk', version, source: posix.join(root.dir, entryOf(root)) }];
   },
 
@@ -83,8 +84,8 @@ export const dotnet: Stack = {
   },
 
   async format(pkg) {
-    const hasStyle = /^(csharp|dotnet)_/m.test((await pkg.read('.editorconfig')) ?? '');
-    return hasStyle && !pkg.workspace ? [`dotnet format whitespace ${quoted(entryOf(pkg))} --no-restore`] : [];
+    const hasStyle = /^(csharp|dotnet)_/m.test((await (pkg.workspace ?? pkg).read('.editorconfig')) ?? '');
+    return hasStyle ? fromRoot(pkg, (root) => `dotnet format whitespace ${quoted(entryOf(root))} --no-restore`) : [];
   },
 
   async naming(pkg, run) {

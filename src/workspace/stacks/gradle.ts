@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Tool } from '../ports.ts';
+import { fromRoot } from './from-root.ts';
 import {
   distributionOf,
   GRADLE_WRAPPER,
@@ -90,7 +91,9 @@ export const gradle: Stack = {
     const root = pkg.workspace ?? pkg;
     const wrapped = await distributionOf(root, GRADLE_WRAPPER);
     const source = posix.join(root.dir, wrapped ? GRADLE_WRAPPER : (this.manifests.find(root.has) ?? ''));
-    const tool = wrapped ? inPlaceOfWrapper('gradle', wrapped, source) : { name: 'gradle', version: '8|9', source };
+    const tool = wrapped
+      ? inPlaceOfWrapper('gradle', wrapped, source)
+      : { name: 'gradle', version: '>=8,<9|>=9', source };
     return [await jdkFor(root, wrapped?.version ?? '9', source), { ...tool, isOptional: hasWrapper(root) }];
   },
 
@@ -113,9 +116,9 @@ export const gradle: Stack = {
   },
 
   async format(pkg) {
-    const scripts = pkg.workspace ? '' : await scriptsOf(pkg);
+    const scripts = await scriptsOf(pkg.workspace ?? pkg);
     const tasks = FORMATTERS.filter(([plugin]) => plugin.test(scripts)).map(([, task]) => task);
-    return tasks.length ? [`${gradleOf(pkg)} ${tasks.join(' ')}`] : [];
+    return tasks.length ? fromRoot(pkg, (root) => `${gradleOf(root)} ${tasks.join(' ')}`) : [];
   },
 
   naming: async (_pkg, run) => (/(^|[\s/])gradlew?\s/.test(run) ? { run, report: REPORT } : undefined),

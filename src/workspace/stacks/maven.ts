@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Tool } from '../ports.ts';
+import { fromRoot } from './from-root.ts';
 import { distributionOf, inPlaceOfWrapper, javaMajor, jdk, MAVEN_WRAPPER, seedMavenWrapper } from './java-wrappers.ts';
 import { surefire } from './runners/surefire.ts';
 import { quoted } from './shell.ts';
@@ -87,8 +88,10 @@ export const maven: Stack = {
   },
 
   async format(pkg) {
-    const goals = elements(await pomOf(pkg), 'artifactId').flatMap((plugin) => FORMATTERS[plugin] ?? []);
-    return goals.length && !pkg.workspace ? [`${mvnOf(pkg)} --quiet ${[...new Set(goals)].join(' ')}`] : [];
+    const goals = elements(await pomOf(pkg.workspace ?? pkg), 'artifactId').flatMap(
+      (plugin) => FORMATTERS[plugin] ?? [],
+    );
+    return goals.length ? fromRoot(pkg, (root) => `${mvnOf(root)} --quiet ${[...new Set(goals)].join(' ')}`) : [];
   },
 
   naming: async (_pkg, run) => (/(^|[\s/])mvnw?\s/.test(run) ? { run, report: REPORT } : undefined),

@@ -26,7 +26,7 @@ export const DEFAULT_TEST_PATHS: string[] = [
     'test/**',
     'tests/**',
     'e2e/**',
-    '__{test,tests}/**',
+    '__tests/**',
     '__test__/**',
     '__fixtures__/**',
     '__snapshots__/**',

@@ -59,7 +59,8 @@ function versionFor(constraint: string): string {
     const [, operator, version, major, minor, rest] =
       part.trim().match(/^(\^|~|>=?)? ?((\d+)(?:\.(\d+))?)(\.[\d*]+)?/) ?? [];
     if (!version) return [];
-    if (!operator || (operator === '~' && rest && minor)) return version;
+    if (!operator) return version;
+    if (operator === '~' && rest) return `>=${version}${rest},<${major}.${Number(minor) + 1}`;
     const below = operator.startsWith('>') ? part.match(/< ?(\d+(?:\.\d+)?)/)?.[1] : Number(major) + 1;
     return below ? `>=${version},<${below}` : `>=${version}`;
   });

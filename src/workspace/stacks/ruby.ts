@@ -53,7 +53,7 @@ async function linterOf(pkg: Folder): Promise<'standardrb' | 'rubocop' | undefin
 function versionFor(requirement: string): string {
   const [, operator, version] = requirement.match(/^(~>|>=?|=)? *(\d+(?:\.\d+)*)/) ?? [];
   // Few gems are ready for a new major release.
-  if (!version) return '3|*';
+  if (!version) return '>=3,<4';
   if (!operator || operator === '=') return version;
   const parts = version.split('.').map(Number);
   if (operator !== '~>') return `>=${version},<${Math.max(3, parts[0] ?? 0) + 1}`;

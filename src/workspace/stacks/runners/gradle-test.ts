@@ -29,8 +29,7 @@ export const gradleTest: Runner = {
       /^(Task '.*' not found in |Cannot locate tasks that match |Directory '.*' does not contain a Gradle build)/m,
       /^ *> Could not resolve all (files|dependencies|artifacts) for configuration /m,
     ],
-    // Only where no other project's tests ran.
-    noTests: [/^> No tests found for given includes: /m, /^> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL/m],
+    noTests: [/^> No tests found for given includes: /m],
     compileError: [/^Execution failed for task '\S*:compile\w+'/m],
   },
 };

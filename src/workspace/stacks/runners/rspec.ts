@@ -4,16 +4,16 @@ import { countsIn, type Reported, type Runner, reported } from './runner.ts';
 const SUMMARY = /^(\d+) examples?, \d+ failures?(?:, \d+ pending)?(?:, \d+ errors? occurred outside of examples)?$/gm;
 const END_OF_LIST = /^(Failures:|Pending: \(Failures listed .*|Finished in .* to load\))$/;
 const EXAMPLE = /^ +(.*?)(?: \((FAILED - \d+|PENDING: .*)\))?$/;
-const NOT_LOADED = /^An error occurred while loading (?:\.\/)?(.*)\.$/;
+const NOT_LOADED = /^An error occurred while loading (?:\.\/)?(.*?)\.(?: - Did you mean\?)?$/;
 
 /** The `documentation` format, in which an example is a line with nothing under it. */
-function listed(lines: string[]): Reported[] {
+function listed(printed: string[]): Reported[] {
+  // A group at the margin follows an empty line. Anything else there was printed by a test.
+  const lines = printed.filter((line, at) => line !== '' && (indentOf(line) > 0 || !printed[at - 1]));
   const outline = new Outline();
   return lines.flatMap((line, at) => {
-    if (line === '') return [];
     if (indentOf(lines[at + 1] ?? '') > indentOf(line)) {
-      // A group at the margin follows an empty line. Anything else there was printed by a test.
-      if (indentOf(line) > 0 || !lines[at - 1]) outline.enter(indentOf(line), line.trim());
+      outline.enter(indentOf(line), line.trim());
       return [];
     }
     const [, title, note] = line.match(EXAMPLE) ?? [];

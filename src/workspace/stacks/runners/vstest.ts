@@ -22,7 +22,10 @@ export const vstest: Runner = {
       return { passed: count('Passed'), failed: count('Failed'), skipped: count('Skipped') };
     }),
   signs: {
-    missingCommand: [/: error (MSB100[1389]|MSB1011|NU1\d{3}|NETSDK\d+): /, /^You must install or update \.NET /m],
+    missingCommand: [
+      /: error (MSB100[1389]|MSB1011|NU1\d{3}|NETSDK\d+): /,
+      /^You must install or update \.NET |^ {2}An assembly specified in the application dependencies manifest /m,
+    ],
     noTests: [/^No test (is available in|matches the given testcase filter) /m],
     compileError: [/: error (CS|FS|BC)\d+: /],
   },
