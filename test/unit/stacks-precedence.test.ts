@@ -88,7 +88,7 @@ it.each<[Tree, string]>([
   [{ Gemfile: '', 'a.gemspec': 's.required_ruby_version = Gem::Requirement.new(">= 2.7")' }, 'ruby >=2.7,<4'],
   [{ 'composer.json': json({ require: { php: '^7.4 || ~8.1.0' } }) }, 'php >=8.1.0,<8.2|>=7.4,<8'],
   [{ 'A.csproj': '<TargetFrameworks>net48;net8.0;net9.0</TargetFrameworks>' }, 'dotnet-sdk >=9,<10|>=9'],
-  [{ 'CMakeLists.txt': 'CMAKE_MINIMUM_REQUIRED (VERSION 2.8)' }, 'cmake >=3.21,<4; ninja *; ccache *'],
+  [{ 'CMakeLists.txt': 'CMAKE_MINIMUM_REQUIRED (VERSION 2.8)' }, 'cmake >=3.21,<4; ninja *; c-compiler *; ccache *'],
 ])('asks for the tools of %j', async (files, expected) => {
   const { tools } = (await project(files)).preparation;
   expect(tools.map(({ name, version }) => `${name} ${version}`).join('; ')).toBe(expected);

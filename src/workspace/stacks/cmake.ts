@@ -85,6 +85,11 @@ export const cmake: Stack = {
     return [
       { name: 'cmake', version: Number(major) > 3 ? `>=${major}.${minor}` : isOld ? `${least},<4` : least, source },
       { name: 'ninja', version: '*', source },
+      {
+        name: root.paths.some((path) => /\.(cc|cpp|cxx)$/.test(path)) ? 'cxx-compiler' : 'c-compiler',
+        version: '*',
+        source,
+      },
       { name: 'ccache', version: '*', source, isOptional: true },
     ];
   },

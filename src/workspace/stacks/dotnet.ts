@@ -45,8 +45,14 @@ export const dotnet: Stack = {
   ],
   ignored: [],
   products: ['bin/', 'obj/', 'TestResults/'],
-  // Only the SDK's own runtime is installed, and a project may target older ones too.
-  env: { DOTNET_CLI_TELEMETRY_OPTOUT: '1', DOTNET_NOLOGO: '1', DOTNET_ROLL_FORWARD: 'Major' },
+  env: {
+    DOTNET_CLI_TELEMETRY_OPTOUT: '1',
+    DOTNET_NOLOGO: '1',
+    // Only the SDK's own runtime is installed, and a project may target older ones too.
+    DOTNET_ROLL_FORWARD: 'Major',
+    // Otherwise the runtime maps a file far larger than the sandbox allows, and is killed.
+    DOTNET_EnableWriteXorExecute: '0',
+  },
   program: 'dotnet',
   runners: [vstest],
 

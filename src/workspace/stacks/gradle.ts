@@ -1,14 +1,7 @@
 import { posix } from 'node:path';
 import type { Tool } from '../ports.ts';
 import { fromRoot } from './from-root.ts';
-import {
-  distributionOf,
-  GRADLE_WRAPPER,
-  inPlaceOfWrapper,
-  javaMajor,
-  jdk,
-  seedGradleWrapper,
-} from './java-wrappers.ts';
+import { distributionOf, GRADLE_WRAPPER, javaMajor, jdk, seedGradleWrapper } from './java-wrappers.ts';
 import { gradleTest } from './runners/gradle-test.ts';
 import { quoted } from './shell.ts';
 import type { Folder, Package, Stack } from './stack.ts';
@@ -45,6 +38,12 @@ async function scriptsOf(root: Folder): Promise<string> {
     (path) => /\.gradle(\.kts)?$/.test(path) && !/(^|\/)(test|samples?|examples?)\//.test(path),
   );
   return (await Promise.all(scripts.slice(0, 100).map(root.read))).join('\n').replace(/^[ \t]*\/\/.*/gm, '');
+}
+
+/** That version, else a later one of its major release, else an earlier one. */
+function nearestTo(version: string): string {
+  const major = Number.parseInt(version, 10);
+  return `${version}|>=${version},<${major + 1}|${major}`;
 }
 
 /** The JDKs on which a release of Gradle runs: the first, and the first that is too new. */
@@ -91,10 +90,10 @@ export const gradle: Stack = {
     const root = pkg.workspace ?? pkg;
     const wrapped = await distributionOf(root, GRADLE_WRAPPER);
     const source = posix.join(root.dir, wrapped ? GRADLE_WRAPPER : (this.manifests.find(root.has) ?? ''));
-    const tool = wrapped
-      ? inPlaceOfWrapper('gradle', wrapped, source)
-      : { name: 'gradle', version: '>=8,<9|>=9', source };
-    return [await jdkFor(root, wrapped?.version ?? '9', source), { ...tool, isOptional: hasWrapper(root) }];
+    const version = wrapped ? nearestTo(wrapped.version) : '>=8,<9|>=9';
+    // A wrapper needs it only when its own download fails.
+    const tool = { name: 'gradle', version, source, isOptional: hasWrapper(root) };
+    return [await jdkFor(root, wrapped?.version ?? '9', source), tool];
   },
 
   async setup(pkg) {

@@ -23,12 +23,6 @@ export async function distributionOf(root: Folder, properties: string): Promise<
   return url && name && version ? { url, name, version } : undefined;
 }
 
-/** For when the wrapper cannot download: its version, else a later one of that major, else an earlier one. */
-export function inPlaceOfWrapper(name: string, { version }: Distribution, source: string): Tool {
-  const major = Number.parseInt(version, 10);
-  return { name, version: `${version}|>=${version},<${major + 1}|${major}`, source, isOptional: true };
-}
-
 /** Java 8 is written 1.8 too. */
 export const javaMajor = (version: string): number => Number.parseInt(version.replace(/^1[._](?=\d)/, ''), 10);
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Tool } from '../ports.ts';
 import { fromRoot } from './from-root.ts';
-import { distributionOf, inPlaceOfWrapper, javaMajor, jdk, MAVEN_WRAPPER, seedMavenWrapper } from './java-wrappers.ts';
+import { distributionOf, javaMajor, jdk, MAVEN_WRAPPER, seedMavenWrapper } from './java-wrappers.ts';
 import { surefire } from './runners/surefire.ts';
 import { quoted } from './shell.ts';
 import type { Folder, Package, Stack } from './stack.ts';
@@ -61,10 +61,9 @@ export const maven: Stack = {
     const root = pkg.workspace ?? pkg;
     const wrapped = await distributionOf(root, MAVEN_WRAPPER);
     // Hosted CI has 3.9, and a plugin may need it without any POM saying so. An older one is still worth a try.
-    const mvn = wrapped
-      ? inPlaceOfWrapper('maven', wrapped, posix.join(root.dir, MAVEN_WRAPPER))
-      : { name: 'maven', version: '>=3.9,<4', source: posix.join(root.dir, 'pom.xml'), isOptional: true };
-    return [await jdkFor(root), mvn];
+    const version = wrapped?.version ?? '>=3.9,<4';
+    const source = posix.join(root.dir, wrapped ? MAVEN_WRAPPER : 'pom.xml');
+    return [await jdkFor(root), { name: 'maven', version, source, isOptional: true }];
   },
 
   async setup(pkg) {

@@ -21,6 +21,14 @@ const LOG = `--log-junit ${REPORT}`;
 const RUNNER = /^(@?php (-d ?\S+ )*)?((\S*\/)?(pest|paratest|(simple-)?phpunit)|artisan test)( |$)/;
 const PHPUNIT_CONFIGS = ['phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml'];
 
+/** A distribution's PHP is told of its extensions in /etc, which a sandbox does not see. Some must be loaded first. */
+const LOAD_EXTENSIONS = `if (!php_ini_loaded_file() && !php_ini_scanned_files()) {
+  $names = array_map(function ($path) { return basename($path, ".so"); }, glob(PHP_EXTENSION_DIR . "/*.so"));
+  $names = array_diff(array_merge(array_intersect(["mysqlnd", "pdo", "xml"], $names), $names), ["opcache", "xdebug"]);
+  foreach (array_unique($names) as $name) if (!extension_loaded($name)) echo "extension=$name", PHP_EOL;
+  echo "memory_limit=-1", PHP_EOL;
+}`;
+
 const parsed = (text: string | undefined): ComposerJson =>
   parseManifest('json', ComposerJson, text) ?? ComposerJson.parse({});
 const packagesIn = (json: ComposerJson): string[] =>
@@ -75,6 +83,7 @@ export const php: Stack = {
   testFiles: ['*Test.php', '*.phpt'],
   ignored: ['.phpunit.result.cache', '.phpunit.cache/', '.php-cs-fixer.cache'],
   products: ['vendor/', 'composer.lock'],
+  env: { PHP_INI_SCAN_DIR: ':$HOME/.php' },
   program: 'composer',
   runners: [phpunit],
 
@@ -88,7 +97,10 @@ export const php: Stack = {
     ];
   },
 
-  setup: async () => ['composer install --no-interaction --no-progress'],
+  setup: async () => [
+    `ini=$(php -r ${quoted(LOAD_EXTENSIONS)}) && mkdir -p "$HOME/.php" && echo "$ini" >> "$HOME/.php/extensions.ini"`,
+    'composer install --no-interaction --no-progress',
+  ],
 
   async checks(pkg) {
     const { json, runner, phpstan, pint, fixer } = await programsOf(pkg);
