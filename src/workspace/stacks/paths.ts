@@ -22,16 +22,7 @@ export const SETUP_INPUTS: string[] = [
 export const TEST_SUPPORT: string[] = [...MANIFESTS, ...LOCK_FILES, ...RUNNER_CONFIGS];
 
 export const DEFAULT_TEST_PATHS: string[] = [
-  ...anywhere([
-    'test/**',
-    'tests/**',
-    'e2e/**',
-    '__tests/**',
-    '__test__/**',
-    '__fixtures__/**',
-    '__snapshots__/**',
-    '*.snap',
-  ]),
+  ...anywhere(['test/**', 'tests/**', 'e2e/**', '__fixtures__/**', '__snapshots__/**', '*.snap']),
   ...anywhere(STACKS.flatMap((stack) => stack.testFiles)),
 ];
 
