@@ -14,8 +14,15 @@ export type EscalateReply = z.infer<typeof EscalateReply>;
 export const SprintAction = z.enum(['status', 'stop', 'approve', 'answer', 'note', 'help']);
 export type SprintAction = z.infer<typeof SprintAction>;
 
-/** A single step changes no code, so it can run beside an issue's main run. */
-export const StepName = z.enum(['verify-local', 'e2e-evaluate', 'pr-review', 'pr-description', 'ticket-publish']);
+/** A single step touches no sprint's code, so it can run beside an issue's main run. A name is as typed after the slash. */
+export const StepName = z.enum([
+  'verify-local',
+  'e2e-evaluate',
+  'pr-review',
+  'pr-description',
+  'ticket-publish',
+  'sprint setup',
+]);
 export type StepName = z.infer<typeof StepName>;
 
 export const isStep = (name: string | undefined): name is StepName => StepName.safeParse(name).success;
@@ -45,7 +52,13 @@ export const Command = z.discriminatedUnion('name', [
 export type Command = z.infer<typeof Command>;
 
 const GENERATE_NAMES = ['generate', 'tdd-cycle', 'ticket-cycle', 'create-ticket'];
-export const NAMES = [...GENERATE_NAMES, 'escalate', 'sprint', 'revise', ...WorkflowName.options];
+export const NAMES = [
+  ...GENERATE_NAMES,
+  'escalate',
+  'sprint',
+  'revise',
+  ...WorkflowName.exclude(['sprint setup']).options,
+];
 const WORKFLOW_FLAGS: Partial<Record<WorkflowName, string>> = { feature: '--interview', dev: '--single' };
 
 /** Words that are one or two letters from a command of ours, and are not slips. */
@@ -70,7 +83,8 @@ function readEscalate(text: string): Command {
 }
 
 function readSprint(text: string): Command {
-  const [action, rest] = choose('sprint', text.trim() || 'help', SprintAction.options);
+  const [action, rest] = choose('sprint', text.trim() || 'help', [...SprintAction.options, 'setup']);
+  if (action === 'setup') return { name: 'workflow', workflow: 'sprint setup', text: rest.trim() };
   if ((action === 'answer' || action === 'note') && rest.trim() === '') {
     throw new Problem(`\`/sprint ${action}\` needs your ${action} after it.`);
   }

@@ -32,12 +32,15 @@ const readPull = async ({ octokit, repo }: Client, number: number): Promise<Pull
   Pull.parse((await octokit.pulls.get({ ...repo, pull_number: number })).data);
 
 /** A closed one counts if it has this very commit: it was closed before the run could note that it exists. */
-async function find(client: Client, { branch, head, revises }: PullRequestDraft): Promise<Pull | undefined> {
+async function find(
+  client: Client,
+  { branch, head, revises, mustBeOpen }: PullRequestDraft,
+): Promise<Pull | undefined> {
   if (revises) return readPull(client, revises);
   const { octokit, repo } = client;
   const { data } = await octokit.pulls.list({ ...repo, head: `${repo.owner}:${branch}`, state: 'all' });
   const pulls = z.array(Pull).parse(data);
-  return pulls.find(({ state }) => state === 'open') ?? pulls.find((pull) => pull.head.sha === head);
+  return pulls.find(({ state }) => state === 'open') ?? pulls.find((pull) => !mustBeOpen && pull.head.sha === head);
 }
 
 async function create({ octokit, repo }: Client, draft: PullRequestDraft): Promise<Pull> {

@@ -20,7 +20,7 @@ interface Lane {
   step?: StepName | undefined;
 }
 
-const nameOf = ({ issue, step }: Lane): string => (step ? `${issue}-${step}` : `${issue}`);
+const nameOf = ({ issue, step }: Lane): string => (step ? `${issue}-${step.replace(' ', '-')}` : `${issue}`);
 const requestsKey = (lane: Lane): string => `issue/${groupOf(lane.place)}/${nameOf(lane)}`;
 const heardKey = (place: Place, issue: number): string => `heard/${groupOf(place)}/${issue}`;
 const pullsKey = (place: Place): string => `pulls/${groupOf(place)}`;

@@ -48,7 +48,8 @@ async function listenersTo(desk: Desk, event: Asking): Promise<Listener[]> {
 
 /** The command that `/sprint stop pr-review` names. */
 function namedBy(command: Command): string | undefined {
-  const name = command.name === 'sprint' && /^[`/]*([\w-]+)[`.]*$/.exec(command.text)?.[1]?.toLowerCase();
+  const name = command.name === 'sprint' && /^[`/]*(?:sprint +)?([\w-]+)[`.]*$/i.exec(command.text)?.[1]?.toLowerCase();
+  if (name === 'setup') return '/sprint setup';
   return name && ['generate', ...WorkflowName.options].includes(name) ? `/${name}` : undefined;
 }
 

@@ -31,6 +31,7 @@ const HELP = [
   ['/pr-review', 'Reviews a pull request'],
   ['/pr-description', 'Proposes a description for a pull request'],
   ['/ticket-publish T-0001', 'Files a ticket as an issue'],
+  ['/sprint setup', 'Finds how the repository is built and tested, and proposes that as its configuration'],
   ['/sprint status', 'Says where each run is'],
   ['/sprint note TEXT', 'Gives advice to the next role'],
   ['/sprint answer TEXT', 'Answers a question'],

@@ -7,6 +7,7 @@ import { crucibleView } from './crucible.ts';
 import { devView } from './dev.ts';
 import { storyHandoff } from './handoff.ts';
 import { text } from './markdown.ts';
+import { setupView } from './setup.ts';
 import { sprintView } from './sprint.ts';
 import { stepView } from './step.ts';
 import { type CommentView, commentsOf, type WorkView } from './work.ts';
@@ -30,6 +31,7 @@ const VIEWS: Record<string, (run: Run, descendants: Run[]) => WorkView> = {
   crucible: crucibleView,
   dev: devView,
   step: stepView,
+  setup: setupView,
 };
 
 export const ESCALATED_LABEL = 'sprint:escalated';

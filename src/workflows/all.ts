@@ -7,6 +7,7 @@ import { chainWorkflow } from './chains/workflow.ts';
 import { crucibleWorkflows } from './crucible/workflow.ts';
 import { devWorkflows } from './dev/workflow.ts';
 import type { Host, Services, Tools } from './host.ts';
+import { setupWorkflow } from './setup/workflow.ts';
 import { sprintWorkflow } from './sprint/workflow.ts';
 import { stepWorkflows } from './steps/workflow.ts';
 import { storyWorkflow } from './story/workflow.ts';
@@ -18,6 +19,7 @@ export const WORKFLOWS: readonly Workflow<unknown, Tools>[] = [
   ...crucibleWorkflows,
   ...devWorkflows,
   ...stepWorkflows,
+  setupWorkflow,
 ];
 
 export const createEngine = (store: Store, jobs: Jobs): Engine<Tools> => new Engine<Tools>(store, jobs, WORKFLOWS);

@@ -1,12 +1,13 @@
 import type { Message, Run } from '../engine/run.ts';
 import type { Failure, Hearing, Phase, Step, Workflow } from '../engine/workflow.ts';
 import { workReplies } from '../state/replies.ts';
-import { known, type Work } from '../state/work.ts';
+import { commandOf, known, type Work } from '../state/work.ts';
 import { workStatus } from '../views/progress.ts';
+import { labelled } from '../views/step-reports.ts';
 import { escalationEffects, waitFor, waitForAnswer } from './asking.ts';
 import { tipOf } from './base.ts';
 import { spentBy } from './budget.ts';
-import { bodyOf, causeOf, hearCommand, isCommand, isStop } from './hearing.ts';
+import { asOf, bodyOf, causeOf, hearCommand, isCommand, isStop } from './hearing.ts';
 import type { Tools } from './host.ts';
 import { escalate } from './loop.ts';
 import { working } from './phase.ts';
@@ -32,9 +33,17 @@ export const hearing =
   ) =>
   (work: State, message: Message, run: Run): Hearing<State> => {
     const body = bodyOf(message);
-    const now = { status: statusOf(work, run), replies: repliesOf(work, run.phase) };
+    const now = { status: statusOf(work, asOf(run, message)), replies: repliesOf(work, run.phase) };
     return hearStop(work, message, run) ?? (isCommand(body) ? hearCommand(body, run, now, message.at) : {});
   };
+
+/** For a run beside the main one. Every run of the conversation answers `/sprint status`, so this one says who speaks. */
+export function hearBeside<State extends Work>(work: State, message: Message, run: Run): Hearing<State> {
+  const heard = hearing<State>(workStatus, workReplies)(work, message, run);
+  const body = bodyOf(message);
+  const isStatus = body.name === 'sprint' && body.action === 'status';
+  return isStatus && heard.answer ? { ...heard, answer: labelled(commandOf(work), heard.answer) } : heard;
+}
 
 export function failIn<State extends Work>(work: State, phase: string, failure: Failure): Step<State> {
   const cause = causeOf(failure);

@@ -54,6 +54,12 @@ export function waitForPerson<State>(
   };
 }
 
+/** The run with its present phase's time counted, up to when a message was written. */
+export const asOf = (run: Run, { at }: Message): Run => ({
+  ...run,
+  workedMs: run.workedMs + Math.max(0, at - (run.workingSince ?? at)),
+});
+
 /** What every run says to a command that neither stops it nor answers its question. */
 export function hearCommand(
   command: Command,

@@ -37,6 +37,8 @@ export interface PullRequestDraft {
   base: string;
   /** The open pull request that this revises. Its title, labels and reviewers are then left as people have them. */
   revises?: number;
+  /** A person has asked again, so one that was closed with this very commit does not count. */
+  mustBeOpen?: boolean;
   title: string;
   body: string;
   settings: Config['pullRequest'];

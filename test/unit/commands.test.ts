@@ -32,6 +32,7 @@ it.each([
   ['/escalate edit\n```yaml\ntitle: A\nscope:\n  - b\n```\nThanks', escalate('edit', 'title: A\nscope:\n  - b')],
   ['/escalate edit\n\n  title: A\n  type: fix\n', escalate('edit', '  title: A\n  type: fix')],
   ['/sprint', { name: 'sprint', action: 'help', text: '' }],
+  ['/Sprint Setup.', workflow('sprint setup')],
   ['/sprint answer\u3000はい、ＵＴＣで', { name: 'sprint', action: 'answer', text: 'はい、ＵＴＣで' }],
   ['/lgtm\n/revise shorter\n/sprint stop', { name: 'revise', text: 'shorter\n/sprint stop' }],
   ['Use `<code>` here.\n/pr-review', workflow('pr-review')],

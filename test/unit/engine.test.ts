@@ -82,6 +82,14 @@ describe('next', () => {
     expect(given(STARTED, RELEASED, STARTED, STARTED, drafted()).workedMs).toBe(20);
   });
 
+  test('keeps a step only while the work that told of it goes on', () => {
+    const activity = { text: 'Installing', since: 5 };
+    const told = { type: 'progressed', visit: 1, activity };
+    expect(given(STARTED, told).activity).toEqual(activity);
+    for (const end of [drafted(), RELEASED, STARTED]) expect(given(STARTED, told, end).activity).toBeUndefined();
+    for (const end of [drafted(), RELEASED]) expect(given(STARTED, end, told).activity).toBeUndefined();
+  });
+
   test('hears kept messages, in order, at the next wait, and answers each once', () => {
     const signed = ['Ada', 'Bo'].map((from) => ({ type: 'message', message: message('sign', from) }));
     const run = given(...signed, drafted());

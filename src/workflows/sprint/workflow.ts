@@ -7,7 +7,7 @@ import { Sprint } from '../../state/sprint.ts';
 import { answers } from '../../views/answers.ts';
 import { workStatus } from '../../views/progress.ts';
 import { failIn, hearStop, isLeaving } from '../frame.ts';
-import { bodyOf, hearCommand, isCommand } from '../hearing.ts';
+import { asOf, bodyOf, hearCommand, isCommand } from '../hearing.ts';
 import type { Tools } from '../host.ts';
 import { contract, contractReview } from './contract.ts';
 import { inReview, inspect, reprove } from './follow-up.ts';
@@ -37,7 +37,10 @@ function hear(sprint: Sprint, message: Message, run: Run): Hearing<Sprint> {
   if (body.name === 'revise' && (isPromised || (run.status === 'working' && (sprint.pullRequest || sprint.report)))) {
     return { answer: answers.queued(), keep: true };
   }
-  const now = { status: workStatus(sprint, run, sprint.decision?.tier), replies: sprintReplies(sprint, run.phase) };
+  const now = {
+    status: workStatus(sprint, asOf(run, message), sprint.decision?.tier),
+    replies: sprintReplies(sprint, run.phase),
+  };
   return hearCommand(body, run, now, message.at);
 }
 

@@ -6,12 +6,11 @@ import { inputsOf } from '../../gates/environment.ts';
 import { replay } from '../../gates/replay.ts';
 import { proveUnplanned } from '../../gates/unplanned.ts';
 import { conclusionOf, nameOf, SingleStep } from '../../state/step.ts';
-import { commandOf, known } from '../../state/work.ts';
+import { known } from '../../state/work.ts';
 import { gatesReport } from '../../views/step-gates.ts';
-import { labelled, refusal } from '../../views/step-reports.ts';
+import { refusal } from '../../views/step-reports.ts';
 import { keptIn } from '../environment/kept.ts';
-import { failIn, framed } from '../frame.ts';
-import { bodyOf } from '../hearing.ts';
+import { failIn, framed, hearBeside } from '../frame.ts';
 import type { Tools } from '../host.ts';
 import { working } from '../phase.ts';
 import { evaluate } from './evaluate.ts';
@@ -54,6 +53,7 @@ const workflow = framed<SingleStep>({
     'pr-description': describe,
     'ticket-publish': publishTicket,
   },
+  hear: hearBeside,
   fail(step, phase, failure) {
     // Nothing has been paid for yet, so asking again is simpler than a Handoff Document.
     const isFree = phase === 'locate' || phase === 'ticket-publish';
@@ -63,12 +63,4 @@ const workflow = framed<SingleStep>({
   },
 });
 
-/** Every run of the conversation answers `/sprint status`, so this one says who speaks. */
-const hear: typeof workflow.hear = (step, message, run) => {
-  const hearing = workflow.hear(step, message, run);
-  const body = bodyOf(message);
-  const isStatus = body.name === 'sprint' && body.action === 'status';
-  return isStatus && hearing.answer ? { ...hearing, answer: labelled(commandOf(step), hearing.answer) } : hearing;
-};
-
-export const stepWorkflows: Workflow<unknown, Tools>[] = [{ ...workflow, hear }];
+export const stepWorkflows: Workflow<unknown, Tools>[] = [workflow];

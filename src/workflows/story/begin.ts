@@ -19,6 +19,7 @@ const RUN_BY: Record<WorkflowName, string> = {
   'pr-review': 'step',
   'pr-description': 'step',
   'ticket-publish': 'step',
+  'sprint setup': 'setup',
 };
 
 /** A set is taken as one text, since only `/generate` works through its Stories one by one. */
@@ -52,12 +53,20 @@ function withSubIssues(story: Assignment, { subIssues }: Source): Assignment {
   return { ...story, body, items: [...own, ...parts.flatMap(({ items }) => items)] };
 }
 
+function storyFor(name: WorkflowName, source: Source): Assignment {
+  if (name === 'e2e-evaluate') return withSubIssues(assignmentOf(source), source);
+  if (name !== 'sprint setup') return assignmentOf(source);
+  // It is about the repository, so nothing that the issue says is read.
+  const title = 'The repository’s environment';
+  return { ...assignmentOf({ ...source, title, body: '', comments: [], images: [] }), id: title };
+}
+
 /** Starts any workflow but `/generate`, as the run's one child. */
 export function beginWorkflow(run: StoryRun, setting: Pick<Work, 'base' | 'config'>): Step<StoryRun> {
   const { source, advice } = run;
   const { name, text } = known(run.request, 'workflow');
   const request = { ...run.request, workflow: { name, text: visibleText(text).trim() } };
-  const story = name === 'e2e-evaluate' ? withSubIssues(assignmentOf(source), source) : assignmentOf(source);
+  const story = storyFor(name, source);
   if (name === 'dev' && !request.workflow.text.replace(/^--single/, '') && !story.body.trim()) {
     throw new Problem('The request is empty. Say what you want after the command, as in `/dev how does login work?`');
   }

@@ -1,0 +1,76 @@
+import { CONFIG_PATH } from '../../domain/config.ts';
+import { configText } from '../../domain/config-text.ts';
+import { branchName } from '../../domain/ids.ts';
+import { Problem } from '../../domain/problem.ts';
+import type { Step, Workflow } from '../../engine/workflow.ts';
+import { ForkFailure } from '../../fork/failure.ts';
+import { summarise } from '../../gates/environment-summary.ts';
+import { Setup } from '../../state/setup.ts';
+import { known } from '../../state/work.ts';
+import { nothingToAdd, setupFailure, setupReport, setupTitle } from '../../views/setup.ts';
+import { prepareEnvironment } from '../environment/prepare.ts';
+import { failIn, framed, hearBeside } from '../frame.ts';
+import type { Tools } from '../host.ts';
+import { working } from '../phase.ts';
+import { pushOffer } from './branch.ts';
+
+const end = (setup: Setup, outcome: Setup['outcome'], report = setup.report): Step<Setup> => ({
+  to: 'ended',
+  state: { ...setup, outcome, report },
+});
+
+const prepare = working<Setup>(async (tools, before) => {
+  const advice = [...before.advice, known(before.request, 'workflow').text].filter(Boolean);
+  const proved = await prepareEnvironment(tools, { ...before, advice });
+  const found = await summarise({ ...tools.bench, recipe: proved.recipe }, known(proved, 'baseline'));
+  return { to: 'ship', state: { ...proved, found } };
+});
+
+const ship = working<Setup>(
+  async (tools, before) => {
+    const { forge } = tools.host;
+    const { base, config } = before;
+    const existing = await tools.repository.readText(base.commit, CONFIG_PATH);
+    const text = configText(known(before, 'found'), existing);
+    if (text === (existing ?? '')) return end(before, 'answered', nothingToAdd(before));
+    // The same for every request, so that there is one pull request for each base.
+    const branch = branchName(config.branchTemplate, 'setup', base.branch);
+    await forge?.checkRules(branch);
+    const pushed = await pushOffer(tools, { ...before, branch, offer: { text, isAddition: existing !== undefined } });
+    const setup = { ...pushed, report: setupReport(pushed) };
+    return forge ? { to: 'open-pull', state: setup } : end(setup, 'proposed');
+  },
+  { isBrief: true },
+);
+
+const openPull = working<Setup>(
+  async ({ host: { forge } }, setup) => {
+    if (!forge) throw new Error('A local run has no pull request');
+    const { warnings, ...pullRequest } = await forge.ensurePullRequest({
+      branch: known(setup, 'branch'),
+      head: known(setup, 'pushed'),
+      base: setup.base.branch,
+      title: setupTitle(setup),
+      body: known(setup, 'report'),
+      settings: setup.config.pullRequest,
+      mustBeOpen: true,
+    });
+    return end({ ...setup, pullRequest, warnings: [...setup.warnings, ...warnings] }, 'proposed');
+  },
+  { isBrief: true },
+);
+
+export const setupWorkflow: Workflow<Setup, Tools> = framed<Setup>({
+  name: 'setup',
+  state: Setup,
+  first: 'prepare',
+  phases: { prepare, ship, 'open-pull': openPull },
+  hear: hearBeside,
+  fail(setup, phase, failure) {
+    const error = failure.kind === 'threw' && failure.error;
+    // The cure is mostly a commit to the base, which only a new run would see.
+    return error instanceof Problem && !(error instanceof ForkFailure)
+      ? end(setup, 'failed', setupFailure(setup, error.message))
+      : failIn(setup, phase, failure);
+  },
+});
