@@ -58,6 +58,11 @@ export async function finish(draft: Draft): Promise<Installed> {
   for (const path of ['ssl/cacert.pem', ...JAVA_TRUST].filter((each) => existsSync(join(prefix, each)))) {
     await put(prefix, path, path.endsWith('.pem') ? asPem(trusted) : asJavaKeyStore(trusted));
   }
+  // A gem's programs would otherwise look for `ruby` in their own folder.
+  for (const path of files.filter((each) => /^lib\/ruby\/[\w./-]+\/rbconfig\.rb$/.test(each))) {
+    const text = await readFile(join(prefix, path), 'utf8');
+    await put(prefix, path, text.replace('CONFIG["LIBRUBY_RELATIVE"] = "yes"', 'CONFIG["LIBRUBY_RELATIVE"] = "no"'));
+  }
   for (const path of UNWANTED.filter((each) => holds(prefix, each))) {
     await rm(join(prefix, path), { recursive: true, force: true });
   }

@@ -22,7 +22,7 @@ export interface Brought extends Installed {
 }
 
 /** Raise it when `finish` makes something else. */
-const FORMAT = 2;
+const FORMAT = 3;
 const INSIDE = '/run/sprintwright/tools';
 /** Its users may belong to other data folders, so their claims are not seen. No checkout lives for a day. */
 const RETENTION = { kept: 24, maxIdleMs: 30 * DAY_MS, minIdleMs: DAY_MS };
