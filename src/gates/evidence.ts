@@ -31,8 +31,8 @@ const tail = async (output: string, count: number): Promise<string> =>
   shown(lastLines(await readable(lastLines(output, LINES_REDACTED)), count).split('\n'));
 
 /** Some runners end with the tests that passed, and the tail alone would then not say what failed. */
-async function withFirstFailure(output: string, end: string): Promise<string> {
-  const failure = testResults(output).find(({ outcome }) => outcome === 'failed');
+async function withFirstFailure({ stdout: output, stderr }: Labelled, end: string): Promise<string> {
+  const failure = testResults(`${output}\n${stderr}`).find(({ outcome }) => outcome === 'failed');
   if (!failure) return end;
   const reports = (line: string): boolean => line.includes(failure.title) && MARKS_FAILURE.test(line);
   const lines = output.split('\n');
@@ -53,7 +53,7 @@ export async function evidenceOf(run: Labelled): Promise<Evidence> {
     exitCode,
     timedOut,
     durationMs: Math.round(durationMs),
-    stdout: exitCode === 0 ? end : await withFirstFailure(stdout, end),
+    stdout: exitCode === 0 ? end : await withFirstFailure(run, end),
     stderr: await tail(stderr, STDERR_LINES),
   };
 }

@@ -14,14 +14,17 @@ const LONGEST_LINE = 1000;
 const PACKAGE_PREFIX = /^(?:[\w@.-]*\/[\w@./-]+ |[\w@./-]+:)test(?::[\w-]+)?:(?: |$)/;
 const WEIGHT: Record<Outcome, number> = { skipped: 0, passed: 1, failed: 2 };
 
-let last = { output: '', lines: [''] };
+/** One command's output is asked several things in a row, and may be megabytes long. */
+function keepingLast<T>(read: (output: string) => T): (output: string) => T {
+  let last: { output: string; answer: T } | undefined;
+  return (output) => {
+    if (last?.output !== output) last = { output, answer: read(output) };
+    return last.answer;
+  };
+}
 
 /** Output as a terminal would show it, without colours, and with each package's lines brought together. */
-export function linesOf(output: string): string[] {
-  // One command's output is asked several things in a row.
-  if (last.output !== output) last = { output, lines: split(output) };
-  return last.lines;
-}
+export const linesOf: (output: string) => string[] = keepingLast(split);
 
 function split(output: string): string[] {
   const byPackage = new Map<string, string[]>();
@@ -49,10 +52,10 @@ function merged(results: Reported[]): Reported[] {
   return [...byId.values()];
 }
 
-export function reportedIn(output: string): Reported[] {
+export const reportedIn = keepingLast((output): Reported[] => {
   const lines = linesOf(output);
   return merged(RUNNERS.flatMap((runner) => runner.results(lines)));
-}
+});
 
 /**
  * Every test that the output names, and every file or package that failed as a whole.
@@ -62,13 +65,13 @@ export const testResults = (output: string): TestResult[] =>
   reportedIn(output).map(({ id, title, outcome }) => ({ id, title, outcome }));
 
 /** The sum of the runners' own summaries. */
-export function testCounts(output: string): TestCounts | undefined {
+export const testCounts = keepingLast((output): TestCounts | undefined => {
   const text = linesOf(output).join('\n');
   const summaries = RUNNERS.flatMap((runner) => runner.counts(text));
   if (summaries.length === 0) return undefined;
   const sum = (outcome: Outcome) => summaries.reduce((total, summary) => total + summary[outcome], 0);
   return { passed: sum('passed'), failed: sum('failed'), skipped: sum('skipped') };
-}
+});
 
 /** What a command says of its tests: by the cases of its report where that has any, and else by its output. */
 export function resultsOf(output: string, cases?: Reported[]): { tests: Reported[]; counts: TestCounts | undefined } {
