@@ -82,20 +82,17 @@ async function foundFormat(packages: Located[], declared: string[]): Promise<Inv
 }
 
 /** No check of CI's is lost in silence, whoever chose others. */
-function leftOut(found: ScopedCheck[], used: Check[], declared: Declared, isConfigured: boolean): string[] {
-  const isDeclared = ({ run }: Check): boolean => declared.checks.some((check) => run.includes(check.run));
-  const isUsed = ({ run }: Check): boolean =>
-    used.some((check) => check.run.includes(run) || (run.includes(check.run) && check.isTest));
-  return found.flatMap((check) => {
+function leftOut(found: ScopedCheck[], used: Check[], isConfigured: boolean): string[] {
+  return found.flatMap(({ name, run, declaredAs }) => {
     if (isConfigured) {
-      const isLost = isDeclared(check) && !isUsed(check);
+      const isLost = declaredAs && !used.some((check) => check.run.includes(run) || check.run.includes(declaredAs));
       return isLost
-        ? `The repository declares ${inCode(check.run)}, which \`checks\` in ${inCode(CONFIG_PATH)} leaves out.`
+        ? `The repository declares ${inCode(declaredAs)}, which \`checks\` in ${inCode(CONFIG_PATH)} leaves out.`
         : [];
     }
-    const now = used.find(({ name }) => name === check.name);
-    return now && now.run !== check.run
-      ? `The check ${inCode(check.name)} runs ${inCode(now.run)} in place of ${inCode(check.run)}, which was found first.`
+    const now = used.find((check) => check.name === name);
+    return now && now.run !== run
+      ? `The check ${inCode(name)} runs ${inCode(now.run)} in place of ${inCode(run)}, which was found first.`
       : [];
   });
 }
@@ -115,7 +112,7 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
   const found = await foundChecks(declared.checks, { all, checked }, applies);
   const chosen = config.checks ? configuredChecks(config.checks) : withChecks(found, recipe.checks ?? {});
   const scoped = chosen.filter(applies);
-  const checks = scoped.map(({ paths: _, ...check }) => check);
+  const checks = scoped.map(({ paths: _, declaredAs: __, ...check }) => check);
 
   const wanted = await packagesToSetUp(files, all, { checks, changed: changed ?? [] });
   const givenSetup = config.setup ?? recipe.setup;
@@ -146,6 +143,6 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
       testSupport: TEST_SUPPORT,
     },
     warnings: warnings.flat(),
-    notRun: unique([...declared.notRun, ...leftOut(found, checks, declared, !!config.checks)]),
+    notRun: unique([...declared.notRun, ...leftOut(found, checks, !!config.checks)]),
   };
 }

@@ -14,11 +14,15 @@ export const Check = z.object({
 });
 export type Check = z.infer<typeof Check>;
 
-/** It runs only when a file that matches `paths` changed. */
-export type ScopedCheck = Check & { paths?: string[] | undefined };
+export interface ScopedCheck extends Check {
+  /** It runs only when a matching file changed. */
+  paths?: string[] | undefined;
+  /** The command as the repository's own files give it, unless it is a stack's. */
+  declaredAs?: string | undefined;
+}
 
 /** `stack` is the one that the command belongs to, where that is known. */
-type Found = DeclaredCheck & { stack?: string };
+type Found = DeclaredCheck & { stack?: string; declaredAs?: string };
 
 const isSame = (one: Pick<Check, 'run' | 'cwd'>, other: Pick<Check, 'run' | 'cwd'>): boolean =>
   one.run === other.run && one.cwd === other.cwd;
@@ -69,7 +73,7 @@ async function namingItsTests(check: DeclaredCheck, packages: Located[]): Promis
 
 function withNames(found: Found[]): ScopedCheck[] {
   const checks: ScopedCheck[] = [];
-  for (const { kind, hint, run, cwd, report, paths } of found) {
+  for (const { kind, hint, run, cwd, report, paths, declaredAs } of found) {
     if (checks.some((check) => isSame(check, { run, cwd }))) continue;
     const place = cwd === '.' ? [] : [cwd];
     const name = [place, [...place, hint], [...place, hint, checks.length]]
@@ -81,7 +85,8 @@ function withNames(found: Found[]): ScopedCheck[] {
       cwd,
       isTest: kind === 'test',
       ...(report && { report }),
-      ...(paths && { paths }),
+      paths,
+      declaredAs,
     });
   }
   return checks;
@@ -93,7 +98,9 @@ export async function foundChecks(
   packages: { all: Located[]; checked: Located[] },
   applies: (check: Pick<ScopedCheck, 'paths'>) => boolean,
 ): Promise<ScopedCheck[]> {
-  const own = await Promise.all(declared.map((check) => namingItsTests(check, packages.all)));
+  const own = await Promise.all(
+    declared.map(async (check) => ({ ...(await namingItsTests(check, packages.all)), declaredAs: check.run })),
+  );
   const defaults = await defaultsOf(packages.checked);
   const sharesFolder = ({ kind, cwd, stack }: Found): boolean =>
     defaults.some((other) => other.kind === kind && other.cwd === cwd && other.stack !== stack);

@@ -1,5 +1,8 @@
 import type { Tool } from '../ports.ts';
 
+/** Where conda-forge lacks the version, a stack's setup gets these from npm or PyPI. */
+const PACKAGE_MANAGERS = ['bun', 'uv', 'poetry', 'pdm'];
+
 export const toolsFrom = (versions: Record<string, string> = {}, source: string): Tool[] =>
   Object.entries(versions).map(([name, version]) => ({ name, version, source }));
 
@@ -18,7 +21,8 @@ export function chooseTools(given: Tool[], found: Tool[]): Tool[] {
   for (const tool of given) if (!chosen.has(tool.name)) chosen.set(tool.name, tool);
   for (const tool of found) {
     const others = found.filter((other) => other.name === tool.name && other !== tool);
-    if (!chosen.has(tool.name)) chosen.set(tool.name, narrowest(tool, others));
+    const mayLack = PACKAGE_MANAGERS.includes(tool.name) && { isOptional: true };
+    if (!chosen.has(tool.name)) chosen.set(tool.name, { ...narrowest(tool, others), ...mayLack });
   }
   return [...chosen.values()];
 }

@@ -19,7 +19,7 @@ export type Effect =
 
 const STATE = /^(export |unset |set |shopt |cd |pushd |popd|source |\. |ulimit |trap |[A-Za-z_]\w*=)/;
 const PRINTS =
-  /^((echo|printf|ls|cat|pwd|env|printenv|which|uname|whoami|id|date|df|du|free|nproc|lscpu|tree|head|tail|tee|sort|wc|true|sleep|exit 0|:)(\s|$)|\S+ (--version|-version|version|-vV|-[vV]|--info|env)$|git (--no-pager )?(config|log|show|rev-parse|fetch|submodule|lfs|status$|diff$)|(uv )?(pip3?|npm|pnpm|yarn|poetry|cargo|uv) (list|ls|freeze|show|info|why|tree|cache|store)\b|s?ccache |coverage (xml|html|lcov|json|combine|erase)$|deno coverage|go tool cover)/;
+  /^((echo|printf|ls|cat|pwd|env|printenv|which|uname|whoami|id|date|df|du|free|nproc|lscpu|tree|head|tail|tee|sort|wc|true|sleep|exit 0|:)(\s|$)|\S+ (--version|-version|version|-vV|-VV|-[vV]|-m site|--info|env)$|git (--no-pager )?(config|log|show|rev-parse|fetch|submodule|lfs|status$|diff$)|(uv )?(pip3?|npm|pnpm|yarn|poetry|cargo|uv) (list|ls|freeze|show|info|why|tree|cache|store)\b|s?ccache |coverage (xml|html|lcov|json|combine|erase)$|deno coverage|go tool cover)/;
 const PREPARES = /^(mkdir|chmod|cp|mv|ln|rm|touch|cmake -E) /;
 const WRITES_A_FILE = /[^2&]>>? ?(?!["']?(\$\{?GITHUB_|\/dev\/|&))[^\s>]/;
 /** Local settings, which every command needs, and not only the next check. */
