@@ -9,7 +9,7 @@ type Check = NonNullable<Config['checks']>[string];
 /** An environment that was found, with what each check did on the base. */
 export interface Found extends Pick<z.input<typeof Config>, 'tools' | 'services' | 'testPaths'> {
   setup: string[];
-  checks: Record<string, Check & { base: 'passes' | 'fails' | 'dead' }>;
+  checks: Record<string, Check & { base: 'passes' | 'fails' | 'dead' | 'slow' }>;
   format: string[];
   notRun: string[];
 }

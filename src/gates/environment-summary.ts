@@ -10,7 +10,7 @@ const Check = z.object({
   cwd: z.string().optional(),
   paths: z.array(z.string()).optional(),
   report: z.string().optional(),
-  base: z.enum(['passes', 'fails', 'dead']),
+  base: z.enum(['passes', 'fails', 'dead', 'slow']),
 });
 
 /** The base's environment in the configuration's form, with what each check did there. */
@@ -48,7 +48,7 @@ export async function summarise(bench: Bench, baseline: Baseline | undefined): P
           cwd: cwd === '.' ? undefined : cwd,
           paths: scopes[name],
           report,
-          base: standing === 'slow' ? 'fails' : standing,
+          base: standing,
         },
       ]),
     ),

@@ -16,6 +16,7 @@ const ON_BASE: Record<EnvironmentSummary['checks'][string]['base'], string> = {
   passes: '✅ passes',
   fails: '❌ fails',
   dead: '🚫 dead: it cannot start, so it proves nothing',
+  slow: '⏱️ does not end within the time limit',
 };
 
 const command = (source: string, inTable = false): string => code(cut(source, MAX_COMMAND_CHARS), { inTable });
