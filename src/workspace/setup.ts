@@ -17,7 +17,6 @@ export interface SetupPlan {
 
 const SECRET_NAME = /TOKEN|PASS|SECRET|KEY|AUTH|CREDENTIAL|_PAT$/i;
 const MIN_SECRET_LENGTH = 8;
-const STEP_LENGTH = 60;
 
 const REMOVE_SECRETS = `
   rm -rf "$2/.netrc" "$2/.git-credentials" "$2/.npm/_logs"
@@ -65,27 +64,11 @@ export async function runSetup(
     secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
   const env = withSecrets ? settings.setupEnv : {};
   for (const { run, cwd } of steps) {
-    onStep?.(stepText({ run, cwd }));
+    onStep?.(`Setting up${cwd === '.' ? '' : ` ${cwd}`}: ${run}`);
     const result = await sandbox.run(run, { cwd, env, timeoutSeconds: limits.setupSeconds });
     if (result.exitCode === 0) continue;
     throw new SetupFailure(run, { ...result, stdout: redact(result.stdout), stderr: redact(result.stderr) });
   }
   if (secrets.length === 0) return;
   await sandbox.script(REMOVE_SECRETS, [sandbox.places.root, sandbox.places.home], Buffer.from(secrets.join('\n')));
-}
-
-function stepText({ run, cwd }: SetupStep): string {
-  const command = run.trim().replace(/\s+/g, ' ');
-  const short = command.length > STEP_LENGTH ? `${command.slice(0, STEP_LENGTH)}…` : command;
-  return `Setting up${cwd === '.' ? '' : ` ${cwd}`}: ${short}`;
-}
-
-/** A registry's address or a user name is not one: files that hold those must stay. */
-function secretsIn(env: Record<string, string>): string[] {
-  return Object.entries(env)
-    .flatMap(([name, value]) => [
-      ...(SECRET_NAME.test(name) ? value.split(/\r?\n/) : []),
-      ...(value.match(/(?<=\/\/(?:[^/@\s:]*:)?)[^/@\s:]+(?=@)/g) ?? []),
-    ])
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !secret.startsWith('-----'));
 }
