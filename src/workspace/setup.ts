@@ -72,3 +72,13 @@ export async function runSetup(
   if (secrets.length === 0) return;
   await sandbox.script(REMOVE_SECRETS, [sandbox.places.root, sandbox.places.home], Buffer.from(secrets.join('\n')));
 }
+
+/** A registry's address or a user name is not one: files that hold those must stay. */
+function secretsIn(env: Record<string, string>): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value]) => [
+      ...(SECRET_NAME.test(name) ? value.split(/\r?\n/) : []),
+      ...(value.match(/(?<=\/\/(?:[^/@\s:]*:)?)[^/@\s:]+(?=@)/g) ?? []),
+    ])
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !secret.startsWith('-----'));
+}
