@@ -56,8 +56,8 @@ function recommendationOf(sprint: Sprint, chain: Chain): string {
   if (escalation) return `**BLOCKED** in ${code(escalation.phase)}. The Handoff Document says why, and how to go on.`;
   const where = pullRequest ? `pull request #${pullRequest.number}` : `the branch ${code(branch ?? '')}`;
   const { length } = seriousFindings(chain);
-  if (length === 0) return `**SHIP** ${where}. Every gate passed, and no serious finding stands.`;
-  return `**NEEDS WORK**: every gate passed, but ${where} has ${counted(length, 'serious finding')}.${pullRequest ? ' Comment `/revise` on it to have that mended.' : ''}`;
+  if (length === 0) return `**SHIP** ${where}. No gate failed, and no serious finding stands.`;
+  return `**NEEDS WORK**: no gate failed, but ${where} has ${counted(length, 'serious finding')}.${pullRequest ? ' Comment `/revise` on it to have that mended.' : ''}`;
 }
 
 /** A chain's last word. Code derives its recommendation. */

@@ -53,7 +53,7 @@ export function pullRequestBody(sprint: Sprint, facts: Facts): string {
   const testing = 'By the gates under “Proof” above.';
   const serious = chain ? seriousFindings(chain) : [];
   return blocks(
-    serious.length > 0 && `### NEEDS WORK\n\nEvery gate passed, but a model’s review found:\n\n${findingList(serious)}`,
+    serious.length > 0 && `### NEEDS WORK\n\nNo gate failed, but a model’s review found:\n\n${findingList(serious)}`,
     summary,
     criteriaTable(sprint),
     scoresOf(sprint),
