@@ -13,6 +13,7 @@ import { STACKS } from './stacks/all.ts';
 import { type Located, nearestAbove, packagesIn } from './stacks/packages.ts';
 import { DEFAULT_TEST_PATHS, SETUP_INPUTS, TEST_SUPPORT } from './stacks/paths.ts';
 import type { Files, Invocation } from './stacks/stack.ts';
+import { REPORTS } from './stacks/test-flags.ts';
 
 export type { Files };
 export { Check };
@@ -41,7 +42,6 @@ export interface ProjectOptions {
 
 /** What setup installed comes before the machine's own. The sandbox expands the variables. */
 const PATH = '/workspace/.venv/bin:$HOME/.local/bin:$PATH';
-const REPORTS = '.sprintwright-reports/';
 
 const unique = <T>(items: T[]): T[] => [...new Set(items)];
 const atRoot = (run: string): Invocation => ({ run, cwd: '.' });
@@ -54,7 +54,7 @@ function ignoredLines(files: Files, packages: Located[]): string[] {
     .flatMap(({ stack, dir }) => stack.products.map((product) => posix.join(dir, product)))
     .filter((product) => !files.paths.some((path) => path.startsWith(product)))
     .map((product) => `/${product.replace(/[*?[\\]/g, '\\$&')}`);
-  return unique([...STACKS.flatMap((stack) => stack.ignored), REPORTS, ...products]);
+  return unique([...STACKS.flatMap((stack) => stack.ignored), `${REPORTS}/`, ...products]);
 }
 
 /** What a gate's commands get on top of the preparation's `env`. A variable that the repository sets stays its own. */

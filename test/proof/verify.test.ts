@@ -93,6 +93,13 @@ test.concurrent("holds on CI's merge of a pull request, and leaves the checkout 
   expect(readFileSync(join(dir, 'src/calc.js'), 'utf8')).toBe('unsaved');
 });
 
+test.concurrent('a proof of version 1 is replayed with the checks that it shows, where today’s differ', async () => {
+  const gates = JSON.parse(JSON.stringify(proof.gates).replaceAll('"npm test"', '"npm run test"'));
+  const { holds, output } = await verifyIn(await cloneOf(await pullRequest(withProof({ version: 1, gates }))));
+  expect(holds, output).toBe(true);
+  expect(output).toContain('$ npm run test');
+});
+
 test("the record rebuilds the tester's version of a file that both roles changed", async () => {
   const stored = ProofRecord.parse(JSON.parse(writeRecord(proof)));
   expect(await testsTreeOf(bench, stored)).toBe(claim.testsTree);

@@ -2,6 +2,7 @@ import type { PackageManager } from './node-managers.ts';
 import { reachedBy, type Scripts } from './node-scripts.ts';
 import { quoted } from './shell.ts';
 import type { DetectedCheck } from './stack.ts';
+import { REPORTS } from './test-flags.ts';
 
 interface Context {
   scripts: Scripts;
@@ -11,7 +12,6 @@ type FlagsOf = (command: string) => string | undefined;
 
 const DEEPEST_CALL = 3;
 const LONGEST_COMMAND = 1000;
-const REPORTS = '.sprintwright-reports';
 const BUN_REPORT = `${REPORTS}/bun.xml`;
 
 const STRING = /"(?:[^"\\]|\\[\s\S])*"|'[^']*'/g;
