@@ -66,7 +66,9 @@ function byTests({ check, before }: Planned, run: Run): CheckVerdict {
   const says = {
     passes: undefined,
     same: `${subject} fails on the base too, and no other test fails now: ${codes(namesOf(failuresOf(run)))}. If that failure ends the run early, the tests after it did not run.`,
-    unknown: `${subject} fails on the base too and names no tests, so a new failure in it would not be seen.`,
+    unknown: before?.passedTests
+      ? `${subject} fails on the base too, though in no test. No test that passed there fails now, but another new failure would not be seen.`
+      : `${subject} fails on the base too and names no tests, so a new failure in it would not be seen.`,
     worse: `${subject} ${outcome}.${broken.length ? ` Newly failing: ${codes(broken)}.` : ''}`,
   }[is];
   return { is, says };

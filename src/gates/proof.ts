@@ -27,6 +27,8 @@ export const GateResult = z.object({
   sealed: z.boolean().optional(),
   /** What of a sealed failure shows without the held-out tests too. */
   open: z.object({ summary: z.string(), evidence: z.array(Evidence) }).optional(),
+  /** It failed because no new test runs with these tools. */
+  wasSkipped: z.boolean().optional(),
   /** It blocks nothing, but only because it had nothing to judge. It earns no tick. */
   showsNothing: z.boolean().optional(),
 });

@@ -5,7 +5,7 @@ import { type Command, howItFailed, inCheckout, type Run, withRetry } from './co
 import { failureOfBase, type NewTests, passesButForOldTests, skippedIn } from './new-tests.ts';
 import { failuresOf, namesOf } from './tally.ts';
 import { limitOnBase } from './time-limits.ts';
-import { type Trial, Unmet } from './trial.ts';
+import { AllSkipped, type Trial, Unmet } from './trial.ts';
 import { code, codes } from './words.ts';
 
 const NO_TESTS = 'found no tests to run. Check its paths and the names of the tests.';
@@ -21,7 +21,7 @@ export async function refuseSkips(trial: Trial, tests: NewTests, run: Run): Prom
   if (!skipped) return;
   const names = skipped.names.length > 0 ? `: ${codes(skipped.names)}` : '';
   if (!skipped.isAll) return trial.doubt(`Some of the new tests were skipped${names}.`);
-  throw new Unmet(
+  throw new AllSkipped(
     `The new tests are skipped here, so ${code(tests.command.run)} shows nothing${names}. The ${tests.command.label} must be ones that run with this machine's tools and services.`,
   );
 }

@@ -9,6 +9,8 @@ import { code, codes } from './words.ts';
 /** Ends a gate as failed. Its message is the gate's summary. */
 export class Unmet extends Error {}
 
+export class AllSkipped extends Unmet {}
+
 /** What one gate has gathered so far. */
 export class Trial {
   readonly bench: Bench;
@@ -55,6 +57,7 @@ export async function runGate(
   try {
     return result(true, await decide(trial));
   } catch (error) {
+    if (error instanceof AllSkipped) return { ...(await result(false, error.message)), wasSkipped: true };
     if (error instanceof Unmet) return result(false, error.message);
     if (!(error instanceof SetupFailure)) throw error;
     trial.shown.push({ ...error.result, label: 'setup', command: error.command });

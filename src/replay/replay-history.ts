@@ -7,6 +7,7 @@ import { FileStore } from '../local/file-store.ts';
 import type { Builder } from '../workflows/environment/builder.ts';
 import { establishEnvironment, tried } from '../workflows/environment/establish.ts';
 import { keptIn } from '../workflows/environment/kept.ts';
+import { withNewerTools } from '../workflows/environment/newer-tools.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { Repository } from '../workspace/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
@@ -59,8 +60,12 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
     const project = describeProject(await projectAt(bench, bench.base));
     if (String(project) !== shown) print(project);
     shown = String(project);
-    const sprint =
-      found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
+    let sprint = found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
+    const newer = 'gates' in sprint && sprint.gates[0]?.wasSkipped && (await withNewerTools(bench, kept));
+    if (newer) {
+      print([`Its new tests are skipped, so it is tried with newer tools: ${JSON.stringify(newer.recipe.tools)}`]);
+      sprint = await sprintOf({ ...bench, recipe: newer.recipe }, commit, newer.baseline);
+    }
     print(describeSprint(commit, sprint));
     sprints.push(sprint);
   }

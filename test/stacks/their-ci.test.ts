@@ -60,3 +60,30 @@ test('with no configuration, a sprint runs CI’s checks on CI’s Node, formats
   expect(stderr).toContain('Setting up: npm install');
   expect(stderr).not.toContain('Setting up website');
 });
+
+test('new tests that are skipped on the machine’s Node are run on a newer one of CI’s matrix', async () => {
+  const [major] = process.versions.node.split('.').map(Number);
+  const skipping = (text: string) =>
+    text.replace(/test\('[^']*',/, `$& { skip: process.version.startsWith('v${major}') },`);
+  const workflow = `on: pull_request
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    strategy: {matrix: {node: [${major}, ${major + 2}]}}
+    steps:
+      - uses: actions/setup-node@v4
+        with: {node-version: "\${{ matrix.node }}"}
+      - run: npm test
+`;
+  const tester = fork([
+    write('test/double.test.js', skipping(testOf('double', 2, 4))),
+    write('test/double-large.test.js', skipping(testOf('double', 4321, 8642))),
+    report(TESTS),
+  ]);
+  const { story, git, cli, script } = project({ files: { '.github/workflows/ci.yml': workflow }, roles: { tester } });
+  const { json } = await cli(['run', story, '--json']);
+  expect(json.status, json.report).toBe('done');
+  expect(script.forks('tester')).toHaveLength(1);
+  const { proof } = JSON.parse(git('show', `${json.branch}:.agent-core/sprints/S-0001.json`));
+  expect(proof.recipe).toEqual({ tools: { nodejs: String(major + 2) } });
+});

@@ -170,7 +170,7 @@ describe('checks', () => {
       { 'tox.ini': '[testenv]\ncommands = pytest -q\n', '.pre-commit-config.yaml': hooks },
     );
     expect(runs(declared)).toEqual([
-      'lint: golangci-lint run',
+      'lint: golangci-lint run --max-issues-per-linter 0 --max-same-issues 0',
       'lint: ruff check .',
       'test: pytest -q',
       expect.stringContaining('pre-commit'),

@@ -147,7 +147,7 @@ it.each([
 ])('lints and formats Go by its %s', async (path, text, version, lastFormatter) => {
   const root = await rootOf({ 'go.mod': '', [path]: text });
   expect(root.tools).toEqual(['go *', `golangci-lint ${version}?`]);
-  expect(root.runs('lint')).toContain('golangci-lint run');
+  expect(root.runs('lint')).toContain('golangci-lint run --max-issues-per-linter 0 --max-same-issues 0');
   expect(root.format?.at(-1)).toMatch(lastFormatter);
 });
 

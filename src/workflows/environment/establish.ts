@@ -27,6 +27,9 @@ type Found = Established & { isBuilt?: boolean };
 
 const NO_TEST_CHECK = 'No command that runs this repository’s tests was found.';
 
+export const slowIn = ({ checks }: Baseline): string[] =>
+  checks.filter((check) => standingOf(check) === 'slow').map(({ run }) => run);
+
 /** A `Problem` as a value. An interruption is thrown on. */
 export async function tried<T>(bench: Bench, work: Promise<T>): Promise<T | Problem> {
   try {
@@ -94,7 +97,7 @@ async function lookForTests(bench: Bench, builder: Builder, baseline: Baseline):
 async function findEnvironment(bench: Bench, builder: Builder | undefined): Promise<Found> {
   const found = await tried(bench, proveEnvironment(bench));
   if (!(found instanceof Problem)) {
-    const isSlow = found.checks.some((check) => standingOf(check) === 'slow');
+    const isSlow = slowIn(found).length > 0;
     const named = runsTests(found) && !namesTests(found) && !isSlow && (await withDefaultTests(bench));
     if (named) return named;
     const isOpen = !runsTests(found) && !bench.config.checks && (await mayHideTests(bench));
@@ -127,7 +130,7 @@ export async function establishEnvironment(
     if (!(baseline instanceof Problem)) return { recipe: known.recipe, baseline };
   }
   const { recipe, baseline, isBuilt } = await findEnvironment(bench, builder);
-  const slow = baseline.checks.filter((check) => standingOf(check) === 'slow').map(({ run }) => run);
+  const slow = slowIn(baseline);
   // What code finds at once is found as quickly the next time.
   if (isBuilt || known || slow.length > 0) await kept.keep({ inputs, recipe, slow });
   return { recipe, baseline };

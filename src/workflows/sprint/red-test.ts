@@ -10,11 +10,13 @@ import { codePhase } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { describePlan } from '../describe.ts';
+import { keptIn } from '../environment/kept.ts';
+import { withNewerTools } from '../environment/newer-tools.ts';
 import type { Changes } from '../fork-role.ts';
 import { record } from '../loop.ts';
 import { withChanges } from '../phase.ts';
 import { escalateAtOnce, route } from './route.ts';
-import { type SprintTools, work } from './work.ts';
+import { type SprintTools, sprintTools, work } from './work.ts';
 
 /** Takes what the tester's side changed into both the work and the tests-only tree. */
 export async function withTests(
@@ -58,7 +60,9 @@ function taskOf({ followUp, plan }: Sprint): string {
 }
 
 async function judged(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
-  const sprint = await withRed(tools, written);
+  let sprint = await withRed(tools, written);
+  const newer = sprint.red.wasSkipped && (await withNewerTools(tools.bench, keptIn(tools.store, tools.run.group)));
+  if (newer) sprint = await withRed(sprintTools(tools, { ...written, ...newer }), { ...written, ...newer });
   return sprint.red.passed
     ? route(sprint, 'red-test', passed(summary))
     : redFailed(sprint, sprint.red, `The tester said: ${summary}`);

@@ -15,6 +15,9 @@ const Enabled = z.object({ enable: Strings }).catch({ enable: [] });
 const Golangci = z.object({ version: z.coerce.string().catch(''), linters: Enabled, formatters: Enabled });
 const FORMATTING_LINTERS = ['gofmt', 'gofumpt', 'goimports', 'gci'];
 
+/** By default it shows only some findings, and others each time. */
+export const GOLANGCI_RUN = 'golangci-lint run --max-issues-per-linter 0 --max-same-issues 0';
+
 async function golangciOf(folder: Folder): Promise<{ path: string; version: string; format?: string } | undefined> {
   const path = ['yml', 'yaml', 'toml', 'json'].map((ending) => `.golangci.${ending}`).find(folder.has);
   if (!path) return undefined;
@@ -62,7 +65,7 @@ export const go: Stack = {
   checks: async (pkg) => [
     ...checksIn(pkg, { build: 'go build -o /dev/null ./...', lint: 'go vet ./...' }),
     ...checksIn(pkg, {
-      lint: (await golangciOf(pkg)) && 'golangci-lint run',
+      lint: (await golangciOf(pkg)) && GOLANGCI_RUN,
       format: FORMAT_CHECK,
       test: 'go test ./...',
     }),

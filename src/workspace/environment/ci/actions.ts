@@ -1,3 +1,4 @@
+import { GOLANGCI_RUN } from '../../stacks/go.ts';
 import type { Files } from '../../stacks/stack.ts';
 import { isKnown } from './expressions.ts';
 import { type Outcome, optionalTool, refusal } from './outcome.ts';
@@ -14,7 +15,7 @@ type Inputs = Record<string, string | undefined>;
 /** The command that an action runs, and the tool that it brings for it. */
 const COMMANDS: Record<string, (inputs: Inputs, ref: string) => { run: string; tool?: string; version?: string }> = {
   'golangci/golangci-lint-action': ({ args = '', version = '' }, ref) => ({
-    run: `golangci-lint run ${args}`,
+    run: `${GOLANGCI_RUN} ${args}`,
     tool: 'golangci-lint',
     // Version 2 does not read version 1's configuration, and the action changed over with its own version 7.
     version: /\d/.test(version) ? version : /^v[1-6]\b/.test(ref) ? '1' : '',
