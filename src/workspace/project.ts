@@ -25,6 +25,8 @@ export interface Project {
   checks: Check[];
   /** The globs of those checks that run only for some changes, by name. */
   scopes: Record<string, string[]>;
+  /** The repository's own command for each check that was rewritten to name its tests. */
+  unnamed: Record<string, string>;
   format: Invocation[];
   rules: PathRules;
   warnings: string[];
@@ -133,6 +135,9 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
     },
     checks,
     scopes: Object.fromEntries(scoped.flatMap(({ name, paths }) => (paths ? [[name, paths]] : []))),
+    unnamed: Object.fromEntries(
+      scoped.flatMap(({ name, run, declaredAs }) => (declaredAs && declaredAs !== run ? [[name, declaredAs]] : [])),
+    ),
     format: (config.format ?? recipe.format)?.map(atRoot) ?? (await foundFormat(checked, declared.format)),
     rules: {
       testPaths: config.testPaths ?? [

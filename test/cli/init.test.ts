@@ -86,3 +86,12 @@ test('the stack’s own command stands in, with no model, where CI’s cannot st
   expect(json.checks).toMatchObject({ test: { base: 'dead' }, 'default test': { run: 'npm test', base: 'passes' } });
   expect(code).toBe(0);
 });
+
+test('CI’s command runs as it is written where our flag breaks the suite', async () => {
+  const jest = '#!/bin/sh\necho "Tests:       1 passed, 1 total"\ntest $# = 0\n';
+  const manifest = JSON.stringify({ scripts: { ...scripts, test: 'sh bin/jest' } });
+  const { cli } = project({ files: { ...WITH_CI, 'bin/jest': jest, 'package.json': manifest } });
+  const { json } = await cli(['init', '--json', '--no-model']);
+  expect(json.checks.test).toEqual({ run: 'npm test', base: 'passes' });
+  expect(json.notRun.join()).toContain('in place of `npm test -- --verbose`');
+});

@@ -61,6 +61,17 @@ async function withDefaultTests(bench: Bench): Promise<Found | undefined> {
   return baseline instanceof Problem || !namesTests(baseline) ? undefined : { recipe, baseline, isBuilt: true };
 }
 
+/** Our flag that names the tests can itself break a suite, such as one that reads its own command line. */
+async function withoutOurFlags(bench: Bench, { checks }: Baseline): Promise<Found | undefined> {
+  const { unnamed, scopes } = await projectAt(bench, bench.base);
+  const test = checks.find(({ name }) => name === 'test');
+  if (!test || !unnamed.test || standingOf(test) !== 'fails' || test.failedTests !== '') return undefined;
+  const recipe = { checks: { test: { run: unnamed.test, cwd: test.cwd, paths: scopes.test } } };
+  const baseline = await tried(bench, proveEnvironment({ ...bench, recipe }));
+  const holds = !(baseline instanceof Problem) && baseline.checks.some(({ name, passed }) => name === 'test' && passed);
+  return holds ? { recipe, baseline, isBuilt: true } : undefined;
+}
+
 /** `untested` is the baseline of a repository in which all went well but no test check was found. */
 async function build(bench: Bench, builder: Builder, first: Attempt, untested?: Baseline): Promise<Found> {
   let attempt = first;
@@ -97,6 +108,8 @@ async function lookForTests(bench: Bench, builder: Builder, baseline: Baseline):
 async function findEnvironment(bench: Bench, builder: Builder | undefined): Promise<Found> {
   const found = await tried(bench, proveEnvironment(bench));
   if (!(found instanceof Problem)) {
+    const plain = await withoutOurFlags(bench, found);
+    if (plain) return plain;
     const isSlow = slowIn(found).length > 0;
     const named = runsTests(found) && !namesTests(found) && !isSlow && (await withDefaultTests(bench));
     if (named) return named;
