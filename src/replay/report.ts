@@ -1,5 +1,5 @@
 import { keepsBehaviour } from '../domain/contract.ts';
-import { cut } from '../domain/text.ts';
+import { cut, oneLine } from '../domain/text.ts';
 import type { GateResult } from '../gates/proof.ts';
 import { code, counted } from '../gates/words.ts';
 import type { Project } from '../workspace/project.ts';
@@ -8,6 +8,7 @@ import type { PastCommit } from './history.ts';
 import { type PastSprint, reachesPullRequest } from './past-sprint.ts';
 
 const LONGEST_SUBJECT = 72;
+const LONGEST_STEP = 160;
 
 const indented = (lines: string[]): string[] => lines.flatMap((text) => text.split('\n')).map((line) => `    ${line}`);
 const placed = ({ run, cwd }: Invocation): string => (cwd === '.' ? run : `${run} (in ${cwd})`);
@@ -20,7 +21,7 @@ export const describeProject = ({ stacks, preparation, checks, format }: Project
   `Stack: ${stacks.join(', ') || 'unknown'}`,
   ...indented([
     ...preparation.tools.map(({ name, version, source }) => `tool: ${name} ${version} (${source})`),
-    ...preparation.setup.map((step) => `setup: ${placed(step)}`),
+    ...preparation.setup.map((step) => `setup: ${cut(oneLine(placed(step)), LONGEST_STEP)}`),
     ...checks.map((check) => `${check.name}: ${placed(check)}`),
     ...format.map((command) => `formatter: ${placed(command)}`),
   ]),
@@ -31,8 +32,10 @@ export const describePassedOver = (commit: PastCommit, reason: string): string[]
   ...indented([reason]),
 ];
 
-function outputOf({ evidence }: GateResult): string[] {
-  const shown = evidence.findLast(({ exitCode, timedOut }) => exitCode !== 0 || timedOut) ?? evidence.at(-1);
+function outputOf({ evidence, summary }: GateResult): string[] {
+  const failed = evidence.filter(({ exitCode, timedOut }) => exitCode !== 0 || timedOut);
+  // Other checks may fail on the parent too.
+  const shown = failed.find(({ label }) => summary.includes(code(label))) ?? failed.at(-1) ?? evidence.at(-1);
   const lines = shown ? `$ ${shown.command}\n${shown.stdout}\n${shown.stderr}`.split('\n') : [];
   return lines.filter((line) => line.trim()).map((line) => `| ${line}`);
 }
