@@ -42,11 +42,15 @@ export function standingOf(check: BaseCheck): 'passes' | 'fails' | 'dead' | 'slo
   return check.passed ? 'passes' : 'fails';
 }
 
+export const runsTests = ({ checks }: Baseline): boolean =>
+  checks.some((check) => check.isTest && standingOf(check) !== 'dead' && !check.foundNoTests);
+
+export const slowIn = ({ checks }: Baseline): string[] =>
+  checks.filter((check) => standingOf(check) === 'slow').map(({ run }) => run);
+
 export const gaveVerdict = (check: BaseCheck): boolean => ['passes', 'fails'].includes(standingOf(check));
 
 export const commandOf = (check: Check): Command => ({ label: check.name, run: check.run, cwd: check.cwd, check });
-
-export const isSameCheck = (one: Check, other: Check): boolean => one.run === other.run && one.cwd === other.cwd;
 
 const onlyReads = ({ name, isTest }: Check): boolean => !isTest && /lint|type-?check|format|fmt/i.test(name);
 
@@ -77,7 +81,7 @@ export async function runOnBase(
 
 export async function baseCheckOf(bench: Bench, { check, run }: CheckRun): Promise<BaseCheck> {
   const why = run.timedOut
-    ? `It does not end within ${counted(run.seconds, 'second')}.`
+    ? `${run.durationMs === 0 ? 'An earlier run of it did' : 'It does'} not end within ${counted(run.seconds, 'second')}.`
     : whyDead(bench, check, run, await testFilesAt(bench, bench.base));
   return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)) };
 }
@@ -153,6 +157,5 @@ export function requireTestsRun(bench: Bench, baseline: Baseline): void {
   for (const check of checks) refuseMissingProgram(bench, check);
   const tests = checks.filter(({ isTest }) => isTest);
   const first = tests.find((check) => standingOf(check) === 'dead');
-  const runsTests = (check: BaseCheck): boolean => standingOf(check) !== 'dead' && !check.foundNoTests;
-  if (hasTestFiles && first && !tests.some(runsTests)) throw new DeadTests(first, baseline);
+  if (hasTestFiles && first && !runsTests(baseline)) throw new DeadTests(first, baseline);
 }

@@ -1,8 +1,9 @@
+import { isSameCheck } from '../workspace/environment/checks.ts';
 import type { Check } from '../workspace/project.ts';
 import { whyItFailed } from '../workspace/stacks/failures.ts';
 import type { TestResult } from '../workspace/stacks/results.ts';
 import { withScriptsOf } from './base-scripts.ts';
-import { type CheckRun, commandOf, gaveVerdict, inOrder, isSameCheck } from './baseline.ts';
+import { type CheckRun, commandOf, gaveVerdict, inOrder } from './baseline.ts';
 import { changedPaths, projectFor, type Trees } from './bench.ts';
 import type { Claim } from './claim.ts';
 import { inCheckout, type Run } from './commands.ts';

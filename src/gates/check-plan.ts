@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { matcher } from '../domain/globs.ts';
+import { isSameCheck } from '../workspace/environment/checks.ts';
 import type { Preparation } from '../workspace/ports.ts';
 import type { Check } from '../workspace/project.ts';
 import { SetupFailure } from '../workspace/setup-failure.ts';
@@ -13,7 +14,6 @@ import {
   gaveVerdict,
   inOrder,
   isBuild,
-  isSameCheck,
   runOnBase,
   standingOf,
 } from './baseline.ts';

@@ -1,3 +1,4 @@
+import { isNamedBuild } from '../workspace/environment/checks.ts';
 import type { Checkout, CommandResult } from '../workspace/ports.ts';
 import { type Check, gateEnvOf } from '../workspace/project.ts';
 import { resultsOf, type TestCounts } from '../workspace/stacks/results.ts';
@@ -79,12 +80,16 @@ async function runIn(bench: Bench, checkout: Checkout, tree: string, wanted: Com
 
 export async function inCheckout<T>(bench: Bench, trees: Trees, use: (shell: Shell) => Promise<T>): Promise<T> {
   const checkout = await openCheckout(bench, trees, { isThrowaway: true });
+  let last: Command['check'];
   let restore: (() => Promise<void>) | undefined;
   try {
     return await use(async (command) => {
       // A check that mends files must pass neither at its second try, nor for the checks after it.
-      if (restore) await restore();
+      // What a build generates stays, as it does in CI.
+      const isAfterBuild = last !== undefined && last !== command.check && isNamedBuild(last);
+      if (restore && !isAfterBuild) await restore();
       else if (command.check) restore = await keepTrackedFiles(checkout);
+      last = command.check;
       return runIn(bench, checkout, trees.tree, command);
     });
   } finally {

@@ -61,7 +61,10 @@ function whyItCannotStart(run: Run): string | undefined {
 export function whyDead(bench: Bench, check: Check, run: Run, testFiles: string[]): string | undefined {
   if (run.timedOut || judgedTests(run)) return undefined;
   if (!check.isTest) {
-    if (run.passed) return undefined;
+    // `test -z "$(tool)"` exits 0 without the tool.
+    const absent = run.passed && missingProgram({ stdout: '', stderr: run.stderr });
+    if (run.passed)
+      return absent && check.run.includes(`$(${absent}`) ? `${code(absent)} is not installed.` : undefined;
     if (GAVE_UP.test(run.stdout)) return `It gives up before it checks anything: ${code(run.stdout)}.`;
     return run.findings.length > 0 ? undefined : whyItCannotStart(run);
   }

@@ -12,10 +12,12 @@ import {
   gaveVerdict,
   measureBaseline,
   requireTestsRun,
+  runsTests,
   standingOf,
 } from './baseline.ts';
 import { type Bench, projectAt, testMatcher } from './bench.ts';
 import { inCheckout } from './commands.ts';
+import { testFilesAt } from './dead-checks.ts';
 import { compare } from './tally.ts';
 import { code, codes } from './words.ts';
 
@@ -26,9 +28,6 @@ const NOT_A_PROGRAM = ') ] } this file is broken on purpose, so its tests must f
 const isSupport = matcher([...SETUP_INPUTS, ...TEST_SUPPORT]);
 const isInput = matcher([...SETUP_INPUTS, ...TEST_SUPPORT, CONFIG_PATH, '.github/workflows', '.devcontainer', '.*']);
 const isCode = (path: string): boolean => !isDoc(path) && !DATA.test(path) && !/(^|\/)\./.test(path);
-
-export const runsTests = ({ checks }: Baseline): boolean =>
-  checks.some((check) => check.isTest && standingOf(check) !== 'dead' && !check.foundNoTests);
 
 export const namesTests = ({ checks }: Baseline): boolean =>
   checks.some((check) => check.isTest && gaveVerdict(check) && check.passedTests + check.failedTests !== '');
@@ -54,11 +53,6 @@ export async function mayHideTests(bench: Bench): Promise<boolean> {
   return sources.some(await testMatcher(bench)) || (stacks.length === 0 && sources.length > 0);
 }
 
-export async function testFilesOf(bench: Bench): Promise<string[]> {
-  const paths = await bench.repository.listFiles(bench.base);
-  return paths.filter(await testMatcher(bench)).filter((path) => isCode(path) && !isSupport(path));
-}
-
 async function noticesBrokenTests(bench: Bench, checks: BaseCheck[], testFiles: string[]): Promise<boolean> {
   const { repository, base } = bench;
   const tree = await repository.withFiles(base, Object.fromEntries(testFiles.map((path) => [path, NOT_A_PROGRAM])));
@@ -66,7 +60,8 @@ async function noticesBrokenTests(bench: Bench, checks: BaseCheck[], testFiles: 
   return inCheckout(bench, { tree, visible: base }, async (shell) => {
     for (const check of checks.slice(0, checks.findLastIndex(({ isTest }) => isTest) + 1)) {
       const run = await shell(commandOf(check));
-      if (check.isTest && !run.passed && !run.timedOut && compare(run, check) === 'worse') return true;
+      const isWorse = !gaveVerdict(check) || compare(run, check) === 'worse';
+      if (check.isTest && !run.passed && !run.timedOut && isWorse) return true;
     }
     return false;
   });
@@ -81,22 +76,21 @@ export async function proveRecipe(unproved: Bench, recipe: Recipe): Promise<Base
       `${codes(idle.map(([name]) => name))} cannot fail. Give a command whose exit code is its result.`,
     );
   }
-  const testFiles = await testFilesOf(bench);
+  const testFiles = (await testFilesAt(bench, bench.base)).filter((path) => !isSupport(path));
   const sources = (await bench.repository.listFiles(bench.base)).filter((path) => isCode(path) && !isSupport(path));
-  if (recipe.testPaths && testFiles.length === sources.length) {
+  if (recipe.testPaths && sources.every(await testMatcher(bench))) {
     throw new Problem('With these `testPaths` every source file is a test. Name the tests alone.');
   }
   const baseline = await proveEnvironment(bench);
   if (bench.config.checks) return baseline;
   if (!runsTests(baseline))
     throw new Problem('The recipe runs no test. Give a check named `test` that runs the suite.');
-  const alive = baseline.checks.filter(gaveVerdict);
+  const alive = baseline.checks.filter((check) => gaveVerdict(check) || (check.isTest && standingOf(check) === 'slow'));
   const tests = alive.filter(({ isTest }) => isTest);
-  // A suite that is too slow to end cannot be tried, and one that has no files yet cannot be broken.
-  if (tests.length === 0 || (testFiles.length === 0 && !recipe.checks)) return baseline;
+  if (testFiles.length === 0 && !recipe.checks) return baseline;
   if (testFiles.length === 0) throw new Problem('No file counts as a test. Name the test files under `testPaths`.');
   if (await noticesBrokenTests(bench, alive, testFiles)) return baseline;
   throw new Problem(
-    `${code(tests[0]?.run ?? '')} gives the same result when every test file is broken, so it runs no test or cannot fail. Give a command that builds and runs the tests, and exits with an error when one fails.`,
+    `${code(tests[0]?.run ?? '')} gives the same result when every test file is broken, so it runs no test or cannot fail. Give a command that builds and runs the tests, ends by itself, and exits with an error when one fails.`,
   );
 }

@@ -1,3 +1,4 @@
+import { SetupFailure } from '../workspace/setup-failure.ts';
 import { type Bench, changedPaths, openCheckout, projectFor, type Trees } from './bench.ts';
 import type { Canary } from './proof.ts';
 
@@ -17,7 +18,12 @@ async function runFormatter(bench: Bench, checkout: Formatting['checkout'], file
   const changed = await changedPaths(bench, bench.base, files);
   const { format, preparation } = await projectFor(bench, checkout.visible, changed.length ? changed : undefined);
   if (format.length === 0) return files;
-  const opened = await openCheckout(bench, { ...checkout, files, preparation: { ...preparation, services: [] } });
+  const trees = { ...checkout, files, preparation: { ...preparation, services: [] } };
+  const opened = await openCheckout(bench, trees).catch((error: unknown) => {
+    // The change may be what mends a package's setup, and this is the setup of before it.
+    if (!(error instanceof SetupFailure)) throw error;
+  });
+  if (!opened) return files;
   try {
     for (const { run, cwd } of format) {
       bench.onStep?.(`Formatting: ${run}`);

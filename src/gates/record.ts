@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Contract } from '../domain/contract.ts';
 import { Recipe } from '../domain/recipe.ts';
 import { Tier } from '../domain/tier.ts';
+import { slowIn } from './baseline.ts';
 import { type Bench, changedPaths } from './bench.ts';
 import type { Claim } from './claim.ts';
 import { applyEdits, editsBetween, LineEdit } from './line-edits.ts';
@@ -22,6 +23,8 @@ export const ProofRecord = z.object({
   /** In 1 the checks are the stacks' own. In 2 they are what the base declares, with `recipe` over them. */
   version: z.literal([1, 2]),
   recipe: Recipe.optional(),
+  /** Checks that did not end in time on the base, so that a replay narrows the same ones. */
+  slow: z.array(z.string()).optional(),
   base: ObjectId,
   /** The tree that was proved: the head, with `.agent-core/` as the base has it. */
   tree: ObjectId,
@@ -69,6 +72,7 @@ export async function proofRecord(
   return {
     version: bench.ignoresDeclared ? 1 : 2,
     ...(Object.keys(bench.recipe ?? {}).length > 0 && { recipe: bench.recipe }),
+    ...(slowIn(claim.baseline).length > 0 && { slow: slowIn(claim.baseline) }),
     base: bench.base,
     tree: await bench.repository.treeOf(claim.tree),
     sandboxed: bench.workspace.sandboxed,

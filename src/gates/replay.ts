@@ -1,4 +1,6 @@
 import { Problem } from '../domain/problem.ts';
+import { CHECK_KINDS } from '../workspace/stacks/stack.ts';
+import { cannotFail } from './base-scripts.ts';
 import { measureBaseline, requireTestsRun } from './baseline.ts';
 import { type Bench, projectAt } from './bench.ts';
 import { gatesNeeded, proveChange } from './change.ts';
@@ -7,6 +9,8 @@ import type { Evidence, GateResult } from './proof.ts';
 import { type ProofRecord, testsTreeOf } from './record.ts';
 import { proveRed } from './red.ts';
 import { code, codes } from './words.ts';
+
+const ONLY_ITS_CHECKS = 'This proof is of version 1, so only the checks that it shows were run, and not those of CI.';
 
 const succeeded = ({ exitCode, timedOut }: Evidence): boolean => exitCode === 0 && !timedOut;
 
@@ -23,6 +27,8 @@ export function requireWholeProof({ tier, plan, gates }: ProofRecord): void {
 function differenceOf(recorded: GateResult, replayed: GateResult): string | undefined {
   for (const shown of recorded.evidence) {
     const sameCommand = replayed.evidence.filter(({ command }) => command === shown.command);
+    // A check that failed there claims nothing, and here it may be dead.
+    if (sameCommand.length === 0 && recorded.gate === 'checks' && !succeeded(shown)) continue;
     if (sameCommand.length === 0) return `The record shows ${code(shown.command)}, which this gate does not run.`;
     const seen = sameCommand.findLast(({ label }) => label === shown.label);
     if (!seen || succeeded(seen) === succeeded(shown)) continue;
@@ -38,7 +44,7 @@ async function asFirstFormat(given: Bench, { tree, gates }: ProofRecord): Promis
   const bench = { ...given, ignoresDeclared: true };
   const shown = gates
     .flatMap(({ gate, evidence }) => (gate === 'checks' ? evidence : []))
-    .filter(({ label }) => /^(build|typecheck|lint|test)( \(.*\))?$/.test(label));
+    .filter(({ label }) => CHECK_KINDS.some((kind) => label.replace(/ \(.*\)$/, '') === kind));
   const today = (await projectAt(bench, tree)).checks.map(lineOf);
   const isSame = today.length === shown.length && shown.every(({ command }) => today.includes(command));
   if (bench.config.checks || isSame) return bench;
@@ -51,7 +57,11 @@ export async function replay(given: Bench, record: ProofRecord): Promise<GateRes
   requireWholeProof(record);
   const bench = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
   const { contract, tier, classified, tree, plan, driftWaived } = record;
-  const baseline = await measureBaseline(bench);
+  const idle = Object.values((bench.config === given.config ? record.recipe : bench.config)?.checks ?? {}).find(
+    ({ run }) => cannotFail(run),
+  );
+  if (idle) throw new Problem(`The record's check ${code(idle.run)} cannot fail. Sprintwright did not write that.`);
+  const baseline = await measureBaseline(bench, record.slow);
   // The first format was also written where the base's tests could not start.
   if (record.version > 1) requireTestsRun(bench, baseline);
   const testsTree = await testsTreeOf(bench, record);
@@ -61,6 +71,8 @@ export async function replay(given: Bench, record: ProofRecord): Promise<GateRes
   return results.map((result) => {
     const recorded = record.gates.filter(({ gate }) => gate === result.gate);
     const difference = result.passed && recorded.map((gate) => differenceOf(gate, result)).find(Boolean);
-    return difference ? { ...result, passed: false, summary: difference } : result;
+    if (difference) return { ...result, passed: false, summary: difference };
+    const isOldChecks = result.gate === 'checks' && record.version === 1 && !given.config.checks;
+    return isOldChecks ? { ...result, notProved: [...result.notProved, ONLY_ITS_CHECKS] } : result;
   });
 }

@@ -1,6 +1,7 @@
+import { isSameCheck } from '../workspace/environment/checks.ts';
 import { whyItFailed } from '../workspace/stacks/failures.ts';
 import { cannotFail, scriptsBehind, withScriptsOf } from './base-scripts.ts';
-import { type BaseCheck, type CheckRun, commandOf, isSameCheck } from './baseline.ts';
+import { type BaseCheck, type CheckRun, commandOf } from './baseline.ts';
 import type { Trees } from './bench.ts';
 import type { Change } from './claim.ts';
 import { inCheckout, type Run, withRetry } from './commands.ts';

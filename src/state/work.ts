@@ -86,6 +86,8 @@ export const Work = z.object({
   /** Why a person was asked, for the phase that goes on with their answer. */
   asked: list(z.object({ phase: z.string(), text: z.string() })),
   advice: list(z.string()),
+  /** What of the advice is about the environment. The builder gets no other, since that may tell of the Story. */
+  setupAdvice: z.array(z.string()).optional(),
   question: Question.optional(),
   answered: list(z.object({ question: z.string(), answer: z.string() })),
   /** How often a spent budget was granted again. */

@@ -1,7 +1,7 @@
 import { CONFIG_PATH } from '../domain/config.ts';
 import { cut } from '../domain/text.ts';
 import type { Run } from '../engine/run.ts';
-import { runsTests } from '../gates/environment.ts';
+import { runsTests } from '../gates/baseline.ts';
 import type { EnvironmentSummary } from '../gates/environment-summary.ts';
 import { Setup } from '../state/setup.ts';
 import { known } from '../state/work.ts';

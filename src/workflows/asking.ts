@@ -13,7 +13,13 @@ export const waitFor = <State>(
 ): Phase<State, Tools> => waitForPerson(repliesOf, (state, { word, text }) => effects[word]?.(state, text) ?? {});
 
 export const advised = <State extends Work>(work: State, text: string): State =>
-  text ? { ...work, advice: [...work.advice, text] } : work;
+  text
+    ? {
+        ...work,
+        advice: [...work.advice, text],
+        ...(work.escalation?.phase === 'prepare' && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
+      }
+    : work;
 
 function retry<State extends Work>(work: State, text: string): Hearing<State> {
   const { phase, kind, reason } = known(work, 'escalation');

@@ -1,11 +1,13 @@
 import type { Phase, Step } from '../engine/workflow.ts';
 import type { Bench } from '../gates/bench.ts';
+import { inputsOf } from '../gates/environment.ts';
 import type { Role } from '../roles/role.ts';
 import { treeOf, type Work } from '../state/work.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { stepListener } from './activity.ts';
 import { type Briefing, briefFor } from './brief.ts';
 import { budgetOf } from './budget.ts';
+import { keptIn } from './environment/kept.ts';
 import { keepPatch } from './exhibits.ts';
 import { type Changes, type Errand, type Forked, forkRole } from './fork-role.ts';
 import type { Tools } from './host.ts';
@@ -59,6 +61,14 @@ export function workTools(tools: Tools, work: Work): WorkTools {
   };
 }
 
+/** Work that proves no environment of its own still needs the one that an earlier sprint built. */
+async function withKeptRecipe<State extends Work>(tools: Tools, work: State): Promise<State> {
+  if (work.baseline) return work;
+  const inputs = await inputsOf(workTools(tools, work).bench);
+  const kept = await keptIn(tools.store, tools.run.group).find(inputs);
+  return kept ? { ...work, recipe: kept.recipe } : work;
+}
+
 interface Manner<State> {
   /** It calls no model and runs no tests. */
   isBrief?: boolean;
@@ -77,7 +87,8 @@ export const working = <State extends Work>(
     // Workers can differ, and one phase without a sandbox is enough to put the proof in doubt.
     const work = { ...before, sandboxed: before.sandboxed && (isBrief || tools.host.workspace.sandboxed) };
     await gather(tools, { commits: [work.base.commit, work.pushed], trees: [work.tree] });
-    const step = await perform(workTools(tools, work), work);
+    const ready = isBrief ? work : await withKeptRecipe(tools, work);
+    const step = await perform(workTools(tools, ready), ready);
     const { tree, report, base } = step.state;
     if (tree && (tree !== before.tree || report !== before.report)) {
       await keepPatch(tools, base.commit, (await shownOf?.(tools.host.repository, step.state)) ?? tree);

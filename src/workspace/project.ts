@@ -85,7 +85,7 @@ async function foundFormat(packages: Located[], declared: string[]): Promise<Inv
 
 /** No check of CI's is lost in silence, whoever chose others. */
 function leftOut(found: ScopedCheck[], used: Check[], isConfigured: boolean): string[] {
-  return found.flatMap(({ name, run, declaredAs }) => {
+  return found.flatMap(({ name, run, cwd, declaredAs }) => {
     if (isConfigured) {
       const isLost = declaredAs && !used.some((check) => check.run.includes(run) || check.run.includes(declaredAs));
       return isLost
@@ -93,8 +93,10 @@ function leftOut(found: ScopedCheck[], used: Check[], isConfigured: boolean): st
         : [];
     }
     const now = used.find((check) => check.name === name);
-    return now && now.run !== run
-      ? `The check ${inCode(name)} runs ${inCode(now.run)} in place of ${inCode(run)}, which was found first.`
+    if (!now) return `The recipe leaves out the check ${inCode(name)} (${inCode(run)}) for this change.`;
+    const place = now.cwd === cwd ? '' : ` in ${inCode(now.cwd)}`;
+    return now.run !== run || place
+      ? `The check ${inCode(name)} runs ${inCode(now.run)}${place} in place of ${inCode(run)}, which was found first.`
       : [];
   });
 }

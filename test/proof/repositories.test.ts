@@ -28,6 +28,20 @@ async function checking(files: Files, seconds?: number) {
   return { bench, baseline, gateOn };
 }
 
+describe.concurrent('a check that exits 0', () => {
+  test('is dead when the program that it asks is missing', async () => {
+    const { baseline } = await checking(checks({ format: 'test -z "$(no-such-formatter -l .)"' }));
+    expect(baseline.checks.map(standingOf)).toEqual(['dead']);
+  });
+
+  test('sees what the build generated, so a stale generated file blocks', async () => {
+    const current = checks({ build: 'cp source.txt generated.txt', lint: 'git diff --exit-code' });
+    const { gateOn } = await checking({ ...current, 'source.txt': 'a\n', 'generated.txt': 'a\n' });
+    expect(await gateOn({ 'source.txt': 'b\n' })).toMatchObject({ passed: false });
+    expect(await gateOn({ 'source.txt': 'b\n', 'generated.txt': 'b\n' })).toMatchObject({ passed: true });
+  });
+});
+
 describe.concurrent('tests that cannot start', () => {
   test.for<[string, Files, RegExp]>([
     ['a missing module', { 'src/calc.js': "require('left-out');\n" }, /do not compile or load/],

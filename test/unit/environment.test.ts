@@ -68,3 +68,11 @@ test('a recipe can add test paths but not take any away, and yields to the confi
   expect(rules.testPaths.filter((glob) => glob === 't/' || glob.startsWith('!'))).toEqual(['t/']);
   expect(preparation.setup).toEqual([{ run: 'ours', cwd: '.' }]);
 });
+
+test.each([
+  [{ run: 'npm test', paths: ['docs/'] }, /leaves out the check `test`/],
+  [{ run: 'npm test', cwd: 'empty' }, /runs `npm test` in `empty` in place of/],
+])('a recipe that narrows a check by %j is named', async (test, sentence) => {
+  const { notRun } = await project(ROOT, '', { recipe: { checks: { test } }, changed: ['src/a.js'] });
+  expect(notRun).toEqual([expect.stringMatching(sentence)]);
+});

@@ -4,7 +4,7 @@ import { Recipe } from '../../domain/recipe.ts';
 import { bash } from '../../fork/tools/bash.ts';
 import type { Tool } from '../../fork/tools/tool.ts';
 import { type Bench, openCheckout, projectAt } from '../../gates/bench.ts';
-import { testFilesOf } from '../../gates/environment.ts';
+import { testFilesAt } from '../../gates/dead-checks.ts';
 import { summarise } from '../../gates/environment-summary.ts';
 import { section } from '../../roles/brief.ts';
 import type { BuilderReport } from '../../roles/environment-builder.ts';
@@ -60,7 +60,7 @@ export async function taskForBuilder(bench: Bench, round: number, attempt: Attem
   const parts = [
     section('files', outline(await bench.repository.listFiles(bench.base)), 20_000),
     section('found', stringify({ ...found, checks: Object.fromEntries(commands) }, { lineWidth: 0 })),
-    section('recognised_test_files', outline(await testFilesOf(bench)) || 'None.', 4000),
+    section('recognised_test_files', outline(await testFilesAt(bench, bench.base)) || 'None.', 4000),
     section('steps_of_ci_not_taken_over', notRun.join('\n')),
     section('set_by_the_maintainers', fixed.length ? `You cannot change: ${fixed.join(', ')}.` : ''),
     section('your_last_recipe', attempt.refused && stringify(attempt.refused, { lineWidth: 0 })),

@@ -3,17 +3,9 @@ import { Problem } from '../../domain/problem.ts';
 import type { Recipe } from '../../domain/recipe.ts';
 import { oneLine } from '../../domain/text.ts';
 import { ForkFailure } from '../../fork/failure.ts';
-import { type Baseline, DeadTests, standingOf } from '../../gates/baseline.ts';
+import { type Baseline, DeadTests, runsTests, slowIn, standingOf } from '../../gates/baseline.ts';
 import { type Bench, projectAt } from '../../gates/bench.ts';
-import {
-  inputsOf,
-  mayHideTests,
-  namesTests,
-  proveEnvironment,
-  proveRecipe,
-  runsTests,
-  testFilesOf,
-} from '../../gates/environment.ts';
+import { inputsOf, mayHideTests, namesTests, proveEnvironment, proveRecipe } from '../../gates/environment.ts';
 import { SetupFailure } from '../../workspace/setup-failure.ts';
 import { type Attempt, BUILDER_ROUNDS, type Builder, taskForBuilder } from './builder.ts';
 import type { KeptEnvironments } from './kept.ts';
@@ -26,9 +18,6 @@ export interface Established {
 type Found = Established & { isBuilt?: boolean };
 
 const NO_TEST_CHECK = 'No command that runs this repository’s tests was found.';
-
-export const slowIn = ({ checks }: Baseline): string[] =>
-  checks.filter((check) => standingOf(check) === 'slow').map(({ run }) => run);
 
 /** A `Problem` as a value. An interruption is thrown on. */
 export async function tried<T>(bench: Bench, work: Promise<T>): Promise<T | Problem> {
@@ -78,7 +67,7 @@ async function build(bench: Bench, builder: Builder, first: Attempt, untested?: 
   for (let round = 1; ; round++) {
     bench.onStep?.(`The environment-builder is at work, round ${round} of ${BUILDER_ROUNDS}`);
     const { summary: _, no_tests: noTests, ...recipe } = await builder(await taskForBuilder(bench, round, attempt));
-    if (noTests && untested && (await testFilesOf(bench)).length === 0) {
+    if (noTests && untested && !untested.hasTestFiles) {
       return { recipe: {}, baseline: untested, isBuilt: true };
     }
     const baseline = await tried(bench, proveRecipe(bench, recipe));
@@ -98,8 +87,7 @@ async function lookForTests(bench: Bench, builder: Builder, baseline: Baseline):
   try {
     return await build(bench, builder, { fault: NO_TEST_CHECK, isSetUp: true }, baseline);
   } catch (error) {
-    if (!(error instanceof ForkFailure) || error.kind !== 'failed' || (await testFilesOf(bench)).length > 0)
-      throw error;
+    if (!(error instanceof ForkFailure) || error.kind !== 'failed' || baseline.hasTestFiles) throw error;
     const warnings = [...baseline.warnings, `${NO_TEST_CHECK} ${oneLine(error.message)}`];
     return { recipe: {}, baseline: { ...baseline, warnings } };
   }
@@ -140,7 +128,10 @@ export async function establishEnvironment(
   const known = await kept.find(inputs);
   if (known) {
     const baseline = await tried(bench, proveEnvironment({ ...bench, recipe: known.recipe }, known.slow));
-    if (!(baseline instanceof Problem)) return { recipe: known.recipe, baseline };
+    // A repository that had no tests may have got its first.
+    const holds = !(baseline instanceof Problem) && (runsTests(baseline) || !baseline.hasTestFiles);
+    if (holds && slowIn(baseline).length > known.slow.length) await kept.keep({ ...known, slow: slowIn(baseline) });
+    if (holds) return { recipe: known.recipe, baseline };
   }
   const { recipe, baseline, isBuilt } = await findEnvironment(bench, builder);
   const slow = slowIn(baseline);

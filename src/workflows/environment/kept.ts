@@ -6,6 +6,9 @@ import { update } from '../../engine/update.ts';
 /** Enough for the branches that a repository works on at one time. */
 const MOST_KEPT = 5;
 
+/** A suite may have been slow only on a busy machine, so it is tried whole again after this. */
+const SLOW_FOR_MS = 7 * 86_400_000;
+
 const Kept = z.object({
   inputs: z.string(),
   recipe: Recipe,
@@ -13,7 +16,7 @@ const Kept = z.object({
   slow: z.array(z.string()),
 });
 export type Kept = z.infer<typeof Kept>;
-const AllKept = z.array(Kept).default([]);
+const AllKept = z.array(Kept.extend({ keptAt: z.number() })).default([]);
 
 /** One repository's proved environments. */
 export interface KeptEnvironments {
@@ -24,10 +27,14 @@ export interface KeptEnvironments {
 export function keptIn(store: Store, group: string): KeptEnvironments {
   const key = `environment/${group}`;
   return {
-    find: async (inputs) => AllKept.parse((await store.read(key))?.value).find((kept) => kept.inputs === inputs),
+    async find(inputs) {
+      const kept = AllKept.parse((await store.read(key))?.value).find((one) => one.inputs === inputs);
+      return kept && { ...kept, slow: Date.now() - kept.keptAt < SLOW_FOR_MS ? kept.slow : [] };
+    },
     async keep(kept) {
-      const others = (all: Kept[]): Kept[] => all.filter(({ inputs }) => inputs !== kept.inputs);
-      await update(store, key, AllKept, (all) => [kept, ...others(all)].slice(0, MOST_KEPT));
+      await update(store, key, AllKept, (all) =>
+        [{ ...kept, keptAt: Date.now() }, ...all.filter(({ inputs }) => inputs !== kept.inputs)].slice(0, MOST_KEPT),
+      );
     },
   };
 }

@@ -1,8 +1,9 @@
 import { Problem } from '../../domain/problem.ts';
+import { slowIn } from '../../gates/baseline.ts';
 import { type Bench, projectAt } from '../../gates/bench.ts';
 import { inputsOf, proveEnvironment } from '../../gates/environment.ts';
 import { compare, numbersOf } from '../../workspace/environment/toolchains/versions.ts';
-import { type Established, slowIn, tried } from './establish.ts';
+import { type Established, tried } from './establish.ts';
 import type { KeptEnvironments } from './kept.ts';
 
 /** CI tests on several versions and we on one. Where new tests are skipped on ours, this moves to CI's newer ones. */

@@ -11,7 +11,7 @@ const builderFor =
   (tools: WorkTools, work: Work): Builder =>
   async ({ round, brief, preparation, extraTools }) => {
     const tree = await tools.repository.treeOf(tools.bench.base);
-    const advice = section('advice', work.advice.join('\n\n'));
+    const advice = section('advice', work.setupAdvice?.join('\n\n'));
     const { report } = await forkRole(tools, tools.bench, {
       role: environmentBuilder,
       label: `round-${round}`,

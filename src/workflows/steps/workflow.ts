@@ -1,15 +1,12 @@
 import { needsPull } from '../../domain/commands.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { Workflow } from '../../engine/workflow.ts';
-import type { Bench } from '../../gates/bench.ts';
-import { inputsOf } from '../../gates/environment.ts';
 import { replay } from '../../gates/replay.ts';
 import { proveUnplanned } from '../../gates/unplanned.ts';
 import { conclusionOf, nameOf, SingleStep } from '../../state/step.ts';
 import { known } from '../../state/work.ts';
 import { gatesReport } from '../../views/step-gates.ts';
 import { refusal } from '../../views/step-reports.ts';
-import { keptIn } from '../environment/kept.ts';
 import { failIn, framed, hearBeside } from '../frame.ts';
 import type { Tools } from '../host.ts';
 import { working } from '../phase.ts';
@@ -29,13 +26,8 @@ const locate = working<SingleStep>(
   { isBrief: true },
 );
 
-const verify = examining(async (tools, step) => {
-  const { bench } = tools;
-  const kept = async (): Promise<Bench> => ({
-    ...bench,
-    recipe: (await keptIn(tools.store, tools.run.group).find(await inputsOf(bench)))?.recipe,
-  });
-  const gates = step.proof ? await replay(bench, step.proof) : await proveUnplanned(await kept(), known(step, 'tree'));
+const verify = examining(async ({ bench }, step) => {
+  const gates = step.proof ? await replay(bench, step.proof) : await proveUnplanned(bench, known(step, 'tree'));
   const state = { ...step, gates };
   return ending(state, gatesReport(state), conclusionOf(state) !== 'failure');
 });

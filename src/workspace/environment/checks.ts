@@ -24,16 +24,16 @@ export interface ScopedCheck extends Check {
 /** `stack` is the one that the command belongs to, where that is known. */
 type Found = DeclaredCheck & { stack?: string; declaredAs?: string };
 
-const isSame = (one: Pick<Check, 'run' | 'cwd'>, other: Pick<Check, 'run' | 'cwd'>): boolean =>
+export const isSameCheck = (one: Pick<Check, 'run' | 'cwd'>, other: Pick<Check, 'run' | 'cwd'>): boolean =>
   one.run === other.run && one.cwd === other.cwd;
 
 /** `lint (test-types)` has the word, and runs no test. */
 const isTestName = (name: string): boolean =>
   /(^|[^a-z])tests?([^a-z]|$)/i.test(name) && !/^(build|typecheck|lint|format) \(/.test(name);
 
-const isBuild = ({ name }: Check): boolean => /^build\b/.test(name);
+export const isNamedBuild = ({ name }: Check): boolean => /^build\b/.test(name);
 const buildsFirst = (checks: ScopedCheck[]): ScopedCheck[] =>
-  checks.toSorted((a, b) => Number(isBuild(b)) - Number(isBuild(a)));
+  checks.toSorted((a, b) => Number(isNamedBuild(b)) - Number(isNamedBuild(a)));
 
 export const configuredChecks = (checks: NonNullable<Config['checks']>): ScopedCheck[] =>
   buildsFirst(
@@ -50,7 +50,7 @@ export function withChecks(found: ScopedCheck[], given: NonNullable<Config['chec
   const own = configuredChecks(given);
   const added = own.filter(({ name }) => !found.some((check) => check.name === name));
   const replaced = found.map((check) => own.find(({ name }) => name === check.name) ?? check);
-  return [...added.filter(isBuild), ...replaced, ...added.filter((check) => !isBuild(check))];
+  return [...added.filter(isNamedBuild), ...replaced, ...added.filter((check) => !isNamedBuild(check))];
 }
 
 async function defaultsOf(packages: Located[]): Promise<Found[]> {
@@ -74,7 +74,7 @@ async function namingItsTests(check: DeclaredCheck, packages: Located[]): Promis
 function withNames(found: Found[]): ScopedCheck[] {
   const checks: ScopedCheck[] = [];
   for (const { kind, hint, run, cwd, report, paths, declaredAs } of found) {
-    if (checks.some((check) => isSame(check, { run, cwd }))) continue;
+    if (checks.some((check) => isSameCheck(check, { run, cwd }))) continue;
     const place = cwd === '.' ? [] : [cwd];
     const name = [place, [...place, hint], [...place, hint, checks.length]]
       .map((words) => (words.length ? `${kind} (${words.join(', ')})` : kind))

@@ -55,6 +55,8 @@ function joinRewrites(steps: EntryStep[]): void {
       }
       replace(steps, draft, { fate: 'covered' });
       [waiting, previous] = [[], undefined];
+    } else if (onlyCompares && previous?.check.kind !== 'build') {
+      replace(steps, draft, refusal('looks for edits that setup or the tests made, and we put those back'));
     } else if (draft.rewrites && !draft.compares) waiting.push(draft);
     else previous = draft;
   }
