@@ -3,6 +3,7 @@ import { cut, oneLine } from '../domain/text.ts';
 import type { GateResult } from '../gates/proof.ts';
 import { code, counted } from '../gates/words.ts';
 import type { Project } from '../workspace/project.ts';
+import { titleOf } from '../workspace/stacks/shell.ts';
 import type { Invocation } from '../workspace/stacks/stack.ts';
 import type { PastCommit } from './history.ts';
 import { type PastSprint, reachesPullRequest } from './past-sprint.ts';
@@ -21,7 +22,9 @@ export const describeProject = ({ stacks, preparation, checks, format }: Project
   `Stack: ${stacks.join(', ') || 'unknown'}`,
   ...indented([
     ...preparation.tools.map(({ name, version, source }) => `tool: ${name} ${version} (${source})`),
-    ...preparation.setup.map((step) => `setup: ${cut(oneLine(placed(step)), LONGEST_STEP)}`),
+    ...preparation.setup.map(
+      (step) => `setup: ${cut(oneLine(placed({ ...step, run: titleOf(step.run) })), LONGEST_STEP)}`,
+    ),
     ...checks.map((check) => `${check.name}: ${placed(check)}`),
     ...format.map((command) => `formatter: ${placed(command)}`),
   ]),

@@ -1,6 +1,7 @@
 import { Problem } from '../domain/problem.ts';
 import { inCode } from '../domain/text.ts';
 import type { CommandResult } from './ports.ts';
+import { titleOf } from './stacks/shell.ts';
 
 const LINES_SHOWN = 15;
 /** A long trace would push the error itself out of view. */
@@ -36,7 +37,7 @@ function explain(command: string, result: CommandResult, service: string | undef
   ].filter(Boolean);
   const cause = service
     ? `The service "${service}" (\`${command}\`) never got ready: it ${outcome}.`
-    : `The setup step ${inCode(command)} ${outcome}.`;
+    : `The setup step ${inCode(titleOf(command))} ${outcome}.`;
   const otherwise = `Mend the command, or change \`${service ? 'services' : 'setup'}\` in the configuration.`;
   const shown = output && `\n\n~~~~~~text\n${output}\n~~~~~~`;
   return `${cause} ${cures.join(' ') || otherwise}${shown}`;

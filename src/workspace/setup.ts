@@ -7,6 +7,7 @@ import type { Repository } from './repository.ts';
 import type { Machine } from './sandbox/machine.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 import { SetupFailure } from './setup-failure.ts';
+import { titleOf } from './stacks/shell.ts';
 
 export interface SetupPlan {
   /** The commit that the steps run on. */
@@ -64,7 +65,7 @@ export async function runSetup(
     secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
   const env = withSecrets ? settings.setupEnv : {};
   for (const { run, cwd } of steps) {
-    onStep?.(`Setting up${cwd === '.' ? '' : ` ${cwd}`}: ${run}`);
+    onStep?.(`Setting up${cwd === '.' ? '' : ` ${cwd}`}: ${titleOf(run)}`);
     const result = await sandbox.run(run, { cwd, env, timeoutSeconds: limits.setupSeconds });
     if (result.exitCode === 0) continue;
     throw new SetupFailure(run, { ...result, stdout: redact(result.stdout), stderr: redact(result.stderr) });

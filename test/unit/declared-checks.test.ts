@@ -48,7 +48,7 @@ describe('pre-commit', () => {
       'typecheck: ~/.pre-commit/run check types',
     ]);
     expect(format).toEqual(['~/.pre-commit/run fix black', '~/.pre-commit/run fix pre-commit-hooks']);
-    expect(setup.join()).toMatch(/"exclude":"\^vendor\/".*"black==24\.10".*"pass_filenames":false/);
+    expect(setup.join()).toMatch(/"exclude":"\^vendor\/".*"black==24\.10".*"pass_filenames":false/s);
     expect(notRun).toEqual([expect.stringMatching(/: `flake8`, `image`\.$/)]);
   });
 

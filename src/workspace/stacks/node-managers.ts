@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { parseManifest } from './manifest.ts';
-import { isInstalled } from './shell.ts';
+import { isInstalled, titled } from './shell.ts';
 import type { Folder } from './stack.ts';
 
 export interface PackageManager {
@@ -30,12 +30,15 @@ const WITH_SCRIPTS = ['preinstall', 'install', 'postinstall']
  * scripts get their own try, and the checks show whether a failed one mattered. The project's own must still pass.
  */
 const despiteScripts = (install: string): string =>
-  `${install} || { ${[
-    `${install} --ignore-scripts`,
-    `for name in $(npm query '${WITH_SCRIPTS}' | sed -n 's/^    "name": "\\(.*\\)",$/\\1/p'); do npm rebuild "$name" || true; done`,
-    'npm run --if-present postinstall',
-    'npm run --if-present prepare',
-  ].join(' && ')}; }`;
+  titled(
+    install,
+    `${install} || { ${[
+      `${install} --ignore-scripts`,
+      `for name in $(npm query '${WITH_SCRIPTS}' | sed -n 's/^    "name": "\\(.*\\)",$/\\1/p'); do npm rebuild "$name" || true; done`,
+      'npm run --if-present postinstall',
+      'npm run --if-present prepare',
+    ].join(' && ')}; }`,
+  );
 
 /** By force, because two packages may both bring a `yarn`. */
 const intoHome = (spec: string): string =>
@@ -43,7 +46,10 @@ const intoHome = (spec: string): string =>
 
 /** A manager on the machine is used only if it is the release, or of the major version, that is wanted. */
 const obtain = (program: string, npmName: string, version: string): string =>
-  `{ ${isInstalled(program)} && (cd / && ${program} --version) | grep -qE '^${version}(\\.|$)'; } || ${intoHome(`${npmName}@${version}`)}`;
+  titled(
+    `Get ${program} ${version}`,
+    `{ ${isInstalled(program)} && (cd / && ${program} --version) | grep -qE '^${version}(\\.|$)'; } || ${intoHome(`${npmName}@${version}`)}`,
+  );
 
 async function pnpm(root: Folder, pinned?: string): Promise<PackageManager> {
   const lock = await root.read('pnpm-lock.yaml');

@@ -1,6 +1,6 @@
 import { mentions, WORKFLOWS } from './automation.ts';
 import { FOR_DEVELOPMENT, groupOf, type Pyproject, pyprojectOf, REQUIREMENTS } from './python-manifests.ts';
-import { isInstalled, quoted } from './shell.ts';
+import { isInstalled, quoted, titled } from './shell.ts';
 import type { Package } from './stack.ts';
 
 export const PYTHON = '.venv/bin/python';
@@ -9,7 +9,10 @@ const PIP = `${PYTHON} -m pip install --quiet`;
 const ACTIVE = 'VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"';
 
 /** An editable install lists the modules that exist at setup. This also finds the ones that a sprint adds. */
-const FIND_NEW_MODULES = `printf '%s\\n' "$PWD/src" "$PWD" > "$(echo .venv/lib/*/site-packages)/workspace.pth"`;
+const FIND_NEW_MODULES = titled(
+  'Put the project on the module path',
+  `printf '%s\\n' "$PWD/src" "$PWD" > "$(echo .venv/lib/*/site-packages)/workspace.pth"`,
+);
 
 const forDevelopment = (table: object = {}): string[] => FOR_DEVELOPMENT.filter((name) => name in table);
 export const ensured = (module: string): string => `${PYTHON} -c 'import ${module}' 2>/dev/null || ${PIP} ${module}`;
@@ -18,7 +21,10 @@ export const ensured = (module: string): string => `${PYTHON} -c 'import ${modul
 function intoHome(program: string, ...bounds: string[]): string {
   const venv = `"$HOME/.local/share/${program}-venv"`;
   const install = `${venv}/bin/pip install --quiet ${[program, ...bounds].map(quoted).join(' ')}`;
-  return `python3 -m venv ${venv} && ${install} && mkdir -p "$HOME/.local/bin" && ln -sf ${venv}/bin/${program} "$HOME/.local/bin/${program}"`;
+  return titled(
+    `Get ${program}`,
+    `python3 -m venv ${venv} && ${install} && mkdir -p "$HOME/.local/bin" && ln -sf ${venv}/bin/${program} "$HOME/.local/bin/${program}"`,
+  );
 }
 
 const obtain = (program: string, ...bounds: string[]): string =>
@@ -52,7 +58,10 @@ function poetrySetup(lock: string, pyproject: Pyproject | undefined): string[] {
   ].join(' ');
   // Poetry 2 writes format 2.1. An older lock goes with commands and settings that it has dropped.
   const isOld = /^lock-version *= *"(1\.\d+|2\.0)"/m.test(lock);
-  return [intoHome('poetry', isOld ? 'poetry<2' : 'poetry<3'), `${install} || ${install} --no-root`];
+  return [
+    intoHome('poetry', isOld ? 'poetry<2' : 'poetry<3'),
+    titled('poetry install', `${install} || ${install} --no-root`),
+  ];
 }
 
 function pipSetup(pkg: Package, pyproject: Pyproject | undefined): string[] {

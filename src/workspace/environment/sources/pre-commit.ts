@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { inCode } from '../../../domain/text.ts';
-import { quoted } from '../../stacks/shell.ts';
+import { quoted, titled } from '../../stacks/shell.ts';
 import type { Files } from '../../stacks/stack.ts';
 import { type Declared, joinDeclared } from '../declared.ts';
 import { CONFIG, type Hook, type LocalHook, readHooks } from './pre-commit-config.ts';
@@ -27,7 +27,10 @@ const SCRIPT = [
 const RUN = `${HOME}/run`;
 
 const INSTALL = [
-  `mkdir -p ${HOME} && printf '%s\\n' ${SCRIPT.map(quoted).join(' ')} > ${RUN} && chmod +x ${RUN}`,
+  titled(
+    'Write the script that runs pre-commit’s hooks',
+    `mkdir -p ${HOME} && printf '%s\\n' ${SCRIPT.map(quoted).join(' ')} > ${RUN} && chmod +x ${RUN}`,
+  ),
   `python3 -m venv ${HOME} && ${HOME}/bin/pip install --quiet pre-commit`,
 ];
 
@@ -67,9 +70,10 @@ function groupCheck(group: string, hooks: LocalHook[], usual: LocalHook[], filte
   const suffix = isUsual ? '' : `-${createHash('sha256').update(config).digest('hex').slice(0, 6)}`;
   const hint = group.replace(/[^\w.]+/g, '-');
   const name = hint + suffix;
+  const install = `printf %s ${quoted(config)} > ${HOME}/${name}.json && ${RUN} install ${name}`;
   return {
     tools: hooks.flatMap(({ tools }) => tools),
-    setup: [{ run: `printf %s ${quoted(config)} > ${HOME}/${name}.json && ${RUN} install ${name}`, cwd: '.' }],
+    setup: [{ run: titled(`Install the hook ${name}`, install), cwd: '.' }],
     checks: [{ kind: hooks[0]?.kind ?? 'lint', hint, run: `${RUN} check ${name}`, cwd: '.' }],
     format: hooks.some(({ mends }) => mends) ? [`${RUN} fix ${name}`] : [],
   };
