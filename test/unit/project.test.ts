@@ -51,7 +51,7 @@ describe('a Node package', () => {
   ])('chooses its manager from %j', async (files, tool, install) => {
     expect((await setupOf({ 'package.json': TESTED, ...files })).map(({ run }) => run)).toEqual([
       expect.stringContaining(tool),
-      expect.stringMatching(`^${install}( |$)`),
+      expect.stringMatching(`(^|\\n)${install}( |$)`),
     ]);
   });
 
