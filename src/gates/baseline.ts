@@ -8,6 +8,7 @@ import { type Bench, projectAt, type Trees } from './bench.ts';
 import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from './commands.ts';
 import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
 import { evidenceOf } from './evidence.ts';
+import { OptionalTools, settleTools } from './optional-tools.ts';
 import { Evidence } from './proof.ts';
 import { Tally, tallyOf } from './tally.ts';
 import { code, counted } from './words.ts';
@@ -27,6 +28,7 @@ export const Baseline = z.object({
   checks: z.array(BaseCheck),
   warnings: z.array(z.string()),
   hasTestFiles: z.boolean().optional(),
+  optionalTools: OptionalTools.optional(),
 });
 export type Baseline = z.infer<typeof Baseline>;
 
@@ -117,6 +119,7 @@ export async function measureBaseline(bench: Bench, knownSlow: string[] = []): P
     checks,
     warnings: [...project.warnings, ...checks.flatMap(warningOf)],
     hasTestFiles: (await testFilesAt(bench, bench.base)).length > 0,
+    optionalTools: { ...(await settleTools(bench, project.preparation.tools)) },
   };
 }
 

@@ -5,6 +5,7 @@ import { readDeclared } from '../workspace/environment/read.ts';
 import type { Checkout, Preparation, Workspace } from '../workspace/ports.ts';
 import { type Files, type Project, projectOf } from '../workspace/project.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { type OptionalTools, withSettledTools } from './optional-tools.ts';
 
 /** Everything a gate works with. */
 export interface Bench {
@@ -14,6 +15,8 @@ export interface Bench {
   /** The commit that the change is proved against. */
   base: string;
   recipe?: Recipe | undefined;
+  /** Those of the baseline that results are compared with. */
+  optionalTools?: OptionalTools | undefined;
   /** For a proof or a run of the first format, whose checks came from the stacks alone. */
   ignoresDeclared?: boolean;
   signal?: AbortSignal;
@@ -98,7 +101,7 @@ export async function openCheckout(bench: Bench, trees: Trees, { isThrowaway = f
     files,
     base: bench.base,
     setupAt: visible === tree ? commit : await commitOnBase(bench, visible),
-    preparation: trees.preparation ?? (await projectAt(bench, visible)).preparation,
+    preparation: await withSettledTools(bench, trees.preparation ?? (await projectAt(bench, visible)).preparation),
     isThrowaway,
     onStep: bench.onStep,
     signal: bench.signal,

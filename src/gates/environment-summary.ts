@@ -3,6 +3,7 @@ import { quoted } from '../workspace/stacks/shell.ts';
 import type { Invocation } from '../workspace/stacks/stack.ts';
 import { type Baseline, standingOf } from './baseline.ts';
 import { type Bench, projectAt } from './bench.ts';
+import { whyLacking } from './optional-tools.ts';
 import { code } from './words.ts';
 
 const Check = z.object({
@@ -30,8 +31,8 @@ const fromRoot = ({ run, cwd }: Invocation): string => (cwd === '.' ? run : `cd 
 /** A check that `baseline` lacks never started. */
 export async function summarise(bench: Bench, baseline: Baseline | undefined): Promise<EnvironmentSummary> {
   const { preparation, checks, scopes, format, rules, notRun } = await projectAt(bench, bench.base);
-  const missing = baseline ? (await bench.workspace.provide(preparation.tools, bench)).missing : [];
-  const tools = preparation.tools.filter(({ name }) => !missing.some(({ tool }) => tool.name === name));
+  const known = baseline?.optionalTools ?? {};
+  const tools = preparation.tools.filter((tool) => !whyLacking(known, tool));
   const measured = checks.map((check) => {
     const before = baseline?.checks.find(({ name }) => name === check.name);
     return { check, before, standing: before ? standingOf(before) : 'dead' };
@@ -56,7 +57,7 @@ export async function summarise(bench: Bench, baseline: Baseline | undefined): P
     testPaths: bench.recipe?.testPaths?.length ? rules.testPaths : undefined,
     notRun: [
       ...notRun,
-      ...missing.map(({ reason }) => reason),
+      ...preparation.tools.flatMap((tool) => whyLacking(known, tool) ?? []),
       ...measured.flatMap(({ check, before }) => (before?.why ? `The check ${code(check.name)}: ${before.why}` : [])),
     ],
   };

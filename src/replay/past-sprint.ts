@@ -94,7 +94,7 @@ async function runGates(bench: Bench, commit: PastCommit, baseline: Baseline): P
 /** Takes `commit` through the gates as a sprint on `bench.base`, its parent, up to the first that blocks it. */
 export async function sprintOf(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   try {
-    return await runGates(bench, commit, baseline);
+    return await runGates({ ...bench, optionalTools: baseline.optionalTools }, commit, baseline);
   } catch (error) {
     if (error instanceof Problem && !bench.signal?.aborted) return { problem: error.message };
     throw error;

@@ -37,6 +37,7 @@ export function workTools(tools: Tools, work: Work): WorkTools {
     config: work.config,
     base: work.base.commit,
     recipe: work.recipe,
+    optionalTools: work.baseline?.optionalTools,
     // Only a run that the first release prepared has a baseline and no recipe.
     ignoresDeclared: work.baseline !== undefined && work.recipe === undefined,
     signal: tools.signal,

@@ -7,6 +7,7 @@ import { keepOnly, trackedLayer } from './layers.ts';
 import type { CheckoutRequest, Log } from './ports.ts';
 import type { Repository } from './repository.ts';
 import { shareFolder } from './sandbox/bubblewrap.ts';
+import { certificateEnv } from './sandbox/certificates.ts';
 import type { Machine } from './sandbox/machine.ts';
 import { Sandbox, type SandboxOptions } from './sandbox/sandbox.ts';
 import type { Toolset } from './sandbox/settings.ts';
@@ -103,6 +104,8 @@ export class Preparer {
     const sandbox = await Sandbox.start(machine, {
       ...place,
       ...(await this.optionsFor(request, tree.anchor, place.dir)),
+      // An installer may carry CAs of its own, and know of the system's only through these.
+      env: { ...certificateEnv(machine.settings.hostEnv), ...preparation.env },
     });
     try {
       await checkOut(repository, sandbox, tree);

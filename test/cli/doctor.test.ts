@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { appSettingsOf } from '../../src/cli/credentials.ts';
@@ -56,8 +56,8 @@ test('everything that is wrong is named at once, each with its cure', async () =
   const refusing = await serveOnLoopback((request, response) =>
     response.writeHead(401).end(`Bad key ${request.headers.authorization ?? request.headers['x-api-key']}`),
   );
-  const bin = folder({ git: '#!/bin/sh\necho git version 2.9.5\n' });
-  chmodSync(join(bin, 'git'), 0o755);
+  const bin = folder({ git: '#!/bin/sh\necho git version 2.9.5\n', micromamba: '#!/bin/sh\nenv > "$0.env"\n' });
+  for (const name of ['git', 'micromamba']) chmodSync(join(bin, name), 0o755);
   for (const name of ['sh', 'rm']) symlinkSync(`/bin/${name}`, join(bin, name));
   const cwd = folder({ '.env': 'LOG_LEVEL=info\n' });
   chmodSync(join(cwd, '.env'), 0o644);
@@ -76,7 +76,9 @@ test('everything that is wrong is named at once, each with its cure', async () =
     Model: expect.stringMatching(/^failed: .*Bad key .*\[redacted\].*ANTHROPIC_API_KEY/),
     Sandbox: expect.stringMatching(/^failed: .*apt-get install bubblewrap/),
     Git: 'failed: Git 2.9.5 cannot merge without a checkout. Install git 2.38 or later.',
+    micromamba: expect.stringMatching(/^warning: .*too old.*Put micromamba/),
   });
+  expect(readFileSync(join(bin, 'micromamba.env'), 'utf8')).not.toMatch(/KEY|SECRET/);
 });
 
 test('a wrong key spares the checks that need it, and the others go on', async () => {
@@ -87,6 +89,7 @@ test('a wrong key spares the checks that need it, and the others go on', async (
     ANTHROPIC_BASE_URL: url,
     SPRINTWRIGHT_REDIS_URL: `redis://:p@ssw0rd-of-redis@127.0.0.1:${port}`,
     SPRINTWRIGHT_SANDBOX: 'none',
+    SPRINTWRIGHT_ALLOWED_HOSTS: 'registry.test',
   });
   expect(found).toMatchObject({
     'App key': expect.stringMatching(/^failed: GitHub does not accept.*Check APP_ID, the private key/),
@@ -94,6 +97,7 @@ test('a wrong key spares the checks that need it, and the others go on', async (
     Redis: expect.stringContaining(`failed: Redis at redis://127.0.0.1:${port} cannot be reached`),
     Model: expect.stringMatching(/^failed: .*ANTHROPIC_BASE_URL/),
     Sandbox: expect.stringMatching(/^warning: .*Unset SPRINTWRIGHT_SANDBOX/),
+    micromamba: expect.stringMatching(/^warning: .*Add conda\.anaconda\.org to SPRINTWRIGHT_ALLOWED_HOSTS/),
   });
 });
 

@@ -5,7 +5,7 @@ import { systemBundle } from '../../src/workspace/sandbox/certificates.ts';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { PROXY_PORT } from '../../src/workspace/sandbox/settings.ts';
 import { sandboxSettings } from '../support/workspace.ts';
-import { checkoutForTest, listen, sh } from './support.ts';
+import { checkoutForTest, fixtureForTest, listen, sh } from './support.ts';
 
 const PLAIN = `curl -fsS --proxy http://127.0.0.1:${PROXY_PORT}`;
 const TUNNELLED = `${PLAIN} --proxytunnel`;
@@ -66,7 +66,7 @@ test('with no proxy variable, an allowed name leads to its own host and ports, a
     HTTPS_PROXY: `http://127.0.0.1:${upstream.port}`,
     SSL_CERT_FILE: systemBundle(),
   };
-  const checkout = await checkoutForTest({ allowedHosts: ['registry.test', '*.cdn.test:8080'], hostEnv });
+  const checkout = await checkoutForTest({ allowedHosts: ['registry.test', '*.cdn.test:80'], hostEnv });
   await checkout.writeFile(
     'env.test.mjs',
     `import assert from 'node:assert';
@@ -75,16 +75,57 @@ test('with no proxy variable, an allowed name leads to its own host and ports, a
   await sh(checkout, 'node --test env.test.mjs');
 
   expect(await sh(checkout, 'curl -fsS http://Registry.test')).toBe('Registry.test');
-  expect(await sh(checkout, `node -e 'fetch("http://a.cdn.test:8080").then((r) => r.text()).then(console.log)'`)).toBe(
-    'a.cdn.test:8080',
+  expect(await sh(checkout, `node -e 'fetch("http://a.cdn.test").then((r) => r.text()).then(console.log)'`)).toBe(
+    'a.cdn.test',
   );
   expect(await checkout.run('curl -fsS http://registry.test:8080')).toMatchObject({ exitCode: 7 });
-  expect(await checkout.run('curl -fsS http://a.cdn.test')).toMatchObject({ exitCode: 7 });
+  expect(await checkout.run('curl -fsS https://a.cdn.test')).toMatchObject({ exitCode: 7 });
   expect(await checkout.run('curl -fsS https://other.test')).toMatchObject({
     exitCode: 6,
     refusedHosts: ['other.test'],
   });
-  expect(asked).toEqual(['registry.test:80', 'a.cdn.test:8080']);
+  expect(asked).toEqual(['registry.test:80', 'a.cdn.test:80']);
+});
+
+test("a listed port stays free for the repository's own server, and its host is still reached", async () => {
+  const registry = await listen((request, response) => response.end(request.headers.host));
+  const upstream = await listen(() => {});
+  upstream.server.on('connect', (_, client) => {
+    client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(connect(registry.port, '127.0.0.1')).pipe(client);
+  });
+  const hostEnv = { PATH: process.env.PATH, HTTPS_PROXY: `http://127.0.0.1:${upstream.port}` };
+  const checkout = await checkoutForTest({ allowedHosts: ['registry.test', 'registry.test:8080'], hostEnv });
+
+  expect(await sh(checkout, 'getent hosts registry.test >/dev/null && curl -fsS http://registry.test:8080')).toBe(
+    'registry.test:8080',
+  );
+  await sh(checkout, `node -e 'net.createServer().listen(8080, "0.0.0.0", () => process.exit())'`);
+});
+
+test('a host that cannot be reached sends no text, and the sandbox’s own names are not refused', async () => {
+  const upstream = await listen(() => {});
+  upstream.server.on('connect', (_, client) => client.on('error', () => {}).end('HTTP/1.1 503 Away\r\n\r\n'));
+  const hostEnv = { PATH: process.env.PATH, HTTPS_PROXY: `http://127.0.0.1:${upstream.port}` };
+  const checkout = await checkoutForTest({ allowedHosts: ['registry.test'], hostEnv });
+
+  const reading = 'net.connect(443, "registry.test").on("error", (e) => console.log(e.code)).pipe(process.stdout)';
+  expect(await sh(checkout, `node -e '${reading}'`)).toBe('ECONNRESET');
+  const asking =
+    'for (const name of ["localhost", "app.localhost", "sandbox"]) dns.promises.resolve4(name).then(String).then(console.log)';
+  expect(await checkout.run(`getent ahostsv6 localhost >/dev/null; node -e '${asking}'`)).toMatchObject({
+    stdout: '127.0.0.1\n'.repeat(3),
+    refusedHosts: [],
+  });
+});
+
+test("setup gets every certificate variable under the repository's own, and later commands none that names the default", async () => {
+  const hostEnv = { PATH: process.env.PATH, SSL_CERT_FILE: systemBundle(), SSL_CERT_DIR: '/etc/ssl/certs' };
+  const fixture = await fixtureForTest({ hostEnv });
+  const setup = [{ run: 'echo $SSL_CERT_FILE $SSL_CERT_DIR > seen', cwd: '.' }];
+  const preparation = { setup, env: { SSL_CERT_DIR: 'own' } };
+  const checkout = await fixture.checkout(await fixture.commit({ a: '' }), { preparation });
+  expect(await sh(checkout, 'cat seen; echo $SSL_CERT_FILE')).toBe(`${systemBundle()} own`);
 });
 
 test('a listed address has no name to resolve, so commands are told of the proxy', () => {

@@ -4,7 +4,12 @@ import type { Logger } from 'pino';
 import { Problem } from '../../domain/problem.ts';
 import { checkDurability, connect } from '../../redis/connection.ts';
 import { checkPrivateRedis } from '../../redis/private-redis.ts';
-import { findMicromamba, INSTALL_MICROMAMBA } from '../../workspace/environment/toolchains/micromamba.ts';
+import {
+  ALLOW_CONDA_FORGE,
+  findMicromamba,
+  INSTALL_MICROMAMBA,
+  mayDownload,
+} from '../../workspace/environment/toolchains/micromamba.ts';
 import { describeMachine } from '../../workspace/sandbox/machine.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { findProgram } from '../../workspace/sandbox/toolchains.ts';
@@ -72,12 +77,17 @@ async function checkToolchains(env: Environment): ReturnType<Check> {
 }
 
 async function checkMicromamba(env: Environment): ReturnType<Check> {
-  const { hostEnv, toolchainsDir } = sandboxOf(env);
-  const program = findMicromamba(hostEnv);
-  const help = program ? await execa(program, ['create', '--help'], { reject: false }) : undefined;
-  if (help?.stdout?.includes('--skip-run-link-scripts')) return `It installs tools in ${toolchainsDir}.`;
+  const settings = sandboxOf(env);
+  const only = "so a repository can use only this machine's tools";
+  if (!mayDownload(describeMachine(settings, []))) {
+    return { warning: `conda-forge is not allowed, ${only}. ${ALLOW_CONDA_FORGE}.` };
+  }
+  const program = findMicromamba(settings.hostEnv);
+  const options = { env: { PATH: '/usr/bin:/bin' }, extendEnv: false, reject: false };
+  const help = program ? await execa(program, ['create', '--help'], options) : undefined;
+  if (help?.stdout?.includes('--skip-run-link-scripts')) return `It installs tools in ${settings.toolchainsDir}.`;
   const cause = program ? `${program} is too old or does not run` : 'It is missing';
-  return { warning: `${cause}, so a repository can use only this machine's tools. ${INSTALL_MICROMAMBA}.` };
+  return { warning: `${cause}, ${only}. ${INSTALL_MICROMAMBA}.` };
 }
 
 async function checkBrowser(env: Environment): ReturnType<Check> {

@@ -123,7 +123,7 @@ export async function establishEnvironment(
   given: Bench,
   { kept, builder }: { kept: KeptEnvironments; builder?: Builder | undefined },
 ): Promise<Established> {
-  const bench = { ...given, recipe: undefined, ignoresDeclared: false };
+  const bench = { ...given, recipe: undefined, optionalTools: undefined, ignoresDeclared: false };
   const inputs = await inputsOf(bench);
   const known = await kept.find(inputs);
   if (known) {

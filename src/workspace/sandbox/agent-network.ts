@@ -2,6 +2,7 @@
 export const NETWORK_SCRIPT = String.raw`
 const MAX_ROUTES = 250;
 const [TYPE_A, TYPE_AAAA, SERVER_FAILURE, NO_SUCH_NAME] = [1, 28, 2, 3];
+const OWN_NAME = /^(sandbox|(.+\.)?localhost)$/;
 const routes = new Map();
 
 // With a target, the port stands for that host and port, and the proxy's answer to CONNECT is not passed on.
@@ -13,7 +14,14 @@ function bridge(port, target, address = '127.0.0.1') {
     proxy.on('error', () => client.destroy());
     if (!target) return join();
     proxy.write('CONNECT ' + target + ' HTTP/1.1\r\nHost: ' + target + '\r\n\r\n');
-    proxy.once('data', (answer) => {
+    // The client may speak TLS, so a failure is a reset and never text.
+    const fail = () => {
+      proxy.destroy();
+      if (!client.destroyed) client.resetAndDestroy();
+    };
+    proxy.once('end', fail).once('data', (answer) => {
+      proxy.off('end', fail);
+      if (!answer.toString('latin1').startsWith('HTTP/1.1 200 ')) return fail();
       client.write(answer.subarray(answer.indexOf('\r\n\r\n') + 4));
       join();
     });
@@ -21,7 +29,7 @@ function bridge(port, target, address = '127.0.0.1') {
   return events.once(server.listen(port, address), 'listening');
 }
 
-// The proxy notes a name that has none as refused.
+// The proxy notes a name that is not listed as refused.
 async function portsOf(name) {
   const asking = require('node:http').get({ socketPath: config.proxy.socket, path: '/ports/' + name, agent: false });
   const [answer] = await events.once(asking.on('error', () => {}), 'response');
@@ -30,6 +38,7 @@ async function portsOf(name) {
 
 // Each allowed name gets a loopback address of its own, whose ports lead to that name and to no other.
 async function addressOf(name) {
+  if (OWN_NAME.test(name)) return [127, 0, 0, 1];
   const ports = routes.has(name) ? [] : await portsOf(name);
   if (ports.length > 0 && !routes.has(name) && routes.size < MAX_ROUTES) {
     const address = [127, 187, 31, routes.size + 1];

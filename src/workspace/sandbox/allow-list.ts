@@ -8,7 +8,8 @@ export interface Target {
   port: number;
 }
 
-const WEB_PORTS = [80, 443];
+export const WEB_PORTS = [80, 443];
+const LOOPBACK = ['localhost', '127.0.0.1'];
 
 export function targetOf(authority: string, defaultPort?: number): Target | undefined {
   // A scheme with no default port, so that ":80" is kept.
@@ -38,13 +39,18 @@ export class AllowList {
 
   /** The listed ports of the host's own loopback. */
   get loopbackTargets(): string[] {
-    const isLoopback = ({ host, port }: Target): boolean => port > 0 && ['localhost', '127.0.0.1'].includes(host);
+    const isLoopback = ({ host, port }: Target): boolean => port > 0 && LOOPBACK.includes(host);
     return this.entries.filter(isLoopback).map(({ host, port }) => `${host}:${port}`);
   }
 
-  /** No name is looked up for such an entry, so only a command that knows of the proxy reaches it. */
-  get hasBareAddress(): boolean {
-    return this.entries.some(({ host }) => host !== '127.0.0.1' && (host.startsWith('[') || isIPv4(host)));
+  /**
+   * Whether an entry is reached only by a command that knows of the proxy. An address has no name to look up, and to
+   * listen for a name on a port such as 8080 would take that port from the repository's own servers.
+   */
+  get needsProxyVariables(): boolean {
+    return this.entries
+      .filter(({ host }) => !LOOPBACK.includes(host))
+      .some(({ host, port }) => host.startsWith('[') || isIPv4(host) || (port > 0 && !WEB_PORTS.includes(port)));
   }
 
   portsOf(host: string): number[] {

@@ -17,8 +17,9 @@ export function commandEnv(
     return { ...base, ...Object.fromEntries(Object.entries(added).map(([name, value]) => [name, expand(value)])) };
   };
   const kept = Object.entries(machine.env).filter(([name]) => !toolset?.unset.includes(name));
-  const inHome = ['.local', 'go', '.cargo'].map((name) => `$HOME/${name}/bin`);
+  const inHome = ['.local', 'go', '.cargo', '.gem'].map((name) => `$HOME/${name}/bin`);
   const PATH = [...(toolset?.pathFirst ?? []), '$PATH', ...inHome, ...(toolset?.pathLast ?? [])].join(':');
   const base = { ...Object.fromEntries(kept), HOME: home, TMPDIR: tmp, USER: 'sandbox' };
-  return over(over(base, { ...toolset?.env, PATH }), env);
+  // Ruby's own folder for gems is read-only.
+  return over(over(base, { GEM_HOME: '$HOME/.gem', ...toolset?.env, PATH }), env);
 }

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
 import { AllowList } from './allow-list.ts';
-import { certificateEnv } from './certificates.ts';
+import { certificateEnv, withoutDefaults } from './certificates.ts';
 import { type HostView, viewOfHost } from './host-view.ts';
 import { PLAYWRIGHT } from './playwright.ts';
 import { hostsIn, PUBLIC_REGISTRIES, readRegistries } from './registries.ts';
@@ -69,7 +69,7 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
   const sandboxed = settings.mode === 'bubblewrap';
   const toolchains = findToolchains(hostEnv);
   const registries = readRegistries(hostEnv, sandboxed);
-  const certificates = certificateEnv(hostEnv);
+  const certificates = withoutDefaults(certificateEnv(hostEnv));
   const npmCertificates = registries.homeFiles['.npmrc']?.match(/(?<=^cafile *= *)\/.*/gm) ?? [];
   const shown = [...Object.values({ ...certificates, ...pick(registries.env, ['PIP_CERT']) }), ...npmCertificates];
   const secret = Object.values(pick(hostEnv, SECRET_PLACES));
@@ -83,7 +83,7 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
   const machineHosts = [...registries.hosts, ...hostsIn(Object.values(setupEnv).join('\n'))];
   const allowList = new AllowList(settings.allowedHosts ?? [...PUBLIC_REGISTRIES, ...machineHosts]);
   // Tests behave differently when they see a proxy, so it is named only where nothing else leads to a registry.
-  const proxies = sandboxed ? allowList.hasBareAddress && proxyEnv() : pick(hostEnv, [...PROXIES, ...NO_PROXIES]);
+  const proxies = sandboxed ? allowList.needsProxyVariables && proxyEnv() : pick(hostEnv, [...PROXIES, ...NO_PROXIES]);
   return {
     settings,
     limits: { ...DEFAULT_LIMITS, ...settings.limits },

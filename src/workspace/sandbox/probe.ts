@@ -41,6 +41,9 @@ function cureFor(cause: string): string {
   if (cause.includes('is not on PATH')) return '';
   if (cause.includes('Unknown option')) return 'Install bubblewrap 0.8 or later.';
   if (isRoot() && /unshare:|mount:/.test(cause)) return 'Root may not mount here. Run as an ordinary user.';
+  if (cause.includes('ip_unprivileged_port_start')) {
+    return 'The sandbox sets that in a network of its own, so /proc/sys must not be read-only. Start a container with --security-opt systempaths=unconfined, and a systemd service without ProtectKernelTunables.';
+  }
   if (existsSync('/.dockerenv') || existsSync('/run/.containerenv')) {
     return 'Start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined.';
   }

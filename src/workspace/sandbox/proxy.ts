@@ -3,7 +3,7 @@ import { chmod, open } from 'node:fs/promises';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { type AllowList, nameOf, type Target, targetOf } from './allow-list.ts';
+import { type AllowList, nameOf, type Target, targetOf, WEB_PORTS } from './allow-list.ts';
 import type { HostEnv } from './settings.ts';
 
 export const PROXY_SOCKET = 'proxy.sock';
@@ -47,7 +47,7 @@ export async function startProxy({ dir, allowList, hostEnv, onRefusal }: ProxyOp
   function tellPorts(name: string, outgoing: ServerResponse): void {
     const ports = allowList.portsOf(name);
     if (ports.length === 0) onRefusal(name);
-    outgoing.end(JSON.stringify(ports));
+    outgoing.end(JSON.stringify(ports.filter((port) => WEB_PORTS.includes(port))));
   }
 
   async function forward(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {

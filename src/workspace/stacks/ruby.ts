@@ -72,8 +72,6 @@ export const ruby: Stack = {
   testFiles: ['*_{spec,test}.rb', 'spec/**/*.rb', 'spec/{fixtures,support,factories,cassettes,vcr_cassettes,dummy}/**'],
   ignored: ['.rspec_status'],
   products: ['Gemfile.lock', '.bundle/', 'vendor/bundle/', 'coverage/'],
-  // The installation's own folder is read-only.
-  env: { GEM_HOME: '$HOME/.gem' },
   program: 'bundle',
   runners: [rspec, minitest],
   signs: {

@@ -4,6 +4,9 @@ import type { Tool } from '../../ports.ts';
 
 const SHOWN_LENGTH = 80;
 
+/** Asking again soon would give the same answer, or the same long wait. */
+export class LastingProblem extends Problem {}
+
 /** A tool is not on the machine, and cannot be installed. */
 export class ToolFailure extends Problem {
   override readonly name: string = 'ToolFailure';

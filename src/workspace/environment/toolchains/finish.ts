@@ -36,6 +36,7 @@ const SYSTEM_LIBRARIES = [`/usr/lib/${GNU}`, `/lib/${GNU}`, '/usr/lib64', '/usr/
 const JAVA_TRUST = ['lib/jvm/lib', 'lib/jvm/jre/lib', 'jre/lib', 'lib'].map((dir) => `${dir}/security/cacerts`);
 /** Rust's manuals take most of a gigabyte. Ruby's settings would send gems to the prefix, which is read-only. */
 const UNWANTED = ['share/doc', 'etc/gemrc'];
+const RUBY_SETTINGS = /^lib\/ruby\/[\w./-]+\/rbconfig\.rb$/;
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -59,7 +60,7 @@ export async function finish(draft: Draft): Promise<Installed> {
     await put(prefix, path, path.endsWith('.pem') ? asPem(trusted) : asJavaKeyStore(trusted));
   }
   // A gem's programs would otherwise look for `ruby` in their own folder.
-  for (const path of files.filter((each) => /^lib\/ruby\/[\w./-]+\/rbconfig\.rb$/.test(each))) {
+  for (const path of files.filter((each) => RUBY_SETTINGS.test(each) && isInside(prefix, each))) {
     const text = await readFile(join(prefix, path), 'utf8');
     await put(prefix, path, text.replace('CONFIG["LIBRUBY_RELATIVE"] = "yes"', 'CONFIG["LIBRUBY_RELATIVE"] = "no"'));
   }
@@ -70,16 +71,21 @@ export async function finish(draft: Draft): Promise<Installed> {
 }
 
 async function packagesIn(prefix: string): Promise<Package[]> {
-  const dir = join(prefix, 'conda-meta');
-  const names = (await namesIn(dir)).filter((name) => name.endsWith('.json'));
-  return Promise.all(names.map(async (name) => Package.parse(JSON.parse(await readFile(join(dir, name), 'utf8')))));
+  const paths = (await list(prefix, 'conda-meta')).map((name) => `conda-meta/${name}`);
+  const read = async (path: string): Promise<Package> =>
+    Package.parse(JSON.parse(await readFile(join(prefix, path), 'utf8')));
+  return Promise.all(paths.filter((path) => path.endsWith('.json') && isInside(prefix, path)).map(read));
 }
 
-/** A package's link must not lead our writes out of its prefix. */
-function holds(prefix: string, path: string): boolean {
-  const dir = dirname(join(prefix, path));
-  return existsSync(dir) && isWithin(realpathSync(dir), realpathSync(prefix));
+/** This runs on the host, so a package's link must lead neither our reads nor our writes out of its prefix. */
+function isInside(prefix: string, path: string): boolean {
+  return existsSync(join(prefix, path)) && isWithin(realpathSync(join(prefix, path)), realpathSync(prefix));
 }
+
+const holds = (prefix: string, path: string): boolean => isInside(prefix, dirname(path));
+
+const list = async (prefix: string, dir: string): Promise<string[]> =>
+  isInside(prefix, dir) ? namesIn(join(prefix, dir)) : [];
 
 async function put(prefix: string, path: string, content: string | Buffer): Promise<void> {
   if (!holds(prefix, path)) return;
@@ -113,7 +119,7 @@ exec ${name} "$@" -isystem ${quoted(`${place}/include`)}
     await put(prefix, `${OWN_PROGRAMS}/${name}`, script);
   }
   const isNew = (name: string): boolean => !SYSTEM_LIBRARIES.some((dir) => existsSync(join(dir, name)));
-  for (const name of (await namesIn(join(prefix, 'lib'))).filter((each) => /\.so(\.|$)/.test(each) && isNew(each))) {
+  for (const name of (await list(prefix, 'lib')).filter((each) => /\.so(\.|$)/.test(each) && isNew(each))) {
     await symlink(`../lib/${name}`, join(prefix, LOADABLE, name));
   }
 }

@@ -6,9 +6,10 @@ import type { CheckoutRequest } from '../../ports.ts';
 import { shareFolder } from '../../sandbox/bubblewrap.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import { DAY_MS, SharedFolders } from '../../shared-folders.ts';
+import { LastingProblem } from './failure.ts';
 import { finish, Installed } from './finish.ts';
 import { knownTool } from './known.ts';
-import { Micromamba } from './micromamba.ts';
+import { CHECK_MACHINE, Micromamba } from './micromamba.ts';
 import { trustedBy } from './trust.ts';
 import { choose, compare, fits, loosenings, numbersOf, type Range } from './versions.ts';
 
@@ -56,23 +57,32 @@ export class Installs {
     if (known && (await this.folders.find(known))) return this.open(name, known);
 
     const scratch = await this.makeScratch();
+    const { installSeconds } = this.machine.limits;
+    // One limit for all of it, with the wait for another worker that installs the same.
+    const limit = AbortSignal.timeout(installSeconds * 1000);
+    const signal = watching.signal ? AbortSignal.any([watching.signal, limit]) : limit;
     try {
-      const micromamba = new Micromamba(this.machine, scratch, this.trusted, watching.signal);
+      const micromamba = new Micromamba(this.machine, scratch, this.trusted, signal);
       watching.onStep?.(`Looking for ${name} on conda-forge`);
       const offered = await micromamba.versionsOf(name);
-      const { lineLength = 2, established } = knownTool(name);
+      const { lineLength, established } = knownTool(name);
       for (const loosened of loosenings(range, lineLength)) {
         if (onMachine && fits(loosened, onMachine)) return undefined;
         const versions = choose(loosened, offered, { lineLength, established });
         if (versions.length === 0) continue;
         const key = `${name}-${digest([this.kind, versions]).slice(0, 12)}`;
         watching.onStep?.(`Installing ${name} ${versions[0]}`);
-        const claim = { key, user: scratch, signal: watching.signal };
+        const claim = { key, user: scratch, signal };
         await this.folders.obtain(claim, (draft) => this.install(micromamba, name, versions, key, draft));
         await writeFile(answer, key);
         return await this.open(name, key);
       }
-      throw new Problem(notOffered(offered, lineLength));
+      throw new LastingProblem(notOffered(offered, lineLength));
+    } catch (error) {
+      if (!limit.aborted || error !== limit.reason) throw error;
+      throw new LastingProblem(
+        `Installing it from conda-forge was stopped at the limit of ${installSeconds} seconds. ${CHECK_MACHINE}, or put the tool on its PATH.`,
+      );
     } finally {
       await removeFolder(scratch);
     }

@@ -1,3 +1,5 @@
+import type { Lines } from './versions.ts';
+
 export interface KnownTool {
   /** Prints the machine's version first, and fails where the tool is absent or of no use. */
   ask: string;
@@ -95,12 +97,12 @@ const KNOWN = new Map<string, KnownTool>(
 );
 
 /** `name` must be a valid package name, since it goes into a command. */
-export function knownTool(name: string): KnownTool {
+export function knownTool(name: string): KnownTool & Lines {
   const library = name.replace(/-devel$/, '');
   const asks = [library, `lib${library}`, library.replace(/^lib(?=\w)/, '')].map(
     (each) => `pkg-config --modversion ${each} 2>/dev/null`,
   );
   // Some programs have no such option. They serve for `*`.
   const program = `{ type -P ${name} >/dev/null && { ${name} --version || :; } 2>/dev/null; }`;
-  return KNOWN.get(name) ?? { ask: [program, ...asks].join(' || ') };
+  return { lineLength: 2, ask: [program, ...asks].join(' || '), ...KNOWN.get(name) };
 }

@@ -10,6 +10,9 @@ import { asPem } from './trust.ts';
 
 export const INSTALL_MICROMAMBA =
   'Put micromamba on the PATH of Sprintwright (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html)';
+export const CONDA_FORGE = { host: 'conda.anaconda.org', port: 443 };
+export const CHECK_MACHINE = `Check that this machine reaches ${CONDA_FORGE.host} and has room on its disk`;
+export const ALLOW_CONDA_FORGE = `Add ${CONDA_FORGE.host} to SPRINTWRIGHT_ALLOWED_HOSTS`;
 
 const LINES_SHOWN = 12;
 const CONDA_FORGE_ALONE = ['--no-rc', '--no-env', '--override-channels', '--channel', 'conda-forge'];
@@ -21,15 +24,18 @@ const Found = z.object({
 
 export const findMicromamba = (env: HostEnv): string | undefined => findProgram('micromamba', pathEntries(env));
 
-/** One install's calls, which share a time limit. Downloads go to `scratch`, so no later install meets a broken one. */
+/** A repository chooses what is downloaded, so an operator's own list holds for it, as it does for submodules. */
+export const mayDownload = ({ settings, allowList }: Machine): boolean =>
+  !settings.allowedHosts || allowList.names(CONDA_FORGE);
+
+/** One install's calls. Downloads go to `scratch`, so no later install meets a broken one. */
 export class Micromamba {
   private readonly machine: Machine;
   private readonly scratch: string;
   private readonly trusted: string[];
-  private readonly signal: AbortSignal | undefined;
-  private spentMs = 0;
+  private readonly signal: AbortSignal;
 
-  constructor(machine: Machine, scratch: string, trusted: string[], signal: AbortSignal | undefined) {
+  constructor(machine: Machine, scratch: string, trusted: string[], signal: AbortSignal) {
     this.machine = machine;
     this.scratch = scratch;
     this.trusted = trusted;
@@ -49,7 +55,12 @@ export class Micromamba {
   }
 
   private async call(args: string[]): Promise<string> {
-    const { settings, limits } = this.machine;
+    const { settings } = this.machine;
+    if (!mayDownload(this.machine)) {
+      throw new Problem(
+        `The operator does not allow conda-forge. ${ALLOW_CONDA_FORGE}, or put the tool on the PATH of Sprintwright.`,
+      );
+    }
     const program = findMicromamba(settings.hostEnv);
     if (!program) throw new Problem(`micromamba, which would install it, is missing. ${INSTALL_MICROMAMBA}.`);
     const bundle = join(this.scratch, 'trusted.pem');
@@ -61,26 +72,18 @@ export class Micromamba {
       env: { ...Object.fromEntries(proxies), HOME: this.scratch, PATH: '/usr/bin:/bin' },
       extendEnv: false,
       stdin: 'ignore',
-      timeout: Math.max(1, Math.round(limits.installSeconds * 1000 - this.spentMs)),
       killSignal: 'SIGKILL',
       cancelSignal: this.signal,
       reject: false,
     });
-    this.spentMs += result.durationMs;
-    this.signal?.throwIfAborted();
+    this.signal.throwIfAborted();
     if (!result.failed) return result.stdout;
-    const cure = 'Check that this machine reaches conda.anaconda.org and has room on its disk';
-    if (result.timedOut) {
-      throw new Problem(
-        `Installing it from conda-forge was stopped at the limit of ${limits.installSeconds} seconds. ${cure}, or put the tool on its PATH.`,
-      );
-    }
     const said = (result.stderr || result.shortMessage || '')
       .replaceAll(this.scratch, '')
       .replace(/\/\/[^/\s]*@/g, '//');
     const shown = said.trim().split('\n').slice(-LINES_SHOWN).join('\n');
     throw new Problem(
-      `micromamba could not install it from conda-forge. ${cure}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
+      `micromamba could not install it from conda-forge. ${CHECK_MACHINE}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
     );
   }
 }

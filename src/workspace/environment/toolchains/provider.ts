@@ -5,11 +5,12 @@ import { digest } from '../../folders.ts';
 import type { ProvidedTools, Tool } from '../../ports.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import type { Toolset } from '../../sandbox/settings.ts';
-import { ToolFailure } from './failure.ts';
+import { LastingProblem, ToolFailure } from './failure.ts';
 import { type Brought, Installs, type Watching } from './installs.ts';
+import { knownTool } from './known.ts';
 import { findOnMachine, type MachineTool } from './on-machine.ts';
 import { toolsetOf } from './toolset.ts';
-import { fits, parseRange, type Range } from './versions.ts';
+import { fits, loosenings, parseRange, type Range } from './versions.ts';
 
 const MAX_TOOLS = 40;
 /** It can be no option, URL, path or channel. micromamba would read a name with one of these endings as a file. */
@@ -22,7 +23,7 @@ export class ToolProvider {
   private readonly dataDir: string;
   private installs: Installs | undefined;
   private readonly onMachine = new Map<string, Promise<MachineTool | undefined>>();
-  /** By request: why an optional tool could not be had, and where the machine's is as near as conda-forge's. */
+  /** By request: why an optional tool could not be had, and where the machine's is the nearest to be had. */
   private readonly failures = new LRUCache<string, ToolFailure>(REMEMBERED);
   private readonly nearEnough = new LRUCache<string, true>(REMEMBERED);
 
@@ -69,11 +70,11 @@ export class ToolProvider {
 
   private async obtain(tool: Tool, watching: Watching): Promise<MachineTool | Brought> {
     const range = rangeOf(tool);
-    const request = digest(tool);
+    const request = digest([tool.name, tool.version, tool.source]);
     const own = await this.onMachine.get(tool.name);
     watching.signal?.throwIfAborted();
     if (own && (fits(range, own.version) || this.nearEnough.has(request))) return own;
-    const earlier = this.failures.get(request);
+    const earlier = tool.isOptional && this.failures.get(request);
     if (earlier) throw earlier;
     this.installs ??= new Installs(
       this.machine,
@@ -85,8 +86,15 @@ export class ToolProvider {
       return brought ?? (own as MachineTool);
     } catch (error) {
       if (!(error instanceof Problem) || watching.signal?.aborted) throw error;
+      if (own && loosenings(range, knownTool(tool.name).lineLength).some((near) => fits(near, own.version))) {
+        watching.onStep?.(
+          `Using this machine's ${tool.name} ${own.version}, since ${tool.version} cannot be installed`,
+        );
+        this.nearEnough.set(request, true);
+        return own;
+      }
       const failure = new ToolFailure(tool, error.message, own ? `version ${own.version}` : 'none');
-      if (tool.isOptional) this.failures.set(request, failure);
+      if (tool.isOptional && error instanceof LastingProblem) this.failures.set(request, failure);
       throw failure;
     }
   }
