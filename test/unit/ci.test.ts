@@ -32,6 +32,20 @@ const tools = (declared: Declared): string[] =>
   declared.tools.map(({ name, version, isOptional }) => `${name} ${version}${isOptional ? '?' : ''}`);
 
 describe('checks', () => {
+  it('are never steps that judge nothing', async () => {
+    const steps = [
+      'npx npm@7 ci',
+      'cargo metadata --no-deps | jq -r .name | tee -a $GITHUB_OUTPUT',
+      { name: 'Show versions', run: 'rustup toolchain list' },
+      'case linux in\n  *-windows-*) SUFFIX=.exe ;;\nesac',
+      { run: '$BUILD build --release', env: { BUILD: 'cross' } },
+      { run: '$BUILD test', env: { BUILD: 'cargo' } },
+    ];
+    const declared = await readSteps(steps);
+    expect(runs(declared)).toEqual(['test: export BUILD=cargo && $BUILD test']);
+    expect(declared.notRun).toEqual([expect.stringContaining('builds for another system')]);
+  });
+
   it('are the steps of a pull-request workflow, each with its kind', async () => {
     const steps = [
       { uses: 'actions/checkout@v4' },

@@ -55,6 +55,8 @@ describe('Node', () => {
   it.each([
     [{ test: 'jest' }, 'export A="b; c";\nnpm test', 'export A="b; c";\nnpm test -- --verbose'],
     [{ 'test:ci': 'jest' }, 'npm run test:ci -- --ci', 'npm run test:ci -- --ci --verbose'],
+    [{ test: 'tap --reporter=terse test/*.js' }, 'npm test', 'npm test -- --reporter=tap'],
+    [{ test: 'mocha --reporter tap' }, 'npm test', 'npm test'],
     [{ test: 'c8 --reporter=lcov ava' }, 'yarn test', 'yarn test --tap'],
     [{}, 'pnpm vitest run', 'pnpm vitest run --reporter=verbose'],
     [{ test: 'tsc && vitest --run' }, 'bun run test', 'bun run test --reporter=verbose'],

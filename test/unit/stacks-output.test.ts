@@ -192,7 +192,7 @@ describe('testCounts', () => {
       ['gradle/pass ctest/pass phpunit/pass rspec/pass minitest/pass vstest/pass', [1, 0, 0]],
       ['rspec/default', [2, 1, 1]],
       ['minitest/default', [2, 2, 1]],
-      ['ava/tap vstest/default vstest/mixed', [1, 1, 1]],
+      ['ava/tap tap/mixed vstest/default vstest/mixed', [1, 1, 1]],
     ]),
   )('sums %s', (name, [passed, failed, skipped]) => {
     expect(testCounts(outputOf(name))).toEqual({ passed, failed, skipped });

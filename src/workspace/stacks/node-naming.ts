@@ -19,6 +19,8 @@ const COMMAND = new RegExp(String.raw`(?:${STRING.source}|\\[\s\S]|[^;&\n"'\\])+
 const SCRIPT_CALL = /^((?:cross-env +)?(?:\w+=\S* +)*)(npm|pnpm|yarn|bun) +(run(?:-script)? +)?(\w[\w:.-]*)( .*)?$/;
 const RUNNER = /(?:^|[\s/])(vitest|jest|react-scripts test|ava|bun test)(?:\.m?js)?(?=\s|$)(.*)/;
 const OTHER_RUNNER = /(^|\s)(mocha|tap|tape|uvu|(node|tsx) --test|(deno|playwright) test)(\s|$)/;
+/** Only at the start, since `tap` is also the name of other runners' reporters. */
+const NODE_TAP = /^(?:\w+=\S* +)*(?:(?:npx|c8|nyc) +)?tap(?=\s|$)/;
 /** Before a runner's name, these make it an argument. */
 const NOT_A_LAUNCHER =
   /(^|\s)(echo|export|install|add|i|turbo|nx|lerna|run-[sp]|npm-run-all|concurrently|npm run)(\s|$)/;
@@ -40,6 +42,7 @@ function runnerIn(command: string): { name: string; args: string } | undefined {
 }
 
 const verboseFlags: FlagsOf = (command) => {
+  if (NODE_TAP.test(command)) return /(--reporter|-R)[= ]?tap\b/.test(command) ? undefined : '--reporter=tap';
   const { name, args = '' } = runnerIn(command) ?? {};
   if (!name || name === 'bun test') return undefined;
   if (name === 'vitest') return /--reporter[= ](verbose|tap)/.test(args) ? undefined : '--reporter=verbose';

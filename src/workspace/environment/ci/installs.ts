@@ -39,7 +39,8 @@ function nodeInstall(manager: string, args: string): Outcome[] | string {
 }
 
 /** What a command that installs comes to: outcomes, or a command for `setup`. Undefined for any other command. */
-export function readInstall(command: string): Outcome[] | string | undefined {
+export function readInstall(given: string): Outcome[] | string | undefined {
+  const command = given.replace(/^npx (?:-y |--yes )?(npm|pnpm|yarn)(?:@\S+)?/, '$1');
   if (BY_THE_STACK.test(command)) return COVERED;
   const after = (pattern: RegExp): string | undefined => {
     const start = pattern.exec(command)?.[0];

@@ -53,7 +53,9 @@ function piecesOf(script: string): Piece[] {
 export const wordsOf = (command: string): string[] =>
   (command.match(/(?:[^\s'"]|'[^']*'|"[^"]*")+/g) ?? []).map((word) => word.replace(/['"]/g, ''));
 
-const LEADING = /^(?:(?:then|do|else|time|env|exec|[!{])\s+|[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s'"(`])*\s+)+/;
+/** Keywords, variables, and the pattern that opens a branch of a `case`. */
+const LEADING =
+  /^(?:[^\s()]+\)\s+)?(?:(?:then|do|else|time|env|exec|[!{])\s+|[A-Za-z_]\w*=(?:"[^"]*"|'[^']*'|[^\s'"(`])*\s+)*/;
 /** The shell's own words, and the tests that only choose a branch. */
 const SYNTAX =
   /^(?:(?:then|do|else|fi|done|esac|[{}]|)$|(?:for|case) |(?:if|elif|while) (?:! )?(?:\[|test |command -v))/;

@@ -35,6 +35,14 @@ export interface Draft extends CheckOutcome {
 const INCIDENTAL_SECRET = /GITHUB_TOKEN|GH_TOKEN|CODECOV|COVERALLS|TURBO|NX_|SONAR|GRADLE|DEVELOCITY|NPM_/i;
 const SETS_VARIABLE = /^echo ["']?(\w+)=(.{0,1000}?)["']? ?>> ?"?\$\{?GITHUB_ENV\}?"?$/;
 
+const WRITES_FOR_GITHUB = /(>>|\btee -a) ?"?\$\{?GITHUB_(OUTPUT|ENV|PATH)\}?"?$/;
+
+/** `$CARGO build` is what its variable makes it. */
+const withItsProgram = (command: string, env: Record<string, string>): string =>
+  command.replace(/^"?\$\{?(\w+)\}?"?(?= |$)/, (word, name: string) =>
+    /^[\w ./+-]+$/.test(env[name] ?? '') ? (env[name] ?? word) : word,
+  );
+
 function needsSecret({ env, ownEnv, name, run }: ResolvedStep): boolean {
   const isLive = /integration|e2e|\blive\b|acceptance|smoke/i.test(`${name} ${run}`);
   return Object.values(isLive ? env : ownEnv)
@@ -101,12 +109,16 @@ async function readStatement(
     return [];
   }
   const { cwd } = place;
-  const effect = await effectOf(job.files, statement, cwd, step.env);
+  const commands = statement.commands.map((command) => withItsProgram(command, step.env));
+  const effect = await effectOf(job.files, { text, commands }, cwd, step.env);
   if (effect.is === 'settled') return effect.outcomes;
   if (/^(\.\.|[/~$\0])/.test(cwd)) return [refusal('works outside the repository', 'step')];
   if (effect.is === 'work') {
-    if (/^(deploy|publish|upload|release|notify|comment|post)\b/i.test(step.name) && !kindOf(effect.behind))
-      return [PUBLISHES];
+    const isUnknown = !kindOf(effect.behind);
+    if (isUnknown && /^(deploy|publish|upload|release|notify|comment|post)\b/i.test(step.name)) return [PUBLISHES];
+    // It judges nothing, so it must not earn a tick.
+    if (isUnknown && (WRITES_FOR_GITHUB.test(text) || /^(show|print|display|dump|list)\b/i.test(step.name)))
+      return [{ fate: 'plumbing' }];
     if (needsSecret(step)) return [refusal('needs a secret', 'step')];
     const programs = [...statement.commands, ...effect.behind.commands].map((command) => wordsOf(command)[0] ?? '');
     return [

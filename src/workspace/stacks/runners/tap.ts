@@ -46,8 +46,15 @@ export function summariesAfter(mark: string, output: string): TestCounts[] {
   });
 }
 
+/** node-tap's last line, under every reporter. */
+const totalsOf = (output: string): TestCounts[] =>
+  [...output.matchAll(/^# \{ total: \d+((?:, \w+: \d+)*) \}$/gm)].map(([, counts = '']) => {
+    const count = (word: string) => Number(counts.match(new RegExp(` ${word}: (\\d+)`))?.[1] ?? 0);
+    return { passed: count('pass'), failed: count('fail'), skipped: count('skip') + count('todo') };
+  });
+
 export const tap: Runner = {
   results,
-  counts: (output) => summariesAfter('#', output),
+  counts: (output) => [...summariesAfter('#', output), ...totalsOf(output)],
   signs: { noTests: [/^TAP version \d+\n1\.\.0\b/m] },
 };
