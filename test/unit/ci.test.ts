@@ -32,6 +32,10 @@ const tools = (declared: Declared): string[] =>
   declared.tools.map(({ name, version, isOptional }) => `${name} ${version}${isOptional ? '?' : ''}`);
 
 describe('checks', () => {
+  it.each(['pytest -v', './run-tests.sh -V'])('include %s, which prints no version', async (run) => {
+    expect((await readSteps(['node -v', 'cargo -V', run])).checks).toMatchObject([{ run }]);
+  });
+
   it('are never steps that judge nothing', async () => {
     const steps = [
       'npx npm@7 ci',

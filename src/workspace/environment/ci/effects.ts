@@ -19,7 +19,10 @@ export type Effect =
 
 const STATE = /^(export |unset |set |shopt |cd |pushd |popd|source |\. |ulimit |trap |[A-Za-z_]\w*=)/;
 const PRINTS =
-  /^((echo|printf|ls|cat|pwd|env|printenv|which|uname|whoami|id|date|df|du|free|nproc|lscpu|tree|head|tail|tee|sort|wc|true|sleep|exit 0|:)(\s|$)|\S+ (--version|-version|version|-vV|-VV|-[vV]|-m site|--info|env)$|git (--no-pager )?(config|log|show|rev-parse|fetch|submodule|lfs|status$|diff$)|(uv )?(pip3?|npm|pnpm|yarn|poetry|cargo|uv) (list|ls|freeze|show|info|why|tree|cache|store)\b|s?ccache |coverage (xml|html|lcov|json|combine|erase)$|deno coverage|go tool cover)/;
+  /^((echo|printf|ls|cat|pwd|env|printenv|which|uname|whoami|id|date|df|du|free|nproc|lscpu|tree|head|tail|tee|sort|wc|true|sleep|exit 0|:)(\s|$)|\S+ (--version|-version|version|-vV|-VV|-m site|--info|env)$|git (--no-pager )?(config|log|show|rev-parse|fetch|submodule|lfs|status$|diff$)|(uv )?(pip3?|npm|pnpm|yarn|poetry|cargo|uv) (list|ls|freeze|show|info|why|tree|cache|store)\b|s?ccache |coverage (xml|html|lcov|json|combine|erase)$|deno coverage|go tool cover)/;
+/** For a test runner, such as `pytest -v`, the same flag asks for more output. */
+const PRINTS_VERSION =
+  /^(node|npm|pnpm|yarn|bun|deno|tsc|python[\d.]*|pip3?|uv|poetry|ruby|gem|bundle|php|composer|perl|g?cc|g\+\+|clang\S*|make|rustc|rustup|cargo|(\.\/)?(mvn|gradle)w?|docker) -[vV]$/;
 const PREPARES = /^(mkdir|chmod|cp|mv|ln|rm|touch|cmake -E) /;
 const WRITES_A_FILE = /[^2&]>>? ?(?!["']?(\$\{?GITHUB_|\/dev\/|&))[^\s>]/;
 /** Local settings, which every command needs, and not only the next check. */
@@ -28,6 +31,8 @@ const INSTALLER =
   /^(install|setup|bootstrap|deps|dependencies|init)([-_:](dev|deps|dependencies|ci|tools|packages|test))*$|[-_]install[-_]/;
 const OTHER_SYSTEM = /\bGO(OS=(?!linux)|ARCH=(?!amd64))\w/;
 const ONLY_IN_CI = /\$\{?((GITHUB|RUNNER)_(?!WORKSPACE|TEMP|OS|STEP_SUMMARY|OUTPUT|ENV|PATH|ACTIONS)\w+)/;
+
+const onlyPrints = (command: string): boolean => [PRINTS, PRINTS_VERSION].some((sign) => sign.test(unwrapped(command)));
 
 const settled = (...outcomes: Outcome[]): Effect => ({ is: 'settled', outcomes });
 
@@ -74,10 +79,9 @@ export async function effectOf(
   cwd: string,
   env: Record<string, string>,
 ): Promise<Effect> {
-  const isQuiet = (command: string): boolean => PRINTS.test(unwrapped(command)) || STATE.test(command);
+  const isQuiet = (command: string): boolean => onlyPrints(command) || STATE.test(command);
   const active = commands.filter((command) => !isQuiet(command) || readInstall(command));
-  if (commands.every((command) => PRINTS.test(unwrapped(command))) && !WRITES_A_FILE.test(text))
-    return settled({ fate: 'plumbing' });
+  if (commands.every(onlyPrints) && !WRITES_A_FILE.test(text)) return settled({ fate: 'plumbing' });
   // A step of its own that only fails passes on another step's verdict.
   if (/^exit \d+$|^rm .*(lock|node_modules)/.test(text)) return settled({ fate: 'plumbing' });
   const used = Object.entries(env).flatMap(([name, value]) => (mentions(text, name) ? unknownsIn(value) : []));
