@@ -55,7 +55,7 @@ export function describeSprint(commit: PastCommit, sprint: PastSprint): string[]
       ...gates.flatMap(({ gate, passed, summary }) => (gate === 'red' || gate === 'checks' || !passed ? summary : [])),
       ...(blocking ? outputOf(blocking) : []),
       ...dropped.map(({ path, reason }) => `Dropped: ${code(path)}. ${reason}`),
-      ...gates.flatMap(({ notProved }) => notProved).map((sentence) => `Not proved: ${sentence}`),
+      ...[...new Set(gates.flatMap(({ notProved }) => notProved))].map((sentence) => `Not proved: ${sentence}`),
     ]),
   ];
 }

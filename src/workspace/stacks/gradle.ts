@@ -134,7 +134,9 @@ export const gradle: Stack = {
       const task = sourceSet === 'commonTest' ? 'jvmTest' : sourceSet;
       // A project's name need not be its folder's.
       const call = project === '.' ? `:${task}` : `--project-dir ${quoted(project)} ${task}`;
-      filters.set(call, [...(filters.get(call) ?? []), `--tests ${name}`]);
+      // Gradle 4 does not find a class in a package by its simple name.
+      const isInPackage = !/\/(java|kotlin|groovy|scala)\/[^/]+$/.test(file);
+      filters.set(call, [...(filters.get(call) ?? []), `--tests ${isInPackage ? `'*.${name}'` : name}`]);
     }
     const runs = [...filters].map(([call, tests]) => `${gradleOf(root)} ${call} ${tests.join(' ')}`);
     return runs.length ? { run: runs.join(' && '), cwd: root.dir } : undefined;
