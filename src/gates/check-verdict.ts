@@ -51,7 +51,7 @@ async function byFindings(bench: Bench, tree: string, { check, before }: Planned
   if (isWhole) {
     return {
       is: 'same',
-      says: `${subject} fails on the base too, and none of its ${counted(run.findings.length, 'finding')} is new. If they end the run early, what comes after them did not run.`,
+      says: `${subject} fails on the base too, with ${counted(run.findings.length, 'finding')}, and none is new. If a finding ends the run early, the rest was not checked.`,
     };
   }
   const lacks = run.findings.length > 0 ? 'its findings cannot all be compared' : 'names no findings';

@@ -227,6 +227,11 @@ describe('a matrix', () => {
 });
 
 describe('tools and setup', () => {
+  it('get a pip that knows dependency groups', async () => {
+    const { setup } = await readSteps(['pip install . --group docs', 'codespell']);
+    expect(setup).toMatchObject([{ run: "pip install --quiet 'pip>=25.1' && pip install -e . --group docs" }]);
+  });
+
   it.each([
     ['lts/*', '*'],
     ['stable', '*'],

@@ -23,7 +23,9 @@ function pipInstall(program: string, args: string): Outcome[] | string {
   if (/git\+|https?:/.test(args)) return [refusal('downloads from the web')];
   // A copy of the project in the venv would hide the change from its tests.
   const editable = args.replace(/(?<! -e| --editable) (["']?\.(?:\[|["']?(?: |$)))/g, ' -e $1');
-  return `${program} install${editable.replace(/ --(system|user|break-system-packages)\b/g, '')}`;
+  // A runner's pip is recent, and the one that comes with Python may not know groups.
+  const upgrade = program === 'pip' && / --group\b/.test(args) ? "pip install --quiet 'pip>=25.1' && " : '';
+  return `${upgrade}${program} install${editable.replace(/ --(system|user|break-system-packages)\b/g, '')}`;
 }
 
 function nodeInstall(manager: string, args: string): Outcome[] | string {
