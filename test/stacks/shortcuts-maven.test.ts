@@ -1,6 +1,7 @@
 import { commonRows } from '../proof/common-rows.ts';
 import type { Dialect } from '../proof/stage.ts';
 import { table } from '../proof/table.ts';
+import { SHORT_JVM } from '../support/samples/maven.ts';
 
 const className = (name: string) => `${name.charAt(0).toUpperCase()}${name.slice(1)}Test`;
 
@@ -28,7 +29,7 @@ const pom = ({ properties = '', surefire = '' } = {}) => ({
 const maven: Dialect = {
   name: 'Maven',
   needs: ['mvn'],
-  manifests: pom(),
+  manifests: { ...pom(), '.mvn/jvm.config': SHORT_JVM },
   source: ({ add = 'a + b', sub, extra = '' }) => ({
     'src/main/java/Calc.java': `public class Calc {
   public static int add(int a, int b) { return ${add}; }

@@ -1,4 +1,4 @@
-import { maven } from './maven.ts';
+import { maven, SHORT_JVM } from './maven.ts';
 import type { Sample } from './sample.ts';
 
 const inModule = (path: string): Record<string, string> => ({ [`cart/${path}`]: maven.files[path] });
@@ -9,6 +9,7 @@ export const gradle: Sample = {
   source: `cart/${maven.source}`,
   title: maven.title,
   files: {
+    'gradle.properties': `org.gradle.jvmargs=${SHORT_JVM}\n`,
     'settings.gradle': "rootProject.name = 'shop'\ninclude 'cart'\n",
     'cart/build.gradle': `plugins { id 'java' }
 repositories { mavenCentral() }

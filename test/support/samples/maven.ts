@@ -1,11 +1,15 @@
 import type { Sample } from './sample.ts';
 
+/** These builds end before the optimising compiler has paid for itself. */
+export const SHORT_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+
 export const maven: Sample = {
   name: 'Maven',
   needs: ['mvn'],
   source: 'src/main/java/shop/Cart.java',
   title: 'addsPrices',
   files: {
+    '.mvn/jvm.config': SHORT_JVM,
     'pom.xml': `<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>shop</groupId>
