@@ -73,6 +73,8 @@ function mentionIn(text: string, resolve: (name: string) => string | undefined):
     const after = text.slice(index + name.length);
     const [position = '', line] = POSITION.exec(after) ?? [];
     const rest = `${text.slice(0, index)} ${after.slice(position.length)}`;
+    // In a sentence, a plain word such as `download` is no file, although a file has that name.
+    if (!line && rest.trim() && !/[./]/.test(name)) continue;
     return { path, line: line ? Number(line) : undefined, rest: oneLine(rest) };
   }
   return undefined;

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { findingsIn } from '../../src/gates/findings.ts';
 import { casesIn } from '../../src/workspace/stacks/runners/junit.ts';
 
-const PATHS = ['src/a.js', 'src/my b.js', 'web/c.ts', 'd.py', 'src/e.rs', 'F.java'];
+const PATHS = ['src/a.js', 'src/my b.js', 'web/c.ts', 'd.py', 'src/e.rs', 'F.java', 'download'];
 const found = (output: string, cwd = '.'): string[] => findingsIn(output, PATHS, cwd).map(({ text }) => text);
 
 test.for<[string, string, string[]]>([
@@ -31,6 +31,7 @@ test.for<[string, string, string[]]>([
     '> lint src/a.js\nChecking d.py\n/workspace/src/a.js:3\n    at f (src/a.js:3:1)',
     [],
   ],
+  ['a word that is also a file', 'Failed to download binary:\ndownload:2: bad', ['download:2 bad']],
   ['a file that is not tracked', 'node_modules/x/src/a.js:1:1: bad\nother.py:1: bad', []],
 ])('findings: %s', ([, output, expected]) => {
   expect(found(output)).toEqual(expected);
