@@ -3,7 +3,7 @@ import { Probot } from 'probot';
 import { z } from 'zod';
 import { messageOf, Problem } from '../domain/problem.ts';
 import { isEnterpriseServer } from './addresses.ts';
-import { Client } from './client.ts';
+import { Client, type Minted } from './client.ts';
 import { Permissions } from './manifest.ts';
 import type { Place } from './place.ts';
 import { NotInstalled, orGone, statusOf } from './refusals.ts';
@@ -30,6 +30,7 @@ const Identity = z.object({
 });
 type Identity = z.infer<typeof Identity>;
 const User = z.object({ id: z.int() });
+const Installation = z.object({ id: z.int(), account: z.object({ login: z.string() }) });
 const Reach = z.object({ repositories: z.tuple([z.object({ id: z.int(), clone_url: z.string() })]) });
 const Token = z.object({ token: z.string(), expires_at: z.string() });
 
@@ -90,14 +91,20 @@ export class App {
   }
 
   async serves(owner: string): Promise<boolean> {
-    const allowed = this.settings.allowedOwners ?? [(await this.identity()).owner?.login?.toLowerCase()];
-    return allowed.includes('*') || allowed.includes(owner.toLowerCase());
+    const { allowedOwners } = this.settings;
+    if (allowedOwners) return allowedOwners.includes('*') || allowedOwners.includes(owner.toLowerCase());
+    const isOwn = async (): Promise<boolean> =>
+      (await this.identity()).owner?.login?.toLowerCase() === owner.toLowerCase();
+    if (await isOwn()) return true;
+    // The App's owner may have been renamed since it was read.
+    this.#identity = undefined;
+    return isOwn();
   }
 
   /** Its tokens are good for this one repository. */
   clientFor(place: Place): Client {
     const key = `${place.installation}/${place.id}/${place.owner}/${place.repo}`;
-    const client = this.#clients.get(key) ?? new Client(this, place, () => this.#mint(place));
+    const client = this.#clients.get(key) ?? new Client(this, place, (now) => this.#mint(now));
     this.#clients.set(key, client);
     return client;
   }
@@ -112,15 +119,25 @@ export class App {
     return { installation, id, owner, repo, cloneUrl };
   }
 
-  async #mint({ installation, id }: Place): Promise<{ value: string; expiresAt: number }> {
+  /** A repository that was transferred, or whose App was installed anew, is found under its new installation. */
+  async #mint(place: Place): Promise<Minted> {
+    const token = await this.#mintAt(place.installation, place.id);
+    if (token) return token;
+    const { apps } = (await this.probot.auth()).rest;
+    const reply = await apps.getRepoInstallation({ owner: place.owner, repo: place.repo, ...ONCE }).catch(orGone);
+    const now = reply && Installation.parse(reply.data);
+    const moved = now && (await this.serves(now.account.login)) && (await this.#mintAt(now.id, place.id));
+    if (moved) return moved;
+    throw new NotInstalled('The App is no longer installed on this repository.');
+  }
+
+  async #mintAt(installation: number, repository: number): Promise<Minted | undefined> {
     const octokit = await this.probot.auth();
     const reply = await octokit.rest.apps
-      .createInstallationAccessToken({ installation_id: installation, repository_ids: [id], ...ONCE })
-      .catch((error: unknown) => {
-        if (statusOf(error) !== 404 && statusOf(error) !== 422) throw error;
-        throw new NotInstalled('The App is no longer installed on this repository.');
-      });
+      .createInstallationAccessToken({ installation_id: installation, repository_ids: [repository], ...ONCE })
+      .catch((error: unknown) => (statusOf(error) === 422 ? undefined : orGone(error)));
+    if (!reply) return undefined;
     const { token, expires_at } = Token.parse(reply.data);
-    return { value: token, expiresAt: Date.parse(expires_at) };
+    return { value: token, expiresAt: Date.parse(expires_at), installation };
   }
 }

@@ -8,10 +8,11 @@ import type { App } from './app.ts';
 import { sayOnce } from './comments.ts';
 import { type Asking, answer, type Desk, deliver, removeLabel } from './desk.ts';
 import type { Event, EventOf } from './events.ts';
+import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
 import { Origin } from './place.ts';
 import { orGone, orShut } from './refusals.ts';
-import { forgetPull, latestRun, markHeard, ourPulls, wasHeard } from './registry.ts';
-import { noteEdit, readIssue } from './source.ts';
+import { forgetPull, markHeard, ourPulls, wasHeard } from './registry.ts';
+import { noteEdit } from './source.ts';
 import { start } from './start.ts';
 import { endWaitingSteps, steer } from './steer.ts';
 
@@ -58,6 +59,7 @@ async function onPullRequest(desk: Desk, event: EventOf<'pull-request'>): Promis
     const isGoing = await deliver(engine, pull.run, event, { name: 'pull-request', isClosed });
     if (!isGoing) await forgetPull(engine.store, place, pull.run);
   }
+  await closeLeftOpen(desk, event);
 }
 
 async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'>): Promise<void> {
@@ -80,11 +82,7 @@ async function onEvent(desk: Desk, event: Exclude<Event, { kind: 'uninstalled' }
   if (event.kind === 'pull-request') return onPullRequest(desk, event);
   if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(desk, event);
   if (event.kind === 'edited') return noteEdit(client, engine.store, event, await triggerConfig(client));
-  await endWaitingSteps(desk, event, event.issue.number);
-  const run = await latestRun(engine.store, { place: event.place, issue: event.issue.number });
-  // News of a closing can come after the issue was reopened, and must not end the run that began then.
-  if (run && (await readIssue(client, event.issue.number).catch(orGone))?.state !== 'open')
-    await deliver(engine, run, event, { name: 'issue-closed' });
+  return onIssueEnded(desk, event);
 }
 
 /** Acts on one queued webhook. Doing so twice has the effect of once. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Gone } from '../state/source.ts';
 import { Account, Place } from './place.ts';
 
 const Issue = z.object({
@@ -23,7 +24,15 @@ export const Event = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('labeled'), ...byPerson, label: z.string() }),
   z.object({ kind: z.literal('comment'), ...byPerson, comment: z.object({ id: z.int(), body: z.string() }) }),
   z.object({ kind: z.literal('edited'), ...byPerson }),
-  z.object({ kind: z.literal('closed'), ...common, place: Place, issue: Issue.pick({ number: true }) }),
+  z.object({
+    kind: z.literal('closed'),
+    ...common,
+    place: Place,
+    issue: Issue.pick({ number: true }),
+    gone: Gone.optional(),
+    /** `repository` is `owner/name`. */
+    movedTo: z.object({ repository: z.string(), issue: z.int() }).optional(),
+  }),
   /** With neither `number` nor `branch`, it is for every pull request of ours. */
   z.object({
     kind: z.literal('pull-request'),
@@ -34,6 +43,8 @@ export const Event = z.discriminatedUnion('kind', [
     isClosed: z.boolean().default(false),
     /** Who asked for changes, when it is about a review. */
     reviewer: Account.nullish(),
+    /** What it says that it closes, when it was merged into a branch where GitHub ignores that. */
+    leftOpen: z.object({ author: z.string().optional(), issues: z.array(z.int()) }).optional(),
   }),
   z.object({
     kind: z.literal('uninstalled'),

@@ -12,11 +12,12 @@ import { clientOf, ensureIssue } from './own-issue.ts';
 import { ensureReview } from './own-review.ts';
 import { Origin } from './place.ts';
 import { ensurePullRequest, fetchPullRequest, readPullRequest } from './pulls.ts';
+import { orGone } from './refusals.ts';
 import { rememberBase, rememberPull } from './registry.ts';
 import { ensureReply } from './reviews.ts';
 import { checkRules } from './rules.ts';
 import { pushVerified, pushWithKey } from './signed-push.ts';
-import { refreeze } from './source.ts';
+import { readIssue, refreeze } from './source.ts';
 
 export interface HostParts {
   app: App;
@@ -25,18 +26,29 @@ export interface HostParts {
   signingKey: SigningKey | undefined;
 }
 
-const Repo = z.object({ default_branch: z.string() });
+const Branch = z.object({ name: z.string() });
 
-function forgeFor(client: Client, repository: Repository, store: Store, run: string, signal: AbortSignal): Forge {
+/** GitHub redirects a renamed branch's old name to the new one. */
+async function nameOfBranch({ octokit, repo }: Client, branch: string): Promise<string | undefined> {
+  const reply = await octokit.repos.getBranch({ ...repo, branch }).catch(orGone);
+  return reply && Branch.parse(reply.data).name;
+}
+
+type Attempt = <Result>(operation: (defaultBranch: string) => Promise<Result>, by?: Client) => Promise<Result>;
+
+function forgeFor(client: Client, repository: Repository, store: Store, run: string, attempt: Attempt): Forge {
   const persistent =
     <Args extends unknown[], Result>(operation: (client: Client, ...args: Args) => Promise<Result>) =>
     (...args: Args): Promise<Result> =>
-      client.persist(() => operation(client, ...args), signal);
+      attempt(() => operation(client, ...args));
   return {
+    nameOfBranch: persistent(nameOfBranch),
+    requireIssue: persistent(async (_, issue: number) => void (await readIssue(client, issue))),
     checkRules: persistent(checkRules),
     findIssue: persistent(findIssue),
     blockersOf: persistent(blockersOf),
-    tick: persistent(tick),
+    // A sub-issue that is gone has no boxes, and its set goes on.
+    tick: (...args) => persistent(tick)(...args).catch(orGone),
     async readPullRequest(number, config) {
       const news = await persistent(readPullRequest)(number, config);
       // GitHub moves a pull request to another base when its own is merged.
@@ -48,9 +60,9 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     ensureReview: persistent(ensureReview),
     async ensureIssue(draft) {
       const there = await persistent(clientOf)(draft.repository);
-      return there.persist(() => ensureIssue(there, draft), signal);
+      return attempt(() => ensureIssue(there, draft), there);
     },
-    refreeze: (source, config) => client.persist(() => refreeze({ client, store, run }, source, config), signal),
+    refreeze: (source, config) => attempt(() => refreeze({ client, store, run }, source, config)),
     async ensurePullRequest(draft) {
       const pull = await persistent(ensurePullRequest)(draft);
       await rememberPull(store, client.place, { number: pull.number, run, branch: draft.branch, base: draft.base });
@@ -69,24 +81,29 @@ export async function gitHubHost(
   const { repository, workspace } = await mirrors.open(
     run.group,
     {
-      url: origin.cloneUrl,
+      get url() {
+        return client.place.cloneUrl;
+      },
       token: () => client.token(),
     },
     origin.installation,
   );
+  let followed: { defaultBranch: string } | undefined;
+  // Each phase asks for our name first, since a public repository that has taken it would answer reads without a fault.
+  const attempt: Attempt = (operation, by = client) =>
+    by.persist(async () => {
+      followed ??= await client.follow();
+      return operation(followed.defaultBranch);
+    }, signal);
   return {
     repository,
     workspace,
     author: signingKey?.author ?? (await client.persist(() => app.author(client), signal)),
-    branches: () =>
-      client.persist(async () => {
-        const [{ data }, heads] = await Promise.all([client.octokit.repos.get(client.repo), repository.fetch()]);
-        return { defaultBranch: Repo.parse(data).default_branch, heads };
-      }, signal),
+    branches: () => attempt(async (defaultBranch) => ({ defaultBranch, heads: await repository.fetch() })),
     push(commit, branch) {
       const push = { client, repository, commit, branch };
       return client.persist(() => (signingKey ? pushWithKey(push, signingKey) : pushVerified(push)), signal);
     },
-    forge: forgeFor(client, repository, store, rootOf(run.id), signal),
+    forge: forgeFor(client, repository, store, rootOf(run.id), attempt),
   };
 }

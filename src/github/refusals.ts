@@ -11,6 +11,11 @@ export class NotInstalled extends Error {
   readonly status = 404;
 }
 
+/** A transferred issue answers with a redirect, which leads to another repository's issue. */
+export class Transferred extends Error {
+  readonly status = 410;
+}
+
 export const statusOf = (error: unknown): number | undefined => Refusal.safeParse(error).data?.status;
 
 export const isGone = (error: unknown): boolean => statusOf(error) === 404 || statusOf(error) === 410;

@@ -119,10 +119,15 @@ export async function pushVerified(push: Push): Promise<Pushed> {
     if (head) await git.updateRef({ ...client.repo, ref: `heads/${branch}`, sha, force: false });
     else await git.createRef({ ...client.repo, ref: `refs/heads/${branch}`, sha });
   } catch (error) {
+    if (lacksPermission(error) && !head) {
+      throw new Problem(
+        `GitHub refused to create \`${branch}\`, as it does when its workflow files are on no other branch and the App lacks the \`workflows\` permission. Grant that permission, and retry.`,
+      );
+    }
     if (lacksPermission(error)) {
       const cause = `GitHub refused to move \`${branch}\`, as it does when a commit brings in a change under \`.github/workflows/\` and the App lacks the \`workflows\` permission.`;
       throw new Problem(
-        `${cause} Merge the base into the branch yourself and reply \`/escalate resume\`, or grant that permission.`,
+        `${cause} Merge the base into the branch yourself and reply \`/escalate resume\`, or grant that permission and retry.`,
       );
     }
     if (statusOf(error) !== 422 && statusOf(error) !== 409) throw error;

@@ -6,13 +6,14 @@ import { cut } from '../domain/text.ts';
 import type { Store } from '../engine/ports.ts';
 import { update } from '../engine/update.ts';
 import type { Source } from '../state/source.ts';
+import { IssueGone } from '../workflows/host.ts';
 import { maySteer, steeringCheck } from './access.ts';
 import type { Client } from './client.ts';
 import { commentsOn } from './comments.ts';
 import type { EventOf, Issue } from './events.ts';
 import { imagesIn } from './images.ts';
 import { Account, groupOf } from './place.ts';
-import { orGone } from './refusals.ts';
+import { isGone, NotInstalled, orGone, statusOf, Transferred } from './refusals.ts';
 
 export interface Keeper {
   client: Client;
@@ -52,9 +53,13 @@ const wordingOf = ({ title, body }: { title: string; body: string }): string =>
     .digest('hex');
 
 export async function readIssue({ octokit, repo }: Client, issue: number): Promise<RestIssue> {
-  return RestIssue.parse(
-    (await octokit.issues.get({ ...repo, issue_number: issue, mediaType: { format: 'full' } })).data,
-  );
+  const request = { ...repo, issue_number: issue, mediaType: { format: 'full' } };
+  const { data } = await octokit.issues.get(request).catch((error: unknown) => {
+    if (error instanceof Transferred) throw new IssueGone(issue, 'transferred');
+    if (error instanceof NotInstalled || !isGone(error)) throw error;
+    throw new IssueGone(issue, statusOf(error) === 410 ? 'deleted' : 'transferred or deleted');
+  });
+  return RestIssue.parse(data);
 }
 
 async function trustedComments(client: Client, issue: Issue, at: number, config: Config): Promise<Source['comments']> {

@@ -18,6 +18,9 @@ const placeOf = ({ installation, repository }: Delivered): Place => ({
   cloneUrl: repository.clone_url,
 });
 
+const closedBy = (body: string): number[] =>
+  [...body.matchAll(/^Closes #(\d{1,9})\b/gm)].map(([, issue]) => Number(issue));
+
 /** Probot has checked the signature. Handlers only queue, and GitHub is told of a failure so that it can be redelivered. */
 export function listen({ probot, settings, log }: App, enqueue: (event: Event) => Promise<void>): void {
   const queue = async (event: { kind: Event['kind']; id: string } & Record<string, unknown>): Promise<void> => {
@@ -37,9 +40,12 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
     const label = action === 'labeled' ? (payload.label?.name ?? '') : undefined;
     return queue({ kind: action, id, at: Date.parse(issue.updated_at), place: placeOf(payload), sender, issue, label });
   });
-  webhooks.on(['issues.closed', 'issues.deleted', 'issues.transferred'], ({ id, payload }) =>
-    queue({ kind: 'closed', id, place: placeOf(payload), issue: payload.issue }),
-  );
+  webhooks.on(['issues.closed', 'issues.deleted', 'issues.transferred'], ({ id, payload }) => {
+    const gone = payload.action === 'closed' ? undefined : payload.action;
+    const to = payload.action === 'transferred' ? payload.changes : undefined;
+    const movedTo = to && { repository: to.new_repository.full_name, issue: to.new_issue.number };
+    return queue({ kind: 'closed', id, place: placeOf(payload), issue: payload.issue, gone, movedTo });
+  });
   webhooks.on('issue_comment.created', async ({ payload }) => {
     const { issue, comment, sender } = payload;
     // Whether a mention is of this App is for the worker to find out, since that can take a call to GitHub.
@@ -55,9 +61,12 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
       comment,
     });
   });
-  webhooks.on(['pull_request.closed', 'pull_request.synchronize'], ({ id, payload }) =>
-    wake(id, payload, { number: payload.pull_request.number, isClosed: payload.action === 'closed' }),
-  );
+  webhooks.on(['pull_request.closed', 'pull_request.synchronize'], ({ id, payload }) => {
+    const { number, merged, base, body, user } = payload.pull_request;
+    const isIgnored = merged && base.ref !== payload.repository.default_branch;
+    const leftOpen = isIgnored ? { author: user?.login, issues: closedBy(body ?? '') } : undefined;
+    return wake(id, payload, { number, isClosed: payload.action === 'closed', leftOpen });
+  });
   webhooks.on('pull_request.edited', async ({ id, payload }) => {
     if (payload.changes?.base) await wake(id, payload, { number: payload.pull_request.number });
   });
@@ -72,7 +81,8 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   });
   webhooks.on('push', async ({ id, payload }) => {
     const branch = /^refs\/heads\/(.*)/.exec(payload.ref)?.[1];
-    if (branch) await wake(id, payload, { branch });
+    // The default branch may have been renamed since a pull request was last read.
+    if (branch) await wake(id, payload, branch === payload.repository.default_branch ? {} : { branch });
   });
   webhooks.on('installation.deleted', ({ id, payload }) =>
     queue({ kind: 'uninstalled', id, installation: payload.installation.id }),

@@ -9,5 +9,7 @@ export const Escalation = z.object({
   reason: z.string(),
   /** Where `/escalate retry` goes on. */
   retryAt: z.string(),
+  /** Only a person's commit can help, so another try is not offered. */
+  needsPush: z.boolean().optional(),
 });
 export type Escalation = z.infer<typeof Escalation>;

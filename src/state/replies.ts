@@ -18,10 +18,13 @@ export function sprintReplies(sprint: Sprint, phase: string): string[] {
   if (phase === 'approval') return ['/sprint approve', ...escalate({ renegotiate: 1, edit: 1, skip: 1, abort: 1 })];
   if (phase !== 'escalated' || !escalation) return workReplies(sprint, phase);
   const isDisputed = !contract && offers.at(-1)?.contract && offers.at(-1)?.review?.verdict === 'fail';
+  const { needsPush } = escalation;
+  // These phases only talk to GitHub, and would fail alike with any other work.
+  const isAboutWork = !['open-pull', 'inspect'].includes(escalation.phase);
   return escalate({
-    retry: true,
-    resume: sprint.pushed && sprint.decision,
-    renegotiate: offers.length > 0 || contract,
+    retry: !needsPush,
+    resume: isAboutWork && sprint.pushed && sprint.decision,
+    renegotiate: isAboutWork && !needsPush && (offers.length > 0 || contract),
     edit: escalation.phase === 'contract' || escalation.phase === 'contract-review',
     force: isDisputed || escalation.kind === 'drift',
     skip: true,

@@ -19,6 +19,10 @@ export function requestOf(command: Extract<Command, { name: 'generate' | 'workfl
   return { workflow: { name: command.workflow, text: command.text }, dryRun: false };
 }
 
+/** How an issue left its repository. Where we may not see it now, GitHub does not say which. */
+export const Gone = z.enum(['transferred', 'deleted', 'transferred or deleted']);
+export type Gone = z.infer<typeof Gone>;
+
 export const SubIssue = z.object({ number: z.int(), title: z.string(), body: z.string(), isClosed: z.boolean() });
 
 /** The issue or Story file, frozen as it stood when it was authorised. */

@@ -7,7 +7,7 @@ import { Verdict } from '../domain/verdict.ts';
 import { Baseline } from '../gates/baseline.ts';
 import { Evidence } from '../gates/proof.ts';
 import { Escalation } from './escalation.ts';
-import { Request, Source } from './source.ts';
+import { Gone, Request, Source } from './source.ts';
 
 export const list = <Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodArray<Item>> => z.array(item).default([]);
 
@@ -108,6 +108,8 @@ export const Work = z.object({
   /** The pull request is not fit to merge as it is. */
   isDraft: z.boolean().optional(),
   pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
+  /** Why it was stopped, when its issue is no longer there. */
+  gone: Gone.optional(),
   /** How it ends, once that is known. */
   outcome: z
     .enum([

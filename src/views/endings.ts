@@ -1,4 +1,5 @@
 import type { Usage } from '../domain/usage.ts';
+import type { Gone } from '../state/source.ts';
 import type { StoryRun } from '../state/story.ts';
 import { commandOf, storyName, type Work } from '../state/work.ts';
 import { bullets, code, prose, text } from './markdown.ts';
@@ -30,6 +31,10 @@ function nothingLeft(
 export const endings = {
   nothingLeft,
   stopped: (story: StoryRun): string => `Stopped. ${code(commandOf(story))} starts again.`,
+  gone: (how: Gone): string => `The run ended, because its issue was ${how}.`,
+  /** For the issue in its new repository, which has our comments but not the run. */
+  transferredHere: (from: string): string =>
+    `The run in ${code(from)} ended, because this issue was transferred. Its questions above no longer take replies, and any work that it pushed stays there. \`/generate\` starts afresh here.`,
   failed: (message: string, { label, request }: StoryRun): string =>
     blocks(
       `Sprintwright cannot go on with this ${request.workflow ? 'request' : 'Story'}.`,
@@ -42,8 +47,8 @@ export const endings = {
     `The issue has been edited by someone whose write access is not confirmed, so no further sprint starts. Read it, then add the ${code(label)} label or comment \`/generate\`.`,
 };
 
-const howItEnded = (it: string): Partial<Record<NonNullable<Work['outcome']>, string>> => ({
-  stopped: `${it} was stopped.`,
+const howItEnded = (it: string, gone: Gone | undefined): Partial<Record<NonNullable<Work['outcome']>, string>> => ({
+  stopped: `${it} was stopped${gone ? `, because its issue was ${gone}` : ''}.`,
   aborted: `${it} was aborted${it === 'The sprint' ? ', and its ticket is open again' : ''}.`,
   skipped: 'The Story was skipped.',
   closed: 'The pull request was closed without a merge, so its ticket is open again and the Story stops.',
@@ -51,7 +56,7 @@ const howItEnded = (it: string): Partial<Record<NonNullable<Work['outcome']>, st
 
 export function workEnding(work: Work, usage: Usage): string | undefined {
   const { outcome, pushed, branch, notPushed, request } = work;
-  const how = outcome && howItEnded(request.workflow ? code(commandOf(work)) : 'The sprint')[outcome];
+  const how = outcome && howItEnded(request.workflow ? code(commandOf(work)) : 'The sprint', work.gone)[outcome];
   const where = pushed && branch ? ` Its work is on ${code(branch)}.` : '';
   return (
     how &&

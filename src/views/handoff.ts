@@ -160,7 +160,11 @@ export function sprintHandoff(sprint: Sprint, escalation: Escalation, usage: Usa
     cause: hypothesis(sprint, escalation),
     state: stateOf(sprint, usage),
     replies: sprintReplies(sprint, 'escalated'),
-    effects: { ...EFFECTS, ...own },
+    effects: {
+      ...EFFECTS,
+      ...(!sprint.pushed && { '/escalate abort': 'End the run. The ticket is open again.' }),
+      ...own,
+    },
     contract: proposed
       ? proposalFrom(
           proposed,

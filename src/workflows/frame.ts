@@ -5,9 +5,9 @@ import { commandOf, known, type Work } from '../state/work.ts';
 import { workStatus } from '../views/progress.ts';
 import { labelled } from '../views/step-reports.ts';
 import { escalationEffects, waitFor, waitForAnswer } from './asking.ts';
-import { tipOf } from './base.ts';
+import { baseNow } from './base.ts';
 import { spentBy } from './budget.ts';
-import { asOf, bodyOf, causeOf, hearCommand, isCommand, isStop } from './hearing.ts';
+import { asOf, bodyOf, causeOf, goneBy, hearCommand, isCommand, isStop } from './hearing.ts';
 import type { Tools } from './host.ts';
 import { escalate } from './loop.ts';
 import { working } from './phase.ts';
@@ -18,9 +18,10 @@ export const isLeaving = ({ phase }: Run): boolean => ['leave', 'hand-off', 'ope
 
 /** What a stop does to any work. Missing for every other message. */
 export function hearStop<State extends Work>(work: State, message: Message, run: Run): Hearing<State> | undefined {
-  const stopped: State = { ...work, outcome: 'stopped' };
+  const body = bodyOf(message);
+  const stopped: State = { ...work, outcome: 'stopped', gone: body.name === 'issue-closed' ? body.gone : undefined };
   // With the App gone, nothing can be pushed or said.
-  if (bodyOf(message).name === 'uninstalled') return { step: { to: 'ended', state: stopped } };
+  if (body.name === 'uninstalled') return { step: { to: 'ended', state: stopped } };
   if (!isStop(message)) return undefined;
   return isLeaving(run) ? { keep: run.phase !== 'leave' } : { step: { to: 'leave', state: stopped } };
 }
@@ -49,6 +50,8 @@ export function failIn<State extends Work>(work: State, phase: string, failure: 
   const cause = causeOf(failure);
   if (phase === 'hand-off') return { to: 'escalated', state: { ...work, notPushed: cause.reason } };
   if (phase === 'leave') return { to: 'ended', state: { ...work, notPushed: cause.reason } };
+  const gone = goneBy(failure);
+  if (gone) return { to: 'leave', state: { ...work, outcome: 'stopped', gone } };
   // A reply that could not be carried out leaves the earlier question's way back as it was.
   const earlier = phase === 'retry' || phase === 'resume' ? work.escalation : undefined;
   return escalate(work, {
@@ -70,7 +73,7 @@ const retry = <State extends Work>(): Phase<State, Tools> =>
     async (tools, work) => {
       const { retryAt, kind } = known(work, 'escalation');
       const spentAtGrant = kind === 'budget' ? spentBy(tools.run) : work.spentAtGrant;
-      const config = await configAt(tools.repository, tipOf(await tools.host.branches(), work.base.branch));
+      const config = await configAt(tools.repository, (await baseNow(tools.host, work)).commit);
       return { to: retryAt, state: { ...work, spentAtGrant, config, escalation: undefined } };
     },
     { isBrief: true },

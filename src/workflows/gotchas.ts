@@ -1,52 +1,126 @@
-import {
-  appendToArchive,
-  GOTCHAS_PATH,
-  type Gotcha,
-  type Lessons,
-  readGotchas,
-  recordLessons,
-} from '../domain/gotchas.ts';
+import { z } from 'zod';
+import { appendToArchive, GOTCHAS_PATH, type Gotcha, readGotchas, recordLessons } from '../domain/gotchas.ts';
+import { MEMORY_PATH, withNotes } from '../domain/memory.ts';
 import { Problem } from '../domain/problem.ts';
+import { readRecord, writeRecord } from '../domain/records.ts';
+import { sprintPath } from '../domain/sprint-record.ts';
 import { fileText } from '../domain/text.ts';
+import { known, type Work } from '../state/work.ts';
 import type { Repository } from '../workspace/repository.ts';
-import { RECORDS } from './records.ts';
+import type { Tools } from './host.ts';
+import { RECORDS, recordsIn } from './records.ts';
+import { takeTurn } from './turn.ts';
 
-/** Each gotchas file by its path, or a warning when one cannot be read, since rewriting that would damage it. */
-async function filesAt(
-  repository: Repository,
-  commit: string,
-): Promise<{ texts?: Map<string, string>; warning?: string }> {
-  const paths = (await repository.listFiles(commit, `${RECORDS}/gotchas`)).filter(
-    (path) => path === GOTCHAS_PATH || /\/archive\/\d{4}-Q\d\.md$/.test(path),
-  );
-  const texts = await repository.readTexts(commit, paths);
-  try {
-    for (const [path, text] of texts) fileText(text, path);
-    return { texts };
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return { warning: `${error.message} Until then, no gotcha is read or written.` };
+/** What one sprint adds to the gotchas and the memory. It waits in a file of its own while another has the turn. */
+const Addition = z.object({
+  ticket: z.string(),
+  date: z.iso.date(),
+  lessons: z.array(z.object({ event: z.string(), action: z.string() })),
+  cited: z.array(z.string()),
+  notes: z.array(z.string()),
+});
+export type Addition = z.infer<typeof Addition>;
+
+const WAITING = `${RECORDS}/lessons`;
+
+const isGotchas = (path: string): boolean =>
+  path === GOTCHAS_PATH || /^\.agent-core\/gotchas\/archive\/\d{4}-Q\d\.md$/.test(path);
+const isShared = (path: string): boolean => isGotchas(path) || path === MEMORY_PATH;
+const hasGotchas = ({ lessons, cited }: Addition): boolean => lessons.length + cited.length > 0;
+
+interface Shared {
+  /** The files that can be read, by path. */
+  texts: Map<string, string>;
+  waiting: (Addition & { path: string })[];
+  warnings: string[];
+  /** False where it would go into a file that cannot be read, since rewriting that would damage it. */
+  canTake(addition: Addition): boolean;
+}
+
+async function sharedAt(repository: Repository, commit: string): Promise<Shared> {
+  const texts = await repository.readTexts(commit, (await repository.listFiles(commit, RECORDS)).filter(isShared));
+  const { records, warnings } = await recordsIn(repository, commit, WAITING, (text, path) => ({
+    ...readRecord(Addition, text, path),
+    path,
+  }));
+  const unreadable: string[] = [];
+  for (const [path, text] of texts) {
+    try {
+      fileText(text, path);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      unreadable.push(path);
+      warnings.push(`${error.message} Until then, what would be added to it waits in \`${WAITING}/\`.`);
+    }
   }
+  if (unreadable.includes(GOTCHAS_PATH)) texts.delete(GOTCHAS_PATH);
+  return {
+    texts,
+    waiting: records.toSorted((a, b) => a.date.localeCompare(b.date)),
+    warnings,
+    canTake: (addition) =>
+      !unreadable.some((path) => (isGotchas(path) ? hasGotchas(addition) : addition.notes.length > 0)),
+  };
 }
 
-export async function gotchasAt(
-  repository: Repository,
-  commit: string,
-): Promise<{ gotchas: Gotcha[]; warnings: string[] }> {
-  const { texts, warning } = await filesAt(repository, commit);
-  return { gotchas: readGotchas(texts?.get(GOTCHAS_PATH)), warnings: warning ? [warning] : [] };
+/** The texts after `additions`, and the hashes of the entries that the last of them added or hit. */
+function withAdditions(
+  before: Map<string, string>,
+  additions: Addition[],
+): { texts: Map<string, string>; hashes: string[]; archived: Record<string, string[]> } {
+  const texts = new Map(before);
+  const archived: Record<string, string[]> = {};
+  let hashes: string[] = [];
+  for (const { ticket, date, notes, ...lessons } of additions) {
+    if (notes.length > 0) texts.set(MEMORY_PATH, withNotes(texts.get(MEMORY_PATH), notes, ticket));
+    const recorded = recordLessons({ ...lessons, text: texts.get(GOTCHAS_PATH), ticketId: ticket, today: date });
+    ({ hashes } = recorded);
+    if (hashes.length === 0) continue;
+    texts.set(GOTCHAS_PATH, recorded.text);
+    for (const [path, lines] of Object.entries(recorded.archived))
+      archived[path] = [...(archived[path] ?? []), ...lines];
+  }
+  return { texts, hashes, archived };
 }
 
-/** The files that record `lessons` on top of `commit`, and the hashes of the entries that were added or hit. */
-export async function gotchaFiles(
+/** The gotchas and the memory, with all that waits to go into them. */
+export async function lessonsAt(
   repository: Repository,
   commit: string,
-  lessons: Omit<Lessons, 'text'>,
-): Promise<{ files: Record<string, string>; hashes: string[] }> {
-  const { texts } = await filesAt(repository, commit);
-  if (!texts) return { files: {}, hashes: [] };
-  const { text, hashes, archived } = recordLessons({ ...lessons, text: texts.get(GOTCHAS_PATH) });
-  const files: Record<string, string> = texts.has(GOTCHAS_PATH) || hashes.length > 0 ? { [GOTCHAS_PATH]: text } : {};
-  for (const [path, lines] of Object.entries(archived)) files[path] = appendToArchive(texts.get(path), lines);
-  return { files, hashes };
+): Promise<{ gotchas: Gotcha[]; memory: string | undefined; warnings: string[] }> {
+  const { texts: stored, waiting, warnings } = await sharedAt(repository, commit);
+  const { texts } = withAdditions(stored, waiting);
+  return { gotchas: readGotchas(texts.get(GOTCHAS_PATH)), memory: texts.get(MEMORY_PATH), warnings };
+}
+
+/** The files that record `own` on the work's base, and the hashes of the gotchas that it added or hit. */
+export async function lessonFiles(
+  tools: Tools,
+  work: Work,
+  own: Addition,
+  isFinished: boolean,
+): Promise<{ files: Record<string, string | null>; hashes: string[] }> {
+  if (!hasGotchas(own) && own.notes.length === 0) return { files: {}, hashes: [] };
+  const shared = await sharedAt(tools.host.repository, work.base.commit);
+  const taken = shared.waiting.filter(shared.canTake);
+  const { texts, hashes, archived } = withAdditions(shared.texts, [...taken, own]);
+  const { sprint } = known(work, 'ids');
+  const claim = {
+    name: 'lessons',
+    isShared,
+    owner: tools.run.id,
+    branch: known(work, 'branch'),
+    record: sprintPath(sprint),
+  };
+  // A person's version of a file stands on the branch, so nothing could be added to it.
+  const mayRewrite = isFinished && shared.canTake(own) && !work.theirRecords?.some(isShared);
+  if (!mayRewrite || !(await takeTurn(tools, work, claim)))
+    return { files: { [`${WAITING}/${sprint}.json`]: writeRecord(own) }, hashes };
+
+  const files = [
+    ...taken.map(({ path }) => [path, null]),
+    ...[...texts].filter(([path, text]) => text !== shared.texts.get(path)),
+    ...Object.entries(archived).map(([path, lines]) => [path, appendToArchive(texts.get(path), lines)]),
+  ];
+  return { files: Object.fromEntries(files), hashes };
 }

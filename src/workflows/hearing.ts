@@ -5,15 +5,16 @@ import type { Message, Run } from '../engine/run.ts';
 import type { Failure, Hearing, Phase } from '../engine/workflow.ts';
 import { ForkFailure } from '../fork/failure.ts';
 import type { Escalation } from '../state/escalation.ts';
+import { Gone } from '../state/source.ts';
 import { answers } from '../views/answers.ts';
 import { blocks } from '../views/parts.ts';
 import { activityLine } from '../views/progress.ts';
-import type { Tools } from './host.ts';
+import { IssueGone, type Tools } from './host.ts';
 
 /** News from GitHub. It only wakes a run, which then looks for itself. */
 export const Signal = z.discriminatedUnion('name', [
   z.object({ name: z.literal('pull-request'), isClosed: z.boolean() }),
-  z.object({ name: z.literal('issue-closed') }),
+  z.object({ name: z.literal('issue-closed'), gone: Gone.optional() }),
   z.object({ name: z.literal('uninstalled') }),
 ]);
 export type Signal = z.infer<typeof Signal>;
@@ -26,6 +27,9 @@ export function isStop(message: Message): boolean {
   const body = bodyOf(message);
   return body.name === 'issue-closed' || (body.name === 'sprint' && body.action === 'stop');
 }
+
+export const goneBy = (failure: Failure): Gone | undefined =>
+  failure.kind === 'threw' && failure.error instanceof IssueGone ? failure.error.how : undefined;
 
 export const notesIn = ({ inbox }: Run): string[] =>
   inbox.map(bodyOf).flatMap((body) => (body.name === 'sprint' && body.action === 'note' ? body.text : []));

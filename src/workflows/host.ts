@@ -1,11 +1,23 @@
 import type { Config } from '../domain/config.ts';
+import { Problem } from '../domain/problem.ts';
 import type { Store } from '../engine/ports.ts';
 import type { Activity, Run } from '../engine/run.ts';
 import type { Model } from '../fork/model.ts';
 import type { Prices } from '../fork/prices.ts';
-import type { Source } from '../state/source.ts';
+import type { Gone, Source } from '../state/source.ts';
 import type { Workspace } from '../workspace/ports.ts';
 import type { Repository } from '../workspace/repository.ts';
+
+/** It ends the work, since nobody can answer a Handoff Document there. */
+export class IssueGone extends Problem {
+  readonly status = 410;
+  readonly how: Gone;
+
+  constructor(issue: number, how: Gone) {
+    super(`Issue #${issue} was ${how}.`);
+    this.how = how;
+  }
+}
 
 export interface Branches {
   defaultBranch: string;
@@ -98,6 +110,10 @@ export interface IssueDraft {
 }
 
 export interface Forge {
+  /** The name that a branch has now, if it was only renamed. */
+  nameOfBranch(branch: string): Promise<string | undefined>;
+  /** Throws `IssueGone`, as does all else that reads the issue. */
+  requireIssue(issue: number): Promise<void>;
   /** Throws a `Problem` when a rule would refuse the branch. */
   checkRules(branch: string): Promise<void>;
   /** Finds an issue by `#number`, or by the Story id that leads its title. */

@@ -5,30 +5,38 @@ import { type TicketStatus, ticketPath } from '../domain/ticket.ts';
 import type { Phase } from '../engine/workflow.ts';
 import { known, treeOf, type Work } from '../state/work.ts';
 import { allTrailers } from '../views/commit.ts';
+import { code } from '../views/markdown.ts';
 import { blocks } from '../views/parts.ts';
 import { pullRequestTitle } from '../views/pull-request.ts';
-import type { Forge, Tools } from './host.ts';
+import { mergeTrees } from '../workspace/merge.ts';
+import { baseNow } from './base.ts';
+import type { Host, Tools } from './host.ts';
 import { assignIds } from './ids.ts';
-import { type WorkTools, working } from './phase.ts';
-import { pushTree } from './push.ts';
+import { type WorkTools, working, workTools } from './phase.ts';
+import { BaseOutdated, pushTree } from './push.ts';
 import { ticketOf } from './records.ts';
+import { shareTree } from './trees.ts';
 
 export async function withPullRequest<State extends Work>(
-  forge: Forge,
+  host: Host,
   work: State,
   revises?: number,
 ): Promise<State & Required<Pick<Work, 'pullRequest'>>> {
+  const { forge } = host;
+  if (!forge) throw new Error('A local run has no pull request');
   const settings = work.config.pullRequest;
+  if (!revises && work.story.issue) await forge.requireIssue(work.story.issue);
+  const base = revises ? work.base : { ...work.base, branch: (await baseNow(host, work)).branch };
   const { warnings, ...pullRequest } = await forge.ensurePullRequest({
     branch: known(work, 'branch'),
     head: known(work, 'pushed'),
     revises,
-    base: work.base.branch,
+    base: base.branch,
     title: pullRequestTitle(work),
     body: known(work, 'report'),
     settings: { ...settings, draft: settings.draft || work.isDraft === true },
   });
-  return { ...work, pullRequest, warnings: [...new Set([...work.warnings, ...warnings])] };
+  return { ...work, base, pullRequest, warnings: [...new Set([...work.warnings, ...warnings])] };
 }
 
 /** Pushes the `tree` and its ticket, to a branch that is named after the `contract`. */
@@ -44,7 +52,24 @@ export async function pushWithTicket<State extends Work>(
   await host.forge?.checkRules(branch);
   const work = { ...before, ids, branch };
   const ticket = writeRecord(ticketOf(run, work, { status, gotchaEntries: [] }));
-  return pushTree(tools, work, await repository.withFiles(treeOf(work), { [ticketPath(ids.ticket)]: ticket }), note);
+  const tree = await repository.withFiles(treeOf(work), { [ticketPath(ids.ticket)]: ticket });
+  try {
+    return await pushTree(tools, work, tree, note);
+  } catch (error) {
+    if (!(error instanceof BaseOutdated)) throw error;
+    const moved = await onNewestBase(tools, work);
+    return pushWithTicket(workTools(tools, moved), moved, status, note);
+  }
+}
+
+/** No role is left to resolve a conflict, so its markers go into a draft that says so. */
+async function onNewestBase<State extends Work>(tools: WorkTools, work: State): Promise<State> {
+  const base = await baseNow(tools.host, work);
+  const { tree, conflicts } = await mergeTrees(tools.repository, work.base.commit, treeOf(work), base.commit);
+  const moved = { ...work, base, tree: await shareTree(tools, base.commit, tree) };
+  if (conflicts.length === 0) return moved;
+  const notice = `**Conflict markers are left in ${conflicts.map((path) => code(path)).join(', ')}**, since the base changed them too.`;
+  return { ...moved, isDraft: true, report: work.report && blocks(notice, work.report) };
 }
 
 /**
@@ -61,10 +86,7 @@ export const proposing = <State extends Work>(): Record<'ship' | 'open-pull', Ph
     { isBrief: true },
   ),
   'open-pull': working<State>(
-    async ({ host: { forge } }, work) => {
-      if (!forge) throw new Error('A local run has no pull request');
-      return { to: 'ended', state: { ...(await withPullRequest(forge, work)), outcome: 'proposed' } };
-    },
+    async ({ host }, work) => ({ to: 'ended', state: { ...(await withPullRequest(host, work)), outcome: 'proposed' } }),
     { isBrief: true },
   ),
 });

@@ -14,13 +14,13 @@ export interface Found<Record> {
   warnings: string[];
 }
 
-async function recordsIn<Record>(
+export async function recordsIn<Record>(
   repository: Repository,
   commit: string,
   folder: string,
   read: (text: string, path: string) => Record,
 ): Promise<Found<Record>> {
-  const paths = (await repository.listFiles(commit, `${RECORDS}/${folder}`)).filter((path) => path.endsWith('.json'));
+  const paths = (await repository.listFiles(commit, folder)).filter((path) => path.endsWith('.json'));
   const found: Found<Record> = { records: [], warnings: [] };
   for (const [path, text] of await repository.readTexts(commit, paths)) {
     try {
@@ -34,10 +34,10 @@ async function recordsIn<Record>(
 }
 
 export const ticketsAt = (repository: Repository, commit: string): Promise<Found<Ticket>> =>
-  recordsIn(repository, commit, 'tickets', readTicket);
+  recordsIn(repository, commit, `${RECORDS}/tickets`, readTicket);
 
 export const sprintsAt = (repository: Repository, commit: string): Promise<Found<SprintRecord>> =>
-  recordsIn(repository, commit, 'sprints', readSprintRecord);
+  recordsIn(repository, commit, `${RECORDS}/sprints`, readSprintRecord);
 
 export const configAt = async (repository: Repository, commit: string): Promise<Config> =>
   parseConfig(await repository.readText(commit, CONFIG_PATH));

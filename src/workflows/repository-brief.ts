@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
 import { matcher } from '../domain/globs.ts';
 import { mostHit } from '../domain/gotchas.ts';
-import { MEMORY_PATH } from '../domain/memory.ts';
 import { cut, lastLines } from '../domain/text.ts';
 import { type BaseCheck, type Baseline, standingOf } from '../gates/baseline.ts';
 import { type Bench, projectAt } from '../gates/bench.ts';
 import { section } from '../roles/brief.ts';
 import type { Role } from '../roles/role.ts';
-import { gotchasAt } from './gotchas.ts';
+import { lessonsAt } from './gotchas.ts';
 import { RECORDS } from './records.ts';
 
 const MAX_FILES = 300;
@@ -64,7 +63,8 @@ export async function repositoryBrief(
       path.includes('/') && !path.startsWith('.github/') ? ` (for files under ${posix.dirname(path)}/)` : '';
     return `# ${path}${scope}\n${cut(text, MAX_INSTRUCTIONS_CHARS)}`;
   });
-  const gotchas = mostHit((await gotchasAt(repository, base)).gotchas, MAX_GOTCHAS);
+  const lessons = await lessonsAt(repository, base);
+  const gotchas = mostHit(lessons.gotchas, MAX_GOTCHAS);
   const checkLines = checks.map(({ name, run, cwd }) => {
     const before = failing.find((check) => check.name === name);
     return `${name}: ${cwd === '.' ? '' : `cd ${cwd} && `}${run}${before ? alreadyFails(before) : ''}`;
@@ -82,6 +82,6 @@ export async function repositoryBrief(
     section('protected_paths', role.writes === 'nothing' ? '' : rules.protectedPaths.join(' ')),
     section('instructions', instructions.join('\n\n')),
     section('gotchas', gotchas.map(({ hash, event, action }) => `[${hash}] ${event}: ${action}`).join('\n')),
-    section('memory', await repository.readText(base, MEMORY_PATH), MAX_INSTRUCTIONS_CHARS),
+    section('memory', lessons.memory, MAX_INSTRUCTIONS_CHARS),
   ];
 }

@@ -1,4 +1,5 @@
 import { topOf } from '../engine/family.ts';
+import { fetchRefs } from '../workspace/git/remote.ts';
 import type { Tools } from './host.ts';
 
 // The runs of one tree keep their git objects together, so each can go on from any other's, for as long as the top lives.
@@ -36,6 +37,9 @@ export async function gather(
     await host.branches();
     const bundle = await stored(tools, commit);
     if (bundle) await host.repository.unbundle(bundle);
+    // After a forced push it is on no branch, but the remote may still serve it.
+    else if (!(await host.repository.has(commit)))
+      await fetchRefs(host.repository.git, host.repository.remote, [commit]);
   }
   for (const tree of wanted.trees ?? []) {
     if (!tree || (await host.repository.has(tree))) continue;

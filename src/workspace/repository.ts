@@ -45,8 +45,10 @@ export class Repository {
 
   static async open(dir: string, remote: Remote): Promise<Repository> {
     const isPath = isLocal(remote.url) && !remote.url.startsWith('file://');
-    const url = isPath ? resolvePath(remote.url) : remote.url;
-    return new Repository(await openBare(resolvePath(dir)), { ...remote, url });
+    return new Repository(
+      await openBare(resolvePath(dir)),
+      isPath ? { ...remote, url: resolvePath(remote.url) } : remote,
+    );
   }
 
   /** Brings every branch, and returns their heads. The remote's `HEAD`, detached or not, resolves as `origin/HEAD`. */

@@ -1,8 +1,10 @@
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
 import { App } from '../../src/github/app.ts';
+import { sayOnce } from '../../src/github/comments.ts';
 import { clientOf, ensureIssue } from '../../src/github/own-issue.ts';
 import { ensureReview } from '../../src/github/own-review.ts';
+import { readIssue } from '../../src/github/source.ts';
 import { startGitHub } from '../support/github/server.ts';
 
 const github = await startGitHub();
@@ -73,4 +75,37 @@ test('no issue is filed where the App is not installed, or for an owner that it 
   github.createRepository({ owner: 'stranger', name: 'bugs', files: { 'README.md': '' } });
   for (const name of ['acme/missing', 'stranger/bugs'])
     await expect(clientOf(client, name)).rejects.toThrow(`No issue can be filed in \`${name}\``);
+});
+
+test('a repository is followed through a rename, whether or not its old name is reused', async () => {
+  const { repo, client } = place('first-name');
+  const issue = await repo.openIssue({ title: 'Ours' });
+  const say = (key: string) => client.persist(() => sayOnce(client, 1, key, 'Hello.'));
+  repo.rename('second-name');
+  await say('one');
+  repo.rename('third-name');
+  const theirs = await place('second-name').repo.openIssue({ title: 'Theirs' });
+  await say('two');
+  expect([issue.comments.length, theirs.comments.length, client.place.cloneUrl]).toEqual([2, 0, repo.cloneUrl]);
+});
+
+test('a transferred issue is never taken for the one that it became', async () => {
+  const { repo, client } = place('leaving');
+  const [open, closed] = [Object.assign(place('open').repo, { isPublic: true }), place('private').repo];
+  for (const target of [open, closed]) await (await repo.openIssue({ title: 'Moves' })).transfer(target);
+  await expect(readIssue(client, 1)).rejects.toThrow('Issue #1 was transferred.');
+  await expect(readIssue(client, 2)).rejects.toThrow('Issue #2 was transferred or deleted.');
+});
+
+test('a repository is followed to a new owner, but only to one that the App serves', async () => {
+  const { repo, client } = place('given-away');
+  const issue = await repo.openIssue({ title: 'Ours' });
+  const say = (key: string) => client.persist(() => sayOnce(client, 1, key, 'Hello.'));
+  for (const owner of ['tools', 'stranger']) github.createRepository({ owner, name: 'installed' });
+  await say('one');
+  repo.transfer('tools');
+  await say('two');
+  repo.transfer('stranger');
+  await expect(say('three')).rejects.toThrow('no longer installed');
+  expect(issue.comments).toHaveLength(2);
 });

@@ -1,8 +1,10 @@
 import { criterionId } from '../../domain/contract.ts';
-import { MEMORY_PATH, MEMORY_TITLE } from '../../domain/crucible/memory.ts';
+import { MEMORY_PATH } from '../../domain/crucible/memory.ts';
 import { bestOf, passes } from '../../domain/crucible/scores.ts';
 import { SETUP_PATH } from '../../domain/crucible/setup.ts';
+import { branchName } from '../../domain/ids.ts';
 import { oneLine } from '../../domain/text.ts';
+import { ticketPath } from '../../domain/ticket.ts';
 import { spentOn } from '../../domain/usage.ts';
 import { crucibleGenerator } from '../../roles/crucible/generator.ts';
 import type { Attempt, Crucible } from '../../state/crucible.ts';
@@ -13,24 +15,34 @@ import { assignIds } from '../ids.ts';
 import { type WorkTools, withChanges, working } from '../phase.ts';
 import { pushWithTicket } from '../propose.ts';
 import { gather } from '../trees.ts';
-import { keep } from './kept.ts';
-import { memoryOf } from './memory.ts';
+import { takeTurn } from '../turn.ts';
+import { keep, keyOf } from './kept.ts';
+import { sharedFiles, waitingFiles } from './memory.ts';
 
 type Chosen = Pick<Attempt, 'title' | 'summary' | 'tree'>;
+
+const NOT_OUR_TURN =
+  'Another change has `.crucible/config.md` and `memory.md` in hand, so this one leaves them alone. Any lessons wait in `.crucible/lessons/`, and an approved set-up stays with this issue.';
 
 /** The work as it is to be pushed: the chosen attempt, the set-up and the memory. */
 async function assembled(tools: WorkTools, crucible: Crucible, { title, summary, tree }: Chosen): Promise<Crucible> {
   const { setupText, learned, base } = crucible;
   const { task, checklist } = known(crucible, 'setup');
   const ids = crucible.ids ?? (await assignIds(tools, await tools.host.branches(), base.commit));
+  const hasTurn = await takeTurn(tools, crucible, {
+    name: 'crucible',
+    isShared: (path) => path === SETUP_PATH || path === MEMORY_PATH,
+    owner: keyOf(tools, crucible),
+    branch: branchName(crucible.config.branchTemplate, ids.ticket, oneLine(title)),
+    record: ticketPath(ids.ticket),
+  });
   await keep(tools, crucible, ({ setup }) => ({
-    setup: setup && setup.text === setupText ? { ...setup, tickets: [...setup.tickets, ids.ticket] } : setup,
+    setup: hasTurn && setup && setup.text === setupText ? { ...setup, tickets: [...setup.tickets, ids.ticket] } : setup,
     memory: { learned, ticket: ids.ticket },
   }));
 
   await gather(tools, { trees: [tree] });
-  const memory = (await memoryOf(tools, crucible)) || `${MEMORY_TITLE}\n`;
-  const files = { ...(setupText && { [SETUP_PATH]: setupText }), [MEMORY_PATH]: memory };
+  const files = hasTurn ? await sharedFiles(tools, crucible) : waitingFiles(crucible, ids.ticket);
   const contract = {
     title: oneLine(title),
     type: 'docs' as const,
@@ -46,6 +58,7 @@ async function assembled(tools: WorkTools, crucible: Crucible, { title, summary,
     ids,
     contract,
     summary,
+    warnings: hasTurn ? crucible.warnings : [...crucible.warnings, NOT_OUR_TURN],
     tree: await tools.share(await tools.repository.withFiles(tree, files)),
   };
 }
@@ -54,10 +67,11 @@ export const conclude = working<Crucible>(
   async (tools, before) => {
     const setup = known(before, 'setup');
     const chosen = known({ attempt: bestOf(before.attempts, setup) }, 'attempt');
-    const report = cruciblePullRequest(before, chosen, spentOn(tools.run));
+    const work = await assembled(tools, before, chosen);
+    const report = cruciblePullRequest(work, chosen, spentOn(tools.run));
     return {
       to: 'ship',
-      state: { ...(await assembled(tools, before, chosen)), report, isDraft: !passes(chosen.marks, setup) },
+      state: { ...work, report, isDraft: !passes(chosen.marks, setup) },
     };
   },
   { isBrief: true },

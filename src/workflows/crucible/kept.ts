@@ -16,7 +16,7 @@ const Kept = z
   .default({});
 type Kept = z.infer<typeof Kept>;
 
-function keyOf({ run }: WorkTools, { story }: Work): string {
+export function keyOf({ run }: WorkTools, { story }: Work): string {
   const name = story.specReference ?? story.id;
   return `crucible/${run.group}/${story.issue ?? createHash('sha256').update(name).digest('hex').slice(0, 16)}`;
 }

@@ -1,16 +1,41 @@
-import { activeEntries, type Entry, MEMORY_PATH } from '../../domain/crucible/memory.ts';
-import { signed, withLearned } from '../../domain/crucible/rewrite.ts';
+import { z } from 'zod';
+import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from '../../domain/crucible/memory.ts';
+import { Learned, signed, withLearned } from '../../domain/crucible/rewrite.ts';
+import { SETUP_PATH } from '../../domain/crucible/setup.ts';
+import { readRecord, writeRecord } from '../../domain/records.ts';
 import { section } from '../../roles/brief.ts';
 import type { Crucible } from '../../state/crucible.ts';
 import { known } from '../../state/work.ts';
 import type { WorkTools } from '../phase.ts';
+import { type Found, recordsIn } from '../records.ts';
 
 const MAX_SHOWN = 30;
 
+/** What a run learned waits here, a file each, while another has the turn to change `memory.md`. */
+const WAITING = '.crucible/lessons';
+
+const waitingAt = ({ repository }: WorkTools, commit: string): Promise<Found<{ path: string; learned: Learned[] }>> =>
+  recordsIn(repository, commit, WAITING, (text, path) => ({ path, learned: readRecord(z.array(Learned), text, path) }));
+
 /** The text of `memory.md`: the base's, with all that has been learned since. */
-export async function memoryOf({ repository }: WorkTools, { base, learned, language }: Crucible): Promise<string> {
-  return withLearned((await repository.readText(base.commit, MEMORY_PATH)) ?? '', learned, language);
+export async function memoryOf(tools: WorkTools, { base, learned, language }: Crucible): Promise<string> {
+  const waiting = (await waitingAt(tools, base.commit)).records.flatMap((file) => file.learned);
+  const text = await tools.repository.readText(base.commit, MEMORY_PATH);
+  return withLearned(text ?? '', [...waiting, ...learned], language);
 }
+
+/** The files that record the set-up and the memory, for the run that has the turn. */
+export async function sharedFiles(tools: WorkTools, crucible: Crucible): Promise<Record<string, string | null>> {
+  const { setupText, base } = crucible;
+  return {
+    ...Object.fromEntries((await waitingAt(tools, base.commit)).records.map(({ path }) => [path, null])),
+    ...(setupText && { [SETUP_PATH]: setupText }),
+    [MEMORY_PATH]: (await memoryOf(tools, crucible)) || `${MEMORY_TITLE}\n`,
+  };
+}
+
+export const waitingFiles = ({ learned }: Crucible, ticket: string): Record<string, string> =>
+  learned.length > 0 ? { [`${WAITING}/${ticket}.json`]: writeRecord(learned) } : {};
 
 export const lessonsOf = async (tools: WorkTools, crucible: Crucible): Promise<Entry[]> =>
   activeEntries(await memoryOf(tools, crucible), known(crucible, 'setup').type);

@@ -8,6 +8,7 @@ import { summarise } from '../../gates/environment-summary.ts';
 import { Setup } from '../../state/setup.ts';
 import { known } from '../../state/work.ts';
 import { nothingToAdd, setupFailure, setupReport, setupTitle } from '../../views/setup.ts';
+import { baseNow } from '../base.ts';
 import { prepareEnvironment } from '../environment/prepare.ts';
 import { failIn, framed, hearBeside } from '../frame.ts';
 import type { Tools } from '../host.ts';
@@ -44,12 +45,13 @@ const ship = working<Setup>(
 );
 
 const openPull = working<Setup>(
-  async ({ host: { forge } }, setup) => {
+  async ({ host }, setup) => {
+    const { forge } = host;
     if (!forge) throw new Error('A local run has no pull request');
     const { warnings, ...pullRequest } = await forge.ensurePullRequest({
       branch: known(setup, 'branch'),
       head: known(setup, 'pushed'),
-      base: setup.base.branch,
+      base: (await baseNow(host, setup)).branch,
       title: setupTitle(setup),
       body: known(setup, 'report'),
       settings: setup.config.pullRequest,

@@ -2,15 +2,18 @@ import { matcher } from '../../domain/globs.ts';
 import { sprintPath } from '../../domain/sprint-record.ts';
 import { cut } from '../../domain/text.ts';
 import { ticketPath } from '../../domain/ticket.ts';
+import { whyRefused } from '../../domain/write-policy.ts';
 import type { Step } from '../../engine/workflow.ts';
 import { projectAt } from '../../gates/bench.ts';
 import { codePhase, verifyPhase } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known, treeOf } from '../../state/work.ts';
 import { isLockFile, isManifest } from '../../workspace/stacks/paths.ts';
-import { tipOf } from '../base.ts';
+import { baseNow } from '../base.ts';
 import type { Branches } from '../host.ts';
 import { assignIds } from '../ids.ts';
+import { escalate } from '../loop.ts';
+import { onlyByHand, theirRecordsOn } from '../push.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
 import type { SprintTools } from './work.ts';
 
@@ -55,8 +58,17 @@ async function requestFor(
 export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<Step<Sprint>> {
   const { repository, host, bench } = tools;
   const branches = await host.branches();
-  const tip = tipOf(branches, before.base.branch);
+  const { commit: tip } = await baseNow(host, before, branches);
   const { tree, conflicts } = await mergeWithBase(tools, before, tip);
+  const { rules } = await projectAt(bench, bench.base);
+  const byHand = [
+    ...conflicts.filter((path) => whyRefused('anything', path, rules)),
+    ...(await theirRecordsOn(repository, before, tip)).conflicts,
+  ];
+  if (byHand.length > 0) {
+    const cause = { kind: 'failed', phase: 'reprove', reason: onlyByHand(byHand), needsPush: true } as const;
+    return escalate(before, cause);
+  }
   const reset = conflicts.filter(cannotHoldMarkers);
   const marked = conflicts.filter((path) => !reset.includes(path));
   const settled = await settleOn(tools, before, tip, await repository.overlay(tree, tip, reset));
@@ -64,7 +76,7 @@ export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<S
   const sprint = await withFreeIds(tools, { ...settled, followUp }, branches);
   if (conflicts.length === 0) return { to: verifyPhase(sprint), state: sprint };
 
-  const isTest = matcher((await projectAt(bench, bench.base)).rules.testPaths);
+  const isTest = matcher(rules.testPaths);
   const { plan } = before;
   const needsTester =
     plan && conflicts.some((path) => isTest(path) || (plan.kind === 'tests' && plan.paths.includes(path)));

@@ -20,7 +20,7 @@ const LOG_LINES = 150;
 const LOG_CHARS = 20_000;
 
 /** Each follow-up has its own rounds. The head keeps the Check Run that it has, which is still true of it. */
-function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
+export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
   const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
   return { ...sprint, ...fresh, followUp: FollowUp.parse(followUp) };
 }

@@ -3,10 +3,18 @@ import type { TicketStatus } from '../../domain/ticket.ts';
 import type { Escalation } from '../../state/escalation.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
-import { pushTree } from '../push.ts';
+import { baseNow } from '../base.ts';
+import { BaseOutdated, pushTree } from '../push.ts';
 import { withRecords } from './records.ts';
 import { salvage } from './salvage.ts';
-import { briefWork, type SprintTools, visibleTree } from './work.ts';
+import { mergeWithBase, settleOn } from './take-up.ts';
+import { briefWork, type SprintTools, sprintTools, visibleTree } from './work.ts';
+
+/** Nothing is proved any more, so no environment is prepared, and a conflict keeps its markers. */
+async function onNewestBase(tools: SprintTools, sprint: Sprint): Promise<Sprint> {
+  const { commit } = await baseNow(tools.host, sprint);
+  return settleOn(tools, { ...sprint, baseline: undefined }, commit, (await mergeWithBase(tools, sprint, commit)).tree);
+}
 
 /** Pushes unfinished work, without the held-out tests. A failure to push must not keep a person from being told. */
 async function pushUnfinished(tools: SprintTools, sprint: Sprint, status: TicketStatus, note: string): Promise<Sprint> {
@@ -20,6 +28,11 @@ async function pushUnfinished(tools: SprintTools, sprint: Sprint, status: Ticket
     return await pushTree(tools, measured, await withRecords(tools, sprint, tree, { status }), note);
   } catch (error) {
     tools.signal.throwIfAborted();
+    // A run that waits moves its work when it goes on. One that ends has no later chance to save it.
+    if (error instanceof BaseOutdated && sprint.outcome) {
+      const moved = await onNewestBase(tools, sprint);
+      return pushUnfinished(sprintTools(tools, moved), moved, status, note);
+    }
     return { ...measured, notPushed: messageOf(error) };
   }
 }

@@ -3,7 +3,7 @@ import { contractOf } from '../../domain/ticket.ts';
 import { openingOf } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { prepareEnvironment } from '../environment/prepare.ts';
-import { gotchasAt } from '../gotchas.ts';
+import { lessonsAt } from '../gotchas.ts';
 import { assignIds } from '../ids.ts';
 import { takeKeptTicket } from './kept-ticket.ts';
 import { briefWork, work } from './work.ts';
@@ -30,7 +30,7 @@ export const prepare = work(async (tools, sprint) => {
   const { host, bench } = tools;
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
-  const warnings = [...sprint.warnings, ...(await gotchasAt(bench.repository, bench.base)).warnings];
+  const warnings = [...sprint.warnings, ...(await lessonsAt(bench.repository, bench.base)).warnings];
   const state = await prepareEnvironment(tools, { ...sprint, warnings });
   return { to: sprint.contract ? 'tier' : openingOf(sprint)[0], state };
 });

@@ -1,5 +1,3 @@
-import { isUtf8 } from 'node:buffer';
-import { MEMORY_PATH, withNotes } from '../../domain/memory.ts';
 import { writeRecord } from '../../domain/records.ts';
 import { type SprintRecord, sprintPath } from '../../domain/sprint-record.ts';
 import { type TicketStatus, ticketPath } from '../../domain/ticket.ts';
@@ -7,18 +5,9 @@ import { spentOn } from '../../domain/usage.ts';
 import type { ProofRecord } from '../../gates/record.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known, roundsOf } from '../../state/work.ts';
-import { gotchaFiles } from '../gotchas.ts';
+import { lessonFiles } from '../gotchas.ts';
 import { ticketOf, timestamp } from '../records.ts';
 import type { SprintTools } from './work.ts';
-
-/** A file that is not UTF-8 would be damaged by an addition, so it gets none. The chain's report lists the notes too. */
-async function memoryFile({ repository }: SprintTools, sprint: Sprint): Promise<Record<string, string>> {
-  const notes = sprint.chain?.memory ?? [];
-  if (notes.length === 0) return {};
-  const bytes = await repository.readFile(sprint.base.commit, MEMORY_PATH);
-  if (bytes && !isUtf8(bytes)) return {};
-  return { [MEMORY_PATH]: withNotes(bytes?.toString(), notes, known(sprint, 'ids').ticket) };
-}
 
 /**
  * The tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.
@@ -35,8 +24,16 @@ export async function withRecords(
   const ids = known(sprint, 'ids');
   const decision = known(sprint, 'decision');
   const [createdAt, updatedAt] = [timestamp(run.createdAt), timestamp(run.enteredAt)];
-  const lessons = sprint.lessons && { ...sprint.lessons, ticketId: ids.ticket, today: updatedAt.slice(0, 10) };
-  const gotchas = lessons ? await gotchaFiles(repository, sprint.base.commit, lessons) : { files: {}, hashes: [] };
+  const notes = (proof && sprint.chain?.memory) ?? [];
+  const learned = {
+    ticket: ids.ticket,
+    date: updatedAt.slice(0, 10),
+    lessons: [],
+    cited: [],
+    ...sprint.lessons,
+    notes,
+  };
+  const gotchas = await lessonFiles(tools, sprint, learned, proof !== undefined);
   const ticket = ticketOf(run, sprint, { status, gotchaEntries: gotchas.hashes, stored: sprint.storedTicket });
   const record: SprintRecord = {
     sprint_id: ids.sprint,
@@ -57,7 +54,6 @@ export async function withRecords(
   };
   return repository.withFiles(tree, {
     ...gotchas.files,
-    ...(proof && (await memoryFile(tools, sprint))),
     [ticketPath(ids.ticket)]: writeRecord(ticket),
     [sprintPath(ids.sprint)]: writeRecord(record),
   });

@@ -1,5 +1,6 @@
 import { failed, passed } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
+import { testMatcher } from '../../gates/bench.ts';
 import { formatCanaries } from '../../gates/format.ts';
 import type { GateResult, TestPlan } from '../../gates/proof.ts';
 import { proveRed } from '../../gates/red.ts';
@@ -15,6 +16,7 @@ import { withNewerTools } from '../environment/newer-tools.ts';
 import type { Changes } from '../fork-role.ts';
 import { record } from '../loop.ts';
 import { withChanges } from '../phase.ts';
+import { unresolved } from './conflict.ts';
 import { escalateAtOnce, route } from './route.ts';
 import { type SprintTools, sprintTools, work } from './work.ts';
 
@@ -56,6 +58,8 @@ export const redFailed = (sprint: Sprint, red: GateResult, tried = ''): Step<Spr
 
 function taskOf({ followUp, plan }: Sprint): string {
   if (!followUp || !plan) return 'Write the tests for this contract.';
+  if (plan.kind === 'existing')
+    return 'This refactoring is implemented, and gets no new tests. Resolve the conflict markers in the test files that <follow_up> names, change nothing else, and report `no_tests`.';
   return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
 }
 
@@ -94,9 +98,14 @@ export async function writeTests(tools: SprintTools, before: Sprint, role = test
   const { report } = result;
   const standing = before.followUp && before.plan;
   const written = await withTests(tools, before, result, (paths) => {
+    if (before.plan?.kind === 'existing') return before.plan;
     if ('tests' in report) return planFrom(report.tests, paths);
     return standing?.kind === 'tests' ? { ...standing, paths } : { kind: 'none', reason: report.noTests };
   });
+  // The role that writes code may not change these, so no later round could.
+  const marked = (await unresolved(tools, written)).filter(await testMatcher(tools.bench));
+  if (marked.length > 0)
+    return route(written, 'red-test', failed(`Conflict markers are left in ${marked.join(', ')}.`));
   if (standing && written.testsTree === before.red?.testsTree && 'noTests' in report) {
     return { to: codePhase(before), state: record(written, 'red-test', passed(report.summary)).work };
   }

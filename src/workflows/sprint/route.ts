@@ -1,10 +1,12 @@
 import type { Step } from '../../engine/workflow.ts';
-import { courseOf, loopOf, openingOf } from '../../state/course.ts';
+import { codePhase, courseOf, loopOf, openingOf } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { escalate, loopOn, type Result, record } from '../loop.ts';
 
 function phaseAfter(sprint: Sprint, phase: string): string {
   const course = [...openingOf(sprint), 'tier', ...courseOf(sprint)];
+  // A refactoring has no such phase of its own, but a conflict in a test calls the tester in.
+  if (phase === 'red-test' && !course.includes(phase)) return codePhase(sprint);
   return course[course.indexOf(phase) + 1] ?? 'untested-hunks';
 }
 

@@ -9,8 +9,9 @@ import { threadReply } from '../../views/answers.ts';
 import { pullRequestBody } from '../../views/pull-request.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import { withPullRequest } from '../propose.ts';
-import { BranchMoved, pushTree } from '../push.ts';
+import { BaseOutdated, BranchMoved, pushTree } from '../push.ts';
 import { unresolved } from './conflict.ts';
+import { following } from './follow-up.ts';
 import { withRecords } from './records.ts';
 import { route } from './route.ts';
 import { claimOf } from './verify.ts';
@@ -37,9 +38,11 @@ export const ship = work(async (tools, before) => {
   let pushed: Sprint;
   try {
     const recorded = await withRecords(tools, before, claim.tree, { status: 'done', proof });
-    pushed = await pushTree(tools, before, recorded, before.followUp?.summary);
+    pushed = await pushTree(tools, before, recorded, open && before.followUp?.summary);
   } catch (error) {
     if (error instanceof BranchMoved) return { to: 'resume', state: before };
+    if (error instanceof BaseOutdated)
+      return { to: 'reprove', state: following(before, { kind: 'conflict', request: '' }) };
     throw error;
   }
 
@@ -56,14 +59,13 @@ export const ship = work(async (tools, before) => {
 });
 
 /** Apart from `ship`, so that the run knows of its proved commit whatever GitHub then does. */
-export const openPull = briefWork(async ({ host: { forge } }, sprint) => {
-  if (!forge) throw new Error('A local run has no pull request');
+export const openPull = briefWork(async ({ host }, sprint) => {
   const { followUp } = sprint;
   const head = known(sprint, 'pushed');
-  const opened = await withPullRequest(forge, sprint, followUp && sprint.pullRequest?.number);
+  const opened = await withPullRequest(host, sprint, followUp && sprint.pullRequest?.number);
   for (const thread of followUp?.threads ?? []) {
     const reply = followUp?.replies.find(({ comment }) => comment === thread)?.text ?? followUp?.summary;
-    await forge.ensureReply(opened.pullRequest.number, thread, threadReply(reply, head));
+    await host.forge?.ensureReply(opened.pullRequest.number, thread, threadReply(reply, head));
   }
   const checkRun = { head, conclusion: 'success' } as const;
   // The base may have moved, or CI failed, before anything could wake the run.

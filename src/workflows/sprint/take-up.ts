@@ -1,5 +1,6 @@
 import { CONFIG_PATH } from '../../domain/config.ts';
 import { matcher } from '../../domain/globs.ts';
+import { branchName } from '../../domain/ids.ts';
 import { Problem } from '../../domain/problem.ts';
 import { projectAt } from '../../gates/bench.ts';
 import { proofAt, requireProvedHead } from '../../gates/find-proof.ts';
@@ -8,7 +9,7 @@ import { courseOf, followsTheGates, verifyPhase } from '../../state/course.ts';
 import { FollowUp, type Sprint } from '../../state/sprint.ts';
 import { known, treeOf } from '../../state/work.ts';
 import { type Merge, mergeTrees } from '../../workspace/merge.ts';
-import { tipOf } from '../base.ts';
+import { baseNow } from '../base.ts';
 import { spentBy } from '../budget.ts';
 import { prepareEnvironment } from '../environment/prepare.ts';
 import { configAt, RECORDS, withoutRecords } from '../records.ts';
@@ -24,9 +25,9 @@ export async function settleOn(old: SprintTools, before: Sprint, base: string, t
   const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintTools(old, moved), moved) : moved;
   const { bench, share } = sprintTools(old, sprint);
   const settled = { ...sprint, tree: await share(tree), red: hasMoved ? undefined : before.red };
-  if (!before.testsTree || !before.plan) return settled;
+  if (!before.plan) return settled;
 
-  const carried = await mergeTrees(repository, before.base.commit, before.testsTree, base);
+  const carried = await mergeTrees(repository, before.base.commit, before.testsTree ?? before.base.commit, base);
   const isTest = matcher((await projectAt(bench, base)).rules.testPaths);
   const tests = (await repository.changes(carried.tree, tree)).map(({ path }) => path).filter((path) => isTest(path));
   const testsTree = await share(await repository.overlay(carried.tree, tree, [...tests, ...carried.conflicts]));
@@ -34,9 +35,12 @@ export async function settleOn(old: SprintTools, before: Sprint, base: string, t
   return { ...settled, testsTree, plan: before.plan.kind === 'tests' ? { ...before.plan, paths } : before.plan };
 }
 
-/** The sprint's base need not be behind `tip`: the pull request may have been moved to another branch. */
+/**
+ * The sprint's base need not be behind `tip`: it may have been rewritten, or the pull request moved to another branch.
+ * What only the old base has then stays with a branch that is pushed, and is left out of work that is not.
+ */
 export async function mergeWithBase({ repository }: SprintTools, sprint: Sprint, tip: string): Promise<Merge> {
-  const ancestor = (await repository.mergeBase(sprint.base.commit, tip)) ?? sprint.base.commit;
+  const ancestor = (sprint.pushed && (await repository.mergeBase(sprint.base.commit, tip))) || sprint.base.commit;
   const merge = await mergeTrees(repository, ancestor, treeOf(sprint), tip);
   const conflicts = merge.conflicts.filter((path) => !isRecord(path));
   return { tree: await withoutRecords(repository, tip, merge.tree), conflicts };
@@ -66,7 +70,7 @@ export async function takeUpBranch(
   const branches = await host.branches();
   const head = branches.heads.get(known(sprint, 'branch'));
   if (!head) throw new Problem(`The branch \`${sprint.branch}\` is gone. Push it again and resume, or retry.`);
-  const merged = await repository.mergeBase(head, tipOf(branches, sprint.base.branch));
+  const merged = await repository.mergeBase(head, (await baseNow(host, sprint, branches)).commit);
   const base = merged && (await repository.isAncestor(sprint.base.commit, merged)) ? merged : sprint.base.commit;
 
   // The run's base may be ahead of the one that its last push stood on.
@@ -116,13 +120,23 @@ export const resume = work(async (tools, before) => {
   return { to: needsTests ? 'red-test' : verifyPhase(sprint), state };
 });
 
+/** A new `branchTemplate` is the cure for a name that is refused or taken. */
+function withBranchBy({ branchTemplate }: Sprint['config'], sprint: Sprint): Sprint {
+  const { pushed, branch, ids, contract, config } = sprint;
+  if (pushed || !branch || !ids || !contract || branchTemplate === config.branchTemplate) return sprint;
+  return { ...sprint, branch: branchName(branchTemplate, ids.ticket, contract.title) };
+}
+
 /** A retry starts from the base's newest commit when that may hold the cure: before any work, or in the configuration. */
 export const retry = work(async (tools, before) => {
   const { repository, host } = tools;
-  const { retryAt, kind, phase } = known(before, 'escalation');
+  const { kind, phase, ...escalation } = known(before, 'escalation');
+  const branches = await host.branches();
+  const isBranchGone = escalation.retryAt === 'open-pull' && !branches.heads.has(known(before, 'branch'));
+  const retryAt = isBranchGone ? 'ship' : escalation.retryAt;
   const spentAtGrant = kind === 'budget' ? spentBy(tools.run) : before.spentAtGrant;
   const sprint: Sprint = { ...before, spentAtGrant, escalation: undefined };
-  const tip = tipOf(await host.branches(), sprint.base.branch);
+  const { commit: tip } = await baseNow(host, sprint, branches);
   if (!sprint.baseline) {
     const base = { ...sprint.base, commit: tip };
     return { to: retryAt, state: { ...sprint, base, config: await configAt(repository, tip) } };
@@ -132,9 +146,11 @@ export const retry = work(async (tools, before) => {
   );
   if (was === is) return { to: retryAt, state: sprint };
 
+  const config = await configAt(repository, tip);
+  const renamed = withBranchBy(config, sprint);
   const merge = await mergeWithBase(tools, sprint, tip);
-  if (merge.conflicts.length > 0) return { to: retryAt, state: { ...sprint, config: await configAt(repository, tip) } };
-  const moved = await settleOn(tools, sprint, tip, merge.tree);
+  if (merge.conflicts.length > 0) return { to: retryAt, state: { ...renamed, config } };
+  const moved = await settleOn(tools, renamed, tip, merge.tree);
   // The proof names its base, so what was proved on the old one is proved again.
   const mustProve = ((kind === 'secrets' || kind === 'drift') && phase !== 'red-test') || followsTheGates(retryAt);
   return { to: mustProve ? verifyPhase(moved) : retryAt, state: moved };

@@ -5,7 +5,7 @@ import { storyReplies } from '../../state/replies.ts';
 import { StoryRun } from '../../state/story.ts';
 import { endings } from '../../views/endings.ts';
 import { storyStatus } from '../../views/progress.ts';
-import { bodyOf, causeOf, hearCommand, type Reply, waitForPerson } from '../hearing.ts';
+import { bodyOf, causeOf, goneBy, hearCommand, type Reply, waitForPerson } from '../hearing.ts';
 import type { Tools } from '../host.ts';
 import { advance, afterSprint, skip } from './advance.ts';
 import { ask, end, read } from './read.ts';
@@ -23,6 +23,7 @@ function act(story: StoryRun, { word, text }: Reply): Hearing<StoryRun> {
 function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
   const body = bodyOf(message);
   if (body.name === 'pull-request') return {};
+  if (body.name === 'issue-closed' && body.gone) return { step: end(story, 'stopped', endings.gone(body.gone)) };
   // Our own merge closes the issue. If work does remain, the next sprint hears of the closing and stops.
   if (body.name === 'issue-closed' && story.followsMerge && run.status === 'working') {
     return { keep: true };
@@ -38,10 +39,13 @@ function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
 }
 
 /** A Story that cannot be read ends the run, since mending its text needs a new go-ahead anyway. */
-const fail = (story: StoryRun, phase: string, failure: Failure): Step<StoryRun> =>
-  phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
+function fail(story: StoryRun, phase: string, failure: Failure): Step<StoryRun> {
+  const gone = goneBy(failure);
+  if (gone) return end(story, 'stopped', endings.gone(gone));
+  return phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
     ? end(story, 'failed', endings.failed(failure.error.message, story))
     : ask(story, causeOf(failure), phase);
+}
 
 const askPerson = waitForPerson(storyReplies, act);
 

@@ -2,7 +2,7 @@ import { Problem } from '../../domain/problem.ts';
 import { type GitResult, type HostGit, revision } from './host-git.ts';
 
 export interface Remote {
-  /** An http(s) URL or a local path. */
+  /** An http(s) URL or a local path. It is read at each use, since a repository can be renamed. */
   url: string;
   /** Called for every fetch and push, because a run outlives a token. */
   token?: () => Promise<string>;

@@ -5,7 +5,7 @@ import { GIT_PATH, serveGit } from './git-http.ts';
 import type { Hub } from './hub.ts';
 import { LFS_PATH, serveLfs } from './lfs.ts';
 import { NEW_APP_PATH, serveNewApp } from './manifest.ts';
-import { found, Refusal } from './refusal.ts';
+import { found, Redirect, Refusal } from './refusal.ts';
 import { serveRest, Violation } from './rest.ts';
 import { ATTACHMENTS, SIGNED_IMAGES } from './shapes.ts';
 import { SIGN_IN_PATH, serveSignIn } from './sign-in.ts';
@@ -41,7 +41,8 @@ export function createListener(hub: Hub, traffic: Traffic, violations: string[])
     const refusal = error instanceof Refusal ? error : new Violation(500, String((error as Error).stack ?? error));
     if (refusal instanceof Violation) violations.push(`${method} ${url}: ${refusal.message}`);
     const { status, message, errors } = refusal;
-    return { status, body: { message, errors, status: String(status) } };
+    const headers = refusal instanceof Redirect ? { location: refusal.location } : undefined;
+    return { status, headers, body: { message, errors, status: String(status) } };
   }
 
   async function serve(message: IncomingMessage, body: Buffer): Promise<Answer> {

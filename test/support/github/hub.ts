@@ -52,10 +52,13 @@ export class Hub {
     return id;
   }
 
-  /** A repository that the token cannot reach looks like one that does not exist. */
+  /** A repository that the token cannot reach looks like one that does not exist. A former name serves until it is reused. */
   repository(fullName: string, token?: Token): Repository {
-    const named = this.repositories.filter((each) => each.fullName.toLowerCase() === fullName.toLowerCase());
-    return found(named.find((each) => !token || reaches(token, each)));
+    const isAsked = (name: string) => name.toLowerCase() === fullName.toLowerCase();
+    const named =
+      this.repositories.find((each) => isAsked(each.fullName)) ??
+      this.repositories.findLast(({ formerNames }) => formerNames.some(isAsked));
+    return found(named && (!token || reaches(token, named)) ? named : undefined);
   }
 
   notify(): void {

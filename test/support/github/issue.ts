@@ -1,7 +1,7 @@
 import { type As, MAINTAINER, timestamp } from './hub.ts';
 import { invalid, limitLength } from './refusal.ts';
 import type { Repository } from './repository.ts';
-import { commentJson, issueJson, labelJson } from './shapes.ts';
+import { commentJson, issueJson, labelJson, repositoryJson } from './shapes.ts';
 
 export interface NewIssue {
   title: string;
@@ -50,6 +50,7 @@ export class Issue {
   /** People with write access can still comment, and an App cannot. */
   locked = false;
   deleted = false;
+  transferredTo: Issue | undefined;
   readonly #seen = new Set<Comment>();
 
   constructor(repository: Repository, { title, body, author = MAINTAINER, labels = [] }: NewIssue) {
@@ -123,6 +124,17 @@ export class Issue {
   delete({ as = MAINTAINER }: As = {}): Promise<void> {
     this.deleted = true;
     return this.announce('deleted', as);
+  }
+
+  /** Gives the issue as it is in `repository`, with its comments and a number of its own. */
+  async transfer(repository: Repository, { as = MAINTAINER }: As = {}): Promise<Issue> {
+    const moved = new Issue(repository, { title: this.title, body: this.body, author: this.author });
+    moved.comments = [...this.comments];
+    repository.issues.push(moved);
+    this.transferredTo = moved;
+    const changes = { new_issue: issueJson(moved), new_repository: repositoryJson(repository) };
+    await this.announce('transferred', as, { changes });
+    return moved;
   }
 
   async reopen({ as = MAINTAINER }: As = {}): Promise<void> {

@@ -10,6 +10,16 @@ export class Refusal extends Error {
   }
 }
 
+/** What was asked for has another address now. */
+export class Redirect extends Refusal {
+  readonly location: string;
+
+  constructor(location: string, status = 301) {
+    super(status, 'Moved Permanently');
+    this.location = location;
+  }
+}
+
 export const invalid = (resource: string, error: { field?: string; code?: string; message?: string }): Refusal =>
   new Refusal(422, 'Validation Failed', [{ resource, code: 'custom', ...error }]);
 

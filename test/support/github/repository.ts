@@ -7,6 +7,7 @@ import { PRE_RECEIVE_HOOK } from './git-http.ts';
 import { type As, type Hub, MAINTAINER, timestamp } from './hub.ts';
 import { Issue, type NewIssue } from './issue.ts';
 import { type NewPull, Pull } from './pull.ts';
+import { found } from './refusal.ts';
 import type { RefUpdate, Rule } from './rules.ts';
 import { pushJson, repositoryJson, userJson } from './shapes.ts';
 
@@ -38,14 +39,16 @@ const entriesOf = (files: Files) =>
 export class Repository {
   readonly hub: Hub;
   readonly id: number;
-  readonly installationId: number;
-  readonly owner: string;
-  readonly name: string;
-  readonly fullName: string;
-  readonly defaultBranch: string;
+  installationId: number;
+  owner: string;
+  name: string;
+  defaultBranch: string;
+  /** Each redirects here, until another repository takes it. */
+  readonly formerNames: string[] = [];
+  /** The name that each renamed branch was given. */
+  readonly renamedBranches = new Map<string, string>();
   readonly collaborators: Record<string, Role>;
   readonly gitDir: string;
-  readonly cloneUrl: string;
   readonly git: BareGit;
   readonly createdAt = timestamp();
   readonly issues: Issue[] = [];
@@ -70,13 +73,41 @@ export class Repository {
     this.installationId = installationId;
     this.owner = options.owner;
     this.name = options.name;
-    this.fullName = `${this.owner}/${this.name}`;
     this.defaultBranch = options.defaultBranch ?? 'main';
     this.collaborators = { [MAINTAINER]: 'write', visitor: 'read', ...options.collaborators };
     this.gitDir = join(hub.directory, `${this.id}.git`);
-    this.cloneUrl = `${hub.url}/${this.fullName}.git`;
     this.git = new BareGit(this.gitDir);
     this.#initialise(options);
+  }
+
+  get fullName(): string {
+    return `${this.owner}/${this.name}`;
+  }
+
+  get cloneUrl(): string {
+    return `${this.hub.url}/${this.fullName}.git`;
+  }
+
+  rename(name: string): void {
+    this.formerNames.push(this.fullName);
+    this.name = name;
+  }
+
+  /** To an owner who has the App on all their repositories. */
+  transfer(owner: string): void {
+    this.formerNames.push(this.fullName);
+    this.owner = owner;
+    this.installationId = found(this.hub.app.installations.find((each) => each.owner === owner)).id;
+  }
+
+  /** Open pull requests follow their base, and one whose head it was is closed. GitHub documents no other webhook. */
+  async renameBranch(from: string, to: string, { as = MAINTAINER }: As = {}): Promise<void> {
+    this.git.run(['branch', '--move', from, to]);
+    this.renamedBranches.set(from, to);
+    if (this.defaultBranch === from) this.defaultBranch = to;
+    const open = this.pulls.filter(({ state }) => state === 'open');
+    for (const pull of open) if (pull.base === from) pull.base = to;
+    await Promise.all(open.filter(({ head }) => head === from).map((pull) => pull.close({ as })));
   }
 
   async openIssue(options: NewIssue): Promise<Issue> {

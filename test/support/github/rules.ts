@@ -68,12 +68,21 @@ export function ruleBreaches(repository: Repository, update: RefUpdate): string[
   );
 }
 
+/** A new branch may have only such workflow files as another branch has, with the same path and contents. */
+function unknownWorkflows(repository: Repository, { before, after }: RefUpdate): string[] {
+  const filesAt = (commit: string) => repository.git.lines(['ls-tree', '-r', commit, '--', '.github/workflows']);
+  const files = before === NO_COMMIT ? filesAt(after) : [];
+  const known = files.length > 0 ? repository.branches().flatMap((branch) => filesAt(`refs/heads/${branch}`)) : [];
+  return files.filter((file) => !known.includes(file)).map((file) => file.replace(/.*?\t/, ''));
+}
+
 /** Counts a workflow that a merge brings in too: GitHub is reported to, and this is the stricter reading. */
 export function workflowRefusal(repository: Repository, update: RefUpdate, token: Token): string | undefined {
   if (allows(token.permissions, 'workflows:write')) return undefined;
-  const [path] = newCommits(repository, update).flatMap((commit) =>
+  const changed = newCommits(repository, update).flatMap((commit) =>
     repository.git.lines(['show', '--format=', '--name-only', '--first-parent', commit, '--', '.github/workflows']),
   );
+  const [path] = [...changed, ...unknownWorkflows(repository, update)];
   return (
     path && `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`
   );

@@ -1,5 +1,6 @@
+import { reaches } from '../hub.ts';
 import { Issue } from '../issue.ts';
-import { found, limitLength, Refusal } from '../refusal.ts';
+import { found, limitLength, Redirect, Refusal } from '../refusal.ts';
 import { created, ok, page, type RepositoryCall, route } from '../route.ts';
 import { issueJson, labelJson } from '../shapes.ts';
 
@@ -21,11 +22,16 @@ const namesOf = (labels: Labels = []): string[] =>
 
 /** The issues API serves pull requests too. */
 export const threadsOf = ({ repository }: RepositoryCall): Issue[] =>
-  [...repository.issues, ...repository.pulls].filter(({ deleted }) => !deleted);
+  [...repository.issues, ...repository.pulls].filter(({ deleted, transferredTo }) => !deleted && !transferredTo);
 
 export function issueOf(call: RepositoryCall): Issue {
   const isAsked = ({ number }: Issue) => number === Number(call.params.issue_number);
-  if (call.repository.issues.find(isAsked)?.deleted) throw new Refusal(410, 'This issue was deleted');
+  const { deleted, transferredTo: moved } = call.repository.issues.find(isAsked) ?? {};
+  if (deleted) throw new Refusal(410, 'This issue was deleted');
+  if (moved && (moved.repository.isPublic || reaches(call.token, moved.repository))) {
+    const rest = call.url.pathname.replace(/.*?\/issues\/\d+/, '');
+    throw new Redirect(`${call.hub.apiUrl}/repositories/${moved.repository.id}/issues/${moved.number}${rest}`);
+  }
   return found(threadsOf(call).find(isAsked));
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { complete } from '../openapi.ts';
-import { found } from '../refusal.ts';
+import { found, Redirect } from '../refusal.ts';
 import { ok, page, type RepositoryCall, route } from '../route.ts';
 import { type Rule, rulesFor } from '../rules.ts';
 import { repositoryJson, userJson } from '../shapes.ts';
@@ -31,9 +31,17 @@ function getContent({ repository: { git }, params: { path = '' }, query: { ref =
   );
 }
 
+function getBranch({ hub, repository, params: { branch = '' } }: RepositoryCall) {
+  const sha = repository.git.resolve(`refs/heads/${branch}`);
+  const renamed = repository.renamedBranches.get(branch);
+  if (!sha && renamed) throw new Redirect(`${hub.apiUrl}/repositories/${repository.id}/branches/${renamed}`);
+  return ok(complete('branch-with-protection', { name: branch, commit: { sha: found(sha, 'Branch not found') } }));
+}
+
 export const repositoryRoutes = [
   route('GET /', ['metadata:read'], ({ repository }) => ok(complete('full-repository', repositoryJson(repository)))),
   route('GET /collaborators/{username}/permission', ['metadata:read'], getPermission),
+  route('GET /branches/{branch}', ['contents:read'], getBranch),
   route('GET /contents/{path}', ['contents:read'], getContent),
   route('GET /rules/branches/{branch}', ['metadata:read'], (call) => {
     const ruleset = { ruleset_source_type: 'Repository', ruleset_source: call.repository.fullName };
