@@ -67,6 +67,7 @@ export class Snapshots {
     const { repository, tree } = this.source;
     const listedAt = Date.now();
     const files = (await this.walker.walk()).files.filter((file) => !this.isFromSetup(file));
+    this.refuseTooMany(files.filter(({ path }) => !this.tracked.has(path)));
     const present = new Map<string, TreeEntry>();
     const unread: FoundFile[] = [];
     for (const file of files) {
@@ -118,6 +119,15 @@ export class Snapshots {
     // Dropping a line from .gitignore does not make what setup installed the fork's work.
     const folders = path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
     return changedAt < this.startedAt + 1 && folders.some((folder) => this.ignoredAtFirst.has(folder));
+  }
+
+  private refuseTooMany(added: FoundFile[]): void {
+    const limit = this.source.sandbox.machine.limits.snapshotFiles;
+    if (added.length <= limit) return;
+    const example = added[Math.floor(added.length / 2)]?.path;
+    throw new Problem(
+      `There are ${added.length} new files, such as ${example}, over the limit of ${limit}. Remove what is not source, or add it to .gitignore.`,
+    );
   }
 
   private batchesOf(files: FoundFile[]): FoundFile[][] {

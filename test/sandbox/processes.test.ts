@@ -163,6 +163,53 @@ describe('limits', () => {
     expect(stderr).toContain('memory limit of 64 MiB');
   });
 
+  test.for([
+    ['a shared mapping', 'm = mmap.mmap(-1, 96 << 20)\nfor _ in range(96): m.write(MIB)'],
+    ['a memory file', 'fd = os.memfd_create("m")\nfor _ in range(96): os.write(fd, MIB)'],
+    [
+      'a System V segment that nobody maps',
+      'c = ctypes.CDLL(None); c.shmat.restype = ctypes.c_void_p\nfor _ in range(12): at = c.shmat(c.shmget(0, 8 << 20, 0o600), None, 0); ctypes.memset(at, 1, 8 << 20); c.shmdt(ctypes.c_void_p(at))',
+    ],
+  ])('memory in %s', async ([, take]) => {
+    const checkout = await checkoutForTest({ limits: { memoryBytes: 64 * MIB } });
+    const script = `import ctypes, mmap, os, time\nMIB = b"x" * (1 << 20)\n${take}\ntime.sleep(20)`;
+    const result = await checkout.run(`python3 -c '${script}'`);
+    expect(result).toMatchObject({ exitCode: 137, stderr: expect.stringContaining('memory limit of 64 MiB') });
+    expect(await sh(checkout, 'ipcs -m')).not.toContain('sandbox');
+  });
+
+  test('memory that several processes share counts once', async () => {
+    const checkout = await checkoutForTest({ limits: { memoryBytes: 128 * MIB } });
+    const script = `import mmap, os, time
+m = mmap.mmap(-1, 60 << 20); os.fork(); os.fork()
+for _ in range(60): m.write(b"x" * (1 << 20))
+time.sleep(1.5)`;
+    expect(await checkout.run(`python3 -c '${script}'`)).toMatchObject({ exitCode: 0, stderr: '' });
+  });
+
+  test.for([
+    ['300 files', 'mkdir -p many; touch many/{1..400}', 'touch ~/{1..400}'],
+    ['4 MiB', 'mkdir -p many; head -c 5M /dev/zero > many/a', 'head -c 5M /dev/zero > ~/a'],
+  ])('a checkout of over %s is stopped, can be cleared, and ends at twice that', async ([limit, fill, more]) => {
+    const checkout = await checkoutForTest({ limits: { diskFiles: 300, diskBytes: 4 * MIB } });
+    const stopped = { exitCode: 137, stderr: expect.stringContaining(`over the sandbox's limit of ${limit}`) };
+    expect(await checkout.run(`${fill}; sleep 90`)).toMatchObject(stopped);
+    expect(await checkout.run('sleep 0.6; rm -r many')).toMatchObject({ exitCode: 0, stderr: '' });
+    expect(await checkout.run(`${fill}; sleep 90`)).toMatchObject(stopped);
+    const goOn = async () => {
+      for (const command of [more, more, 'sleep 90']) await checkout.run(command);
+    };
+    await expect(goOn()).rejects.toThrow('kept growing');
+  });
+
+  test('a snapshot takes only so many new files, and ignored ones do not count', async () => {
+    const checkout = await checkoutForTest({ limits: { snapshotFiles: 20 } });
+    await sh(checkout, 'mkdir out; touch out/{1..21}');
+    await expect(checkout.snapshot()).rejects.toThrow(/21 new files, such as out\/\d+, over the limit of 20/);
+    await sh(checkout, 'echo out > .gitignore');
+    expect(await checkout.snapshot()).toMatch(/^[0-9a-f]{40}$/);
+  });
+
   test('/tmp', async () => {
     const checkout = await checkoutForTest({ limits: { tmpBytes: MIB } });
     expect((await checkout.run('head -c 2M /dev/zero > /tmp/x')).stderr).toContain('No space left');

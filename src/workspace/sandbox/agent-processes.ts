@@ -29,15 +29,34 @@ function endProcesses(mark, leader) {
   for (const pid of leader ? [-leader, ...doomed] : doomed) attempt(() => process.kill(pid, 'SIGKILL'));
 }
 
-// The kernel's limit is for each process; this one is for their sum.
+const procText = (name) => attempt(() => fs.readFileSync('/proc/' + name, 'latin1')) ?? '';
+const sumOf = (amounts) => amounts.reduce((sum, amount) => sum + amount, 0);
+
+// Memory that several processes map is divided among them, where the kernel tells us how.
+function memoryOf(pid) {
+  const bytesIn = (text, field) => 1024 * Number(new RegExp(field + ':\\s*(\\d+)').exec(text)?.[1]);
+  const status = procText(pid + '/status');
+  const mapped = bytesIn(status, 'RssShmem') || 0;
+  const share = mapped && bytesIn(procText(pid + '/smaps_rollup'), 'Pss_Shmem');
+  const descriptors = (attempt(() => fs.readdirSync('/proc/' + pid + '/fd')) ?? []).map((fd) => '/proc/' + pid + '/fd/' + fd);
+  const files = descriptors
+    .flatMap((fd) => attempt(() => fs.readlinkSync(fd).startsWith('/memfd:') && fs.statSync(fd)) || [])
+    .map(({ ino, blocks }) => [ino, blocks * 512]);
+  return { pid, own: bytesIn(status, 'RssAnon') || 0, mapped: Number.isNaN(share) ? mapped : share, files };
+}
+
+// The kernel's limit is for each process's own memory; this one is for their sum, and for what they share.
 function watchMemory(limit) {
   const watch = () => {
-    const sizes = processes().filter(({ pid }) => pid !== 1 && pid !== process.pid).map(({ pid }) => {
-      const status = attempt(() => fs.readFileSync('/proc/' + pid + '/status', 'latin1'));
-      return { pid, bytes: 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? 0) };
-    });
-    if (sizes.reduce((sum, { bytes }) => sum + bytes, 0) <= limit) return;
-    attempt(() => process.kill(sizes.sort((a, b) => b.bytes - a.bytes)[0].pid, 'SIGKILL'));
+    const users = processes().filter(({ pid }) => pid !== 1 && pid !== process.pid).map(({ pid }) => memoryOf(pid));
+    // A memory file or a System V segment takes room although nobody maps it. One that is mapped must not count twice.
+    const segments = sumOf(procText('sysvipc/shm').trim().split('\n').slice(1).map((row) => Number(row.trim().split(/\s+/)[14])));
+    const held = segments + sumOf([...new Map(users.flatMap(({ files }) => files)).values()]);
+    const shared = Math.max(held, sumOf(users.map(({ mapped }) => mapped)));
+    if (shared + sumOf(users.map(({ own }) => own)) <= limit) return;
+    const sizeOf = ({ own, mapped, files }) => own + Math.max(mapped, sumOf(files.map(([, bytes]) => bytes)));
+    attempt(() => process.kill(users.sort((a, b) => sizeOf(b) - sizeOf(a))[0].pid, 'SIGKILL'));
+    if (segments > 0) attempt(() => childProcess.execFileSync('ipcrm', ['--all=shm'], { cwd: '/', env: { PATH: config.path } }));
     for (const command of running) command.outOfMemory = true;
   };
   setInterval(watch, 500);

@@ -9,6 +9,7 @@ import { Agent } from './agent.ts';
 import { AGENT_SCRIPT } from './agent-script.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
 import { commandEnv } from './command-env.ts';
+import { DiskWatch, type Excess } from './disk-watch.ts';
 import type { Machine } from './machine.ts';
 import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { PROXY_SOCKET, startProxy } from './proxy.ts';
@@ -69,6 +70,9 @@ export class Sandbox {
   private signal: AbortSignal | undefined;
   private readonly stopOnAbort = (): void => void this.stop(this.signal?.reason);
   private stopProxy?: () => Promise<void>;
+  private disk?: DiskWatch;
+  /** For the command that is running, or else the next. */
+  private diskNote: string | undefined;
 
   private constructor(machine: Machine, agent: Agent, options: SandboxOptions) {
     this.machine = machine;
@@ -101,6 +105,7 @@ export class Sandbox {
       const { memoryBytes } = machine.limits;
       const config = { ...places, id: randomUUID(), path: machine.env.PATH, homeFiles, memoryBytes, proxy };
       await sandbox.call('start', config, z.undefined());
+      if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, (excess) => sandbox.meet(excess));
       sandbox.stopOn(options.signal);
       return sandbox;
     } catch (error) {
@@ -163,6 +168,7 @@ export class Sandbox {
 
   async stop(reason: unknown = new Error('The checkout is closed')): Promise<void> {
     this.signal?.removeEventListener('abort', this.stopOnAbort);
+    this.disk?.stop();
     const { stopProxy } = this;
     this.stopProxy = undefined;
     await this.agent.stop(reason);
@@ -181,6 +187,12 @@ export class Sandbox {
     return [program('setpriv'), '--inh-caps=-all', '--ambient-caps=-all', program('prlimit'), '--core=0', ...caps];
   }
 
+  private async meet({ message, isFinal }: Excess): Promise<void> {
+    if (isFinal) return this.stop(new Problem(`${message}, and kept growing, so the sandbox was ended.`));
+    this.diskNote = `${message}, so its processes were ended. Remove files before you write more.`;
+    await this.call('endAll', {}, z.undefined());
+  }
+
   private noteRefusal(host: string): void {
     for (const refused of this.refusals) if (refused.size < MAX_REFUSED_HOSTS) refused.add(host);
   }
@@ -188,6 +200,9 @@ export class Sandbox {
   private async limitsMet({ exitCode, outOfMemory }: Outcome, output: string): Promise<string> {
     const { fileBytes, memoryBytes } = this.machine.limits;
     const notes = outOfMemory ? [`The sandbox's memory limit of ${mebibytes(memoryBytes)} ended a process.`] : [];
+    await this.disk?.settle();
+    if (this.diskNote) notes.push(this.diskNote);
+    this.diskNote = undefined;
     if (this.machine.view && exitCode !== 0 && CANNOT_RENAME.test(output)) {
       notes.push(
         'In the sandbox, a folder that came with the checkout can be moved with `mv`, but not renamed in place.',

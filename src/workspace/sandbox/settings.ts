@@ -12,6 +12,11 @@ export interface Limits {
   /** The largest file that a snapshot or a file tool takes. */
   keptFileBytes: number;
   snapshotBytes: number;
+  /** Files that the commit does not have. */
+  snapshotFiles: number;
+  /** What one sandbox writes in `/workspace` and its home folder. Folders count as files. */
+  diskBytes: number;
+  diskFiles: number;
   /** Threads count too. */
   processes: number;
   memoryBytes: number;
@@ -56,6 +61,9 @@ export const DEFAULT_LIMITS: Limits = {
   fileBytes: 512 * MIB,
   keptFileBytes: 100 * MIB,
   snapshotBytes: 500 * MIB,
+  snapshotFiles: 20_000,
+  diskBytes: 20_480 * MIB,
+  diskFiles: 1_000_000,
   processes: 1024,
   memoryBytes: 8192 * MIB,
   tmpBytes: 2048 * MIB,
