@@ -94,7 +94,9 @@ export const Config = z.strictObject({
     .prefault(DEFAULT_RISK_PATHS)
     .describe('Globs by risk layer, from which the drift gate decides the tier again'),
   secretsAllowedIn: list.prefault([]).describe('Globs of fixtures that may hold what looks like a credential'),
-  coldStart: ColdStartMode.default('force').describe('In a new repository: force T2, raise T1 to T2, or neither'),
+  coldStart: ColdStartMode.default('floor').describe(
+    'In a new repository: raise T1 to T2 (floor), run every sprint as T2 (force), or neither',
+  ),
   contract: z
     .strictObject({
       approval: z.enum(['auto', 'required']).default('auto').describe('required: wait for /sprint approve'),

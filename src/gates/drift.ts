@@ -47,7 +47,9 @@ export function proveDrift(bench: Bench, claim: Claim): Promise<GateResult> {
     }
 
     const allowed = higherTier(claim.classified, claim.tier);
-    if (tier <= allowed) return `The change, ${counted(surface, 'file')} apart from tests, stays within ${allowed}.`;
+    const change = `The change, ${counted(surface, 'file')} apart from tests,`;
+    if (tier <= claim.tier) return `${change} stays within ${claim.tier}.`;
+    if (tier <= allowed) return `${change} is ${tier}, which its contract allows. It ran as ${claim.tier}.`;
     const finding = `The change is ${tier}, above the ${allowed} that its contract allows: ${reason}.`;
     if (!claim.driftWaived) throw new Unmet(finding);
     trial.doubt(`${finding} A person let it go on with \`/escalate force\`.`);

@@ -71,6 +71,14 @@ export function openingOf(sprint: Sprint): [string, ...string[]] {
   return sprint.chain?.isInterviewed ? ['interview', 'research', ...planning] : ['research', ...planning];
 }
 
+/** The phases that the contract's own tier has, and that the lower one at which it runs lacks. */
+export function phasesLeftOut(sprint: Sprint): string[] {
+  const { decision } = sprint;
+  if (!decision || chainOf(sprint) || decision.tier >= decision.classified) return [];
+  const course = courseOf(sprint);
+  return PHASES[decision.classified].filter((phase) => !course.includes(phase));
+}
+
 /** The chain's phases, or those of the tier that this sprint needs, in order. */
 export function courseOf(sprint: Sprint): string[] {
   const chain = chainOf(sprint);

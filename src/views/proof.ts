@@ -5,6 +5,7 @@ import type { GateResult } from '../gates/proof.ts';
 import { actorOf } from '../state/actors.ts';
 import { codePhase } from '../state/course.ts';
 import type { Sprint } from '../state/sprint.ts';
+import { loweredTier } from './lowered-tier.ts';
 import { bullets, code, details, fence, table } from './markdown.ts';
 import { blocks, evidenceBlock, exitOf, sentence } from './parts.ts';
 
@@ -110,6 +111,7 @@ export function notProved(sprint: Sprint): string {
   const items = [
     !sandboxed &&
       '**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`), so a role could have tampered with this proof.',
+    loweredTier(sprint),
     unshown.length > 0 && `No gate has shown ${unshown.map(({ id }) => id).join(', ')}, so check that yourself.`,
     ...forced.flatMap((what) => FORCED[what] ?? []),
     followUp?.kind === 'push' && 'The gates ran on commits that a person pushed. No model has tried or read those.',

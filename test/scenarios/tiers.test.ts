@@ -311,7 +311,7 @@ describe.concurrent('cold start', () => {
   test.for([
     { name: 'lowers a T3, with a warning', mode: 'force', risk: 'auth', files: records(19), tier: 'T2', warns: true },
     { name: 'gives way to --force-tier', mode: 'force', risk: 'auth', flag: '--force-tier=T3', tier: 'T3' },
-    { name: 'as a floor keeps a T3', mode: 'floor', risk: 'auth', tier: 'T3' },
+    { name: 'by default keeps a T3', risk: 'auth', tier: 'T3' },
     { name: 'as a floor raises a T1', mode: 'floor', risk: 'doc', tier: 'T2' },
     { name: 'ends with 20 sprints', mode: 'force', risk: 'doc', files: records(20), tier: 'T1' },
     {
@@ -323,7 +323,11 @@ describe.concurrent('cold start', () => {
     },
   ])('$name', async ({ mode, risk, files, flag = '', tier, warns = false }) => {
     const planner = fork(report({ ...DOC_CONTRACT, risk_layer: risk }));
-    const { issue } = await scenario({ config: QUICK.replace('off', mode), files, roles: { planner } });
+    const { issue } = await scenario({
+      config: QUICK.replace('coldStart: off', mode ? `coldStart: ${mode}` : ''),
+      files,
+      roles: { planner },
+    });
     await issue.comment(`/generate --dry-run ${flag}`);
     const contract = await issue.nextComment(/^## Contract.*\*\*Tier/ms);
     expect(contract).toContain(`**Tier ${tier}**`);

@@ -23,7 +23,7 @@ describe('parseConfig', () => {
         protectedPaths: [],
         riskPaths: { auth: expect.any(Array), migration: expect.any(Array) },
         secretsAllowedIn: [],
-        coldStart: 'force',
+        coldStart: 'floor',
         contract: { approval: 'auto' },
         autoContinue: true,
         models: {},
