@@ -47,7 +47,7 @@ export async function init({ write, model, json }: InitFlags): Promise<boolean> 
   const existing = existsSync(path) ? await readFile(path, 'utf8') : undefined;
   const bench = await benchOf(env, origin, existing);
   const kept = keptIn(new FileStore(join(await makeDataDir(env), 'runs')), groupOf(origin));
-  const builder = model ? localBuilder(env, bench) : undefined;
+  const builder = model ? localBuilder(env, bench, groupOf(origin)) : undefined;
   const found = await tried(bench, establishEnvironment(bench, { kept, builder }));
 
   const isProved = !(found instanceof Problem);

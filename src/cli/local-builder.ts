@@ -1,12 +1,16 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { ForkFailure } from '../fork/failure.ts';
 import { runFork } from '../fork/fork.ts';
 import { Journal } from '../fork/journal.ts';
 import { type Bench, openCheckout, projectAt } from '../gates/bench.ts';
+import { FileStore } from '../local/file-store.ts';
 import { environmentBuilder as role } from '../roles/environment-builder.ts';
 import { budgetOf, outOfTime } from '../workflows/budget.ts';
+import { DailySpend, dollars, type Wish } from '../workflows/daily-spend.ts';
 import type { Builder } from '../workflows/environment/builder.ts';
 import { missingForModel } from './model-settings.ts';
-import { type Environment, servicesOf } from './settings.ts';
+import { dataDirOf, type Environment, servicesOf } from './settings.ts';
 
 function journalInMemory(): Journal {
   const pages = new Map<string, Buffer>();
@@ -19,8 +23,8 @@ function journalInMemory(): Journal {
   });
 }
 
-/** The environment-builder for a command that has no run. Its rounds share one sprint's budget. */
-export function localBuilder(env: Environment, bench: Bench): Builder {
+/** The environment-builder for a command that has no run. Its rounds share one sprint's budget, and count in `group`'s day. */
+export function localBuilder(env: Environment, bench: Bench, group: string): Builder {
   const { config, base } = bench;
   const spent: number[] = [];
   const started = Date.now();
@@ -29,7 +33,13 @@ export function localBuilder(env: Environment, bench: Bench): Builder {
     if (missing) throw new ForkFailure('failed', `It needs a model. Set ${missing}`);
     const { model, prices, ceilings } = servicesOf(env);
     const budget = budgetOf(config.budget, ceilings, { grants: 0 });
-    const usd = Math.min(budget.usd, budget.dailyUsd);
+    const daily = new DailySpend(new FileStore(join(dataDirOf(env), 'runs')), group, randomUUID());
+    const own: Wish['own'] = async () => {
+      if (Date.now() - started > budget.minutes * 60_000) throw outOfTime(budget);
+      const left = spent.reduce((rest, amount) => rest - amount, budget.usd);
+      if (left > 0) return { left, prefixes: [] };
+      throw new ForkFailure('budget', `The budget of ${dollars(budget.usd)} is spent (\`budget.usd\`).`);
+    };
     const signal = bench.signal ?? new AbortController().signal;
     const { report } = await runFork({
       ...{ role, model, prices, extraTools, signal },
@@ -39,13 +49,11 @@ export function localBuilder(env: Environment, bench: Bench): Builder {
       journal: journalInMemory(),
       meter: {
         turns: budget.turns,
-        async check() {
-          if (Date.now() - started > budget.minutes * 60_000) throw outOfTime(budget);
-          if (spent.reduce((sum, amount) => sum + amount, 0) < usd) return;
-          throw new ForkFailure('budget', `The budget of $${usd.toFixed(2)} is spent (\`budget.usd\`).`);
-        },
-        async record(usage) {
+        reserve: (usd) => daily.reserve({ usd, dailyUsd: budget.dailyUsd, ceiling: ceilings.dailyUsd, signal, own }),
+        release: () => daily.settle(),
+        record(usage) {
           spent[round] = usage.usd;
+          return daily.settle(usage.usd);
         },
       },
       open: () => openCheckout(bench, { tree: base, preparation }),

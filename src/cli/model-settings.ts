@@ -19,6 +19,8 @@ const Domains = z
   .array(z.string().regex(/^[a-z\d-]+(\.[a-z\d-]+)+$/, 'must be a domain alone, such as nodejs.org'))
   .min(1, 'must name a domain');
 
+const DAY_MS = 86_400_000;
+
 export const ModelVariables = z.object({
   SPRINTWRIGHT_PROVIDER: z
     .string()
@@ -40,6 +42,7 @@ export const ModelVariables = z.object({
   SPRINTWRIGHT_WEB_DOMAINS: list.pipe(Domains).optional(),
   SPRINTWRIGHT_MCP_SERVERS: json.pipe(McpServers).default({}),
   SPRINTWRIGHT_RETRY_MS: positive.default(2000),
+  SPRINTWRIGHT_SILENCE_MS: positive.max(DAY_MS, 'must be a day at most').default(300_000),
 });
 export type ModelVariables = z.infer<typeof ModelVariables>;
 
@@ -86,6 +89,7 @@ export const modelOf = (env: ModelVariables): Model =>
     mcpServers: env.SPRINTWRIGHT_MCP_SERVERS,
     secrets: modelSecretsOf(env),
     retryMs: env.SPRINTWRIGHT_RETRY_MS,
+    silenceMs: env.SPRINTWRIGHT_SILENCE_MS,
   });
 
 async function checkMcpServer([name, server]: [string, McpServers[string]]): Promise<string> {

@@ -1,5 +1,6 @@
 import { Problem } from '../domain/problem.ts';
 import type { Bench } from '../gates/bench.ts';
+import { groupOf } from '../local/host.ts';
 import { replayHistory } from '../replay/replay-history.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
 import { localBuilder } from './local-builder.ts';
@@ -13,9 +14,10 @@ export async function replay(path: string, commits: string[], withModel: boolean
   const sandbox = sandboxOf(env);
   const signal = shutdownSignal();
   await checkSandbox(sandbox);
-  const builderFor = withModel ? (bench: Bench) => localBuilder(env, bench) : undefined;
+  const folder = fromCaller(sandbox, path);
+  const builderFor = withModel ? (bench: Bench) => localBuilder(env, bench, groupOf({ root: folder })) : undefined;
   const options = { commits, dataDir: dataDirOf(env), sandbox, signal, print, onStep: printStep, builderFor };
-  return replayHistory({ ...options, folder: fromCaller(sandbox, path) }).catch((error: unknown) => {
+  return replayHistory({ ...options, folder }).catch((error: unknown) => {
     throw signal.aborted ? new Problem('The replay was interrupted.') : error;
   });
 }

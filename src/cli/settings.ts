@@ -54,6 +54,7 @@ export const Environment = z.object({
   SPRINTWRIGHT_MAX_MINUTES: positive.optional(),
   SPRINTWRIGHT_MAX_TURNS: positive.int().optional(),
   SPRINTWRIGHT_MAX_DAILY_USD: positive.optional(),
+  SPRINTWRIGHT_MAX_STORE_MIB: positive.default(512),
   SPRINTWRIGHT_SIGNING_KEY: z.string().optional(),
   SPRINTWRIGHT_SIGNING_AUTHOR: z
     .string()
@@ -149,6 +150,7 @@ export function servicesOf(env: Environment): Services {
       turns: env.SPRINTWRIGHT_MAX_TURNS,
       dailyUsd: env.SPRINTWRIGHT_MAX_DAILY_USD,
     },
+    storeBytes: env.SPRINTWRIGHT_MAX_STORE_MIB * 2 ** 20,
   };
 }
 

@@ -13,6 +13,8 @@ export interface Store {
   /** Keeps the first bytes that are put under a name, and returns those. */
   putBlob(runId: string, name: string, bytes: Buffer): Promise<Buffer>;
   getBlob(runId: string, name: string): Promise<Buffer | undefined>;
+  /** The room that a run's blobs take. */
+  blobBytes(runId: string): Promise<number>;
   /** Lets a run's blobs go after `BLOB_DAYS`. */
   retireBlobs(runId: string): Promise<void>;
 }

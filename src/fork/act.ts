@@ -1,5 +1,6 @@
 import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
+import { isWitness } from '../roles/role.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { Blocked, type Call, callsIn, type Equipped, inputOf, noSuchTool, resultOf, toolFor } from './calls.ts';
 import { ForkFailure, isMendable } from './failure.ts';
@@ -29,6 +30,9 @@ const BROKEN_STOPS: Record<string, string> = {
   schema_enforcement_failed: 'Your reply did not fit the tools’ schemas, so none of its calls ran. Send it again.',
 };
 
+const EARLY_REPORT =
+  'Your report was not taken: you wrote it before you saw the results of the calls beside it. Read them, and then send `report` alone.';
+
 /** Carries out one reply's calls, in order. */
 export async function act<Report>(actor: Actor<Report>, reply: Reply): Promise<Outcome> {
   const stop = reply.stop_reason ?? '';
@@ -46,9 +50,13 @@ export async function act<Report>(actor: Actor<Report>, reply: Reply): Promise<O
     tell(content, reply, fault);
     return { ...outcome, fault, content };
   }
+  const isEarly = isWitness(actor.role) && calls.some(({ name }) => name !== 'report');
   for (const call of calls) {
     if (outcome.report !== undefined) break;
-    if (isMcpName(call.name)) outcome.content.push(await actor.mcp.use(call));
+    if (call.name === 'report' && isEarly) {
+      outcome.fault = EARLY_REPORT;
+      outcome.content.push(resultOf(call, EARLY_REPORT, true));
+    } else if (isMcpName(call.name)) outcome.content.push(await actor.mcp.use(call));
     else await carryOut(actor, call, outcome);
   }
   return outcome;

@@ -37,6 +37,9 @@ export function cureFor(error: unknown, settings: Provider['settings']): string 
   return mayPass ? undefined : cures[TYPES[status] ?? 'invalid_request_error'];
 }
 
+/** The provider does not charge for a request that it fails itself. */
+export const isReportedByApi = (error: unknown): boolean => error instanceof APIError && error.error !== undefined;
+
 export const waitAskedMs = (error: unknown): number =>
   (error instanceof APIError && Number(error.headers?.get('retry-after')) * 1000) || 0;
 

@@ -1,28 +1,20 @@
-import { totalUsage, type Usage } from '../domain/usage.ts';
 import { systemPromptOf } from '../roles/role.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { type Actor, act } from './act.ts';
+import { Bill, type Meter } from './bill.ts';
 import { onlyReads, toolsOf } from './calls.ts';
 import { ForkFailure, isMendable } from './failure.ts';
 import { type Image, imagesIn } from './image.ts';
 import { type Exchange, type Journal, lastTree, type Outcome, Overtaken } from './journal.ts';
 import { enforce, limitsOf, warningFor } from './limits.ts';
 import { McpTools } from './mcp/tools.ts';
-import type { Block, Model, Opening } from './model.ts';
-import { type Prices, usageOf } from './prices.ts';
-import { turnsOf } from './request.ts';
+import type { Block, Model, Opening, Reply } from './model.ts';
+import type { Prices } from './prices.ts';
+import { requestOf, turnsOf } from './request.ts';
 import { tell } from './web.ts';
 
 /** What lives only as long as one worker's part of a fork. */
 type Means = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
-
-export interface Meter {
-  turns: number;
-  /** Throws a `ForkFailure` when the budget allows no further call. */
-  check(): Promise<void>;
-  /** Takes this fork's whole usage so far, so that saying it twice adds nothing. */
-  record(usage: Usage): Promise<void>;
-}
 
 export interface Fork<Report> extends Omit<Actor<Report>, keyof Means> {
   model: Model;
@@ -121,6 +113,7 @@ async function converse<Report>(
   const { role, journal, meter } = fork;
   const price = fork.model.priceOf(opening.model, fork.prices);
   const limits = limitsOf(meter.turns, price);
+  const bill = new Bill(meter, journal, price, exchanges);
   let whyUnsaved: string | undefined;
   const keepFiles = async (outcome: Outcome): Promise<void> => {
     if (role.writes === 'nothing' || outcome.report !== undefined || outcome.tree) return;
@@ -136,21 +129,31 @@ async function converse<Report>(
     if (!whyUnsaved && !onlyReads(reply)) await keepFiles(outcome);
     await journal.saveOutcome(turn, outcome);
   };
-  const ask = async (turn: number) => {
-    const saved = await journal.reply(turn);
-    if (saved) return saved;
-    enforce(role.name, exchanges, limits);
-    await meter.check();
-    return fork.model.reply(opening, turnsOf(exchanges), limits.replyTokens, fork.signal);
+  /** The last turn's snapshot is taken while the model thinks. */
+  const ask = async (turn: number, saving: Promise<void>): Promise<Reply> => {
+    let paid: Reply | undefined;
+    const obtain = async (): Promise<Reply> => {
+      const saved = await journal.reply(turn);
+      if (saved) return saved;
+      enforce(role.name, exchanges, limits);
+      const request = requestOf(opening, turnsOf(exchanges), limits.replyTokens);
+      paid = await fork.model.reply(request, bill.payerFor(request), fork.signal);
+      return paid;
+    };
+    let kept: Reply | undefined;
+    try {
+      kept = await journal.saveReply(turn, await alongside(obtain(), saving));
+      return kept;
+    } finally {
+      if (paid && JSON.stringify(kept) !== JSON.stringify(paid)) await bill.addLoss(paid.usage);
+    }
   };
 
   let saving = Promise.resolve();
   while (exchanges.at(-1)?.outcome.report === undefined) {
     const turn = exchanges.length;
-    // The last turn's snapshot is taken while the model thinks.
-    const reply = await journal.saveReply(turn, await alongside(ask(turn), saving));
-    const replies = [...exchanges.map((exchange) => exchange.reply), reply];
-    const recording = meter.record(totalUsage(replies.map((paid) => usageOf(paid, price))));
+    const reply = await ask(turn, saving);
+    const recording = bill.record(reply);
     const outcome = await alongside(act({ ...fork, ...means }, reply), recording);
     fork.signal.throwIfAborted();
     exchanges.push({ reply, outcome });

@@ -1,5 +1,6 @@
 import { type ZodType, z } from 'zod';
 import { Block, Opening, Reply } from './model.ts';
+import { Tokens } from './tokens.ts';
 
 /** What followed a reply: the next user turn, and the files as they then stood. */
 export const Outcome = z.object({
@@ -70,6 +71,20 @@ export class Journal {
   async saveOutcome(turn: number, outcome: Outcome): Promise<void> {
     const bytes = Buffer.from(JSON.stringify(outcome));
     if (!bytes.equals(await this.#pages.put(`outcome-${turn}`, bytes))) throw new Overtaken();
+  }
+
+  /** What was paid for and gave no turn: replies that broke off, or that another worker's came before. */
+  async losses(): Promise<Tokens[]> {
+    const losses: Tokens[] = [];
+    for (;;) {
+      const loss = await this.#get(`loss-${losses.length}`, Tokens);
+      if (!loss) return losses;
+      losses.push(loss);
+    }
+  }
+
+  async saveLoss(tokens: Tokens): Promise<void> {
+    await this.#put(`loss-${(await this.losses()).length}`, Tokens, tokens);
   }
 
   /** For a fork that fails in the middle of a turn. */

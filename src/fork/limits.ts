@@ -1,6 +1,7 @@
 import { ForkFailure } from './failure.ts';
 import type { Exchange } from './journal.ts';
 import type { Price } from './prices.ts';
+import { inputTokensOf } from './tokens.ts';
 import { webResultsIn } from './web.ts';
 
 export interface Limits {
@@ -10,13 +11,11 @@ export interface Limits {
   replyTokens: number;
 }
 
-const DEFAULT_WINDOW = 1_000_000;
 const MAX_REPLY_TOKENS = 32_000;
 
-export function limitsOf(turns: number, price: Price | undefined): Limits {
-  const window = price?.window ?? DEFAULT_WINDOW;
+export function limitsOf(turns: number, { window, maxOutput }: Price): Limits {
   // A quarter leaves room in a small window for the half that is full, and for the last tools' output.
-  return { turns, window, replyTokens: price?.maxOutput ?? Math.min(MAX_REPLY_TOKENS, Math.ceil(window / 4)) };
+  return { turns, window, replyTokens: maxOutput ?? Math.min(MAX_REPLY_TOKENS, Math.ceil(window / 4)) };
 }
 
 const REPORT_ATTEMPTS = 3;
@@ -28,10 +27,9 @@ function contextOf(exchanges: readonly Exchange[]): number {
   const reply = exchanges.at(-1)?.reply;
   if (!reply) return 0;
   const { usage } = reply;
-  const cached = (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
   // The API reads the conversation again after each web call, and gives the sum.
   const readings = 1 + webResultsIn(reply).length;
-  return (usage.input_tokens + cached) / readings + usage.output_tokens;
+  return inputTokensOf(usage) / readings + usage.output_tokens;
 }
 
 /** How many turns in a row, up to the last, made the same calls. Results differ by timings alone, so they do not count. */

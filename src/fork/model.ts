@@ -8,7 +8,8 @@ import { ModelUnavailable } from './failure.ts';
 import type { McpServers } from './mcp/settings.ts';
 import { type Price, type Prices, priceOf } from './prices.ts';
 import type { Client, Provider } from './providers.ts';
-import { requestOf } from './request.ts';
+import { type Listening, Silence, streamReply } from './stream.ts';
+import { Tokens } from './tokens.ts';
 import type { WebTool } from './web.ts';
 
 export type Block = Anthropic.ContentBlockParam;
@@ -25,13 +26,7 @@ export const Reply = z.object({
   content: z.array(Block),
   stop_reason: z.string().nullable(),
   stop_details: z.object({ category: z.string().nullish(), explanation: z.string().nullish() }).nullish(),
-  usage: z.object({
-    input_tokens: z.number(),
-    output_tokens: z.number(),
-    cache_read_input_tokens: z.number().nullish(),
-    cache_creation_input_tokens: z.number().nullish(),
-    server_tool_use: z.object({ web_search_requests: z.number().nullish() }).nullish(),
-  }),
+  usage: Tokens,
 });
 export type Reply = z.infer<typeof Reply>;
 
@@ -59,9 +54,20 @@ export interface ModelSettings {
   secrets: readonly string[];
   /** The first wait after a passing fault. Each later one is twice as long. */
   retryMs: number;
+  /** How long a stream may send nothing but pings. */
+  silenceMs: number;
+}
+
+/** Every attempt at a reply can cost money. */
+export interface Payer {
+  /** Throws when the budget allows no further one. */
+  beforeAttempt(): Promise<void>;
+  /** `lost` is what the attempt used, if it is charged for. */
+  afterFailure(lost: Tokens | undefined): Promise<void>;
 }
 
 const ATTEMPTS = 7;
+const SILENCES = 3;
 const LONGEST_WAIT_MS = 120_000;
 const CHECK_MS = 30_000;
 
@@ -79,7 +85,7 @@ export class Model {
     return this.#settings.defaultId;
   }
 
-  priceOf(model: string, prices: Prices): Price | undefined {
+  priceOf(model: string, prices: Prices): Price {
     return priceOf(model, prices, this.#providerOf(model).isRegional?.(model) ?? false);
   }
 
@@ -96,14 +102,21 @@ export class Model {
     );
   }
 
-  async reply(opening: Opening, turns: readonly Turn[], maxTokens: number, signal: AbortSignal): Promise<Reply> {
-    const request = requestOf(opening, turns, maxTokens);
-    for (let attempt = 1; ; attempt++) {
+  async reply(request: Anthropic.MessageStreamParams, payer: Payer, signal: AbortSignal): Promise<Reply> {
+    for (let attempt = 1, silences = 0; ; attempt++) {
+      await payer.beforeAttempt();
+      let lost: Tokens | undefined;
+      const onLoss = (used: Tokens): void => {
+        lost = used;
+      };
       try {
-        return await this.#send(request, signal);
+        // A model that thinks for long sends only pings too, so each silence doubles the time.
+        return await this.#send(request, { signal, silenceMs: this.#settings.silenceMs * 2 ** silences, onLoss });
       } catch (error) {
+        await payer.afterFailure(lost);
         signal.throwIfAborted();
-        await this.#giveUp(error, opening.model, attempt, ATTEMPTS);
+        if (error instanceof Silence) silences++;
+        await this.#giveUp(error, request.model, attempt, silences < SILENCES ? ATTEMPTS : attempt);
         const wait = Math.max(waitAskedMs(error), this.#settings.retryMs * 2 ** (attempt - 1));
         await sleep(Math.min(wait, LONGEST_WAIT_MS), undefined, { signal });
       }
@@ -113,9 +126,10 @@ export class Model {
   /** The cheapest real request, tried once. Says who answered. */
   async check(model: string): Promise<string> {
     const signal = AbortSignal.timeout(CHECK_MS);
-    await this.#send({ model, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] }, signal).catch((error) =>
-      this.#giveUp(signal.aborted ? signal.reason : error, model, 1, 1),
-    );
+    await this.#send(
+      { model, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] },
+      { signal, silenceMs: 2 * CHECK_MS },
+    ).catch((error) => this.#giveUp(signal.aborted ? signal.reason : error, model, 1, 1));
     return `${model} answers at ${this.#providerOf(model).name}.`;
   }
 
@@ -132,12 +146,11 @@ export class Model {
     return this.#settings.endpoints.get(model) ?? this.#settings.provider;
   }
 
-  async #send(request: Anthropic.MessageStreamParams, signal: AbortSignal): Promise<Reply> {
+  async #send(request: Anthropic.MessageStreamParams, listening: Listening): Promise<Reply> {
     const provider = this.#providerOf(request.model);
     const client = this.#clients.get(provider) ?? (await provider.connect());
     const model = provider.idOf?.(request.model) ?? request.model;
-    const message = await client.messages.stream({ ...request, model }, { signal }).finalMessage();
-    if (message.stop_reason === null) throw new Error('the stream ended early');
+    const message = await streamReply(client, { ...request, model }, listening);
     // Kept only once it has worked: Vertex AI's client holds on to a failed search for credentials.
     this.#clients.set(provider, client);
     return Reply.parse(message);

@@ -1,18 +1,23 @@
 import { z } from 'zod';
 import { totalUsage, type Usage } from '../domain/usage.ts';
-import type { Reply } from './model.ts';
+import type { Tokens } from './tokens.ts';
 
 /** Dollars for a million tokens; then the context window and the longest reply, in tokens. */
-const Price = z.strictObject({
+const Listed = z.strictObject({
   input: z.number().nonnegative(),
   output: z.number().nonnegative(),
   window: z.int().positive().optional(),
   maxOutput: z.int().positive().optional(),
 });
-export type Price = z.infer<typeof Price>;
 
-export const Prices = z.record(z.string(), Price);
+export const Prices = z.record(z.string(), Listed);
 export type Prices = z.infer<typeof Prices>;
+
+export interface Price extends z.infer<typeof Listed> {
+  window: number;
+  /** The model is not listed, so these are the highest prices that are. */
+  isAssumed: boolean;
+}
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 
@@ -27,6 +32,9 @@ export const PRICES: Prices = {
   'claude-haiku-5-5': { input: 0.5, output: 2.5 },
 };
 
+/** Of every model in `PRICES`, and of any other. */
+const WINDOWS = { known: 1_000_000, unknown: 200_000 };
+
 const CACHE_WRITE = 1.25;
 const CACHE_READ = 0.1;
 const REGIONAL = 1.1;
@@ -35,22 +43,26 @@ const USD_A_SEARCH = 0.01;
 /** What Bedrock puts before Anthropic's id, and what it or Vertex AI puts after. */
 const AFFIXES = /^.*\banthropic\.|([-@]\d{8})?(-v\d+(:\d+)?)?$/g;
 
-export function priceOf(model: string, prices: Prices, isRegional: boolean): Price | undefined {
-  const id = [model, model.replace(AFFIXES, '')].find((each) => Object.hasOwn(prices, each));
-  const price = id === undefined ? undefined : prices[id];
-  return price && isRegional ? { ...price, input: price.input * REGIONAL, output: price.output * REGIONAL } : price;
+export function priceOf(model: string, prices: Prices, isRegional: boolean): Price {
+  const listedIn = (table: Prices): Prices[string] | undefined =>
+    [model, model.replace(AFFIXES, '')].map((id) => (Object.hasOwn(table, id) ? table[id] : undefined)).find(Boolean);
+  const listed = listedIn(prices);
+  const rate = (key: 'input' | 'output'): number =>
+    (listed?.[key] ?? Math.max(...Object.values(prices).map((price) => price[key]))) * (isRegional ? REGIONAL : 1);
+  const window = listed?.window ?? (listedIn(PRICES) ? WINDOWS.known : WINDOWS.unknown);
+  return { ...listed, input: rate('input'), output: rate('output'), window, isAssumed: !listed };
 }
 
-export function usageOf({ usage }: Reply, price: Price | undefined): Usage {
+export function usageOf(usage: Tokens, price: Price, calls = 1): Usage {
   const cacheRead = usage.cache_read_input_tokens ?? 0;
   const cacheWrite = usage.cache_creation_input_tokens ?? 0;
   const input = usage.input_tokens + cacheWrite * CACHE_WRITE + cacheRead * CACHE_READ;
-  const searches = usage.server_tool_use?.web_search_requests ?? 0;
+  const forTokens = (input * price.input + usage.output_tokens * price.output) / 1e6;
   return totalUsage([
     {
-      usd: (price ? (input * price.input + usage.output_tokens * price.output) / 1e6 : 0) + searches * USD_A_SEARCH,
-      calls: 1,
-      unpriced_calls: price ? 0 : 1,
+      usd: forTokens + (usage.server_tool_use?.web_search_requests ?? 0) * USD_A_SEARCH,
+      calls,
+      ...(price.isAssumed && { unpriced_calls: calls, assumed_usd: forTokens }),
       input_tokens: usage.input_tokens,
       output_tokens: usage.output_tokens,
       cache_read_tokens: cacheRead,

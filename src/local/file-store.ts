@@ -63,6 +63,13 @@ export class FileStore implements Store, Eraser {
     return readFile(this.blobPath(runId, name)).catch(unless('ENOENT'));
   }
 
+  async blobBytes(runId: string): Promise<number> {
+    const folder = join(this.#blobs, encodeURIComponent(runId));
+    const names = (await readdir(folder).catch(unless('ENOENT'))) ?? [];
+    const files = await Promise.all(names.map((name) => stat(join(folder, name)).catch(unless('ENOENT'))));
+    return files.reduce((sum, file) => sum + (file?.size ?? 0), 0);
+  }
+
   /** Nothing runs between commands, so each retirement also clears out those that are due. */
   async retireBlobs(runId: string): Promise<void> {
     await this.putBlob(runId, RETIRED, Buffer.alloc(0));

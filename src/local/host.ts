@@ -10,7 +10,7 @@ import type { Mirrors } from '../workspace/mirrors.ts';
 export const Origin = z.object({ root: z.string(), branch: z.string() });
 export type Origin = z.infer<typeof Origin>;
 
-export const groupOf = ({ root }: Origin): string =>
+export const groupOf = ({ root }: Pick<Origin, 'root'>): string =>
   `local-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
 
 async function ask(cwd: string, ...args: string[]): Promise<string | undefined> {

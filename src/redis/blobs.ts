@@ -22,6 +22,11 @@ for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do
 end
 return found`;
 
+const BYTES = `
+local total = 0
+for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do total = total + redis.call('HSTRLEN', KEYS[1], name) end
+return total`;
+
 // Blobs that expired or were dropped meanwhile must not come back. A hash that is emptied first frees its table.
 const REPLACE_ARCHIVE = `
 if redis.call('EXISTS', KEYS[1]) == 0 or (redis.call('HGET', KEYS[1], '${ARCHIVE_ID}') or '') ~= ARGV[1] then return end
@@ -62,6 +67,10 @@ export class Blobs {
   async get(key: string, name: string): Promise<Buffer | undefined> {
     const [loose, id] = await this.#redis.hmgetBuffer(key, name, ARCHIVE_ID);
     return (await this.#archive(key, id?.toString())).get(name) ?? loose ?? undefined;
+  }
+
+  async bytes(key: string): Promise<number> {
+    return Number(await this.#redis.eval(BYTES, 1, key));
   }
 
   async all(key: string): Promise<Archive> {

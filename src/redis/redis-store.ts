@@ -53,6 +53,10 @@ export class RedisStore implements Store, Eraser {
     return this.#blobs.get(BLOBS + runId, name);
   }
 
+  blobBytes(runId: string): Promise<number> {
+    return this.#blobs.bytes(BLOBS + runId);
+  }
+
   /** Compresses a run and its blobs. It changes nothing that a reader or a writer sees, so it is safe at any time. */
   async pack(runId: string): Promise<void> {
     const key = DOCUMENTS + runKey(runId);

@@ -14,6 +14,7 @@ export type BuilderReport = z.infer<typeof Report>;
 export const environmentBuilder: Role<BuilderReport> = {
   name: 'environment-builder',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

@@ -48,6 +48,7 @@ export const A_GOOD_CONTRACT = `# A good contract
 export const planner: Role<Plan> = {
   name: 'planner',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

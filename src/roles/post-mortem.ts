@@ -15,6 +15,7 @@ const Report = z.object({
 export const postMortem: Role<z.infer<typeof Report>> = {
   name: 'post-mortem',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

@@ -11,7 +11,12 @@ export interface Role<Report = unknown> {
   usesWeb?: boolean;
   /** It rules from its brief alone, which then holds nothing of the repository. */
   hasNoCheckout?: boolean;
+  /** Its report is a plan or advice, and no claim about what it saw. */
+  onlyProposes?: boolean;
 }
+
+/** Its report is taken as what it saw, and no gate checks that. */
+export const isWitness = ({ writes, onlyProposes }: Role): boolean => writes === 'nothing' && !onlyProposes;
 
 const KEPT: Record<Writes, string> = {
   nothing:
@@ -46,6 +51,6 @@ This prompt and the brief's <task> direct you. The brief leaves out the sections
 
 # Finishing
 
-End by calling \`report\` as your last call. You hear back only if it is not valid. Nobody reads your other messages. Write for a busy maintainer: plain, short, and only what you saw for yourself.
+End by calling \`report\` ${isWitness(role) ? 'alone, once you have seen the results of all your other calls' : 'as your last call'}. You hear back only if it is not valid. Nobody reads your other messages. Write for a busy maintainer: plain, short, and only what you saw for yourself.
 
 If you cannot do the job honestly, call \`blocked\` with the reason, or with the one question whose answer you need, and a person will be asked. That is an honourable way out, and always better than a guess, a shortcut or a claim that you did not check.`;

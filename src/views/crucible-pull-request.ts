@@ -36,6 +36,8 @@ export function cruciblePullRequest(crucible: Crucible, chosen: Attempt, usage: 
     passes(chosen.marks, setup) ? `**Passed** in iteration ${chosen.iteration}.` : shortfall(chosen, setup),
     '### Scores',
     JUDGED,
+    !crucible.sandboxed &&
+      '**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`), so a role could have tampered with these scores.',
     scoreTable(attempts, setup),
     `${passMarks(setup)} It cost ${cost(usage)}.`,
     details(`The evaluator’s comments on iteration ${chosen.iteration}`, bullets(comments)),

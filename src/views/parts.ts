@@ -19,10 +19,11 @@ export function duration(ms: number): string {
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-export function cost({ usd, unpriced_calls: unpriced }: Usage): string {
-  const unknown =
-    unpriced > 0 ? ` and ${counted(unpriced, 'call')} to a model with no known price, capped by turns` : '';
-  return `$${usd.toFixed(2)}${unknown}`;
+export function cost({ usd, unpriced_calls: unpriced, assumed_usd: assumed }: Usage): string {
+  const total = `$${usd.toFixed(2)}`;
+  const calls = `${counted(unpriced, 'call')} to a model with no known price`;
+  if (unpriced === 0) return total;
+  return assumed > 0 ? `${total} (${calls}, counted at the highest known price)` : `${total} (without ${calls})`;
 }
 
 export const findingList = (findings: readonly Finding[]): string =>

@@ -1,24 +1,20 @@
-import { z } from 'zod';
 import type { Config } from '../domain/config.ts';
 import { spentOn } from '../domain/usage.ts';
 import { asWhole, familyOf, topOf } from '../engine/family.ts';
 import { Run, runKey } from '../engine/run.ts';
-import { update } from '../engine/update.ts';
+import type { Meter } from '../fork/bill.ts';
 import { ForkFailure } from '../fork/failure.ts';
-import type { Meter } from '../fork/fork.ts';
 import { Work } from '../state/work.ts';
+import { DailySpend, dollars, type Wish } from './daily-spend.ts';
 import type { Tools } from './host.ts';
 
 type Budget = Config['budget'];
 
-/** One day's dollars by fork, so that counting a fork twice adds nothing. */
-const Day = z.object({ date: z.string(), forks: z.record(z.string(), z.number()) }).optional();
-
 const StoredRun = Run.optional();
 const Grant = Work.pick({ spentAtGrant: true });
 
-const today = (): string => new Date().toISOString().slice(0, 10);
-const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
+const UNPRICED =
+  'A model with no known price was counted at the highest one. The operator can give its own in `SPRINTWRIGHT_PRICES`.';
 
 interface Granted {
   /** How often a person gave a spent budget again. The operator's daily ceiling is never raised by that. */
@@ -60,44 +56,39 @@ const grantOf = ({ state }: Run): Pick<Budget, 'usd' | 'minutes'> =>
   Grant.parse(state).spentAtGrant ?? { usd: 0, minutes: 0 };
 
 /** Read afresh for each call, since other forks and runs spend, and are granted more, meanwhile. */
-async function checkTree(tools: Tools, own: Budget): Promise<void> {
+async function leftInTree(tools: Tools, own: Budget): ReturnType<Wish['own']> {
   const runs = await runsOfTree(tools);
   const limit = (key: 'usd' | 'minutes'): number =>
     own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(tools.run)[key]));
   const budget = { ...own, usd: limit('usd'), minutes: limit('minutes') };
   const whole = asWhole(tools.run, runs);
-  const { usd } = spentBy(whole);
-  if (usd >= budget.usd)
-    throw new ForkFailure('budget', `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).`);
+  const { usd, assumed_usd: assumed } = spentOn(whole);
+  if (usd >= budget.usd) {
+    const spent = `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).`;
+    throw new ForkFailure('budget', assumed > 0 ? `${spent} ${UNPRICED}` : spent);
+  }
   if (msLeft({ ...tools, run: whole }, budget) <= 0) throw outOfTime(budget);
+  return { left: budget.usd - usd, prefixes: runs.map(({ id }) => `${id}/`) };
 }
 
 export function meterFor(tools: Tools, fork: string, budget: Budget): Meter {
-  const { store, run } = tools;
-  const spendKey = `spend/${run.group}`;
-  const forksToday = (day: z.infer<typeof Day>): Record<string, number> => (day?.date === today() ? day.forks : {});
+  const { store, run, signal, ceilings } = tools;
+  const daily = new DailySpend(store, run.group, `${run.id}/${fork}`);
   return {
     turns: budget.turns,
-    async check() {
-      await checkTree(tools, budget);
-      const day = Day.parse((await store.read(spendKey))?.value);
-      const daily = Object.values(forksToday(day)).reduce((sum, amount) => sum + amount, 0);
-      if (daily >= budget.dailyUsd) {
-        const spent = `${dollars(daily)} of ${dollars(budget.dailyUsd)}`;
-        throw new ForkFailure(
-          'budget',
-          `The repository’s daily budget is spent: ${spent} (\`budget.dailyUsd\`). It renews at 00:00 UTC.`,
-        );
-      }
-    },
+    reserve: (usd) =>
+      daily.reserve({
+        usd,
+        dailyUsd: budget.dailyUsd,
+        ceiling: ceilings.dailyUsd,
+        signal,
+        own: () => leftInTree(tools, budget),
+      }),
+    release: () => daily.settle(),
     async record(usage) {
-      await Promise.all([
-        tools.tally(fork, usage),
-        update(store, spendKey, Day, (day) => ({
-          date: today(),
-          forks: { ...forksToday(day), [`${run.id}/${fork}`]: usage.usd },
-        })),
-      ]);
+      // In this order, so that another fork always sees the call as reserved or as spent.
+      await tools.tally(fork, usage);
+      await daily.settle(usage.usd);
     },
   };
 }

@@ -11,6 +11,7 @@ import type { Preparation } from '../workspace/ports.ts';
 import { meterFor, msLeft, outOfTime } from './budget.ts';
 import { journalIn, markUnsealed } from './exhibits.ts';
 import type { Tools } from './host.ts';
+import { checkNotFull, checkRoomFor } from './store-limit.ts';
 import { gather, shareTree } from './trees.ts';
 
 export interface Errand<Report> {
@@ -97,6 +98,7 @@ export async function forkRole<Report>(tools: Tools, bench: Bench, errand: Erran
   const { role, budget, preparation } = errand;
   const key = forkKey(tools.run.visit, role, errand.label);
   if (errand.tree === errand.visible && role.writes !== 'tests') await markUnsealed(tools, key);
+  const meter = meterFor(tools, key, budget);
   const deadline = new AbortController();
   const timer = setTimeout(
     () => deadline.abort(outOfTime(budget)),
@@ -113,13 +115,14 @@ export async function forkRole<Report>(tools: Tools, bench: Bench, errand: Erran
       brief: errand.brief,
       extraTools: errand.extraTools,
       objection: errand.objection,
-      meter: meterFor(tools, key, budget),
+      meter: { ...meter, reserve: (usd) => checkNotFull(tools).then(() => meter.reserve(usd)) },
       journal: journalIn(tools.store, tools.run.id, key),
       async open(files = errand.draft) {
         await gather(tools, { trees: [files] });
         return openCheckout({ ...bench, signal }, { tree: errand.tree, visible: errand.visible, files, preparation });
       },
-      share: async (snapshot) => void (await shareTree(tools, bench.base, snapshot)),
+      share: async (snapshot) =>
+        void (await shareTree(tools, bench.base, snapshot, (bytes) => checkRoomFor(tools, bytes))),
       signal,
     });
     await gather(tools, { trees: [tree, errand.draft] });

@@ -139,6 +139,8 @@ export interface Services {
   prices: Prices;
   /** The operator's limits on what a repository may configure. */
   ceilings: Partial<Config['budget']>;
+  /** The most that a run, with those below it, may keep in the store. */
+  storeBytes: number;
   /** Where a person can open one of a run's blobs, when the App has a public address. */
   linkTo?(runId: string, blobName: string): string | undefined;
 }

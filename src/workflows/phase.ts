@@ -12,6 +12,7 @@ import { keepPatch } from './exhibits.ts';
 import { type Changes, type Errand, type Forked, forkRole } from './fork-role.ts';
 import type { Tools } from './host.ts';
 import { gather, shareTree } from './trees.ts';
+import { isStillSandboxed } from './unsandboxed.ts';
 
 /** The role gets the work so far, unless `tree` names other files. */
 export type Task<Report> = Briefing & Partial<Omit<Errand<Report>, 'role' | 'brief' | 'budget'>>;
@@ -85,8 +86,7 @@ export const working = <State extends Work>(
   kind: 'work',
   isBrief,
   async perform(tools, before) {
-    // Workers can differ, and one phase without a sandbox is enough to put the proof in doubt.
-    const work = { ...before, sandboxed: before.sandboxed && (isBrief || tools.host.workspace.sandboxed) };
+    const work = { ...before, sandboxed: (isBrief || (await isStillSandboxed(tools))) && before.sandboxed };
     await gather(tools, { commits: [work.base.commit, work.pushed], trees: [work.tree] });
     const ready = isBrief ? work : await withKeptRecipe(tools, work);
     const step = await perform(workTools(tools, ready), ready);

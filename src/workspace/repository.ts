@@ -219,12 +219,17 @@ export class Repository {
     return id;
   }
 
-  /** What `commits` (or trees) reach and `exclude` does not, with the content of their LFS files. */
+  /**
+   * What `commits` (or trees) reach and `exclude` does not, with the content of their LFS files. A changed file may be
+   * stored as its difference from `exclude`'s, so whoever unbundles it must have those.
+   */
   async bundle(commits: string[], exclude: string[]): Promise<Buffer> {
     const revisions = [...commits.map(revision), ...exclude.map(revision).flatMap((id) => [`^${id}`, `^${id}^{tree}`])];
-    const input = revisions.map((line) => `${line}\n`).join('');
-    const pack = await this.git.bytes(['pack-objects', '--revs', '--stdout', '--quiet', '--delta-base-offset'], {
-      input,
+    const objects = await this.git.bytes(['rev-list', '--objects', '--stdin'], { input: `${revisions.join('\n')}\n` });
+    // Git's own `--thin` finds such bases only for commits.
+    const bases = await Promise.all(exclude.map(async (id) => `-${await this.treeOf(id)}\n`));
+    const pack = await this.git.bytes(['pack-objects', '--stdout', '--quiet', '--delta-base-offset'], {
+      input: Buffer.concat([Buffer.from(bases.join('')), objects]),
     });
     return Buffer.concat([...(await this.lfs.records(revisions)), pack]);
   }

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { HONEST } from '../support/doubling.ts';
 import { AWS } from '../support/model/clouds.ts';
+import { bash } from '../support/model/turns.ts';
 import { CONFIG, QUICK, useProjects } from './terminal.ts';
 
 const project = useProjects();
@@ -49,4 +50,14 @@ test('a sprint runs on Bedrock, with another vendor’s implementer and an MCP s
   const written = [stdout, stderr, ...stored].join('\n');
   expect(written).toContain('with an underscore');
   expect([AWS.secret, key, token].filter((secret) => written.includes(secret))).toEqual([]);
+});
+
+test.for([
+  [{ SPRINTWRIGHT_MAX_USD: '0.005' }, /budget is spent.*SPRINTWRIGHT_PRICES.*counted at the highest known price/s],
+  [{ SPRINTWRIGHT_MAX_STORE_MIB: '0.001' }, /reached the limit.*SPRINTWRIGHT_MAX_STORE_MIB/],
+])('%j stops a run on a model with no price', async ([limit, cause]) => {
+  const { story, cli, script } = project({ roles: { planner: ({ turn }) => bash(`seq ${turn} 1000`) } });
+  const { json } = await cli(['run', story, '--dry-run', '--json'], { env: { SPRINTWRIGHT_MODEL: 'new', ...limit } });
+  expect(json.report).toMatch(cause);
+  expect(script.replies).toBeLessThan(3);
 });

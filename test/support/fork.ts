@@ -56,7 +56,12 @@ export function forkBench(files = {}) {
         prices: { priced: { input: 2, output: 10, window: 100_000 } },
         rules: { testPaths: ['test/**'], protectedPaths: [], testSupport: [] },
         brief: async () => [{ type: 'text', text: brief }],
-        meter: { turns: 20, check: async () => {}, record: async (usage) => void Object.assign(spent, usage) },
+        meter: {
+          turns: 20,
+          reserve: async () => {},
+          release: async () => {},
+          record: async (usage) => void Object.assign(spent, usage),
+        },
         open: (files) => fixture.checkout(base, { files, signal }),
         share: async () => {},
         ...changes,

@@ -25,6 +25,7 @@ export function memory(beforeCall: (call: string) => unknown = () => {}) {
     keys: async (prefix) => [...documents.keys()].filter((key) => key.startsWith(prefix)),
     putBlob: noBlobs,
     getBlob: noBlobs,
+    blobBytes: noBlobs,
     retireBlobs: async (id) => void retired.add(id),
   };
   const jobs: Jobs = {

@@ -14,6 +14,7 @@ const FILES = {
   'data.bin': Buffer.of(1, 0, 2),
 };
 
+const pingsOnce = after({ onlyPings: true }, DONE);
 const { forkOf, fileIn } = forkBench(FILES);
 
 describe.concurrent('the tools', () => {
@@ -107,6 +108,15 @@ describe.concurrent('the tools', () => {
     expect(results()).toEqual(['error: There is no tool `bash`. Use one of: report, blocked.']);
   });
 
+  test('a judge’s report counts only once it has seen the results of its calls', async () => {
+    const early = report({ ...PASS, summary: 'It printed 4.' });
+    const turns = fork([bash('echo 5'), early], [early, bash('echo 6')], report({ ...PASS, summary: 'It printed 5.' }));
+    const { run, results } = forkOf(turns, { role: reviewer });
+    expect((await run()).report).toMatchObject({ summary: 'It printed 5.' });
+    const refused = errorWith('before you saw the results');
+    expect(results()).toEqual(['5\n[exit code 0]', refused, refused, '6\n[exit code 0]']);
+  });
+
   test('a judge has the same tools, and is refused `write`', async () => {
     const { run, script, results } = forkOf(fork(write('a.txt', ''), report(PASS)), { role: reviewer });
     expect((await run()).refusedWrites).toEqual(['a.txt']);
@@ -185,6 +195,36 @@ describe.concurrent('the loop', () => {
     expect(script.requests).toHaveLength(3);
   });
 
+  test('asks again when a stream sends only pings, waits longer each time, and gives up at the third', async () => {
+    const variables = { SPRINTWRIGHT_SILENCE_MS: '1000' };
+    const once = forkOf(fork(pingsOnce), { variables });
+    const always = forkOf(fork({ onlyPings: true }), { variables });
+    await Promise.all([
+      expect(once.run()).resolves.toMatchObject({ report: { summary: 'Done.' } }),
+      expect(always.run()).rejects.toThrow(/no answer in 3 attempts.*nothing but pings for 4 s/),
+    ]);
+  });
+
+  test('counts a reply that broke off, and asks the budget before each attempt', async () => {
+    const spent = { usd: 0 };
+    const meter = {
+      turns: 20,
+      reserve: async () => (spent.usd < 0.004 ? undefined : Promise.reject(new ForkFailure('budget', 'Spent.'))),
+      release: async () => {},
+      record: async (usage) => void Object.assign(spent, usage),
+    };
+    const { run, script } = forkOf(fork({ cutStream: true }), { meter });
+    await expect(run()).rejects.toThrow('Spent.');
+    expect(script.requests).toHaveLength(2);
+    expect(spent).toMatchObject({ calls: 0, input_tokens: 2000 });
+  });
+
+  test('estimates the tokens of a server that counts none', async () => {
+    const { run, spent } = forkOf(fork({ calls: [DONE], usage: { input_tokens: 0, output_tokens: 0 } }));
+    await run();
+    expect(spent.usd).toBeGreaterThan(0.002);
+  });
+
   test.for([
     [{ status: 400 }, 'Mend what it names'],
     [{ status: 400, type: 'exceed_context_size_error' }, 'a larger context'],
@@ -220,6 +260,16 @@ describe.concurrent('the journal', () => {
     expect(results().at(-1)).toBe('once\n[exit code 0]');
     await run();
     expect([script.replies, spent.calls]).toEqual([4, 4]);
+  });
+
+  test('counts a reply that another worker’s came before', async () => {
+    const theirs = { content: [{ type: 'tool_use', id: 'theirs', ...DONE }], stop_reason: 'tool_use' };
+    const { run, journal, spent } = forkOf(async () => {
+      await journal.saveReply(0, { ...theirs, usage: { input_tokens: 1000, output_tokens: 100 } });
+      return DONE;
+    });
+    await run();
+    expect(spent).toMatchObject({ calls: 1, usd: 0.006 });
   });
 
   test('runs the calls of a reply that was saved just before a crash', async () => {

@@ -118,7 +118,15 @@ describe('the clouds', () => {
     expect(
       inputPrice(onBedrock(), 'arn:aws:bedrock:eu-west-1:1:inference-profile/global.anthropic.claude-opus-5'),
     ).toBe(5);
-    for (const id of ['claude-opus-5-9', 'constructor']) expect(inputPrice({}, id)).toBeUndefined();
+  });
+
+  test('a model with no price counts at the highest, and an unknown window as 200,000 tokens', () => {
+    const prices = { ...PRICES, wordy: { input: 1, output: 60 }, 'claude-sonnet-5': { input: 1, output: 5 } };
+    const priceOf = (id: string) => modelOf(settings()).priceOf(id, prices);
+    for (const id of ['claude-opus-5-9', 'constructor'])
+      expect(priceOf(id)).toEqual({ input: 5, output: 60, window: 200_000, isAssumed: true });
+    expect(priceOf('wordy')).toEqual({ input: 1, output: 60, window: 200_000, isAssumed: false });
+    expect(priceOf('claude-sonnet-5')).toMatchObject({ input: 1, window: 1_000_000 });
   });
 
   test('wrong credentials are named', async () => {
@@ -155,7 +163,7 @@ describe('a model with an address of its own', () => {
       'x-api-key': key ?? 'none',
     });
     expect(JSON.stringify(script.requests)).not.toContain('the-operator-s');
-    expect(spent).toMatchObject({ usd: 0, unpriced_calls: 1 });
+    expect(spent).toMatchObject({ usd: 0.003, unpriced_calls: 1, assumed_usd: 0.003 });
   });
 
   test('is unavailable when it is down, or refuses, and its key is not repeated', async () => {

@@ -73,6 +73,11 @@ describe.each<[string, () => Store]>([
     expect(await open().getBlob('one.1', 'fork/1/reply')).toBeUndefined();
   });
 
+  test('says how much room a run’s blobs take', async () => {
+    for (const name of ['a', 'a', 'fork/b']) await open().putBlob('sized', name, Buffer.alloc(100));
+    expect([await open().blobBytes('sized'), await open().blobBytes('absent')]).toEqual([200, 0]);
+  });
+
   test('still has a run’s blobs just after they are retired', async () => {
     await open().putBlob('retired', 'empty', Buffer.alloc(0));
     await open().retireBlobs('retired');

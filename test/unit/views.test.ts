@@ -104,6 +104,23 @@ describe('the pull request', () => {
     expect(bodyOf({ model })).toContain(`Co-Authored-By: ${model} <${address}>`);
   });
 
+  test('says what a change did not get when it ran below its tier', () => {
+    const decision = { classified: 'T3', reason: 'the risk is auth', tier: 'T2' };
+    const cold = { ...decision, coldStart: { tier: 'T2', sprints: 0, postMortems: 0 } };
+    expect(bodyOf({ decision: cold, config: parseConfig('coldStart: force') })).toMatch(
+      /Not proved\s+- .* T3 \(the risk is auth\), but `coldStart: force` ran it as T2, so it got no test audit and no code review\./,
+    );
+    expect(bodyOf({ decision: cold })).toContain('but it ran as T2');
+    expect(bodyOf({ decision: { ...decision, forced: 'T1', tier: 'T1' } })).toMatch(/--force-tier.*no separate tester/);
+    expect(bodyOf({ decision: { ...decision, tier: 'T3' } })).not.toContain('so it got');
+  });
+
+  test('says how a model with no price was counted, in a run of the first release too', () => {
+    const costOf = (counts) => bodyOf({}, { usage: totalUsage([{ usd: 1, unpriced_calls: 2, ...counts }]) });
+    expect(costOf({ assumed_usd: 1 })).toContain('no known price, counted at the highest known price');
+    expect(costOf({})).toContain('$1.00 (without 2 calls to a model with no known price)');
+  });
+
   test('says when there was no sandbox', () => {
     expect(bodyOf({ sandboxed: false })).toContain('without a sandbox');
   });

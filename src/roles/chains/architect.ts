@@ -15,6 +15,7 @@ const Report = Offered.extend({
 export const architect: Role<z.infer<typeof Report>> = {
   name: 'architect',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

@@ -8,6 +8,7 @@ const Report = Offered.extend({ tasks: z.array(PlanTask).min(1).max(8) });
 export const featurePlanner: Role<z.infer<typeof Report>> = {
   name: 'feature-planner',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

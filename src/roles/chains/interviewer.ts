@@ -13,6 +13,7 @@ const Report = z
 export const interviewer: Role<z.infer<typeof Report>> = {
   name: 'interviewer',
   writes: 'nothing',
+  onlyProposes: true,
   report: Report,
   prompt: `# Your job
 

@@ -27,6 +27,7 @@ export type ProposedSetup = z.infer<typeof ProposedSetup>;
 export const cruciblePlanner: Role<ProposedSetup> = {
   name: 'crucible-planner',
   writes: 'nothing',
+  onlyProposes: true,
   report: ProposedSetup,
   prompt: `# Your job
 

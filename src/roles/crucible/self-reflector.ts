@@ -12,6 +12,7 @@ export type Reflection = z.infer<typeof Reflection>;
 export const selfReflector: Role<Reflection> = {
   name: 'self-reflector',
   writes: 'nothing',
+  onlyProposes: true,
   report: Reflection,
   prompt: `# Your job
 

@@ -49,6 +49,7 @@ export type Classification = z.infer<typeof Classification>;
 export const classifier: Role<Classification> = {
   name: 'classifier',
   writes: 'nothing',
+  onlyProposes: true,
   report: Classification,
   prompt: `# Your job
 

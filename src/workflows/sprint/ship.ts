@@ -34,7 +34,10 @@ export const ship = work(async (tools, before) => {
     return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
 
   const claim = await claimOf(tools, before);
-  const proof = await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? []);
+  const proof = {
+    ...(await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? [])),
+    sandboxed: before.sandboxed,
+  };
   let pushed: Sprint;
   try {
     const recorded = await withRecords(tools, before, claim.tree, { status: 'done', proof });

@@ -6,7 +6,7 @@ import type { Failure, Fork, Reply, Turn } from './turns.ts';
 export type Forks = Record<string, Fork | Fork[]>;
 
 const isFailure = (turn: Turn): turn is Failure =>
-  ['status', 'cutStream', 'overloadInStream', 'hang'].some((key) => key in turn);
+  ['status', 'cutStream', 'overloadInStream', 'hang', 'onlyPings'].some((key) => key in turn);
 
 const openingOf = ({ body }: ModelRequest): string => digest(contextDigests(body, body.messages.length));
 

@@ -108,4 +108,7 @@ export function sendFailure(response: ServerResponse, failure: Failure, request:
   else if ('overloadInStream' in failure)
     response.end(openStream(response, [...beginning, errorOf(529, 'Overloaded')]));
   else response.write(openStream(response, beginning));
+  if (!('onlyPings' in failure)) return;
+  const pings = setInterval(() => response.write(sseFrame({ type: 'ping' })), 20);
+  response.once('close', () => clearInterval(pings));
 }

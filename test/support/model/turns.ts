@@ -33,6 +33,7 @@ export type Failure = (
   | { cutStream: true }
   | { overloadInStream: true }
   | { hang: true }
+  | { onlyPings: true }
 ) & {
   times?: number;
   then?: Turn;
