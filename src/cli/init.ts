@@ -11,6 +11,7 @@ import { FileStore } from '../local/file-store.ts';
 import { groupOf, type Origin, originAt } from '../local/host.ts';
 import { establishEnvironment, tried } from '../workflows/environment/establish.ts';
 import { keptIn } from '../workflows/environment/kept.ts';
+import { isBare } from '../workspace/git/clone-kinds.ts';
 import { Mirrors } from '../workspace/mirrors.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
 import { localBuilder } from './local-builder.ts';
@@ -43,6 +44,10 @@ async function benchOf(env: Environment, origin: Origin, configured: string | un
 export async function init({ write, model, json }: InitFlags): Promise<boolean> {
   const env = readLocalEnvironment();
   const origin = await originAt(process.cwd());
+  if (await isBare(origin.root))
+    throw new Problem(
+      `${origin.root} is a bare repository, with no ${CONFIG_PATH} on disk. Run this in a clone of it.`,
+    );
   const path = join(origin.root, CONFIG_PATH);
   const existing = existsSync(path) ? await readFile(path, 'utf8') : undefined;
   const bench = await benchOf(env, origin, existing);

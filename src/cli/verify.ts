@@ -1,7 +1,6 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { execa } from 'execa';
 import { CONFIG_PATH, parseConfig } from '../domain/config.ts';
 import { Problem } from '../domain/problem.ts';
 import { proofAt, requireProvedHead } from '../gates/find-proof.ts';
@@ -9,6 +8,7 @@ import type { GateResult } from '../gates/proof.ts';
 import { digestOf } from '../gates/record.ts';
 import { replay } from '../gates/replay.ts';
 import { removeFolder } from '../workspace/folders.ts';
+import { cloneAround } from '../workspace/git/clone-kinds.ts';
 import { Repository } from '../workspace/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
 
@@ -29,10 +29,9 @@ const harmless = (line: string): string =>
     .replace(/^(\s*:):|(#)#(?=\[)/g, '$1$2 ');
 
 async function rootOf(cwd: string): Promise<string> {
-  const args = ['-c', 'safe.directory=*', 'rev-parse', '--show-toplevel'];
-  const { failed, stdout } = await execa('git', args, { cwd, reject: false });
-  if (failed) throw new Problem(`${cwd} is not in a git checkout. Run this in a checkout of the pull request.`);
-  return stdout;
+  const root = await cloneAround(cwd);
+  if (!root) throw new Problem(`${cwd} is not in a git checkout. Run this in a checkout of the pull request.`);
+  return root;
 }
 
 function report({ gate, passed, summary, evidence, notProved, showsNothing }: GateResult): string[] {

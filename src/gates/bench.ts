@@ -2,6 +2,7 @@ import type { Config } from '../domain/config.ts';
 import { matcher } from '../domain/globs.ts';
 import type { Recipe } from '../domain/recipe.ts';
 import { readDeclared } from '../workspace/environment/read.ts';
+import { readLinked } from '../workspace/git/links.ts';
 import type { Checkout, Preparation, Workspace } from '../workspace/ports.ts';
 import { type Files, type Project, projectOf } from '../workspace/project.ts';
 import type { Repository } from '../workspace/repository.ts';
@@ -59,7 +60,7 @@ export const changedPaths = ({ repository }: Bench, from: string, to: string): P
 
 const filesAt = async ({ repository }: Bench, treeish: string): Promise<Files> => ({
   paths: await repository.listFiles(treeish),
-  read: (path) => repository.readText(treeish, path),
+  read: (path) => readLinked(repository, treeish, path),
 });
 
 /** The project as `treeish` has it, with the packages that hold the `changed` paths. What is declared is the base's. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Problem } from '../domain/problem.ts';
+import { readLinked } from '../workspace/git/links.ts';
 import { nearestAbove, packagesIn } from '../workspace/stacks/packages.ts';
 import { quoted } from '../workspace/stacks/shell.ts';
 import type { Invocation } from '../workspace/stacks/stack.ts';
@@ -12,7 +13,7 @@ const inTurn = (commands: Invocation[]): string =>
 async function byStack({ repository }: Bench, tree: string, paths: string[]): Promise<Invocation[]> {
   const packages = await packagesIn({
     paths: await repository.listFiles(tree),
-    read: (path) => repository.readText(tree, path),
+    read: (path) => readLinked(repository, tree, path),
   });
   const commands = packages.map(async (located) => {
     const own = paths.filter((path) => nearestAbove(path, packages).includes(located));

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { execa } from 'execa';
 import { z } from 'zod';
 import { Problem } from '../domain/problem.ts';
 import type { Run } from '../engine/run.ts';
 import type { Host } from '../workflows/host.ts';
+import { askClone, cloneAround } from '../workspace/git/clone-kinds.ts';
 import type { Mirrors } from '../workspace/mirrors.ts';
 
 /** A local run's `origin`. `branch` is `HEAD` when none was checked out. */
@@ -13,21 +13,16 @@ export type Origin = z.infer<typeof Origin>;
 export const groupOf = ({ root }: Pick<Origin, 'root'>): string =>
   `local-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
 
-async function ask(cwd: string, ...args: string[]): Promise<string | undefined> {
-  const { failed, stdout } = await execa('git', ['-c', 'safe.directory=*', ...args], { cwd, reject: false });
-  return failed ? undefined : stdout;
-}
-
 export async function originAt(folder: string): Promise<Origin> {
-  const root = await ask(folder, 'rev-parse', '--show-toplevel');
+  const root = await cloneAround(folder);
   if (!root)
     throw new Problem(`${folder} is not in a git repository. Run this in the repository that the Story is for.`);
-  const branch = (await ask(root, 'symbolic-ref', '-q', 'HEAD'))?.replace('refs/heads/', '');
+  const branch = (await askClone(root, 'symbolic-ref', '-q', 'HEAD'))?.replace('refs/heads/', '');
   return { root, branch: branch ?? 'HEAD' };
 }
 
 export async function refuseCheckedOut(root: string, branch: string): Promise<void> {
-  const worktrees = await ask(root, 'worktree', 'list', '--porcelain');
+  const worktrees = await askClone(root, 'worktree', 'list', '--porcelain');
   if (!worktrees?.split('\n').includes(`branch refs/heads/${branch}`)) return;
   throw new Problem(
     `\`${branch}\` is checked out, and a run never moves your HEAD. Leave it (\`git switch --detach\` keeps your files), and reply again.`,

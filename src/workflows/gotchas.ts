@@ -6,8 +6,10 @@ import { readRecord, writeRecord } from '../domain/records.ts';
 import { sprintPath } from '../domain/sprint-record.ts';
 import { fileText } from '../domain/text.ts';
 import { known, type Work } from '../state/work.ts';
+import { readLinked } from '../workspace/git/links.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Tools } from './host.ts';
+import { requireRoomFor } from './own-files.ts';
 import { RECORDS, recordsIn } from './records.ts';
 import { takeTurn } from './turn.ts';
 
@@ -22,6 +24,7 @@ const Addition = z.object({
 export type Addition = z.infer<typeof Addition>;
 
 const WAITING = `${RECORDS}/lessons`;
+const ANY_ARCHIVE = `${RECORDS}/gotchas/archive/0000-Q0.md`;
 
 const isGotchas = (path: string): boolean =>
   path === GOTCHAS_PATH || /^\.agent-core\/gotchas\/archive\/\d{4}-Q\d\.md$/.test(path);
@@ -33,31 +36,34 @@ interface Shared {
   texts: Map<string, string>;
   waiting: (Addition & { path: string })[];
   warnings: string[];
-  /** False where it would go into a file that cannot be read, since rewriting that would damage it. */
+  /** False where it would go into a symlink or a file that cannot be read, since rewriting that would damage it. */
   canTake(addition: Addition): boolean;
 }
 
 async function sharedAt(repository: Repository, commit: string): Promise<Shared> {
-  const texts = await repository.readTexts(commit, (await repository.listFiles(commit, RECORDS)).filter(isShared));
+  const paths = (await repository.listFiles(commit, RECORDS)).filter(isShared);
+  const texts = new Map<string, string>();
   const { records, warnings } = await recordsIn(repository, commit, WAITING, (text, path) => ({
     ...readRecord(Addition, text, path),
     path,
   }));
   const unreadable: string[] = [];
-  for (const [path, text] of texts) {
+  for (const path of new Set([GOTCHAS_PATH, MEMORY_PATH, ANY_ARCHIVE, ...paths])) {
     try {
-      fileText(text, path);
+      const text = await readLinked(repository, commit, path);
+      fileText(text ?? '', path);
+      if (text !== undefined) texts.set(path, text);
+      await requireRoomFor(repository, commit, [path]);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       unreadable.push(path);
       warnings.push(`${error.message} Until then, what would be added to it waits in \`${WAITING}/\`.`);
     }
   }
-  if (unreadable.includes(GOTCHAS_PATH)) texts.delete(GOTCHAS_PATH);
   return {
     texts,
     waiting: records.toSorted((a, b) => a.date.localeCompare(b.date)),
-    warnings,
+    warnings: [...new Set(warnings)],
     canTake: (addition) =>
       !unreadable.some((path) => (isGotchas(path) ? hasGotchas(addition) : addition.notes.length > 0)),
   };

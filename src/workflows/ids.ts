@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { formatId, highestId } from '../domain/ids.ts';
+import { sprintPath } from '../domain/sprint-record.ts';
+import { ticketPath } from '../domain/ticket.ts';
 import { update } from '../engine/update.ts';
 import type { Branches, Tools } from './host.ts';
+import { requireRoomFor } from './own-files.ts';
 import { RECORDS } from './records.ts';
 
 export const Ids = z.object({ ticket: z.string(), sprint: z.string() });
@@ -17,6 +20,7 @@ const REMEMBERED = 200;
 /** `stored` is the id of a ticket that the repository already has. */
 export async function assignIds(tools: Tools, branches: Branches, base: string, stored?: string): Promise<Ids> {
   const { host, store, run } = tools;
+  await requireRoomFor(host.repository, base, [ticketPath(formatId('T', 0)), sprintPath(formatId('S', 0))]);
   const ours = [...branches.heads].filter(([name]) => name === branches.defaultBranch || highestId('T', [name]) > 0);
   const names = ours.map(([name]) => name);
   const paths: string[] = [];

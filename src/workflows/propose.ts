@@ -12,6 +12,7 @@ import { mergeTrees } from '../workspace/merge.ts';
 import { baseNow } from './base.ts';
 import type { Host, Tools } from './host.ts';
 import { assignIds } from './ids.ts';
+import { withOwnFiles } from './own-files.ts';
 import { type WorkTools, working, workTools } from './phase.ts';
 import { BaseOutdated, pushTree } from './push.ts';
 import { ticketOf } from './records.ts';
@@ -52,7 +53,7 @@ export async function pushWithTicket<State extends Work>(
   await host.forge?.checkRules(branch);
   const work = { ...before, ids, branch };
   const ticket = writeRecord(ticketOf(run, work, { status, gotchaEntries: [] }));
-  const tree = await repository.withFiles(treeOf(work), { [ticketPath(ids.ticket)]: ticket });
+  const tree = await withOwnFiles(repository, treeOf(work), { [ticketPath(ids.ticket)]: ticket });
   try {
     return await pushTree(tools, work, tree, note);
   } catch (error) {

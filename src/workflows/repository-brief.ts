@@ -1,19 +1,17 @@
-import { posix } from 'node:path';
 import { matcher } from '../domain/globs.ts';
 import { mostHit } from '../domain/gotchas.ts';
-import { cut, lastLines } from '../domain/text.ts';
+import { lastLines } from '../domain/text.ts';
 import { type BaseCheck, type Baseline, standingOf } from '../gates/baseline.ts';
 import { type Bench, projectAt } from '../gates/bench.ts';
 import { section } from '../roles/brief.ts';
 import type { Role } from '../roles/role.ts';
 import { lessonsAt } from './gotchas.ts';
+import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
 import { RECORDS } from './records.ts';
 
 const MAX_FILES = 300;
 const LAST_LINES = 6;
 const MAX_GOTCHAS = 15;
-const MAX_INSTRUCTIONS_CHARS = 20_000;
-const INSTRUCTIONS = /(^|\/)(AGENTS|CLAUDE)\.md$|^\.github\/copilot-instructions\.md$/;
 
 /** Every path, or for a large repository, folders with their counts at the deepest level that fits. */
 export function outline(paths: readonly string[]): string {
@@ -55,14 +53,6 @@ export async function repositoryBrief(
   const { repository, base } = bench;
   const { checks, rules } = await projectAt(bench, tree);
   const paths = (await repository.listFiles(tree)).filter((path) => !path.startsWith(`${RECORDS}/`));
-  const instructionFiles = (await repository.listFiles(base))
-    .filter((path) => INSTRUCTIONS.test(path))
-    .sort((a, b) => a.split('/').length - b.split('/').length);
-  const instructions = [...(await repository.readTexts(base, instructionFiles))].map(([path, text]) => {
-    const scope =
-      path.includes('/') && !path.startsWith('.github/') ? ` (for files under ${posix.dirname(path)}/)` : '';
-    return `# ${path}${scope}\n${cut(text, MAX_INSTRUCTIONS_CHARS)}`;
-  });
   const lessons = await lessonsAt(repository, base);
   const gotchas = mostHit(lessons.gotchas, MAX_GOTCHAS);
   const checkLines = checks.map(({ name, run, cwd }) => {
@@ -80,7 +70,7 @@ export async function repositoryBrief(
     ),
     section('test_paths', mindsTestPaths ? globsInUse(rules.testPaths, paths).join(' ') : ''),
     section('protected_paths', role.writes === 'nothing' ? '' : rules.protectedPaths.join(' ')),
-    section('instructions', instructions.join('\n\n')),
+    section('instructions', await instructionsAt(repository, base)),
     section('gotchas', gotchas.map(({ hash, event, action }) => `[${hash}] ${event}: ${action}`).join('\n')),
     section('memory', lessons.memory, MAX_INSTRUCTIONS_CHARS),
   ];

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { messageOf } from '../domain/problem.ts';
 import { digest, makeOwnedFolder, removeFolder } from './folders.ts';
+import { isAttributesFile } from './git/attributes.ts';
 import { packInto } from './git/packs.ts';
 import { keepOnly, trackedLayer } from './layers.ts';
 import type { CheckoutRequest, Log } from './ports.ts';
@@ -32,7 +33,8 @@ export async function workTreeOf(
   const anchor = commit === base ? base : ((await repository.mergeBase(base, commit)) ?? commit);
   const { submoduleFiles, largeFiles } = await borrowedBy(repository, files ?? commit, machine.allowList);
   const whole = submoduleFiles.length > 0 ? await repository.edit(files ?? commit, submoduleFiles) : files;
-  return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored };
+  const hasOwnAttributes = (await repository.changedPaths(anchor, files ?? commit)).some(isAttributesFile);
+  return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored, hasOwnAttributes };
 }
 
 export interface RequestWithTools extends CheckoutRequest {

@@ -1,6 +1,7 @@
 import { join, resolve as resolvePath } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { openBare, repackIfScattered } from './git/bare.ts';
+import { unfitClone } from './git/clone-kinds.ts';
 import { type AddedLines, listAddedLines, listChanges, patchOf } from './git/diffs.ts';
 import { type HostGit, isRevision, revision } from './git/host-git.ts';
 import { type Edit, Listing } from './git/listing.ts';
@@ -58,6 +59,8 @@ export class Repository {
       const refspecs = ['+refs/heads/*:refs/heads/*', '+HEAD*:refs/remotes/origin/HEAD*'];
       const result = await fetchRefs(this.git, this.remote, refspecs);
       if (result.exitCode !== 0) {
+        const unfit = isLocal(this.remote.url) && (await unfitClone(this.remote.url));
+        if (unfit) throw unfit;
         const cure = 'Check that it is a git repository and that we may read it.';
         throw failureOf(result, `Cannot fetch ${withoutLogin(this.remote.url)}`, cure);
       }
@@ -151,7 +154,9 @@ export class Repository {
   }
 
   diff(from: string, to: string, paths?: string[]): Promise<string> {
-    return this.memo.recall(['diff', paths], [from, to], () => patchOf(this.git, from, to, paths));
+    // A name that is not UTF-8 cannot be passed to git as an argument.
+    const ask = async () => patchOf(this.git, from, paths ? await this.overlay(from, to, paths) : to);
+    return this.memo.recall(['diff', paths], [from, to], ask);
   }
 
   /** Binary files are read as text too, and so is the content behind a new LFS pointer. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Problem } from '../domain/problem.ts';
+import { Converter } from './git/attributes.ts';
 import type { Edit } from './git/listing.ts';
 import { objectId, writeObject } from './git/objects.ts';
 import { GITLINK, type TreeEntry } from './git/trees.ts';
@@ -34,6 +35,7 @@ export class Snapshots {
   private readonly source: SnapshotSource;
   private readonly tracked: ReadonlyMap<string, TreeEntry>;
   private readonly walker: Walker;
+  private readonly converter: Converter;
   /** By path, for as long as the signature holds. */
   private readonly known = new Map<string, { signature: string; blob: Blob }>();
   private readonly leftBySetup = new Map<string, string>();
@@ -45,6 +47,7 @@ export class Snapshots {
     this.source = source;
     this.tracked = tracked;
     this.walker = new Walker(source.sandbox, tracked);
+    this.converter = new Converter(source.repository, source.tree);
   }
 
   /** Call before the first command that counts: whatever is untracked now is taken to be setup's. */
@@ -96,7 +99,10 @@ export class Snapshots {
     ];
     const key = JSON.stringify(edits.toSorted(([a], [b]) => (a < b ? -1 : 1)));
     if (this.last?.edits === key) return this.last.tree;
-    const stored = await (edits.length > 0 ? repository.edit(tree, edits) : repository.treeOf(tree));
+    const stored =
+      edits.length > 0
+        ? await this.converter.convert(await repository.edit(tree, edits))
+        : await repository.treeOf(tree);
     this.last = { edits: key, tree: stored };
     return stored;
   }

@@ -3,6 +3,8 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Problem } from '../domain/problem.ts';
 import { digest } from './folders.ts';
+import { CONVERSIONS, isAttributesFile } from './git/attributes.ts';
+import { writeObject } from './git/objects.ts';
 import { decodePath, recordsOf } from './git/path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, type Remote, withoutLogin } from './git/remote.ts';
 import { GITLINK, type TreeEntry } from './git/trees.ts';
@@ -39,11 +41,21 @@ export async function borrowedBy(top: Repository, treeish: string, allowList: Al
       for (const [name, entry] of await mirror.entries(submodule.commit)) {
         borrowed.submoduleFiles.push([`${path}/${name}`, entry]);
       }
+      if ((await parent.listFiles(tree)).some(isAttributesFile)) {
+        borrowed.submoduleFiles.push([`${path}/.gitattributes`, await ownAttributes(mirror, submodule.commit, top)]);
+      }
       await visit(mirror, submodule.commit, `${path}/`);
     }
   }
   await visit(top, treeish, '');
   return borrowed;
+}
+
+/** A submodule is checked out as plain files, which its parent's attributes would otherwise convert. */
+async function ownAttributes(mirror: Repository, commit: string, top: Repository): Promise<TreeEntry> {
+  const own = (await mirror.readText(commit, '.gitattributes')) ?? '';
+  const content = Buffer.from(`* !${CONVERSIONS.join(' !')}\n${own.replace(/^\uFEFF/, '')}`);
+  return { mode: '100644', id: await writeObject(top.git, 'blob', content), size: content.length };
 }
 
 async function submodulesOf(repository: Repository, treeish: string): Promise<Submodule[]> {

@@ -16,6 +16,8 @@ export interface WorkTree {
   /** The file on the host with each LFS file's content, by path. */
   largeFiles: ReadonlyMap<string, string>;
   ignored: string[];
+  /** A `.gitattributes` differs from the anchor's. */
+  hasOwnAttributes?: boolean;
 }
 
 const CONFIG = `[core]
@@ -28,16 +30,18 @@ const CONFIG = `[core]
   auto = 0
 `;
 
-// Files are written and read as stored, so that one which nobody touched cannot come back changed.
-const ATTRIBUTES = '* -text -ident -filter -working-tree-encoding\n';
+// Git converts line ends and encodings as in any clone, but runs no filter.
+const ATTRIBUTES = '* -filter\n';
 
-// An index is a layer's, of the anchor. Given that tree too, git touches only the files that differ.
+// An index is a layer's, of the anchor. Given that tree too, git touches only the files that differ. Under other
+// attributes than the layer's, it must write them all.
 const CHECK_OUT = `
   from=; if [ -e .git/index ]; then from=$3; fi
   cp -R "$1/git/." .git
-  if [ -z "$2" ]; then exec git read-tree --reset -u $from HEAD; fi
-  GIT_ALTERNATE_OBJECT_DIRECTORIES="$1/files" git read-tree --reset -u $from "$2"
-  git read-tree --reset HEAD`;
+  write() { GIT_ALTERNATE_OBJECT_DIRECTORIES=\${2:+"$1/files"} git read-tree --reset -u $from "\${2:-HEAD}"; }
+  write "$@"
+  if [ -n "$from" ] && [ -n "$4" ]; then from=; rm .git/index; write "$@"; fi
+  if [ -n "$2" ]; then git read-tree --reset HEAD; fi`;
 
 // Git has no LFS filter here, so it is told not to compare the content with the pointer. Submodules' are not its own.
 const FILL_LARGE_FILES = `
@@ -85,7 +89,7 @@ export async function checkOut(
   ]);
   const pairs = await linkLargeFiles(tree, join(given, 'lfs'));
   await shareFolder(given, git);
-  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '', anchor]);
+  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '', anchor, tree.hasOwnAttributes ? 'yes' : '']);
   if (pairs.length > 0) await sandbox.script(FILL_LARGE_FILES, [sandbox.places.given], pairs);
 }
 

@@ -122,7 +122,7 @@ class SandboxedWorkspace implements Workspace {
       sandbox,
       tree: files ?? commit,
       clean: lfsClean(repository, base, tree.largeFiles),
-      frozenAt: sandbox.tracked && !hasMore ? await frozenAt(sandbox.tracked) : undefined,
+      frozenAt: sandbox.tracked && !hasMore && !tree.hasOwnAttributes ? await frozenAt(sandbox.tracked) : undefined,
     });
   }
 

@@ -42,6 +42,18 @@ test('a T2 sprint from a subfolder of a dirty, detached checkout leaves only a b
   expect([verified.code, verified.stdout]).toEqual([0, expect.stringContaining('Verified: every gate holds')]);
 });
 
+test('a sprint in a bare clone whose files are checked out with CRLF commits them as git would', async () => {
+  const { root, outside, story, git, cli } = project({ files: { '.gitattributes': '* text eol=crlf\n' } });
+  const bare = join(outside, 'bare.git');
+  git('clone', '--bare', root, bare);
+  const { code, json } = await cli(['run', story, '--json'], { cwd: bare });
+  expect([code, json.branch]).toEqual([0, BRANCH]);
+  git('fetch', bare, BRANCH);
+  git('checkout', 'FETCH_HEAD');
+  expect(git('ls-files', '--eol')).not.toMatch(/^i\/(crlf|mixed)/m);
+  expect(git('diff', '--name-only', '--diff-filter=M', 'main')).toBe('src/numbers.js');
+});
+
 test('a dry run pushes nothing, and the next run takes its ticket and starts from --base', async () => {
   const { story, git, commit, cli, script } = project();
   git('checkout', '-b', 'release');
@@ -90,6 +102,15 @@ describe('what cannot run is refused with its cure, before a model is paid', () 
   test('a folder that is not a repository', () => {
     const given = project();
     return expectRefusal(given, 1, /not in a git repository/, [], { cwd: given.outside });
+  });
+
+  test('a partial clone', () => {
+    const given = project();
+    const cwd = join(given.outside, 'partial');
+    given.commit({ 'README.md': 'Newer\n' });
+    given.git('config', 'uploadpack.allowFilter', 'true');
+    given.git('clone', '--filter=blob:none', '--sparse', `file://${given.root}`, cwd);
+    return expectRefusal(given, 1, /is a partial clone.*git fetch --refetch origin/, [], { cwd });
   });
 
   test('a repository with no commit', () => expectRefusal(project({ isEmpty: true }), 1, /no commits/));

@@ -66,3 +66,11 @@ test('its snapshots see every change, leave out what setup left, and can be rest
   ]);
   expect(await (await fixture.checkout(base, { preparation, files: tree })).snapshot()).toBe(tree);
 });
+
+test("a commit's own .gitattributes also converts the files that it shares with the layer", async () => {
+  const commit = await fixture.commit({ '.gitattributes': '.gitignore eol=crlf\n', gone: null }, base);
+  const checkout = await fixture.checkout(commit, { base, preparation });
+  expect(String(await checkout.readFile('.gitignore'))).toBe('deps/\r\n');
+  await expect(checkout.readFile('gone')).rejects.toThrow('does not exist');
+  expect(await checkout.snapshot()).toBe(await fixture.repository.treeOf(commit));
+});

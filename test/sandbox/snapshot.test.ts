@@ -46,7 +46,7 @@ describe.each(['bubblewrap', 'none'] as const)('snapshots (%s)', (mode) => {
     const attributes = '* text eol=crlf ident\n*.u working-tree-encoding=UTF-16\n';
     const commit = await fixture.commit({ '.gitattributes': attributes, mixed: 'a\r\nb\n$Id$', 'x.u': 'plain' });
     const checkout = await fixture.checkout(commit);
-    expect(await sh(checkout, 'touch *; git status --short')).toBe('');
+    await sh(checkout, 'touch * .gitattributes');
     expect(await checkout.snapshot()).toBe(await fixture.repository.treeOf(commit));
   });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { cut } from '../../src/domain/text.ts';
 import { ForkFailure } from '../../src/fork/failure.ts';
 import { reviewer } from '../../src/roles/reviewer.ts';
 import { PASS, PIXEL } from '../support/doubling.ts';
@@ -12,6 +13,13 @@ const FILES = {
   'picture.dat': Buffer.from(PIXEL, 'base64'),
   'tall.png': Buffer.from(PIXEL, 'base64').fill(0x20, 22, 23),
   'data.bin': Buffer.of(1, 0, 2),
+  'mixed.txt': 'a\r\n}\nb\n}\r\nc',
+  'latin.txt': Buffer.from('caf\xe9 = 1\n', 'latin1'),
+  'sjis.txt': Buffer.from('955c203d20310a', 'hex'),
+  'wide.txt': Buffer.from('a = 1\n', 'utf16le'),
+  'wide.min.js': `${'x'.repeat(3000)}\nend\n`,
+  '.gitattributes': '*.rc working-tree-encoding=UTF-16LE\n',
+  '.gitignore': 'out/\n',
 };
 
 const pingsOnce = after({ onlyPings: true }, DONE);
@@ -56,6 +64,37 @@ describe.concurrent('the tools', () => {
     const { tree } = await run();
     expect(await fileIn(tree, 'dos.txt')).toBe('\uFEFF1st\r\n$&\r\n3rd\r\n4th\r\n');
     expect(results().slice(2)).toEqual([errorWith('more than once'), errorWith('is not in')]);
+  });
+
+  test('`write` and `edit` change only the lines that were meant, in a file with CRLF, a mark or mixed ends', async () => {
+    const calls = [
+      read('dos.txt'),
+      write('dos.txt', 'first\n2nd\nthird\n'),
+      write('mixed.txt', 'a\nnew\n}\nb\n}\nc\n'),
+      edit('mixed.txt', 'b\n}\nc', 'B\n}\nc'),
+      write('out/a.txt', ''),
+    ];
+    const { run, results } = forkOf(fork(calls, DONE));
+    const { tree } = await run();
+    expect(await fileIn(tree, 'dos.txt')).toBe('\uFEFFfirst\r\n2nd\r\nthird\r\n');
+    expect(await fileIn(tree, 'mixed.txt')).toBe('a\r\nnew\n}\nB\n}\r\nc');
+    expect(results()[0]).toBe('1\tfirst\n2\tsecond\n3\tthird\n');
+    expect(results()[4]).toContain('will not be part of the change');
+  });
+
+  test('no tool damages a file in another encoding, or a line that `read` cut', async () => {
+    const others = ['latin.txt', 'sjis.txt', 'wide.txt'];
+    const calls = [
+      ...others.flatMap((path) => [read(path), write(path, 'é = 2\n'), edit(path, '1', 'é')]),
+      write('new.rc', 'ab'),
+      write('wide.min.js', `${cut('x'.repeat(3000), 2000)}\nEND\n`),
+      bash('git status --short'),
+    ];
+    const { run, results } = forkOf(fork(calls, DONE));
+    await run();
+    expect(results().slice(0, 9)).toEqual(Array(9).fill(errorWith('with bash')));
+    expect(results().slice(9, 11)).toEqual([errorWith('UTF-16LE'), errorWith('Use `edit`')]);
+    expect(results()[11]).not.toMatch(/txt|\.rc|\.js/);
   });
 
   test('no path leads out of the workspace, and a forbidden one is refused at once', async () => {

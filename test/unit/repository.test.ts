@@ -38,6 +38,10 @@ describe('reading', () => {
     expect((await repository.changes(base, head)).map(({ path }) => path)).toEqual(sorted);
     expect((await repository.addedLines(base, head)).map(({ path }) => path)).toEqual(sorted);
     expect(await repository.listFiles(head, 'a b')).toEqual(['a b/日本語.txt']);
+    const latin = decodePath('caf\xe9.js');
+    expect(await repository.diff(base, await repository.withFiles(head, { [latin]: 'seen' }), [latin])).toContain(
+      '+seen',
+    );
     expect((await repository.diff(base, head, ['*'])).match(/^diff/gm)).toHaveLength(1);
   });
 

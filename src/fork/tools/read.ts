@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import { splitLines } from '../../domain/line-ends.ts';
 import { Problem } from '../../domain/problem.ts';
-import { cut } from '../../domain/text.ts';
 import { imageBlock, whyTooLarge } from '../image.ts';
+import { asShown, MAX_LINE_CHARS, textOf } from './text-file.ts';
 import { inWorkspace, MAX_OUTPUT_CHARS, type Tool, WorkspacePath } from './tool.ts';
-
-const MAX_LINE_CHARS = 2000;
 
 const Input = z.object({
   path: WorkspacePath,
@@ -21,13 +20,9 @@ export const read: Tool<z.infer<typeof Input>> = {
     const tooLarge = image && whyTooLarge(bytes);
     if (tooLarge) throw new Problem(`${path} ${tooLarge}. Make a smaller image.`);
     if (image) return [image];
-    if (bytes.includes(0)) throw new Problem(`${path} is binary. Look at it with bash, for example with od.`);
-    if (bytes.length === 0) return `[${path} is empty]`;
+    const lines = splitLines(textOf(bytes, path));
+    if (lines.length === 0) return `[${path} is empty]`;
 
-    const lines = bytes
-      .toString()
-      .replace(/\r?\n$/, '')
-      .split(/\r?\n/);
     const [first = 1, last = lines.length] = range;
     if (first > Math.min(last, lines.length))
       throw new Problem(`That range is empty: ${path} has ${lines.length} lines.`);
@@ -36,7 +31,7 @@ export const read: Tool<z.infer<typeof Input>> = {
       if (shown.length > MAX_OUTPUT_CHARS - 2 * MAX_LINE_CHARS) {
         return `${shown}[${lines.length} lines in all. Go on with range [${first + index}, ${last}].]`;
       }
-      shown += `${first + index}\t${cut(line, MAX_LINE_CHARS)}\n`;
+      shown += `${first + index}\t${asShown(line.text)}\n`;
     }
     return shown;
   },

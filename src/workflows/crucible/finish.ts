@@ -12,6 +12,7 @@ import { known, treeOf } from '../../state/work.ts';
 import { cruciblePullRequest } from '../../views/crucible-pull-request.ts';
 import { changesOf, filesLeftBy } from '../fork-role.ts';
 import { assignIds } from '../ids.ts';
+import { withOwnFiles } from '../own-files.ts';
 import { type WorkTools, withChanges, working } from '../phase.ts';
 import { pushWithTicket } from '../propose.ts';
 import { gather } from '../trees.ts';
@@ -59,7 +60,7 @@ async function assembled(tools: WorkTools, crucible: Crucible, { title, summary,
     contract,
     summary,
     warnings: hasTurn ? crucible.warnings : [...crucible.warnings, NOT_OUR_TURN],
-    tree: await tools.share(await tools.repository.withFiles(tree, files)),
+    tree: await tools.share(await withOwnFiles(tools.repository, tree, files)),
   };
 }
 

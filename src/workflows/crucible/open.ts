@@ -6,6 +6,7 @@ import type { Step } from '../../engine/workflow.ts';
 import type { Crucible } from '../../state/crucible.ts';
 import { known } from '../../state/work.ts';
 import { prose } from '../../views/markdown.ts';
+import { requireRoomFor } from '../own-files.ts';
 import { type WorkTools, working } from '../phase.ts';
 import { isMerged, keptFor } from './kept.ts';
 
@@ -52,6 +53,7 @@ export const open = working<Crucible>(
     const { name, text } = known(before.request, 'workflow');
     const request = { ...before.request, workflow: { name, text: text.replace(/^(?:setup|run)\s*/, '') } };
     try {
+      await requireRoomFor(tools.repository, before.base.commit, [SETUP_PATH, MEMORY_PATH]);
       return text.startsWith('setup')
         ? openSetup({ ...before, request })
         : await openRun(tools, { ...before, request });

@@ -6,6 +6,7 @@ import type { ProofRecord } from '../../gates/record.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known, roundsOf } from '../../state/work.ts';
 import { lessonFiles } from '../gotchas.ts';
+import { withOwnFiles } from '../own-files.ts';
 import { ticketOf, timestamp } from '../records.ts';
 import type { SprintTools } from './work.ts';
 
@@ -52,7 +53,7 @@ export async function withRecords(
     proof,
     usage: spentOn(run),
   };
-  return repository.withFiles(tree, {
+  return withOwnFiles(repository, tree, {
     ...gotchas.files,
     [ticketPath(ids.ticket)]: writeRecord(ticket),
     [sprintPath(ids.sprint)]: writeRecord(record),

@@ -9,9 +9,9 @@ export interface AddedLines {
 
 const STATUSES: Record<string, ChangeStatus> = { A: 'added', D: 'deleted' };
 
-const diffTree = (flags: string[], from: string, to: string, paths: string[] = []): string[] => [
+const diffTree = (flags: string[], from: string, to: string): string[] => [
   ...['diff-tree', '-r', '--no-renames', '--ignore-submodules=none', ...flags],
-  ...[revision(from), revision(to), '--', ...paths],
+  ...[revision(from), revision(to), '--'],
 ];
 
 export async function listChanges(git: HostGit, from: string, to: string): Promise<FileChange[]> {
@@ -29,10 +29,9 @@ export async function listChanges(git: HostGit, from: string, to: string): Promi
   });
 }
 
-export async function patchOf(git: HostGit, from: string, to: string, paths?: string[]): Promise<string> {
-  if (paths?.length === 0) return '';
+export async function patchOf(git: HostGit, from: string, to: string): Promise<string> {
   const patches = async (flags: string[]): Promise<string[]> => {
-    const output = await git.bytes(['-c', 'core.quotePath=false', ...diffTree(['-p', ...flags], from, to, paths)]);
+    const output = await git.bytes(['-c', 'core.quotePath=false', ...diffTree(['-p', ...flags], from, to)]);
     return output.toString().split(/(?<=\n)(?=diff --git )/);
   };
   const usual = await patches([]);

@@ -10,6 +10,7 @@ export interface TreeEntry {
 }
 
 export const GITLINK = '160000';
+export const SYMLINK = '120000';
 
 /** Names that git refuses to store, because some file system takes them for ".git". */
 export const GIT_FOLDER = /(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])/i;

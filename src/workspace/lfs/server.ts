@@ -1,9 +1,10 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { copyFile, mkdir, readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
+import { askClone } from '../git/clone-kinds.ts';
 import { basicAuthorization, isLocal, type Remote } from '../git/remote.ts';
 import { objectPath, type Pointer } from './pointer.ts';
 
@@ -35,15 +36,17 @@ export const lfsServerOf = (remote: Remote): LfsServer =>
 
 function folderServer(url: string): LfsServer {
   const root = url.startsWith('file://') ? fileURLToPath(url) : url;
-  const gitDir = existsSync(join(root, '.git')) ? join(root, '.git') : root;
+  // In a linked worktree or a submodule, `.git` is a file.
+  const gitDir = async (): Promise<string> =>
+    resolve(root, (await askClone(root, 'rev-parse', '--git-common-dir')) ?? '');
   return {
     async download(pointer) {
-      const file = objectPath(gitDir, pointer);
+      const file = objectPath(await gitDir(), pointer);
       if (!existsSync(file)) throw new Problem(`${root} lacks its content. Run \`git lfs fetch\` there.`);
       return createReadStream(file);
     },
     async upload(pointer, file) {
-      const target = objectPath(gitDir, pointer);
+      const target = objectPath(await gitDir(), pointer);
       await mkdir(dirname(target), { recursive: true });
       if (!existsSync(target)) await copyFile(file, target);
     },

@@ -65,7 +65,7 @@ function list({ folders }) {
       if (!stat) continue;
       if (stat.isFile() || stat.isDirectory() || stat.isSymbolicLink()) {
         entries.push([name, stat.mode, stat.size, stat.ctimeMs, stat.ino]);
-      } else if (base === '.gitignore') {
+      } else if (base === '.gitignore' || base === '.gitattributes') {
         // Git would wait for ever on a named pipe.
         fs.unlinkSync(bytePath(name));
       }
