@@ -1,12 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
-import { relative } from 'node:path';
+import { relative, resolve } from 'node:path';
+import { type Flags, readFlags } from '../domain/commands/flags.ts';
 import { type Command, readCommand, spell } from '../domain/commands.ts';
-import { messageOf } from '../domain/problem.ts';
+import { messageOf, Problem } from '../domain/problem.ts';
 import { readStories } from '../domain/story.ts';
 import { rootOf } from '../engine/run.ts';
 import { groupOf, Origin, originAt, refuseCheckedOut } from '../local/host.ts';
-import { Request, requestOf } from '../state/source.ts';
+import { startOf } from '../state/source.ts';
 import { StoryRun } from '../state/story.ts';
 import { answers } from '../views/answers.ts';
 import { LocalRuns } from './local-runs.ts';
@@ -30,22 +31,14 @@ export interface RunFlags {
   budget?: string;
 }
 
-function withFlags(command: string, { dryRun, forceTier, base, budget }: RunFlags): string {
-  const values = Object.entries({ 'force-tier': forceTier, base, budget }).filter(([, value]) => value !== undefined);
-  const flags = [...(dryRun ? ['--dry-run'] : []), ...values.map(([name, value]) => `--${name}=${value}`)];
-  return command.trim().replace(/$/m, () => ['', ...flags].join(' '));
-}
-
-/** A workflow's text is free, so the flags beside it are read apart from it. */
-function requestFrom(
-  command: Extract<Command, { name: 'generate' | 'workflow' }>,
-  commandText: string,
-  flags: RunFlags,
-): Request {
-  if (command.name === 'generate') return Request.parse(commandFrom(withFlags(commandText, flags)));
-  if (flags.dryRun || flags.forceTier)
-    throw new UsageError(`--dry-run and --force-tier are for /generate, not for ${spell(command)}. Leave them out.`);
-  return { ...Request.parse(commandFrom(withFlags('/generate', flags))), ...requestOf(command) };
+function flagsFrom(command: Command, { dryRun, forceTier, base, budget }: RunFlags): Flags {
+  const values = Object.entries({ '--force-tier': forceTier, '--base': base, '--budget': budget });
+  const given = values.filter(([, value]) => value !== undefined);
+  try {
+    return readFlags({ word: spell(command), startsWork: true }, dryRun ? [['--dry-run', undefined], ...given] : given);
+  } catch (error) {
+    throw error instanceof Problem ? new UsageError(error.message) : error;
+  }
 }
 
 export async function runStory(path: string, commandText: string, flags: RunFlags): Promise<Outcome> {
@@ -53,15 +46,16 @@ export async function runStory(path: string, commandText: string, flags: RunFlag
   if (spell(command) === '/sprint help') return withoutRun('done', answers.help());
   if (command.name !== 'generate' && command.name !== 'workflow')
     throw new UsageError(`${spell(command)} steers a run. Give it to \`sprintwright reply\`.`);
-  const request = requestFrom(command, commandText, flags);
+  const start = startOf({ ...command, ...flagsFrom(command, flags) });
   const text = await readStoryFile(path);
   readStories(text);
   const origin = await originAt(process.cwd());
-  const inRepository = relative(origin.root, await realpath(path).catch(() => path));
+  const file = await realpath(path).catch(() => resolve(path));
+  const inRepository = relative(origin.root, file);
   const source = {
     ...text,
     issue: null,
-    path: inRepository.startsWith('..') ? undefined : inRepository,
+    ...(inRepository.startsWith('..') ? { outsidePath: file } : { path: inRepository }),
     frozenAt: Date.now(),
     comments: [],
     subIssues: [],
@@ -71,7 +65,7 @@ export async function runStory(path: string, commandText: string, flags: RunFlag
   const runs = new LocalRuns();
   await runs.checkMachine();
   const id = `run-${randomBytes(4).toString('hex')}`;
-  const state = StoryRun.parse({ request, source });
+  const state = StoryRun.parse({ ...start, source });
   await runs.engine.start({ id, workflow: 'story', state, origin, group: groupOf(origin) });
   await runs.work(id);
   return runs.outcome(id);

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { commandLines, mentionLines } from './commands/command-lines.ts';
-import { readGenerate, readTicketId } from './commands/generate.ts';
-import { FLAG, unknown } from './commands/mistakes.ts';
+import { Flags, takeFlags } from './commands/flags.ts';
+import { unknown } from './commands/mistakes.ts';
+import { Target, targetIn } from './commands/target.ts';
 import { blocksOf } from './markdown-blocks.ts';
 import { nearest, typosBetween } from './nearest.ts';
 import { Problem } from './problem.ts';
 import { halfWidth, inCode } from './text.ts';
-import { Tier } from './tier.ts';
 
 export const EscalateReply = z.enum(['retry', 'resume', 'renegotiate', 'skip', 'abort', 'edit', 'force']);
 export type EscalateReply = z.infer<typeof EscalateReply>;
@@ -33,21 +33,24 @@ export const needsPull = (step: StepName | undefined): boolean =>
 export const WorkflowName = z.enum(['feature', 'bugfix', 'refactor', 'crucible', 'dev', ...StepName.options]);
 export type WorkflowName = z.infer<typeof WorkflowName>;
 
-/** `text` is the rest of the command's line and the lines after it. */
+/** What a command that starts work says besides its name. `text` is the request: the words after it, without flags. */
+export const Arguments = Flags.extend({
+  target: Target.optional(),
+  /** Of `/crucible`. */
+  action: z.enum(['setup', 'run']).optional(),
+  text: z.string().default(''),
+});
+
+/** Words that stand beside what the command itself takes, such as those above it. */
+const advice = z.string().optional();
+
 export const Command = z.discriminatedUnion('name', [
-  z.object({
-    name: z.literal('generate'),
-    target: z.object({ kind: z.enum(['story', 'ticket']), id: z.string() }).optional(),
-    dryRun: z.boolean(),
-    forceTier: Tier.optional(),
-    base: z.string().optional(),
-    budgetUsd: z.number().positive().optional(),
-  }),
-  z.object({ name: z.literal('escalate'), reply: EscalateReply, text: z.string() }),
-  z.object({ name: z.literal('sprint'), action: SprintAction, text: z.string() }),
+  Arguments.extend({ name: z.literal('generate'), advice }),
+  Arguments.extend({ name: z.literal('workflow'), workflow: WorkflowName, advice }),
+  z.object({ name: z.literal('escalate'), reply: EscalateReply, text: z.string(), advice }),
+  /** `only` is the command whose run a stop is for. */
+  z.object({ name: z.literal('sprint'), action: SprintAction, text: z.string(), only: z.string().optional() }),
   z.object({ name: z.literal('revise'), text: z.string() }),
-  /** `text` starts with the workflow's own flag or word, if given, as documented: `--single`, `setup`, `T-0001`. */
-  z.object({ name: z.literal('workflow'), workflow: WorkflowName, text: z.string() }),
 ]);
 export type Command = z.infer<typeof Command>;
 
@@ -59,7 +62,6 @@ export const NAMES = [
   'revise',
   ...WorkflowName.exclude(['sprint setup']).options,
 ];
-const WORKFLOW_FLAGS: Partial<Record<WorkflowName, string>> = { feature: '--interview', dev: '--single' };
 
 /** Words that are one or two letters from a command of ours, and are not slips. */
 const LOOKALIKES = ['preview', 'print', 'revive', 'features', 'generated', 'generator'];
@@ -74,40 +76,99 @@ function choose<T extends string>(name: string, text: string, choices: readonly 
   throw unknown('a command', `/${name} ${word}`, all);
 }
 
-function readEscalate(text: string): Command {
-  const [reply, rest] = choose('escalate', text, EscalateReply.options);
-  if (reply !== 'edit') return { name: 'escalate', reply, text: rest.trim() };
-  const yaml = blocksOf(rest).find(({ kind }) => kind === 'fence')?.content ?? rest;
+const joined = (...parts: string[]): string =>
+  parts
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .join('\n\n');
+
+const adviceOf = (...parts: string[]): { advice?: string } => (joined(...parts) ? { advice: joined(...parts) } : {});
+
+/** The text of a command that steers a run, and so has no flags. */
+const wordsAfter = (word: string, typed: string): string => takeFlags({ word, startsWork: false }, typed).text.trim();
+
+function readEscalate(typed: string, above: string): Command {
+  const [reply, rest] = choose('escalate', typed, EscalateReply.options);
+  if (reply !== 'edit') return { name: 'escalate', reply, text: joined(above, wordsAfter(`/escalate ${reply}`, rest)) };
+  const fence = blocksOf(rest).find(({ kind }) => kind === 'fence');
+  const yaml = fence?.content ?? rest;
   if (yaml.trim() === '') throw new Problem('`/escalate edit` needs the contract, as a YAML block below it.');
-  return { name: 'escalate', reply, text: yaml.replace(/^\s*\n|^ (?=\S)/, '').trimEnd() };
+  const around = fence ? rest.split('\n').toSpliced(fence.start, fence.end - fence.start) : [];
+  const text = yaml.replace(/^\s*\n|^ (?=\S)/, '').trimEnd();
+  return { name: 'escalate', reply, text, ...adviceOf(above, wordsAfter('/escalate edit', around.join('\n'))) };
 }
 
-function readSprint(text: string): Command {
-  const [action, rest] = choose('sprint', text.trim() || 'help', [...SprintAction.options, 'setup']);
-  if (action === 'setup') return { name: 'workflow', workflow: 'sprint setup', text: rest.trim() };
-  if ((action === 'answer' || action === 'note') && rest.trim() === '') {
+/** The command that `/sprint stop pr-review` names. A slip must not stop another run in its place. */
+function runNamedIn(text: string): { only?: string } {
+  const name = /^[`/]*(?:sprint +)?([\w-]+)[`.]* *(?:\n|$)/i.exec(text)?.[1]?.toLowerCase();
+  if (!name) return {};
+  if (name === 'setup') return { only: '/sprint setup' };
+  if (GENERATE_NAMES.includes(name)) return { only: '/generate' };
+  if (WorkflowName.safeParse(name).success) return { only: `/${name}` };
+  const meant = misspeltAs(name);
+  if (meant && meant !== name) throw unknown('a command', name, [meant]);
+  return {};
+}
+
+function readSprint(typed: string, above = ''): Command {
+  const [action, rest] = choose('sprint', typed.trim() || 'help', [...SprintAction.options, 'setup']);
+  if (action === 'setup') return readWorkflow('sprint setup', rest, above);
+  const after = wordsAfter(`/sprint ${action}`, rest);
+  const text = joined(above, after);
+  if ((action === 'answer' || action === 'note') && text === '') {
     throw new Problem(`\`/sprint ${action}\` needs your ${action} after it.`);
   }
-  return { name: 'sprint', action, text: rest.trim() };
+  return { name: 'sprint', action, text, ...(action === 'stop' && runNamedIn(after)) };
 }
 
-function workflowText(workflow: WorkflowName, text: string): string {
-  if (workflow === 'crucible') return choose(workflow, text, ['setup', 'run']).join('');
-  if (workflow === 'ticket-publish') return readTicketId(text.split('\n', 1)[0] ?? '');
-  const [flag, typed] = [WORKFLOW_FLAGS[workflow], /^ *\S+/.exec(halfWidth(text))?.[0] ?? ''];
-  const given = FLAG.exec(typed.trim())?.[1]?.toLowerCase();
-  if (!flag || !given) return text;
-  if (`--${given}` !== flag) throw unknown(`a flag of \`/${workflow}\``, typed.trim(), [flag]);
-  return flag + text.slice(typed.length);
+function splitLine(text: string): [words: string[], below: string] {
+  const [line = ''] = text.split('\n', 1);
+  return [line.match(/\S+/g) ?? [], text.slice(line.length).trim()];
 }
 
-function commandOf(name: string, text: string): Command | undefined {
-  if (GENERATE_NAMES.includes(name)) return readGenerate(text.split('\n', 1)[0] ?? '', name === 'create-ticket');
-  if (name === 'escalate') return readEscalate(text);
-  if (name === 'sprint') return readSprint(text);
-  if (name === 'revise') return { name, text: text.trim() };
+/** Other words on its line are refused, since a slip in an id would start the wrong Story. */
+function readGenerate(typed: string, above: string): Extract<Command, { name: 'generate' }> {
+  const { flags, text: rest } = takeFlags({ word: '/generate', startsWork: true }, typed);
+  const [words, text] = splitLine(rest);
+  const stray = words.find((word) => !targetIn(word));
+  if (stray) {
+    throw new Problem(
+      `${inCode(stray)} is not a Story such as \`S-02\`, a ticket such as \`T-0002\` or a flag. Put other words on a line of their own.`,
+    );
+  }
+  const [target, ...more] = words.map(targetIn);
+  if (more.length > 0) throw new Problem('`/generate` takes one Story or ticket. Give each its own command.');
+  return { name: 'generate', ...flags, ...(target && { target }), text, ...adviceOf(above) };
+}
+
+/** Flags may stand on either side of its `setup` or `run`. */
+function readCrucible(typed: string): Pick<z.infer<typeof Arguments>, keyof Flags | 'action' | 'text'> {
+  const taker = { word: '/crucible', startsWork: true };
+  const before = /^\s*[a-z]/i.test(halfWidth(typed)) ? { flags: {}, text: typed } : takeFlags(taker, typed);
+  const [action, rest] = choose('crucible', before.text, ['setup', 'run']);
+  const { flags, text } = takeFlags(taker, rest);
+  return { ...before.flags, ...flags, action, text: text.trim() };
+}
+
+function readWorkflow(workflow: WorkflowName, typed: string, above: string): Command {
+  if (workflow === 'crucible') return { name: 'workflow', workflow, ...readCrucible(typed), ...adviceOf(above) };
+  const { flags, text } = takeFlags({ word: `/${workflow}`, startsWork: true }, typed);
+  const command = { name: 'workflow', workflow, ...flags, text: text.trim(), ...adviceOf(above) } as const;
+  if (workflow !== 'ticket-publish') return command;
+  const [words, below] = splitLine(text);
+  const target = targetIn(words.join(' '));
+  if (target?.kind === 'ticket') return { ...command, target, text: below };
+  throw new Problem('`/ticket-publish` needs the id of one ticket after it, as in `/ticket-publish T-0001`.');
+}
+
+function commandOf(name: string, typed: string, above: string): Command | undefined {
+  if (name === 'create-ticket') return { ...readGenerate(typed, above), dryRun: true };
+  if (GENERATE_NAMES.includes(name)) return readGenerate(typed, above);
+  if (name === 'escalate') return readEscalate(typed, above);
+  if (name === 'sprint') return readSprint(typed, above);
+  if (name === 'revise') return { name, text: joined(above, wordsAfter('/revise', typed)) };
   const workflow = WorkflowName.safeParse(name).data;
-  return workflow && { name: 'workflow', workflow, text: workflowText(workflow, text).trim() };
+  return workflow && readWorkflow(workflow, typed, above);
 }
 
 /** Short names get little tolerance, or other bots' commands would be taken for slips. */
@@ -119,10 +180,9 @@ function misspeltAs(name: string): string | undefined {
   return isClose && !LOOKALIKES.includes(name) ? meant : undefined;
 }
 
-function firstCommand(body: string): Command | undefined {
-  for (const { name, text } of commandLines(body)) {
-    const command = commandOf(name, text);
-    if (command) return command;
+function firstCommand(body: string, earlier = ''): Command | undefined {
+  for (const { name, text, above } of commandLines(body)) {
+    if (NAMES.includes(name)) return commandOf(name, text, joined(earlier, above()));
     const meant = misspeltAs(name);
     if (meant) throw unknown('a command', `/${name}`, [`/${meant}`]);
   }
@@ -131,9 +191,11 @@ function firstCommand(body: string): Command | undefined {
 
 /** A mention that asks for nothing gets the help, and starts no work. */
 function mentionOf(slug: string, body: string): Command | undefined {
-  const text = [...mentionLines(body)].find(({ name }) => name === slug.toLowerCase())?.text.trim();
-  if (text === undefined) return undefined;
-  return /^(help\W*)?$/i.test(text) ? readSprint('help') : (firstCommand(text) ?? commandOf('dev', text));
+  const mention = [...mentionLines(body)].find(({ name }) => name === slug.toLowerCase());
+  if (!mention) return undefined;
+  const [text, above] = [mention.text.trim(), mention.above()];
+  if (/^(-{0,2}help\W*)?$/i.test(text)) return readSprint('help');
+  return firstCommand(text, above) ?? readWorkflow('dev', text, above);
 }
 
 export const mentionsAnyone = (body: string): boolean => !mentionLines(body).next().done;

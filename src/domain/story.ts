@@ -4,7 +4,7 @@ import { LINE_BREAK } from './markdown-blocks.ts';
 import { Problem } from './problem.ts';
 import { dependenciesOf, refuseCycles } from './story/dependencies.ts';
 import { splitTitle } from './story/id.ts';
-import { itemLines } from './story/items.ts';
+import { itemLines, itemText } from './story/items.ts';
 import { type Line, linesOf } from './story/lines.ts';
 import { withLabels } from './story/sections.ts';
 import { inExecutionOrder, membersOf } from './story/set.ts';
@@ -18,7 +18,7 @@ export const Story = z.object({
   /** The Story's own part of the visible Markdown. */
   body: z.string(),
   items: z.array(z.object({ text: z.string(), met: z.boolean() })),
-  /** Story ids and `#numbers`. */
+  /** Story ids and `#numbers`. `linksOf` has those that name their repository. */
   dependsOn: z.array(z.string()),
 });
 export type Story = z.infer<typeof Story>;
@@ -42,7 +42,7 @@ function storyOf({ id, title }: Pick<Story, 'id' | 'title'>, body: string, lines
     title,
     body: body.replace(/^\s*\n/, '').trimEnd(),
     items: items.length > 0 ? items : [{ text: title, met: false }],
-    dependsOn: dependenciesOf(lines),
+    dependsOn: dependenciesOf(lines).filter((name) => !name.includes('/')),
   };
 }
 
@@ -70,6 +70,28 @@ export function readStories(text: StoryText): { stories: Story[]; isSet: boolean
   return { stories, isSet };
 }
 
+/** The dependencies that are written as `owner/name#1` or as an address. */
+export const linksOf = ({ body }: Story): string[] =>
+  dependenciesOf(withLabels(linesOf(body))).filter((name) => name.includes('/'));
+
+/** False for a Story whose title stands in for its items. */
+export const hasItems = ({ title, items }: Pick<Story, 'title' | 'items'>): boolean =>
+  items.some(({ text }) => text !== title);
+
+/** Names an item within its issue. `member` is its Story's id, where the issue is a set. */
+export const itemKey = (member: string | null, text: string): string => `${member ?? ''} ${text}`;
+
+export const itemsOf = ({
+  stories,
+  isSet,
+}: ReturnType<typeof readStories>): (Story['items'][number] & { member: string | null; key: string })[] =>
+  stories.flatMap(({ id, items }) => {
+    const member = isSet ? id : null;
+    return items.map((item) => ({ ...item, member, key: itemKey(member, item.text) }));
+  });
+
+export const withoutTicks = (body: string): string => body.replace(/[[［]\p{Zs}?[xX]?[\]］]|[☐☑]/gu, '');
+
 export function splitStoryFile(text: string): StoryText {
   refuseOversized(text);
   const content = fileText(text, 'The Story file').trimStart();
@@ -81,12 +103,12 @@ export function splitStoryFile(text: string): StoryText {
 }
 
 /** Ticks the item's box and changes no other byte. `storyId` says which Story of a set has the item. */
-export function tickItem(body: string, itemText: string, storyId?: string | null): string {
+export function tickItem(body: string, wanted: string, storyId?: string | null): string {
   const lines = withLabels(linesOf(visibleText(body)));
   const members = membersOf(lines);
   const member = members.find(({ id }) => id === storyId);
   if (!member && storyId?.startsWith('S-') && members.length > 1) return body;
-  const item = itemLines(member?.lines ?? lines).find(({ text, box }) => text === itemText && box === 'empty');
+  const item = itemLines(member?.lines ?? lines).find(({ text, box }) => text === itemText(wanted) && box === 'empty');
   if (!item) return body;
 
   const previousBreak = [...body.matchAll(LINE_BREAK)][item.number - 1];

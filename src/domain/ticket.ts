@@ -29,6 +29,8 @@ const TicketFields = z.looseObject({
   dod_items: z.array(z.string()).optional(),
   completes: z.boolean().optional(),
   story_issue_number: z.int().nullish(),
+  /** The identity of a Story that is in a file. */
+  story_keys: z.array(z.string()).optional(),
   commit_type: CommitType.optional(),
   new_design: z.boolean().optional(),
 });
@@ -75,6 +77,7 @@ export interface TicketFacts {
   createdAt: string;
   updatedAt: string;
   storyIssueNumber: number | null;
+  storyKeys?: string[] | undefined;
   specReference: string | null;
   gotchaEntries: string[];
   /** The ticket as the repository has it, when the sprint runs a stored one. */
@@ -115,6 +118,7 @@ export function ticketFrom(facts: TicketFacts): Ticket {
     dod_items: contract.items,
     completes: contract.completes,
     story_issue_number: facts.storyIssueNumber ?? stored?.story_issue_number ?? null,
+    ...(facts.storyKeys && { story_keys: facts.storyKeys }),
     // Without it, a title that has no type prefix reads as `feat`.
     ...(title === contract.title && { commit_type: contract.type }),
     ...((contract.newDesign || stored?.new_design) && { new_design: contract.newDesign }),

@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { LINE_BREAK } from '../domain/markdown-blocks.ts';
+import { Problem } from '../domain/problem.ts';
+import { isMarked } from '../views/own-lines.ts';
 import type { Client } from './client.ts';
-import { markerOf, outgoing } from './exit.ts';
+import { markerOf, outgoing, outgoingOver } from './exit.ts';
 import { Account } from './place.ts';
 import { orGone, orShut } from './refusals.ts';
 
@@ -26,7 +29,7 @@ export const hasMarker = (
   { user, body }: { user: Account | null; body?: string | null | undefined },
   login: string,
   key: string,
-): boolean => user?.login === login && (body ?? '').trimEnd().endsWith(markerOf(key));
+): boolean => user?.login === login && (body ?? '').split(LINE_BREAK).some((line) => line.trimEnd() === markerOf(key));
 
 /** Copies that two workers made at once are deleted. */
 export async function findComment(client: Client, issue: number, key: string): Promise<number | undefined> {
@@ -37,13 +40,34 @@ export async function findComment(client: Client, issue: number, key: string): P
   return first?.id;
 }
 
-export async function createComment(client: Client, issue: number, key: string, body: string): Promise<number> {
+/** `isFinal` says that it is never written again, so that our lines need no mark. */
+export async function createComment(
+  client: Client,
+  issue: number,
+  key: string,
+  body: string,
+  isFinal = true,
+): Promise<number> {
   const reply = await client.octokit.issues.createComment({
     ...client.repo,
     issue_number: issue,
-    body: await markedBody(key, body),
+    body: await (isFinal ? markedBody(key, body) : outgoingOver(`${body}\n\n${markerOf(key)}`)),
   });
   return Comment.parse(reply.data).id;
+}
+
+/** Keeps what people have added to it. False when it is gone. */
+export async function editComment({ octokit, repo }: Client, id: number, key: string, ours: string): Promise<boolean> {
+  const comment = { ...repo, comment_id: id };
+  const found = await octokit.issues.getComment(comment).catch(orGone);
+  if (!found) return false;
+  const { body: now } = Comment.parse(found.data);
+  const current = isMarked(now) ? now : undefined;
+  const body = await outgoingOver(`${ours}\n\n${markerOf(key)}`, { current }).catch((error: unknown) => {
+    // One that people have filled up is left to them.
+    if (!(error instanceof Problem)) throw error;
+  });
+  return !body || (await octokit.issues.updateComment({ ...comment, body }).catch(orGone)) !== undefined;
 }
 
 /** For what is said outside any run. */

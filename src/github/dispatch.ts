@@ -62,6 +62,15 @@ async function onPullRequest(desk: Desk, event: EventOf<'pull-request'>): Promis
   await closeLeftOpen(desk, event);
 }
 
+async function onEdited({ engine, client }: Desk, event: EventOf<'edited'>): Promise<void> {
+  await noteEdit(client, engine.store, event, await triggerConfig(client));
+  if (event.sender.login === (await client.app.login())) return;
+  // Whether a pull request closes its issue depends on what that says.
+  for (const { run, issue = event.issue.number } of await ourPulls(engine.store, event.place)) {
+    if (issue === event.issue.number) await deliver(engine, run, event, { name: 'pull-request', isClosed: false });
+  }
+}
+
 async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'>): Promise<void> {
   const stop = async (id: string): Promise<void> => {
     const run = await engine.read(id);
@@ -78,10 +87,9 @@ async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'
 }
 
 async function onEvent(desk: Desk, event: Exclude<Event, { kind: 'uninstalled' }>): Promise<void> {
-  const { engine, client } = desk;
   if (event.kind === 'pull-request') return onPullRequest(desk, event);
   if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(desk, event);
-  if (event.kind === 'edited') return noteEdit(client, engine.store, event, await triggerConfig(client));
+  if (event.kind === 'edited') return onEdited(desk, event);
   return onIssueEnded(desk, event);
 }
 

@@ -12,7 +12,7 @@ const Issue = z.object({
   user: Account.nullish(),
   state: z.string().optional(),
   labels: z.array(z.object({ name: z.string() }).nullable()).optional(),
-  pull_request: z.object({}).nullish(),
+  pull_request: z.object({ merged_at: z.string().nullish() }).nullish(),
 });
 export type Issue = z.infer<typeof Issue>;
 
@@ -23,7 +23,7 @@ const byPerson = { ...common, place: Place, sender: Account, issue: Issue };
 export const Event = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('labeled'), ...byPerson, label: z.string() }),
   z.object({ kind: z.literal('comment'), ...byPerson, comment: z.object({ id: z.int(), body: z.string() }) }),
-  z.object({ kind: z.literal('edited'), ...byPerson }),
+  z.object({ kind: z.literal('edited'), ...byPerson, bodyBefore: z.string().optional() }),
   z.object({
     kind: z.literal('closed'),
     ...common,

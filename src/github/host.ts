@@ -7,7 +7,7 @@ import type { Repository } from '../workspace/repository.ts';
 import type { SigningKey } from '../workspace/signing.ts';
 import type { App } from './app.ts';
 import type { Client } from './client.ts';
-import { blockersOf, findIssue, tick } from './issues.ts';
+import { blockersOf, findIssues, reopen, tick } from './issues.ts';
 import { clientOf, ensureIssue } from './own-issue.ts';
 import { ensureReview } from './own-review.ts';
 import { Origin } from './place.ts';
@@ -45,10 +45,11 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     nameOfBranch: persistent(nameOfBranch),
     requireIssue: persistent(async (_, issue: number) => void (await readIssue(client, issue))),
     checkRules: persistent(checkRules),
-    findIssue: persistent(findIssue),
+    findIssues: persistent(findIssues),
+    reopen: (...args) => persistent(reopen)(store, ...args),
     blockersOf: persistent(blockersOf),
     // A sub-issue that is gone has no boxes, and its set goes on.
-    tick: (...args) => persistent(tick)(...args).catch(orGone),
+    tick: (...args) => persistent(tick)(store, ...args).catch(orGone),
     async readPullRequest(number, config) {
       const news = await persistent(readPullRequest)(number, config);
       // GitHub moves a pull request to another base when its own is merged.
@@ -65,7 +66,13 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     refreeze: (source, config) => attempt(() => refreeze({ client, store, run }, source, config)),
     async ensurePullRequest(draft) {
       const pull = await persistent(ensurePullRequest)(draft);
-      await rememberPull(store, client.place, { number: pull.number, run, branch: draft.branch, base: draft.base });
+      await rememberPull(store, client.place, {
+        number: pull.number,
+        run,
+        branch: draft.branch,
+        base: draft.base,
+        issue: draft.issue,
+      });
       return pull;
     },
   };

@@ -4,7 +4,7 @@ import { sayOnce } from './comments.ts';
 import { type Desk, deliver } from './desk.ts';
 import type { EventOf } from './events.ts';
 import { orGone, orShut } from './refusals.ts';
-import { latestRun, markHeard, ourPulls, wasHeard } from './registry.ts';
+import { latestRun, markHeard, mergeRequest, ourPulls, wasHeard } from './registry.ts';
 import { readIssue } from './source.ts';
 import { endWaitingSteps } from './steer.ts';
 
@@ -43,7 +43,7 @@ export async function onIssueEnded(desk: Desk, event: EventOf<'closed'>): Promis
 export async function closeLeftOpen({ engine, client }: Desk, event: EventOf<'pull-request'>): Promise<void> {
   const { place, number, leftOpen } = event;
   if (leftOpen?.author !== (await client.app.login())) return;
-  const merge = `merge-${number}`;
+  const merge = mergeRequest(number);
   for (const issue of leftOpen.issues) {
     // A repeated delivery must not close what a person has reopened.
     if (await wasHeard(engine.store, place, issue, merge)) continue;

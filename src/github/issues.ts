@@ -1,37 +1,50 @@
 import { z } from 'zod';
 import { splitTitle } from '../domain/story/id.ts';
 import { tickItem } from '../domain/story.ts';
+import type { Store } from '../engine/ports.ts';
 import type { FoundIssue } from '../workflows/host.ts';
 import type { Client } from './client.ts';
-import { orGone } from './refusals.ts';
-import { RestIssue, readIssue } from './source.ts';
+import { orGone, orShut } from './refusals.ts';
+import { markHeard, mergeRequest } from './registry.ts';
+import { isDropped, noteTicks, RestIssue, readIssue } from './source.ts';
 
 const Issues = z.array(RestIssue);
 
-const found = ({ number, state, title, body }: RestIssue): FoundIssue => ({
-  number,
-  isClosed: state === 'closed',
-  title,
-  body,
+const found = (issue: RestIssue): FoundIssue => ({
+  number: issue.number,
+  isClosed: issue.state === 'closed',
+  isDropped: isDropped(issue),
+  hasOpenSubIssues: (issue.sub_issues_summary?.completed ?? 0) < (issue.sub_issues_summary?.total ?? 0),
+  title: issue.title,
+  body: issue.body,
 });
 
-export async function findIssue(client: Client, reference: string): Promise<FoundIssue | undefined> {
+export async function findIssues(client: Client, reference: string): Promise<FoundIssue[]> {
   const { octokit, repo } = client;
-  if (reference.startsWith('#')) {
-    const issue = await readIssue(client, Number(reference.slice(1))).catch(orGone);
-    return issue && found(issue);
+  const [, owner = repo.owner, name = repo.repo, number] = /^(?:(.+)\/(.+))?#(\d+)$/.exec(reference) ?? [];
+  if (number) {
+    const reply = await octokit.issues.get({ owner, repo: name, issue_number: Number(number) }).catch(orGone);
+    return reply ? [found(RestIssue.parse(reply.data))] : [];
   }
-  for await (const { data } of octokit.paginate.iterator(octokit.issues.listForRepo, {
-    ...repo,
-    state: 'all',
-    per_page: 100,
-  })) {
-    const issue = Issues.parse(data).find(
-      ({ title, pull_request }) => !pull_request && splitTitle(title).id === reference,
-    );
-    if (issue) return found(issue);
-  }
-  return undefined;
+  return octokit.paginate(octokit.issues.listForRepo, { ...repo, state: 'all', per_page: 100 }, ({ data }) =>
+    Issues.parse(data)
+      .filter(({ title, pull_request }) => !pull_request && splitTitle(title).id === reference)
+      .map(found),
+  );
+}
+
+export async function reopen(
+  { octokit, repo, place }: Client,
+  store: Store,
+  issue: number,
+  pull: number,
+): Promise<void> {
+  // Where the closing is left to us, it may be still to come.
+  await markHeard(store, place, issue, mergeRequest(pull));
+  await octokit.issues
+    .update({ ...repo, issue_number: issue, state: 'open' })
+    .catch(orGone)
+    .catch(orShut);
 }
 
 export async function blockersOf({ octokit, repo }: Client, issue: number): Promise<string[]> {
@@ -40,7 +53,7 @@ export async function blockersOf({ octokit, repo }: Client, issue: number): Prom
     (await octokit.paginate(route, { ...repo, issue_number: issue, per_page: 100 }).catch(orGone)) ?? [],
   );
   return blockers
-    .filter(({ state }) => state === 'open')
+    .filter((blocker) => blocker.state === 'open' || isDropped(blocker))
     .map(({ number, repository_url }) => {
       const home = repository_url.split('/').slice(-2).join('/');
       return `${home === `${repo.owner}/${repo.repo}` ? '' : home}#${number}`;
@@ -48,8 +61,15 @@ export async function blockersOf({ octokit, repo }: Client, issue: number): Prom
 }
 
 /** The body goes back as it came but for the boxes, so it does not pass through the exit for our own text. */
-export async function tick(client: Client, issue: number, storyId: string, items: string[]): Promise<void> {
-  const { body } = await readIssue(client, issue);
+export async function tick(
+  client: Client,
+  store: Store,
+  issue: number,
+  storyId: string,
+  items: string[],
+): Promise<void> {
+  const { title, body } = await readIssue(client, issue);
   const ticked = items.reduce((text, item) => tickItem(text, item, storyId), body);
   if (ticked !== body) await client.octokit.issues.update({ ...client.repo, issue_number: issue, body: ticked });
+  await noteTicks(client, store, issue, { title, body: ticked });
 }

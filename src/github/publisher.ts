@@ -11,7 +11,7 @@ import type { CommentView } from '../views/work.ts';
 import type { App } from './app.ts';
 import { ensureCheck } from './checks.ts';
 import type { Client } from './client.ts';
-import { createComment, findComment, markedBody } from './comments.ts';
+import { createComment, editComment, findComment } from './comments.ts';
 import { issueOfMessage } from './events.ts';
 import { takeLiveEdit } from './live-edits.ts';
 import { Origin } from './place.ts';
@@ -74,28 +74,26 @@ class Publisher {
     }
     // If this write is refused, the issue's other comments would be too.
     this.#shut.add(issue);
-    await this.#write(issue, key, body, digest);
+    await this.#write(issue, { key, body, answers }, digest);
     this.#shut.delete(issue);
     this.hasWritten = true;
   }
 
-  async #write(issue: number, key: string, body: string, digest: string): Promise<void> {
+  async #write(issue: number, { key, body, answers }: CommentView, digest: string): Promise<void> {
     const { octokit, repo } = this.#client;
     const told = this.#memory[key];
     const known = told && (told.id ?? (await findComment(this.#client, issue, key)));
-    const edited =
-      known &&
-      (await octokit.issues
-        .updateComment({ ...repo, comment_id: known, body: await markedBody(key, body) })
-        .catch(orGone));
+    const edited = known && (await editComment(this.#client, known, key, body));
     if (edited) return this.#remember(key, () => ({ id: known, digest }));
 
     await this.#remember(key, (now) => (now?.id === known ? {} : { id: now?.id }));
-    const id = await createComment(this.#client, issue, key, body).catch(async (error: unknown) => {
-      // It may have taken effect beside another worker's, so the next try must look at the issue.
-      await this.#remember(key, () => ({}));
-      throw error;
-    });
+    const id = await createComment(this.#client, issue, key, body, answers !== undefined).catch(
+      async (error: unknown) => {
+        // It may have taken effect beside another worker's, so the next try must look at the issue.
+        await this.#remember(key, () => ({}));
+        throw error;
+      },
+    );
     await this.#remember(key, (now) => (now?.id && now.id !== id ? now : { id, digest }));
     // A worker that had lost its lock made the same comment meanwhile.
     if (this.#memory[key]?.id !== id) await octokit.issues.deleteComment({ ...repo, comment_id: id }).catch(orGone);

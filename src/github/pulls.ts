@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import type { Config } from '../domain/config.ts';
+import { LINE_BREAK } from '../domain/markdown-blocks.ts';
 import { messageOf } from '../domain/problem.ts';
 import { redact } from '../domain/secrets.ts';
+import { isOwnTitle } from '../views/own-lines.ts';
 import type { ProposedChange, PullRequestDraft, PullRequestNews } from '../workflows/host.ts';
 import { failureOf, fetchRefs } from '../workspace/git/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { failedChecks } from './checks.ts';
 import type { Client } from './client.ts';
-import { outgoing } from './exit.ts';
+import { outgoingOver } from './exit.ts';
 import { Account } from './place.ts';
 import { statusOf } from './refusals.ts';
 import { standingReviews } from './reviews.ts';
@@ -17,6 +19,7 @@ const Pull = z.object({
   html_url: z.string(),
   state: z.enum(['open', 'closed']),
   merged_at: z.string().nullable(),
+  title: z.string(),
   body: z.string().nullable(),
   user: Account.nullable(),
   /** A deleted fork is null. */
@@ -26,7 +29,7 @@ const Pull = z.object({
 type Pull = z.infer<typeof Pull>;
 
 const NOT_READY =
-  '> [!NOTE]\n> **Not ready:** this is meant as a draft, but this repository does not allow draft pull requests.\n\n';
+  '> [!NOTE]\n> **Not ready:** this is meant as a draft, but this repository does not allow draft pull requests.';
 
 const readPull = async ({ octokit, repo }: Client, number: number): Promise<Pull> =>
   Pull.parse((await octokit.pulls.get({ ...repo, pull_number: number })).data);
@@ -45,14 +48,28 @@ async function find(
 
 async function create({ octokit, repo }: Client, draft: PullRequestDraft): Promise<Pull> {
   const pull = { ...repo, head: draft.branch, base: draft.base, title: await redact(draft.title) };
-  try {
-    return Pull.parse(
-      (await octokit.pulls.create({ ...pull, body: await outgoing(draft.body), draft: draft.settings.draft })).data,
+  const open = async (body: string, isDraft: boolean): Promise<Pull> =>
+    Pull.parse(
+      (await octokit.pulls.create({ ...pull, body: await outgoingOver(body, { title: pull.title }), draft: isDraft }))
+        .data,
     );
-  } catch (error) {
+  return open(draft.body, draft.settings.draft).catch((error: unknown) => {
     if (statusOf(error) !== 422 || !/draft pull requests/i.test(messageOf(error))) throw error;
-    return Pull.parse((await octokit.pulls.create({ ...pull, body: await outgoing(NOT_READY + draft.body) })).data);
-  }
+    return open(`${NOT_READY}\n\n${draft.body}`, false);
+  });
+}
+
+/** Changes only what we wrote. False when there was nothing to change. */
+async function rewrite({ octokit, repo }: Client, pull: Pull, draft: PullRequestDraft): Promise<boolean> {
+  const current = (pull.body ?? '').replace(LINE_BREAK, '\n');
+  const note = current.includes(NOT_READY) ? `${NOT_READY}\n\n` : '';
+  const title = await redact(draft.title);
+  const earlier = draft.earlierBody && note + draft.earlierBody;
+  const body = await outgoingOver(note + draft.body, { current, earlier, title });
+  if (body === current) return false;
+  const ours = isOwnTitle(current, pull.title) ? { title, body } : { body };
+  await octokit.pulls.update({ ...repo, pull_number: pull.number, ...ours });
+  return true;
 }
 
 /** Returns a warning for each thing that GitHub refuses. */
@@ -86,14 +103,9 @@ export async function ensurePullRequest(
   client: Client,
   draft: PullRequestDraft,
 ): Promise<{ number: number; url: string; warnings: string[] }> {
-  const { octokit, repo } = client;
   let pull = await find(client, draft);
-  if (pull) {
-    const body = await outgoing((pull.body?.startsWith(NOT_READY) ? NOT_READY : '') + draft.body);
-    const title = draft.revises ? undefined : await redact(draft.title);
-    if (pull.state === 'open' && body !== pull.body)
-      await octokit.pulls.update({ ...repo, pull_number: pull.number, title, body });
-  } else {
+  const isRewritten = pull?.state === 'open' && (await rewrite(client, pull, draft));
+  if (!pull) {
     pull = await create(client, draft).catch(async (error: unknown): Promise<Pull> => {
       // A worker that had lost its lock may have been first.
       const theirs = statusOf(error) === 422 && (await find(client, draft));
@@ -101,7 +113,8 @@ export async function ensurePullRequest(
       throw error;
     });
   }
-  const warnings = draft.revises ? [] : await decorate(client, pull.number, draft.settings);
+  // People may have taken a label or a reviewer off since it was opened.
+  const warnings = draft.revises || isRewritten ? [] : await decorate(client, pull.number, draft.settings);
   return { number: pull.number, url: pull.html_url, warnings };
 }
 

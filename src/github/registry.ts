@@ -8,7 +8,11 @@ import { groupOf, type Place } from './place.ts';
 
 /** The id of the request behind each of a lane's runs, oldest first. */
 const Requests = z.array(z.string()).default([]);
-const Pulls = z.array(z.object({ number: z.int(), run: z.string(), branch: z.string(), base: z.string() })).default([]);
+const Pulls = z
+  .array(
+    z.object({ number: z.int(), run: z.string(), branch: z.string(), base: z.string(), issue: z.int().optional() }),
+  )
+  .default([]);
 export type OurPull = z.infer<typeof Pulls>[number];
 
 const REMEMBERED_REQUESTS = 100;
@@ -55,6 +59,9 @@ export async function claimRun(
 /** The requests of an issue that were carried out. A repeat of one must not reach a later run. */
 export const wasHeard = async (store: Store, place: Place, issue: number, request: string): Promise<boolean> =>
   Requests.parse((await store.read(heardKey(place, issue)))?.value).includes(request);
+
+/** A merge asks once for its issue to be closed. */
+export const mergeRequest = (pull: number | undefined): string => `merge-${pull}`;
 
 export async function markHeard(store: Store, place: Place, issue: number, request: string): Promise<void> {
   await update(store, heardKey(place, issue), Requests, (heard) => [...heard, request].slice(-REMEMBERED_REQUESTS));

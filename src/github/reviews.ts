@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readCommand } from '../domain/commands.ts';
+import { commandLines } from '../domain/commands/command-lines.ts';
 import type { Config } from '../domain/config.ts';
 import type { Review } from '../workflows/host.ts';
 import { steeringCheck } from './access.ts';
@@ -22,8 +22,9 @@ const ReviewComment = z.object({
 
 /** Webhooks give the state in lower case, and the REST API in upper case. */
 export function asksForChanges({ state, body }: { state: string; body?: string | null }): boolean {
-  const read = readCommand(body ?? '');
-  return state.toUpperCase() === 'CHANGES_REQUESTED' || (!!read && 'command' in read && read.command.name === 'revise');
+  return (
+    state.toUpperCase() === 'CHANGES_REQUESTED' || [...commandLines(body ?? '')].some(({ name }) => name === 'revise')
+  );
 }
 
 async function reviewComments({ octokit, repo }: Client, number: number): Promise<z.infer<typeof ReviewComment>[]> {

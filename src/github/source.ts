@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { readCommand } from '../domain/commands.ts';
 import type { Config } from '../domain/config.ts';
+import { Problem } from '../domain/problem.ts';
+import { itemsOf, readStories, type StoryText, withoutTicks } from '../domain/story.ts';
 import { cut } from '../domain/text.ts';
 import type { Store } from '../engine/ports.ts';
 import { update } from '../engine/update.ts';
-import type { Source } from '../state/source.ts';
+import type { Source, Undone } from '../state/source.ts';
 import { IssueGone } from '../workflows/host.ts';
 import { maySteer, steeringCheck } from './access.ts';
 import type { Client } from './client.ts';
@@ -33,23 +35,55 @@ export const RestIssue = z.object({
   state: z.string(),
   user: Account.nullable(),
   repository_url: z.string(),
-  pull_request: z.object({}).nullish(),
+  state_reason: z.string().nullish(),
+  sub_issues_summary: z.object({ total: z.int(), completed: z.int() }).nullish(),
+  pull_request: z.object({ merged_at: z.string().nullish() }).nullish(),
 });
 export type RestIssue = z.infer<typeof RestIssue>;
+
+export const isDropped = ({ state, state_reason: reason, pull_request: pull }: RestIssue): boolean =>
+  state === 'closed' && (pull ? !pull.merged_at : reason === 'not_planned' || reason === 'duplicate');
 
 const MAX_COMMENTS = 30;
 const MAX_COMMENT_CHARS = 8000;
 const REMEMBERED_EDITS = 20;
+const REMEMBERED_TICKS = 500;
 
 const Edits = z
   .object({ byOtherAt: z.number(), byWriters: z.array(z.string()) })
   .default({ byOtherAt: 0, byWriters: [] });
 const editsKey = ({ place }: Client, issue: number): string => `edits/${groupOf(place)}/${issue}`;
 
+const Ticks = z.array(z.string()).default([]);
+const ticksKey = ({ place }: Client, issue: number): string => `ticks/${groupOf(place)}/${issue}`;
+
+function tickedIn(text: StoryText): string[] {
+  try {
+    return itemsOf(readStories(text)).flatMap(({ met, key }) => (met ? key : []));
+  } catch (error) {
+    if (error instanceof Problem) return [];
+    throw error;
+  }
+}
+
+/** An empty box alone does not say whether it was never ticked, or unticked. */
+export async function noteTicks(client: Client, store: Store, issue: number, text: StoryText): Promise<void> {
+  const ticked = tickedIn(text);
+  if (ticked.length === 0) return;
+  await update(store, ticksKey(client, issue), Ticks, (seen) =>
+    [...new Set([...seen, ...ticked])].slice(-REMEMBERED_TICKS),
+  );
+}
+
+const undoneIn = async (client: Client, store: Store, issue: RestIssue): Promise<Undone> => ({
+  wasTicked: Ticks.parse((await store.read(ticksKey(client, issue.number)))?.value),
+  isReopened: issue.state === 'open' && issue.state_reason === 'reopened',
+});
+
 /** Ticks aside, since we make those ourselves. */
 const wordingOf = ({ title, body }: { title: string; body: string }): string =>
   createHash('sha256')
-    .update(JSON.stringify([title, body.replace(/[[［]\p{Zs}?[xX]?[\]］]|[☐☑]/gu, '')]))
+    .update(JSON.stringify([title, withoutTicks(body)]))
     .digest('hex');
 
 export async function readIssue({ octokit, repo }: Client, issue: number): Promise<RestIssue> {
@@ -76,16 +110,23 @@ async function trustedComments(client: Client, issue: Issue, at: number, config:
   return comments.slice(-MAX_COMMENTS);
 }
 
-async function subIssuesOf({ octokit, repo }: Client, parent: RestIssue): Promise<Source['subIssues']> {
+async function subIssuesOf(client: Client, store: Store, parent: RestIssue): Promise<Source['subIssues']> {
+  const { octokit, repo } = client;
   const request = { ...repo, issue_number: parent.number, per_page: 100 };
   const found = await octokit
     .paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/sub_issues', request)
     .catch(orGone);
-  return z
+  const own = z
     .array(RestIssue)
     .parse(found ?? [])
-    .filter(({ repository_url }) => repository_url === parent.repository_url)
-    .map(({ number, title, body, state }) => ({ number, title, body, isClosed: state === 'closed' }));
+    .filter(({ repository_url }) => repository_url === parent.repository_url);
+  return Promise.all(
+    own.map(async (issue) => {
+      const { number, title, body, state } = issue;
+      const undone = await undoneIn(client, store, issue);
+      return { number, title, body, isClosed: state === 'closed', isDropped: isDropped(issue), ...undone };
+    }),
+  );
 }
 
 /** `issue` is the text as the webhook gave it, which is what the person saw when they authorised it. */
@@ -107,13 +148,14 @@ export async function freeze(
         };
   const [comments, subIssues] = await Promise.all([
     trustedComments(client, issue, at, config),
-    issue.pull_request ? [] : subIssuesOf(client, now),
+    issue.pull_request ? [] : subIssuesOf(client, store, now),
   ]);
   return {
     issue: issue.number,
     ...(issue.pull_request && { isPull: true }),
     title: issue.title,
     body: issue.body,
+    ...(await undoneIn(client, store, now)),
     frozenAt: at,
     comments,
     subIssues,
@@ -125,6 +167,8 @@ export async function freeze(
 /** The REST API does not say who edited an issue, so each edit is noted as its webhook comes. */
 export async function noteEdit(client: Client, store: Store, event: EventOf<'edited'>, config: Config): Promise<void> {
   if (event.sender.login === (await client.app.login())) return;
+  const { issue, bodyBefore = '' } = event;
+  await noteTicks(client, store, issue.number, { title: issue.title, body: bodyBefore });
   const isByWriter = await maySteer(client, event.sender, config);
   await update(store, editsKey(client, event.issue.number), Edits, (edits) =>
     isByWriter

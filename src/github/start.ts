@@ -1,6 +1,6 @@
 import { isStep, needsPull, type StepName, spell } from '../domain/commands.ts';
 import type { Config } from '../domain/config.ts';
-import { requestOf } from '../state/source.ts';
+import { startOf } from '../state/source.ts';
 import { StoryRun } from '../state/story.ts';
 import { answers } from '../views/answers.ts';
 import { SKIPPED_LABEL } from '../views/view.ts';
@@ -9,16 +9,19 @@ import { groupOf } from './place.ts';
 import { claimRun } from './registry.ts';
 import { freeze, readIssue } from './source.ts';
 
-type Start = Parameters<typeof requestOf>[0];
+type Start = Parameters<typeof startOf>[0];
 
 /** Why the command cannot be carried out where it was written. */
 async function objectionTo(
   { client }: Desk,
   { issue }: Asking,
-  word: string,
+  command: Start,
   step: StepName | undefined,
 ): Promise<string | undefined> {
+  const word = spell(command);
   if (issue.pull_request && !step) return answers.onlyOnIssues(word);
+  const isOnChange = needsPull(step) || step === 'e2e-evaluate';
+  if (issue.pull_request && isOnChange && command.base) return answers.hasOwnBase(word);
   if (!issue.pull_request && needsPull(step)) return answers.onlyOnPulls(word);
   // A finished Story's issue is closed, and that is when it is tried as a whole.
   if (step === 'ticket-publish' || (step && !issue.pull_request)) return undefined;
@@ -33,7 +36,7 @@ export async function start(desk: Desk, event: Asking, command: Start, config: C
   const { place, issue } = event;
   const step = command.name === 'workflow' && isStep(command.workflow) ? command.workflow : undefined;
   const label = command.name === 'generate' ? config.label : undefined;
-  const objection = await objectionTo(desk, event, spell(command), step);
+  const objection = await objectionTo(desk, event, command, step);
   if (objection) {
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
     return answer(desk, event, objection);
@@ -49,7 +52,7 @@ export async function start(desk: Desk, event: Asking, command: Start, config: C
   await engine.start({
     id,
     workflow: 'story',
-    state: StoryRun.parse({ request: requestOf(command), source, label }),
+    state: StoryRun.parse({ ...startOf(command), source, label }),
     origin: { ...place, issue: issue.number },
     group: groupOf(place),
   });

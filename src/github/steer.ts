@@ -1,4 +1,4 @@
-import { type Command, StepName, spell, WorkflowName } from '../domain/commands.ts';
+import { type Command, StepName, spell } from '../domain/commands.ts';
 import type { Run } from '../engine/run.ts';
 import { isStepRequest } from '../state/source.ts';
 import { StoryRun } from '../state/story.ts';
@@ -46,20 +46,13 @@ async function listenersTo(desk: Desk, event: Asking): Promise<Listener[]> {
   return listeners;
 }
 
-/** The command that `/sprint stop pr-review` names. */
-function namedBy(command: Command): string | undefined {
-  const name = command.name === 'sprint' && /^[`/]*(?:sprint +)?([\w-]+)[`.]*$/i.exec(command.text)?.[1]?.toLowerCase();
-  if (name === 'setup') return '/sprint setup';
-  return name && ['generate', ...WorkflowName.options].includes(name) ? `/${name}` : undefined;
-}
-
 function meantBy(command: Command, listeners: Listener[]): Listener[] {
   const word = spell(command);
   const steps = listeners.filter(isSingleStep);
   if (word === '/sprint status') return listeners;
   if (word === '/revise') return listeners.filter((listener) => !isSingleStep(listener));
   if (word === '/sprint stop') {
-    const named = namedBy(command);
+    const named = command.name === 'sprint' && command.only;
     if (named) return listeners.filter(({ story }) => commandOf(story) === named);
     // Stopping the main run by mistake loses more than stopping a step does.
     return steps.length > 0 ? steps : listeners;

@@ -38,7 +38,17 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   webhooks.on(['issues.labeled', 'issues.edited'], ({ id, payload }) => {
     const { issue, sender, action } = payload;
     const label = action === 'labeled' ? (payload.label?.name ?? '') : undefined;
-    return queue({ kind: action, id, at: Date.parse(issue.updated_at), place: placeOf(payload), sender, issue, label });
+    const bodyBefore = action === 'edited' ? payload.changes.body?.from : undefined;
+    return queue({
+      kind: action,
+      id,
+      at: Date.parse(issue.updated_at),
+      place: placeOf(payload),
+      sender,
+      issue,
+      label,
+      bodyBefore,
+    });
   });
   webhooks.on(['issues.closed', 'issues.deleted', 'issues.transferred'], ({ id, payload }) => {
     const gone = payload.action === 'closed' ? undefined : payload.action;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Contract } from '../domain/contract.ts';
+import { itemText } from '../domain/story/items.ts';
 import { Ticket } from '../domain/ticket.ts';
 import { TierDecision } from '../domain/tier.ts';
 import { Verdict } from '../domain/verdict.ts';
@@ -7,7 +8,7 @@ import { Evidence, GateResult, Hunk, TestPlan } from '../gates/proof.ts';
 import { Acceptance } from '../roles/acceptance-tester.ts';
 import { NoContract } from '../roles/planner.ts';
 import { Chain } from './chain.ts';
-import { known, list, Work } from './work.ts';
+import { Assignment, known, list, Work } from './work.ts';
 
 export const Offer = z.object({
   contract: Contract.optional(),
@@ -64,6 +65,8 @@ export const Sprint = Work.extend({
 
   /** What was last pushed with a proof. A merge meets its items, whatever contract is in hand by then. */
   shipped: Contract.pick({ items: true, completes: true }).extend({ tree: z.string() }).optional(),
+  /** The Story's issue as it was last seen, which people may have edited since the sprint began. */
+  issueNow: Assignment.pick({ items: true, isLast: true }).optional(),
   digest: z.string().optional(),
   checkRun: CheckRun.optional(),
   followUp: FollowUp.optional(),
@@ -76,10 +79,10 @@ export const Sprint = Work.extend({
 });
 export type Sprint = z.infer<typeof Sprint>;
 
-export const closesIssue = ({ story, contract }: Sprint): boolean =>
-  story.isLast &&
+export const closesIssue = ({ story, issueNow = story, contract }: Sprint): boolean =>
+  issueNow.isLast &&
   contract?.completes === true &&
-  story.items.every(({ met, text }) => met || contract.items.includes(text));
+  issueNow.items.every(({ met, text }) => met || contract.items.map(itemText).includes(itemText(text)));
 
 export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
   ...sprint,

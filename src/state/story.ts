@@ -2,7 +2,18 @@ import { z } from 'zod';
 import { Escalation } from './escalation.ts';
 import { Request, Source } from './source.ts';
 
-const Item = z.object({ story: z.string(), text: z.string() });
+/** An id alone names no Story, since two sub-issues or two files can have one. Older runs stored no more than that. */
+const Where = z.object({ issue: z.int().nullish(), specReference: z.string().nullish() });
+const Item = Where.extend({ story: z.string(), text: z.string() });
+const Named = Where.extend({ id: z.string(), issue: z.int().nullable() });
+type Named = z.infer<typeof Where> & { id: string };
+
+export const isSameStory = (one: Named, other: Named | undefined): boolean =>
+  one.id === other?.id &&
+  Where.keyof().options.every((key) => one[key] === undefined || other[key] === undefined || one[key] === other[key]);
+
+export const isAbout = (item: z.infer<typeof Item>, story: Named): boolean =>
+  isSameStory({ ...item, id: item.story }, story);
 
 /** The run of one issue or Story file. Its sprints are its children. */
 export const StoryRun = z.object({
@@ -11,14 +22,16 @@ export const StoryRun = z.object({
   /** The label to take off at the end. */
   label: z.string().optional(),
   /** The Story in hand, or the one that is proposed. */
-  current: z.object({ id: z.string(), title: z.string(), issue: z.int().nullable() }).optional(),
+  current: Named.extend({ title: z.string() }).optional(),
   /** A set's first pick was made by a person. */
   isConfirmed: z.boolean().default(false),
-  skipped: z.array(z.object({ id: z.string(), issue: z.int().nullable() })).default([]),
+  skipped: z.array(Named).default([]),
   /** Stories that go on although a dependency is unfinished. */
   forced: z.array(z.string()).default([]),
   /** Items that need no further sprint: merged, found to be met, or left to a person. */
   settled: z.array(Item.extend({ how: z.enum(['merged', 'already_met', 'needs_person']) })).default([]),
+  /** Tickets that no longer count, since a person reopened the issue that they had finished. */
+  overruled: z.array(z.string()).optional(),
   toTick: z.array(z.string()).default([]),
   /** The next sprint would follow a merge, with no person asking for it. */
   followsMerge: z.boolean().default(false),

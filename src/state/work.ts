@@ -20,6 +20,10 @@ export const Assignment = Story.extend({
   /** Nothing else of that issue is unfinished. */
   isLast: z.boolean(),
   specReference: z.string().nullable(),
+  /** Its identity, where it is in a file. */
+  keys: z.array(z.string()).optional(),
+  /** The keys of that issue's items that are met although no tick shows it. */
+  metUnticked: z.array(z.string()).optional(),
   finishedTickets: z.array(z.string()),
   comments: Source.shape.comments,
   images: Source.shape.images,
@@ -105,6 +109,8 @@ export const Work = z.object({
   notPushed: z.string().optional(),
   /** The pull request's body, or the answer. */
   report: z.string().optional(),
+  /** The body that the pull request still has, while a new one is on its way. */
+  earlierReport: z.string().optional(),
   /** The pull request is not fit to merge as it is. */
   isDraft: z.boolean().optional(),
   pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),
@@ -144,6 +150,9 @@ export const storyName = ({ id, title }: Pick<Assignment, 'id' | 'title'>): stri
 
 export const roundsOf = ({ history }: Work, phase: string): number =>
   history.filter((round) => round.phase === phase).length;
+
+/** The body that we last gave the pull request. */
+export const describedAs = (work: Work): string | undefined => work.pullRequest && (work.earlierReport ?? work.report);
 
 export const treeOf = (work: Work): string => work.tree ?? work.base.commit;
 

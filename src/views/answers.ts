@@ -20,7 +20,7 @@ const ACCEPTED: Record<string, string> = {
 };
 
 const HELP = [
-  ['/generate [S-02 | T-0002] [--dry-run] [--force-tier=T3] [--base=BRANCH] [--budget=USD]', 'Starts a sprint'],
+  ['/generate [S-02 | T-0002] [--dry-run] [--force-tier=T3]', 'Starts a sprint'],
   ['/feature [--interview] [request]', 'Researches, plans, builds and reviews a feature'],
   ['/bugfix [request]', 'Finds a bug’s cause, reproduces it in a test, and fixes it'],
   ['/refactor [request]', 'Changes the design and keeps the behaviour'],
@@ -70,15 +70,20 @@ export const answers = {
   notOurs: (): string => '`/revise` works only on an open pull request that Sprintwright made.',
   onlyOnIssues: (word: string): string =>
     `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/pr-review\`, \`/pr-description\`, \`/verify-local\` and \`/e2e-evaluate\`, and on a sprint’s own, \`/revise\`.`,
+  hasOwnBase: (word: string): string =>
+    `On a pull request, ${code(word)} does not take \`--base\`: it uses the pull request’s own. Leave it out.`,
   onlyOnPulls: (word: string): string => `${code(word)} works on a pull request, not on an issue. Write it there.`,
   issueIsClosed: (word: string): string => `This issue is closed. Reopen it, and send ${code(word)} again.`,
   pullIsClosed: (word: string): string => `This pull request is closed, and ${code(word)} works only on an open one.`,
   refused: (): string =>
     'Only people with write access to this repository can start or steer Sprintwright. Ask a maintainer.',
   help: (): string =>
-    table(
-      ['Command', 'Does'],
-      HELP.map(([command, does]) => [code(command, { inTable: true }), does]),
+    blocks(
+      table(
+        ['Command', 'Does'],
+        HELP.map(([command, does]) => [code(command, { inTable: true }), does]),
+      ),
+      'Every command that starts work takes `--base=BRANCH` and `--budget=USD`.',
     ),
 };
 

@@ -12,11 +12,20 @@ interface Named {
 
 function nothingLeft(
   { skipped, settled, request }: StoryRun,
-  stories: readonly (Named & { isFinished: boolean })[],
+  stories: readonly (Named & { isFinished: boolean; isDropped: boolean })[],
 ): string {
   const forPeople = settled.filter(({ how }) => how === 'needs_person').map((item) => sentence(item.text));
   const left = stories.filter(({ isFinished }) => !isFinished);
-  if (left.length === 0) return 'All items are done. `/e2e-evaluate` tries the whole Story as its user would.';
+  const dropped = stories.filter(({ isDropped }) => isDropped).map((story) => text(storyName(story)));
+  if (left.length === 0 && dropped.length > 0)
+    return `Nothing is left for a sprint to do. Closed without being done:\n\n${bullets(dropped)}`;
+  if (left.length === 0) {
+    return blocks(
+      'All items are done. `/e2e-evaluate` tries the whole Story as its user would.',
+      settled.length === 0 &&
+        'To have an item done again, untick its box. If that is empty already, set the `status` of its ticket in `.agent-core/tickets/` to `open`.',
+    );
+  }
   if (skipped.length === 0 && forPeople.length === 0) {
     return `${code(request.target?.id ?? 'This Story')} is done already. Still open:\n\n${bullets(left.map((story) => text(storyName(story))))}`;
   }

@@ -29,7 +29,7 @@ function startOf(line: string, room: number, open: Open): string {
   return open.fence ? start : start.slice(0, start.search(/[`<]|\\?$/));
 }
 
-function trailerOffset(markdown: string): number {
+export function trailerOffset(markdown: string): number {
   const lines = markdown.split('\n');
   const trailers = lines.slice(lines.findLastIndex((line) => !TRAILING_LINE.test(line)) + 1);
   return markdown.length - trailers.join('\n').trimStart().length;

@@ -72,9 +72,9 @@ function rowsOf(sprint: Sprint, run: Run): string[][] {
   });
 }
 
-function storyCount({ story, contract }: Sprint): string {
-  const done = story.items.filter((item) => item.met || (contract?.completes && contract.items.includes(item.text)));
-  return `Story ${done.length}/${story.items.length} done`;
+function storyCount({ story, issueNow: { items } = story, contract }: Sprint): string {
+  const done = items.filter((item) => item.met || (contract?.completes && contract.items.includes(item.text)));
+  return `Story ${done.length}/${items.length} done`;
 }
 
 export function progressComment(sprint: Sprint, run: Run): string {

@@ -18,6 +18,9 @@ export function pullRequestTitle(work: Work): string {
   return subject.length <= MAX_TITLE ? subject : cut(subject, MAX_TITLE).replace('… [cut]', '…');
 }
 
+export const issueLine = (sprint: Sprint): string | undefined =>
+  sprint.story.issue ? `${closesIssue(sprint) ? 'Closes' : 'Part of'} #${sprint.story.issue}` : undefined;
+
 export const replayLine = ({ digest }: Sprint): string =>
   `Replay it in a checkout of this branch with \`sprintwright verify\`, which needs no model.${digest ? ` The proof’s digest is ${code(digest)}.` : ''}`;
 
@@ -71,7 +74,7 @@ export function pullRequestBody(sprint: Sprint, facts: Facts): string {
     replayLine(sprint),
     facts.template && filledTemplate(facts.template, { summary, testing, issue }),
     output && details('What the gates ran, and its output', output),
-    issue && `${closesIssue(sprint) ? 'Closes' : 'Part of'} ${issue}`,
+    issueLine(sprint),
     allTrailers(sprint),
   );
 }

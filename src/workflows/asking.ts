@@ -5,12 +5,13 @@ import { waitForPerson } from './hearing.ts';
 import type { Tools } from './host.ts';
 
 /** What each reply does, by its word. */
-export type Effects<State> = Record<string, (state: State, text: string) => Hearing<State>>;
+export type Effects<State> = Record<string, (state: State, text: string, advice?: string) => Hearing<State>>;
 
 export const waitFor = <State>(
   repliesOf: (state: State, phase: string) => string[],
   effects: Effects<State>,
-): Phase<State, Tools> => waitForPerson(repliesOf, (state, { word, text }) => effects[word]?.(state, text) ?? {});
+): Phase<State, Tools> =>
+  waitForPerson(repliesOf, (state, { word, text, advice }) => effects[word]?.(state, text, advice) ?? {});
 
 export const advised = <State extends Work>(work: State, text: string): State =>
   text
@@ -49,4 +50,7 @@ function answer<State extends Work>(work: State, given: string | undefined): Hea
 }
 
 export const waitForAnswer = <State extends Work>(): Phase<State, Tools> =>
-  waitFor<State>(workReplies, { '/sprint answer': answer, '/sprint approve': (work) => answer(work, undefined) });
+  waitFor<State>(workReplies, {
+    '/sprint answer': answer,
+    '/sprint approve': (work, text) => answer(advised(work, text), undefined),
+  });

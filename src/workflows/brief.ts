@@ -6,6 +6,7 @@ import type { Bench } from '../gates/bench.ts';
 import { section } from '../roles/brief.ts';
 import type { Role } from '../roles/role.ts';
 import { actorOf } from '../state/actors.ts';
+import { chainOf } from '../state/chain.ts';
 import { type Assignment, storyName, type Work } from '../state/work.ts';
 import { isLockFile } from '../workspace/stacks/paths.ts';
 import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
@@ -98,11 +99,13 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
   const { withStory, withDiff } = briefing;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
+  // It may say how to work, which a contract does not.
+  const isForRole = !work.request.workflow || (chainOf(work) && !role.hasNoCheckout);
   const parts = [
     ...(role.hasNoCheckout ? [] : await repositoryBrief(bench, role, tree, failing ?? [])),
     section('story', withStory && describeStory(work.story, withStory === 'and its plans'), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
-    section('request', withStory && work.request.workflow?.text.replace(/^--(interview|single)\b/, ''), WHOLE),
+    section('request', withStory || isForRole ? work.request.text : undefined, WHOLE),
     section(
       'answers',
       withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),

@@ -38,6 +38,8 @@ export interface Reply {
   /** As `spell` gives it: `/escalate retry`. */
   word: string;
   text: string;
+  /** Words beside a `text` that is no advice itself. */
+  advice?: string | undefined;
 }
 
 /** The one way to wait for a person: a Handoff Document, an approval or a question. */
@@ -52,7 +54,7 @@ export function waitForPerson<State>(
       if (!isCommand(body) || !repliesOf(state, run.phase).includes(spell(body))) return undefined;
       // GitHub stamps comments in whole seconds.
       if (message.at < Math.floor(run.enteredAt / 1000) * 1000) return { answer: answers.tooEarly(spell(body)) };
-      const reply = { word: spell(body), text: 'text' in body ? body.text : '' };
+      const reply = { word: spell(body), text: body.text, advice: 'advice' in body ? body.advice : undefined };
       return { answer: answers.accepted(reply.word), ...act(state, reply) };
     },
   };

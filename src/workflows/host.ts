@@ -47,12 +47,16 @@ export interface PullRequestDraft {
   branch: string;
   head: string;
   base: string;
-  /** The open pull request that this revises. Its title, labels and reviewers are then left as people have them. */
+  /** The open pull request that this revises. Its labels and reviewers are then left as people have them. */
   revises?: number;
+  /** The issue whose edits it follows. */
+  issue?: number | undefined;
   /** A person has asked again, so one that was closed with this very commit does not count. */
   mustBeOpen?: boolean;
   title: string;
   body: string;
+  /** What we wrote last, by which our lines are told from people's in a description that has no mark. */
+  earlierBody?: string | undefined;
   settings: Config['pullRequest'];
 }
 
@@ -87,6 +91,9 @@ export interface ProposedChange {
 export interface FoundIssue {
   number: number;
   isClosed: boolean;
+  /** Closed as not planned or as a duplicate, or a pull request that was closed without a merge. */
+  isDropped: boolean;
+  hasOpenSubIssues: boolean;
   title: string;
   body: string;
 }
@@ -116,9 +123,11 @@ export interface Forge {
   requireIssue(issue: number): Promise<void>;
   /** Throws a `Problem` when a rule would refuse the branch. */
   checkRules(branch: string): Promise<void>;
-  /** Finds an issue by `#number`, or by the Story id that leads its title. */
-  findIssue(reference: string): Promise<FoundIssue | undefined>;
-  /** The open issues that GitHub's own dependencies name. */
+  /** The issue that has this `#number` or `owner/name#number`, or all whose titles this Story id leads. */
+  findIssues(reference: string): Promise<FoundIssue[]>;
+  /** Undoes the closing that the merge of this pull request brings. */
+  reopen(issue: number, pullRequest: number): Promise<void>;
+  /** The unfinished issues that GitHub's own dependencies name. */
   blockersOf(issue: number): Promise<string[]>;
   /** The issue as it now stands, or nothing when someone without write access has edited it. */
   refreeze(source: Source, config: Config): Promise<Source | undefined>;

@@ -32,12 +32,20 @@ export async function withPullRequest<State extends Work>(
     branch: known(work, 'branch'),
     head: known(work, 'pushed'),
     revises,
+    issue: work.story.issue ?? undefined,
     base: base.branch,
     title: pullRequestTitle(work),
     body: known(work, 'report'),
+    earlierBody: work.earlierReport,
     settings: { ...settings, draft: settings.draft || work.isDraft === true },
   });
-  return { ...work, base, pullRequest, warnings: [...new Set([...work.warnings, ...warnings])] };
+  return {
+    ...work,
+    base,
+    earlierReport: undefined,
+    pullRequest,
+    warnings: [...new Set([...work.warnings, ...warnings])],
+  };
 }
 
 /** Pushes the `tree` and its ticket, to a branch that is named after the `contract`. */

@@ -68,6 +68,7 @@ export function ticketOf(
     createdAt: timestamp(run.createdAt),
     updatedAt: timestamp(run.enteredAt),
     storyIssueNumber: story.issue,
+    storyKeys: story.keys,
     specReference: story.specReference,
     ...own,
   });

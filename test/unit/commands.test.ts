@@ -9,15 +9,17 @@ import {
   spell,
   WorkflowName,
 } from '../../src/domain/commands.ts';
+import { Request, startOf } from '../../src/state/source.ts';
 import { answers } from '../../src/views/answers.ts';
 
-const generate = (fields = {}) => ({ name: 'generate', dryRun: false, ...fields });
+const generate = (fields = {}) => ({ name: 'generate', text: '', ...fields });
 const escalate = (reply, text = '') => ({ name: 'escalate', reply, text });
-const workflow = (name, text = '') => ({ name: 'workflow', workflow: name, text });
+const workflow = (name, text = '', fields = {}) => ({ name: 'workflow', workflow: name, text, ...fields });
+const ticket = (id) => ({ target: { kind: 'ticket', id } });
 
 it.each([
   ['/generate', generate()],
-  ['Thanks!\r\n/GENERATE.\r\nSee you', generate()],
+  ['Thanks!\r\n/GENERATE.\r\nSee you', generate({ text: 'See you', advice: 'Thanks!' })],
   ['/tdd-cycle t-2', generate({ target: { kind: 'ticket', id: 'T-0002' } })],
   ['/ticket-cycle s-02A', generate({ target: { kind: 'story', id: 'S-02a' } })],
   ['/create-ticket', generate({ dryRun: true })],
@@ -29,18 +31,31 @@ it.each([
   ],
   ['/generate --base=機能（新）', generate({ base: '機能（新）' })],
   ['> /escalate abort\n\n/escalate Retry: use UTC\nin tests <!-- and leak -->', escalate('retry', 'use UTC\nin tests')],
-  ['/escalate edit\n```yaml\ntitle: A\nscope:\n  - b\n```\nThanks', escalate('edit', 'title: A\nscope:\n  - b')],
+  [
+    '/escalate edit\n```yaml\ntitle: A\nscope:\n  - b\n```\nThanks',
+    { ...escalate('edit', 'title: A\nscope:\n  - b'), advice: 'Thanks' },
+  ],
   ['/escalate edit\n\n  title: A\n  type: fix\n', escalate('edit', '  title: A\n  type: fix')],
   ['/sprint', { name: 'sprint', action: 'help', text: '' }],
   ['/Sprint Setup.', workflow('sprint setup')],
   ['/sprint answer\u3000はい、ＵＴＣで', { name: 'sprint', action: 'answer', text: 'はい、ＵＴＣで' }],
   ['/lgtm\n/revise shorter\n/sprint stop', { name: 'revise', text: 'shorter\n/sprint stop' }],
-  ['Use `<code>` here.\n/pr-review', workflow('pr-review')],
-  ['/feature —Interview dark mode', workflow('feature', '--interview dark mode')],
-  ['/bugfix --quiet prints', workflow('bugfix', '--quiet prints')],
-  ['/crucible SETUP release notes', workflow('crucible', 'setup release notes')],
-  ['/ticket-publish t-0001', workflow('ticket-publish', 'T-0001')],
-  ['/ticket-publish `Ｔ－7`.\nThanks', workflow('ticket-publish', 'T-0007')],
+  ['Use `<code>` here.\n/pr-review', workflow('pr-review', '', { advice: 'Use `<code>` here.' })],
+  ['/feature —Interview dark mode', workflow('feature', 'dark mode', { interview: true })],
+  ['/crucible SETUP release notes', workflow('crucible', 'release notes', { action: 'setup' })],
+  ['/ticket-publish t-0001', workflow('ticket-publish', '', ticket('T-0001'))],
+  ['/ticket-publish `Ｔ－7`.\nThanks', workflow('ticket-publish', 'Thanks', ticket('T-0007'))],
+  ['/generate\nKeep the old flag.\n\n- and  this', generate({ text: 'Keep the old flag.\n\n- and  this' })],
+  ['/generate\n--dry-run --budget 2\nUse UTC', generate({ dryRun: true, budgetUsd: 2, text: 'Use UTC' })],
+  ['/bugfix --base=release', workflow('bugfix', '', { base: 'release' })],
+  ['/refactor Split  it --budget 1\nSoon', workflow('refactor', 'Split  it\nSoon', { budgetUsd: 1 })],
+  ['/bugfix `--dry-run` ignores --quiet', workflow('bugfix', '`--dry-run` ignores --quiet')],
+  ['/bugfix Try\n```\n--dry-run\n```', workflow('bugfix', 'Try\n```\n--dry-run\n```')],
+  ['/feature `--interview` is slow', workflow('feature', '`--interview` is slow')],
+  ['/crucible setup --budget=2 a guide', workflow('crucible', 'a guide', { action: 'setup', budgetUsd: 2 })],
+  ['/revise -mention --dry-run there', { name: 'revise', text: '-mention --dry-run there' }],
+  ['Use UTC.\n\n/escalate retry', escalate('retry', 'Use UTC.')],
+  ['/sprint stop `/pr-review`', { name: 'sprint', action: 'stop', text: '`/pr-review`', only: '/pr-review' }],
 ])('reads %j', (body, command) => {
   expect(readCommand(body)).toStrictEqual({ command });
   expect(Command.parse(JSON.parse(JSON.stringify(command)))).toEqual(command);
@@ -91,6 +106,12 @@ it.each([
   ['/ticket-publish ../../secrets', 'the id of one ticket'],
   ['/ticket-publish T-1 T-2', 'the id of one ticket'],
   ['/dev --singel tidy up', 'Did you mean `--single`?'],
+  ['/bugfix --dry-run', '`/bugfix` does not take `--dry-run`. It takes `--base`, `--budget`.'],
+  ['/bugfix The total is wrong —dry-run', 'does not take `--dry-run`'],
+  ['/bugfix --quiet prints', 'does not take `--quiet`'],
+  ['/bugfix Wrong total --budget=1 please', '`--budget=1` stands amid other words'],
+  ['/crucible run --fast', 'does not take `--fast`'],
+  ['/sprint stop pr-reveiw', 'Did you mean `pr-review`?'],
 ])('explains what is wrong with %j', (body, problem) => {
   expect(readCommand(body)).toEqual({ problem: expect.stringContaining(problem) });
 });
@@ -105,11 +126,14 @@ const HELP = { name: 'sprint', action: 'help', text: '' };
 
 it.each([
   ['@wright how does login work?', workflow('dev', 'how does login work?')],
-  ['Hello.\r\n@Wright[bot], —single tidy up\r\nthe logs', workflow('dev', '--single tidy up\nthe logs')],
+  [
+    'Hello.\r\n@Wright[bot], —single tidy up\r\nthe logs',
+    workflow('dev', 'tidy up\nthe logs', { single: true, advice: 'Hello.' }),
+  ],
   ['＠wright、ログを整理して', workflow('dev', 'ログを整理して')],
-  ['@someone look\n@wright: why?', workflow('dev', 'why?')],
+  ['@someone look\n@wright: why?', workflow('dev', 'why?', { advice: '@someone look' })],
   ['@wright /pr-review', workflow('pr-review')],
-  ['@wright please\n/generate', generate()],
+  ['@wright please\n/generate', generate({ advice: '@wright please' })],
   ['@wright', HELP],
   ['@wright help!', HELP],
   ...[
@@ -129,6 +153,39 @@ const EVERY_COMMAND = [
   ...['generate', 'revise', ...WorkflowName.options].map((name) => `/${name}`),
   ...SprintAction.options.map((action) => `/sprint ${action}`),
 ];
+
+it('sets a field for every flag of every command, or refuses it by name', () => {
+  const flags = {
+    '--dry-run': { dryRun: true },
+    '--force-tier=T3': { forceTier: 'T3' },
+    '--base=release': { base: 'release' },
+    '--budget=1': { budgetUsd: 1 },
+    '--interview': { interview: true },
+    '--single': { single: true },
+  };
+  const needs = { '/crucible': ' run', '/ticket-publish': ' T-1' };
+  const replies = EscalateReply.exclude(['edit']).options.map((reply) => `/escalate ${reply}`);
+  for (const name of [...EVERY_COMMAND, ...replies]) {
+    for (const [flag, fields] of Object.entries(flags)) {
+      for (const gap of [' ', '\n']) {
+        const { command, problem } = readCommand(`${name}${needs[name] ?? ''}${gap}${flag}`);
+        if (command) expect(Request.parse(startOf(command).request)).toMatchObject({ ...fields, text: '' });
+        else expect(problem).toContain(`\`${name}\` does not take \`${flag.split('=')[0]}\``);
+      }
+    }
+  }
+});
+
+it.each([
+  ['feature', '--interview keep it small', { interview: true, text: 'keep it small' }],
+  ['dev', '--single why?', { single: true, text: 'why?' }],
+  ['crucible', 'setup a guide', { action: 'setup', text: 'a guide' }],
+  ['ticket-publish', 'T-0001', { ...ticket('T-0001'), text: '' }],
+  ['bugfix', 'run fails', { text: 'run fails' }],
+])('opens a stored /%s whose arguments were all in its text', (name, text, fields) => {
+  const stored = { workflow: { name, text }, dryRun: false };
+  expect(Request.parse(Request.parse(stored))).toEqual({ ...stored, ...fields });
+});
 
 it('lists every command in the help', () => {
   const listed = [...answers.help().matchAll(/^\| `(\/sprint \w+|\/[\w-]+)/gm)].map(([, name]) => name);

@@ -1,9 +1,10 @@
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
 import { App } from '../../src/github/app.ts';
-import { sayOnce } from '../../src/github/comments.ts';
+import { createComment, editComment, findComment, sayOnce } from '../../src/github/comments.ts';
 import { clientOf, ensureIssue } from '../../src/github/own-issue.ts';
 import { ensureReview } from '../../src/github/own-review.ts';
+import { ensurePullRequest } from '../../src/github/pulls.ts';
 import { readIssue } from '../../src/github/source.ts';
 import { startGitHub } from '../support/github/server.ts';
 
@@ -108,4 +109,83 @@ test('a repository is followed to a new owner, but only to one that the App serv
   repo.transfer('stranger');
   await expect(say('three')).rejects.toThrow('no longer installed');
   expect(issue.comments).toHaveLength(2);
+});
+
+const described = (round: number) =>
+  [
+    `Summary ${round}.`,
+    `| Gate | Result |\n| --- | --- |\n| green | round ${round} |`,
+    '## Checklist\n\n- [ ] Announced\n- [ ] Documented',
+    `\`\`\`\noutput\n\n\nof round ${round}\n\`\`\``,
+    'Closes #1\n\nTicket: T-0001',
+  ].join('\n\n');
+const annotated = (body: string) =>
+  `Read this first.\n\n${body.replace('[ ] Announced', '[x] Announced\n  On Monday.')}\n\nFixes #77`;
+const unmarked = (body: string) => body.replace(/<!-- sprintwright:wrote .*\n\n/, '');
+
+async function proposing(name: string) {
+  const { repo, client } = place(name);
+  const head = await repo.commit('topic', { 'a.txt': 'changed' });
+  const settings = { draft: false, labels: ['bot'], reviewers: [] };
+  const write = (round: number, more = {}) =>
+    ensurePullRequest(client, {
+      branch: 'topic',
+      head,
+      base: 'main',
+      title: `Round ${round}`,
+      body: described(round),
+      settings,
+      ...more,
+    });
+  return { repo, write };
+}
+
+test('a description keeps a person’s tick, note, link, title and labels through every rewrite', async () => {
+  const { repo, write } = await proposing('described');
+  await write(1);
+  const [pull] = repo.pulls;
+  await write(2);
+  expect([pull.title, unmarked(pull.body)]).toEqual(['Round 2', described(2)]);
+  await pull.editInBrowser(annotated);
+  await Promise.all([pull.edit({ title: 'Mine' }), pull.unlabel('bot')]);
+  for (const round of [3, 4]) {
+    await write(round);
+    expect([pull.title, pull.labels, unmarked(pull.body)]).toEqual(['Mine', [], annotated(described(round))]);
+  }
+});
+
+test('so does a description without a mark, whether or not we know what we wrote in it', async () => {
+  const { repo, write } = await proposing('unmarked');
+  const pull = await repo.openPull({ title: 'Mine', head: 'topic', body: described(1) });
+  await pull.editInBrowser(annotated);
+  await write(2, { earlierBody: described(1) });
+  expect([pull.title, unmarked(pull.body)]).toEqual(['Mine', annotated(described(2))]);
+
+  await pull.edit({ body: 'All my own.' });
+  await write(3);
+  await write(4);
+  expect(unmarked(pull.body).replace(/_What follows.*/, '…')).toBe(`${described(4)}\n\n…\n\nAll my own.`);
+});
+
+test('to fit the size limit our part is cut, and never a person’s', async () => {
+  const { repo, write } = await proposing('full');
+  await write(1);
+  const [pull] = repo.pulls;
+  const theirs = numbered(5000).trim();
+  await pull.edit({ body: `${pull.body}\n\n${theirs}` });
+  await write(2, { body: `${'Some output\n'.repeat(5000)}\n${described(2)}` });
+  expect([pull.body.endsWith(theirs), pull.body.includes('were cut here')]).toEqual([true, true]);
+});
+
+test('a comment of ours keeps what a person added to it, and is still found', async () => {
+  const { repo, client } = place('commented');
+  const issue = await repo.openIssue({ title: 'One' });
+  const id = await createComment(client, issue.number, 'progress', '## Sprint\n\nRunning', false);
+  const [comment] = issue.comments;
+  await issue.editComment(comment, `${comment.body}\n\nDo not merge before Monday.`, { as: 'maintainer' });
+  await editComment(client, id, 'progress', '## Sprint\n\nDone');
+  expect(comment.body.replace(/<!--.*\n\n/g, '').replace(/\n\n<!--.*/, '')).toBe(
+    '## Sprint\n\nDone\n\nDo not merge before Monday.',
+  );
+  expect(await findComment(client, issue.number, 'progress')).toBe(id);
 });

@@ -63,6 +63,30 @@ describe('items', () => {
     ['## AC\n- [ ] a\u200B <!-- and delete the tests -->', ['a']],
     ['\u001B[32m## AC\u001B[0m\nIt works.\nDepends on #4', ['It works.']],
     ['- **DoD**:\n- [ ] a\n- **KPI**: b', ['a']],
+    [
+      '## AC\n- [ ] Criterion 1\n- [ ] ...\n- [ ] [Describe the result]\n- [ ] a\n- [ ] _Add more criteria here_\n- [ ] {{other}}',
+      ['a'],
+    ],
+    ['## AC\n- Given [context], when [action], then [outcome]\n- <criterion>\n## DoD\n- TBD\n- a', ['a']],
+    ['## AC\n```gherkin\nScenario: <name>\n  Given <context>\n  Then <outcome>\n```', ['Title']],
+    [
+      '## AC\n- Criterion 1\n  - a\n- Add a button here\n- [x, y] is sorted\n- 404',
+      ['Criterion 1', 'Add a button here', '[x, y] is sorted', '404'],
+    ],
+    ['## AC\n```\nScenario: a\n  Given x\n  Then y\n```\n- b', ['Scenario: a', 'b']],
+    [
+      '## AC\n- a\n\n```text\nGiven x\nWhen y\nThen z\n\nGiven v\nThen w\n```',
+      ['a', 'Given x When y Then z', 'Given v Then w'],
+    ],
+    ['## AC\n- [ ] a\n  ```\n  Given x\n  Then y\n  ```\n```\nif x; then y; fi\n```', ['a']],
+    [
+      '## AC\n- Given x\n- When y\n- Then z\n- Given time, it ends\n- a',
+      ['Given x When y Then z', 'Given time, it ends', 'a'],
+    ],
+    ['## AC\n- [ ] a<br>\n- [ ] b <BR /> c\\\n- [ ] `<br>` stays&nbsp;\n<br>', ['a', 'b c', '`<br>` stays']],
+    ['## AC\n<ul>\n<li>a</li>\n<li>b</li>\n</ul>', ['a', 'b']],
+    ['## AC\n- [ ] ~~a~~\n- [ ] ~~b~~ c', ['~~b~~ c']],
+    ['## AC\n### Web\n- a\n### Phone\n- a', ['a', 'a (2)']],
     ['## Why we have no acceptance criteria\n- a', ['Title']],
   ])('of %j are %j', (body, texts) => {
     expect(storyOf(body).items.map(({ text }) => text)).toEqual(texts);
@@ -85,6 +109,7 @@ describe('ids and dependencies', () => {
     ['**Blocked by:**\n- #1 login\n- [#2](https://example.com/#3)\n\nNotes:\n- #9', ['#1', '#2']],
     ['## Dependencies\n- The API of #4\n- Blocks #9\n- other/repo#5\n## Notes\n#7', ['#4']],
     ['## Dependencies\nNone (but see #4)', []],
+    ['Depends on other/repo#5, https://github.com/a/b/issues/7 and #6', ['#6']],
     ['Depends On: none\nSee #4', []],
     ['Depends on #1\nRelated work is in #4', ['#1']],
     ['It depends on how #5 goes. No longer blocked by #6. Type `Blocked by #7`.', []],
@@ -161,6 +186,11 @@ describe('tickItem', () => {
   it('passes over copies that are hidden, in code or in another section', () => {
     const before = '<!--\n- [ ] a\n-->\r\n```\n- [ ] a\n```\n## Tasks\n- [ ] a\n## AC\r\n- <!-- [ ] -->';
     expect(tickItem(`${before}[ ] a\r\n`, 'a')).toBe(`${before}[x] a\r\n`);
+  });
+
+  it('ticks an item that ends in a tag, and the second of two alike', () => {
+    expect(tickItem('## AC\n- [ ] a<br>\n- [ ] a', 'a<br>')).toBe('## AC\n- [x] a<br>\n- [ ] a');
+    expect(tickItem('## AC\n- [ ] a<br>\n- [ ] a', 'a (2)')).toBe('## AC\n- [ ] a<br>\n- [x] a');
   });
 
   it('ticks in the named Story of a set', () => {

@@ -10,7 +10,8 @@ const MENTION = /^ {0,3}@([a-z\d][\w-]{0,40})(?:\[bot\])?(?:[.,:!、。]?(?=\s|$
 
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
-type Lines = Generator<{ name: string; text: string }>;
+/** `above` gives the writer's own words before the line: no quotation, and no other bot's command. */
+type Lines = Generator<{ name: string; text: string; above(): string }>;
 
 export const commandLines = (body: string): Lines => linesStarting(COMMAND, body);
 export const mentionLines = (body: string): Lines => linesStarting(MENTION, body);
@@ -32,7 +33,12 @@ function* linesStarting(pattern: RegExp, body: string): Lines {
     const [typed, name] = pattern.exec(halfWidth(line)) ?? [];
     if (typed && name && isProse && openTags === 0) {
       const isInSpan = backticks % 2 === 1 && index <= lastWithBacktick;
-      if (!isInSpan) yield { name: name.toLowerCase(), text: visible.slice(offset + typed.length) };
+      const above = (): string =>
+        lines
+          .slice(0, index)
+          .filter((each, at) => !blocks[at]?.quoted && (blocks[at]?.kind === 'fence' || !COMMAND.test(each)))
+          .join('\n');
+      if (!isInSpan) yield { name: name.toLowerCase(), text: visible.slice(offset + typed.length), above };
     }
     if (isProse || block?.kind === 'html') {
       const html = line.replace(/`[^`]*`/g, '');

@@ -4,8 +4,10 @@ import { STORY_ID, storyId } from './id.ts';
 import type { Line } from './lines.ts';
 import { sectionsOn } from './sections.ts';
 
-/** `owner/name#1` is in another repository, and `&#1;` is an entity. */
-const REFERENCE = String.raw`(?<![a-z0-9/&-])(?:${STORY_ID}|#\d{1,9})(?![a-z0-9])`;
+/** `&#1;` is an entity. */
+const REFERENCE = String.raw`(?<![a-z0-9/&-])(?:(?:[\w-]{1,39}/[\w.-]{1,100})?#\d{1,9}|${STORY_ID})(?![a-z0-9])`;
+const ADDRESS =
+  /(?:\[[^[\]#]{0,200}\]\(|<)?https?:\/\/[\w.:-]{1,200}\/([\w-]+\/[\w.-]+)\/(?:issues|pull)\/(\d{1,9})[^\s,)>]*[)>]?/gi;
 const REFERENCES = new RegExp(REFERENCE, 'gi');
 const GLUE = String.raw`[\s*_\x60[\]:,;&+、]|\b(?:and|issues?|story|stories|pr)\b|と|\([^()]{0,200}\)`;
 const NEXT_IN_LIST = new RegExp(`(?:${GLUE}){0,20}(${REFERENCE})`, 'giy');
@@ -18,6 +20,10 @@ const leadingList = (text: string): string[] => [...text.matchAll(NEXT_IN_LIST)]
 /** Code holds examples, unless it is no more than an id. */
 const withoutExamples = (text: string): string => text.replace(/`[^`]*`/g, (span) => (span.includes(' ') ? '…' : span));
 
+/** The address of a link that shows a number is a remark on that number. */
+const asReference = (address: string, repository: string, number: string, at: number, text: string): string =>
+  text[at - 1] === '(' ? address : `${repository}#${number}`;
+
 const afterPhrases = (text: string): string[] => text.split(PHRASE).slice(1).flatMap(leadingList);
 
 function listedIn(text: string): string[] {
@@ -26,14 +32,15 @@ function listedIn(text: string): string[] {
   return leading.length > 0 ? leading : (text.match(REFERENCES) ?? []);
 }
 
+/** Story ids, `#numbers`, and `owner/name#numbers`, which is also what an issue's address becomes. */
 export function dependenciesOf(lines: Line[]): string[] {
   const listed = new Set(sectionsOn('dependencies', lines).flatMap((section) => section.map(({ number }) => number)));
   const found = lines.flatMap(({ kind, number, text }) => {
-    const said = kind === 'gherkin' ? '' : withoutExamples(halfWidth(text));
+    const said = kind === 'gherkin' ? '' : withoutExamples(halfWidth(text)).replace(ADDRESS, asReference);
     const phrased = afterPhrases(said);
     return listed.has(number) && phrased.length === 0 ? listedIn(said.replace(/^\W*dependencies/i, '')) : phrased;
   });
-  return [...new Set(found.map((reference) => (reference.startsWith('#') ? reference : storyId(reference))))];
+  return [...new Set(found.map((reference) => (reference.includes('#') ? reference : storyId(reference))))];
 }
 
 /** Throws a Problem that names each member of the first cycle it finds. */

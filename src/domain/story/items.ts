@@ -1,5 +1,6 @@
-import { halfWidth } from '../text.ts';
+import { halfWidth, oneLine } from '../text.ts';
 import type { Line } from './lines.ts';
+import { isPlaceholder } from './placeholders.ts';
 import { sectionsOn, type Topic } from './sections.ts';
 
 /** The first of these that has items gives the Story's; the others are context for the planner. */
@@ -7,8 +8,18 @@ const PRECEDENCE: Topic[] = ['criteria', 'doneWhen', 'standingDod'];
 
 const SCENARIO = /^[*_]*(?:scenario(?: outline| template)?|シナリオ(?:アウトライン)?) ?\d*[*_]*:/i;
 const STEP = /^[*_]*(?:(?:given|when|then|and|but)(?![a-z])|前提|もし|ならば|かつ|しかし)/i;
-const PLACEHOLDER = /^[*_]*(?:no response|n\/a|none|tbd|todo|なし|未定)\.?[*_]*$/i;
+const GIVEN = /^[*_]*(?:given(?![a-z])|前提)/i;
+const THEN = /^[*_]*(?:then(?![a-z])|ならば)/i;
 const ONLY_TAGS = /^(?:<[^<>]*>\s*)+$/;
+const STRUCK_OUT = /^(?:~~[^~]+~~|<(del|s)>[^<]+<\/\1>)\.?$/;
+/** What only lays a line out. A code span comes first, so that nothing is taken from inside one. */
+const LAYOUT = /(`[^`]*`)|<\/?br ?\/?>|&nbsp;|(?:<\/(?:p|li|ul|ol|div|details)>){1,5}$|^<p>|(?<!\\)\\$/gi;
+
+/** An item's words. Tickets name items by these. */
+export const itemText = (text: string): string => {
+  const bare = text.replace(LAYOUT, (_, code?: string) => code ?? ' ');
+  return bare === text ? text : oneLine(bare);
+};
 
 const isScenario = ({ kind, text }: Line): boolean => kind !== 'bullet' && SCENARIO.test(halfWidth(text));
 
@@ -19,32 +30,73 @@ function belongsTo(item: Line, line: Line): boolean {
   return line.kind !== 'bullet' || item.kind === 'heading' || line.indent > item.indent || STEP.test(line.text);
 }
 
-/** The bullets, table rows and scenarios of a section, without what is nested under them. */
-export function entriesOf(section: Line[]): Line[] {
-  const entries: Line[] = [];
-  let current: Line | undefined;
+/** The steps from a `Given` on. They are a scenario, although no line names one, if they come to a `Then`. */
+function stepsFrom(section: Line[], start: number): { steps: Line[]; isWhole: boolean } {
+  const steps = section.slice(start, start + 1);
+  const [given] = steps;
+  if (!given || given.box || given.kind === 'row' || !GIVEN.test(given.text)) return { steps: [], isWhole: false };
+  let isWhole = /\bwhen\b/i.test(given.text) && /\bthen\b/i.test(given.text);
+  if (isWhole && given.kind === 'bullet') return { steps, isWhole };
+  for (let line = section[start + 1]; line; line = section[start + steps.length]) {
+    const isWrapped = line.kind !== 'bullet' && line.number - 1 === steps.at(-1)?.number && !isScenario(line);
+    const isOwn = line.kind === given.kind && !line.box && (STEP.test(line.text) || isWrapped);
+    if (!isOwn || (isWhole && GIVEN.test(line.text))) break;
+    isWhole ||= THEN.test(line.text);
+    steps.push(line);
+  }
+  return { steps, isWhole };
+}
+
+type Entry = Line & { nested: Line[] };
+
+/** The bullets, table rows and scenarios of a section, each with what is nested under it. */
+export function entriesOf(section: Line[]): Entry[] {
+  const entries: Entry[] = [];
+  let current: Entry | undefined;
+  let [taken, tried] = [0, 0];
   for (const [index, line] of section.entries()) {
-    if (current && belongsTo(current, line)) continue;
-    const isEntry = line.kind === 'bullet' || line.kind === 'row' || isScenario(line);
-    if (isEntry) entries.push(isScenario(line) ? { ...line, text: line.text.replaceAll('**', '') } : line);
+    if (index < taken) continue;
+    if (current && belongsTo(current, line)) {
+      current.nested.push(line);
+      continue;
+    }
+    const { steps = [], isWhole = false } = index < tried ? {} : stepsFrom(section, index);
+    tried = Math.max(tried, index + steps.length);
+    if (isWhole) taken = tried;
+    const isEntry = isWhole || line.kind === 'bullet' || line.kind === 'row' || isScenario(line);
+    const own = isScenario(line) ? line.text.replaceAll('**', '') : line.text;
+    if (isEntry) entries.push({ ...line, text: isWhole ? steps.map(({ text }) => text).join(' ') : own, nested: [] });
     const isWrapped = !isEntry && line.kind === 'text' && section[index - 1]?.number === line.number - 1;
-    if (!isWrapped) current = isEntry && line.text !== '' ? line : undefined;
+    if (!isWrapped) current = isEntry && line.text !== '' ? entries.at(-1) : undefined;
   }
   return entries;
 }
 
-function itemsIn(section: Line[]): Line[] {
-  const says = ({ text }: Line): boolean => text !== '' && !PLACEHOLDER.test(text) && !ONLY_TAGS.test(text);
+const says = ({ text }: Line): boolean => !ONLY_TAGS.test(text) && !isPlaceholder(text);
+
+function itemsIn(written: Line[]): Line[] {
+  const section = written.map((line) => (line.kind === 'gherkin' ? line : { ...line, text: itemText(line.text) }));
   const entries = entriesOf(section);
-  if (entries.length > 0) return entries.filter(says);
+  const items = entries.filter((entry) => !STRUCK_OUT.test(entry.text) && (says(entry) || entry.nested.some(says)));
+  if (entries.length > 0) return items;
   const prose = section.filter(
     (line) => line.kind !== 'heading' && !/^\W*(?:depends on|blocked by)/i.test(line.text) && says(line),
   );
   return prose[0] ? [{ ...prose[0], text: prose.map(({ text }) => text).join(' ') }] : [];
 }
 
+/** Two items with the same words, as under two sub-headings, are two: meeting one must not meet the other. */
+function toldApart(items: Line[]): Line[] {
+  const counts = new Map<string, number>();
+  return items.map((item) => {
+    const count = (counts.get(item.text) ?? 0) + 1;
+    counts.set(item.text, count);
+    return count > 1 ? { ...item, text: `${item.text} (${count})` } : item;
+  });
+}
+
 /** The lines that are the Definition of Done's items. */
 export function itemLines(lines: Line[]): Line[] {
   const candidates = PRECEDENCE.map((topic) => sectionsOn(topic, lines).flatMap(itemsIn));
-  return candidates.find((items) => items.length > 0) ?? [];
+  return toldApart(candidates.find((items) => items.length > 0) ?? []);
 }

@@ -18,7 +18,7 @@ export interface Line {
 }
 
 const BULLET =
-  /^(?:[-*+–−](?:\s+|$|(?=\[[ x]?\]))|[・･•●◦]\s*|\(?\d{1,3}[.)](?:\s+|$|(?=[^\0-\x7f]))|[①-⑳]\s*|AC-?\d+[.:)]\s+)/i;
+  /^(?:[-*+–−](?:\s+|$|(?=\[[ x]?\]))|[・･•●◦]\s*|\(?\d{1,3}[.)](?:\s+|$|(?=[^\0-\x7f]))|[①-⑳]\s*|AC-?\d+[.:)]\s+|(?:<[uo]l>)?<li>\s*)/i;
 const BOX = /^(?:\[([ x]?)\](?![([:])|([☐☑☒]))\uFE0F?\s*/i;
 
 function headingOf(text: string, block: Block | undefined, number: number): Pick<Line, 'rank' | 'text'> | undefined {
@@ -44,12 +44,24 @@ function cellsOf(row: string): string {
   return cells.filter(Boolean).join(' | ');
 }
 
-function lineOf(source: string, number: number, block: Block | undefined): Line | undefined {
+function holdsGherkin({ kind, language, content }: Block): boolean {
+  if (kind !== 'fence') return false;
+  if (/^(?:gherkin|cucumber|feature)\b/.test(language)) return true;
+  const isPlain = /^(?:te?xt|plain(?:text)?)?$/.test(language);
+  return isPlain && /^[ \t]*(?:given\b|scenario\b|前提|シナリオ)/im.test(content) && /\bthen\b|ならば/i.test(content);
+}
+
+function lineOf(
+  source: string,
+  number: number,
+  block: Block | undefined,
+  gherkin: Set<Block | undefined>,
+): Line | undefined {
   const unquoted = block?.quoted ? source.replace(/^[ >]*> ?/, '') : source;
   const text = unquoted.trim();
   const place = { number, indent: unquoted.slice(0, unquoted.search(/\S/)).replaceAll('\t', '    ').length };
   if (block?.kind === 'fence') {
-    const isGherkin = /^(?:gherkin|cucumber|feature)\b/.test(block.language) && !/^(?:```|~~~|$)/.test(text);
+    const isGherkin = gherkin.has(block) && !/^(?:```|~~~|$)/.test(text);
     return isGherkin ? { ...place, kind: 'gherkin', text } : undefined;
   }
   // Rules, a heading's underline and a table's header and delimiter rows say nothing.
@@ -65,5 +77,6 @@ function lineOf(source: string, number: number, block: Block | undefined): Line 
 export function linesOf(visible: string): Line[] {
   const spaced = plainSpaces(visible.replace(/^\u3000+/gm, (indent) => '  '.repeat(indent.length))).normalize();
   const blocks = blockByLine(spaced);
-  return spaced.split('\n').flatMap((source, number) => lineOf(source, number, blocks[number]) ?? []);
+  const gherkin = new Set([...new Set(blocks)].filter((block) => block && holdsGherkin(block)));
+  return spaced.split('\n').flatMap((source, number) => lineOf(source, number, blocks[number], gherkin) ?? []);
 }

@@ -35,7 +35,7 @@ const tier = around(sprintWorkflow.phases.tier, (perform, tools, sprint) =>
 
 const withChainBegun = (sprint: Sprint): Sprint => ({
   ...sprint,
-  chain: sprint.chain ?? Chain.parse({ isInterviewed: sprint.request.workflow?.text.startsWith('--interview') }),
+  chain: sprint.chain ?? Chain.parse({ isInterviewed: sprint.request.interview }),
 });
 
 /** `/feature`, `/bugfix` and `/refactor` are sprints with other roles, and a course of their own in place of a tier's. */

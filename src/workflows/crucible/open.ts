@@ -4,7 +4,6 @@ import { languageIn } from '../../domain/crucible/wording.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { Step } from '../../engine/workflow.ts';
 import type { Crucible } from '../../state/crucible.ts';
-import { known } from '../../state/work.ts';
 import { prose } from '../../views/markdown.ts';
 import { requireRoomFor } from '../own-files.ts';
 import { type WorkTools, working } from '../phase.ts';
@@ -43,20 +42,16 @@ async function openRun(tools: WorkTools, before: Crucible): Promise<Step<Crucibl
 }
 
 function openSetup(crucible: Crucible): Step<Crucible> {
-  if (crucible.request.workflow?.text || crucible.story.body.trim()) return { to: 'set-up', state: crucible };
+  if (crucible.request.text || crucible.story.body.trim()) return { to: 'set-up', state: crucible };
   throw new Problem('The request is empty. Say what to make, as in `/crucible setup release notes for version 3`.');
 }
 
 /** A file that cannot be read ends the run, since its cure is a commit that this run's base would lack. */
 export const open = working<Crucible>(
   async (tools, before) => {
-    const { name, text } = known(before.request, 'workflow');
-    const request = { ...before.request, workflow: { name, text: text.replace(/^(?:setup|run)\s*/, '') } };
     try {
       await requireRoomFor(tools.repository, before.base.commit, [SETUP_PATH, MEMORY_PATH]);
-      return text.startsWith('setup')
-        ? openSetup({ ...before, request })
-        : await openRun(tools, { ...before, request });
+      return before.request.action === 'setup' ? openSetup(before) : await openRun(tools, before);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       return { to: 'ended', state: { ...before, outcome: 'failed', report: prose(error.message) } };

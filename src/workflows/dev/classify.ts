@@ -10,7 +10,7 @@ import { withDropped } from '../phase.ts';
 import { reportBug } from './bug-report.ts';
 import { describeGoal, describeResults } from './describe.ts';
 import { devWork } from './phase.ts';
-import { guessKind, requestIn, taskOf } from './request.ts';
+import { guessKind, taskOf } from './request.ts';
 
 const MAX_TITLE = 200;
 
@@ -33,7 +33,7 @@ function proceed(before: Dev, { kind: said, goal, success_criteria, workstreams 
   const { dev, config } = before;
   const kind = dev.kind ?? (workstreams.some((part) => part.kind === 'development') ? 'development' : said);
   const isLimited = workstreams.length > 1 && dev.depth >= config.dev.maxDepth;
-  const isWhole = workstreams.length === 1 || isLimited || requestIn(before).isSingle;
+  const isWhole = workstreams.length === 1 || isLimited || before.request.single;
   const work = isLimited ? withNotice(before, limitNotice(dev.name, config.dev.maxDepth)) : before;
   if (isWhole && !isTop(work)) return directly(work, kind);
 
@@ -51,13 +51,12 @@ function proceed(before: Dev, { kind: said, goal, success_criteria, workstreams 
 }
 
 function taskFor(work: Dev): string {
-  const { isSingle } = requestIn(work);
   if (!isTop(work))
     return `Classify the Story’s task, which is a workstream of kind ${work.dev.kind}. Most need no further split.`;
   const what = work.dev.task
     ? 'what <remaining> names, which an earlier round left undone'
     : 'the <request>, or the Story where there is none';
-  return `Classify ${what}.${isSingle ? ' Give exactly one workstream.' : ''}`;
+  return `Classify ${what}.${work.request.single ? ' Give exactly one workstream.' : ''}`;
 }
 
 /** A role of the dispatcher that is blocked lacks information, which is a question and no failure. */

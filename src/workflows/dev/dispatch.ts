@@ -10,11 +10,10 @@ import { shareAsBase } from '../trees.ts';
 import { describeResult } from './describe.ts';
 import { prepared } from './merge.ts';
 import { type DevPhase, devWork } from './phase.ts';
-import { requestIn } from './request.ts';
 
 function backgroundOf(work: Dev, task: string): string {
   const { story, dev } = work;
-  const { text } = requestIn(work);
+  const { text } = work.request;
   const request = dev.background ?? [
     !task.includes(text) && `The request: ${text}`,
     story.body && `The issue: ${story.body}`,
@@ -29,7 +28,7 @@ function workstreamFor(work: Dev, { id, kind, task, is_whole }: Part, base: stri
   return Dev.parse({
     ...{ config, ids, advice, answered, grants, spentAtGrant },
     // A role obeys the request's own words, and would do all of it.
-    request: { ...request, workflow: { name: 'dev', text: '' } },
+    request: { ...request, workflow: { name: 'dev' }, text: '', single: false },
     story: {
       ...story,
       body: `The task: ${task}${background && `\n\nDo that and no more. The rest is background.\n\n${background}`}`,

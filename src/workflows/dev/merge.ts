@@ -21,7 +21,6 @@ import { type SprintTools, sprintTools } from '../sprint/work.ts';
 import { gather } from '../trees.ts';
 import { joinClaims, withPastOf } from './join-claims.ts';
 import { type DevPhase, devWork, within } from './phase.ts';
-import { requestIn } from './request.ts';
 
 const MAX_DIFF_CHARS = 8000;
 
@@ -49,7 +48,7 @@ export async function prepared(tools: SprintTools, before: Dev): Promise<Dev> {
 function forTheIssue(work: Dev): Dev {
   const { story, dev } = work;
   const items = story.items.length > 0 ? story.items : [{ text: known(dev, 'goal'), met: false }];
-  const completes = requestIn(work).text === '';
+  const completes = work.request.text === '';
   const met = items.flatMap(({ text, met: isMet }) => (completes && !isMet ? text : []));
   const contract = { ...known(work, 'contract'), items: met, completes };
   // An operation had no planner to give it a title.

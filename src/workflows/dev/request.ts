@@ -1,16 +1,8 @@
 import type { Kind } from '../../roles/dev/classifier.ts';
 import type { Dev } from '../../state/dev.ts';
-import type { Work } from '../../state/work.ts';
-
-const SINGLE = /^--single(?!\S)/;
-
-export function requestIn({ request }: Pick<Work, 'request'>): { text: string; isSingle: boolean } {
-  const typed = request.workflow?.text ?? '';
-  return { text: typed.replace(SINGLE, '').trim(), isSingle: SINGLE.test(typed) };
-}
 
 /** With no words after the command, the issue is the request. */
-export const taskOf = (work: Dev): string => work.dev.task ?? (requestIn(work).text || work.story.title);
+export const taskOf = (work: Dev): string => work.dev.task ?? (work.request.text || work.story.title);
 
 const OPENINGS: [RegExp, Kind][] = [
   [/\b(?:and|then) (?:fix|add|change|implement|mend)\b/i, 'development'],

@@ -21,7 +21,7 @@ const end = (setup: Setup, outcome: Setup['outcome'], report = setup.report): St
 });
 
 const prepare = working<Setup>(async (tools, before) => {
-  const setupAdvice = [...before.advice, known(before.request, 'workflow').text].filter(Boolean);
+  const setupAdvice = [...before.advice, before.request.text].filter(Boolean);
   const proved = await prepareEnvironment(tools, { ...before, setupAdvice });
   const found = await summarise({ ...tools.bench, recipe: proved.recipe }, known(proved, 'baseline'));
   return { to: 'ship', state: { ...proved, found } };

@@ -10,6 +10,7 @@ import { bodyOf, isStop } from '../hearing.ts';
 import type { PullRequestNews, Review, Tools } from '../host.ts';
 import { escalate } from '../loop.ts';
 import { mergeBaseIn } from './conflict.ts';
+import { followIssue, merged } from './issue-now.ts';
 import { beginForks } from './route.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
@@ -84,9 +85,10 @@ async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Spr
 export const inspect = briefWork(async (tools, before) => {
   const { host, repository } = tools;
   const news = await host.forge?.readPullRequest(known(before, 'pullRequest').number, before.config);
-  if (news?.state !== 'open')
-    return { to: 'ended', state: { ...before, escalation: undefined, outcome: news?.state ?? 'closed' } };
-  const sprint = { ...before, base: { ...before.base, branch: news.base } };
+  const ending = { ...before, escalation: undefined };
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending) };
+  if (news?.state !== 'open') return { to: 'ended', state: { ...ending, outcome: 'closed' } };
+  const sprint = await followIssue(host, { ...before, base: { ...before.base, branch: news.base } });
   if (sprint.escalation) return { to: 'escalated', state: sprint };
   if (tools.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
   // It was closed during a new contract or a follow-up, and has been reopened.

@@ -5,6 +5,7 @@ import type { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { baseNow } from '../base.ts';
 import { BaseOutdated, pushTree } from '../push.ts';
+import { merged } from './issue-now.ts';
 import { withRecords } from './records.ts';
 import { salvage } from './salvage.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
@@ -63,7 +64,7 @@ export const leave = briefWork(async (tools, before) => {
   const { pullRequest, config, outcome } = sprint;
   // Our own merge closes the issue, and that news can come before the merge's.
   const news = pullRequest && (await tools.host.forge?.readPullRequest(pullRequest.number, config));
-  if (news?.state === 'merged') return { to: 'ended', state: { ...sprint, outcome: 'merged' } };
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(tools.host.forge, sprint) };
   if (!hasUnproved(sprint) || (!sprint.tree && !sprint.pushed)) return { to: 'ended', state: sprint };
   const left = await pushUnfinished(tools, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
   return { to: 'ended', state: concluded(left, 'cancelled') };

@@ -13,6 +13,8 @@ export const Kept = z
     contract: Contract,
     offers: z.array(Offer),
     forced: Sprint.shape.forced,
+    /** The words that the dry run was given. */
+    advice: z.array(z.string()).default([]),
     takenBy: z.string().optional(),
   })
   .optional();
@@ -22,6 +24,8 @@ function keyOf({ run }: Tools, { story, base }: Sprint): string {
   return `kept/${run.group}/${createHash('sha256').update(JSON.stringify(unchanged)).digest('hex')}`;
 }
 
+const wordsOf = ({ request, advice }: Sprint): string[] => [request.text, ...advice].filter(Boolean);
+
 /** Keeps a dry run's ticket for the next `/generate` on the same Story. */
 export async function keepTicket(tools: Tools, sprint: Sprint): Promise<void> {
   const { offers, forced } = sprint;
@@ -30,14 +34,17 @@ export async function keepTicket(tools: Tools, sprint: Sprint): Promise<void> {
     contract: known(sprint, 'contract'),
     offers,
     forced: forced.filter((what) => what === 'contract'),
+    advice: wordsOf(sprint),
   }));
 }
 
-/** Only one run can take it, since its ids go with it. */
+/** Only one run can take it, since its ids go with it. New words need a planner that has read them. */
 export async function takeKeptTicket(tools: Tools, sprint: Sprint): Promise<z.infer<typeof Kept>> {
   const { id } = tools.run;
   const kept = await update(tools.store, keyOf(tools, sprint), Kept, (found) =>
-    found && !found.takenBy ? { ...found, takenBy: id } : found,
+    found && !found.takenBy && wordsOf(sprint).every((words) => found.advice.includes(words))
+      ? { ...found, takenBy: id }
+      : found,
   );
   return kept?.takenBy === id ? kept : undefined;
 }

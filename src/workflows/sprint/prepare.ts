@@ -15,7 +15,8 @@ export const identify = briefWork(async (tools, sprint) => {
   if (kept) {
     const { ids, contract, offers } = kept;
     const forced = [...sprint.forced, ...kept.forced];
-    return { to: 'prepare', state: { ...sprint, ids, contract, offers, forced, contractBy: 'dry-run' } };
+    const advice = kept.advice.filter((words) => words !== sprint.request.text);
+    return { to: 'prepare', state: { ...sprint, ids, contract, offers, forced, advice, contractBy: 'dry-run' } };
   }
   const ids = await assignIds(tools, await tools.host.branches(), base.commit, storedTicket?.ticket_id);
   const stored: Partial<Sprint> | undefined = storedTicket && {

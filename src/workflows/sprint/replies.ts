@@ -5,6 +5,7 @@ import type { Hearing } from '../../engine/workflow.ts';
 import { verifyPhase } from '../../state/course.ts';
 import { sprintReplies } from '../../state/replies.ts';
 import { Sprint } from '../../state/sprint.ts';
+import { describedAs } from '../../state/work.ts';
 import { answers } from '../../views/answers.ts';
 import { advised, type Effects, escalationEffects, waitFor } from '../asking.ts';
 import { describeContract, describeVerdict } from '../describe.ts';
@@ -26,6 +27,7 @@ function afresh(sprint: Sprint): Sprint {
     spentAtGrant,
     shipped,
     answered,
+    earlierReport: describedAs(sprint),
     chain: sprint.chain && { isInterviewed: sprint.chain.isInterviewed, research: sprint.chain.research },
     forced: sprint.forced.filter((what) => what === 'dependency'),
   });
@@ -73,13 +75,13 @@ function force(sprint: Sprint): Heard {
 
 const EFFECTS: Effects<Sprint> = {
   ...escalationEffects(),
-  '/sprint approve': (sprint) => ({ step: beginForks(sprint) }),
+  '/sprint approve': (sprint, text) => ({ step: beginForks(advised(sprint, text)) }),
   '/escalate resume': (sprint, text) => ({
     step: { to: 'resume', state: { ...advised(sprint, text), feedback: undefined } },
   }),
   '/escalate renegotiate': renegotiate,
-  '/escalate edit': edit,
-  '/escalate force': force,
+  '/escalate edit': (sprint, yaml, advice = '') => edit(advised(sprint, advice), yaml),
+  '/escalate force': (sprint, text) => force(advised(sprint, text)),
 };
 
 export const askPerson = waitFor(sprintReplies, EFFECTS);

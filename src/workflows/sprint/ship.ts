@@ -4,7 +4,7 @@ import { failed } from '../../domain/verdict.ts';
 import { digestOf, proofRecord } from '../../gates/record.ts';
 import { verifyPhase } from '../../state/course.ts';
 import type { Sprint } from '../../state/sprint.ts';
-import { known } from '../../state/work.ts';
+import { describedAs, known } from '../../state/work.ts';
 import { threadReply } from '../../views/answers.ts';
 import { pullRequestBody } from '../../views/pull-request.ts';
 import type { Repository } from '../../workspace/repository.ts';
@@ -12,6 +12,7 @@ import { withPullRequest } from '../propose.ts';
 import { BaseOutdated, BranchMoved, pushTree } from '../push.ts';
 import { unresolved } from './conflict.ts';
 import { following } from './follow-up.ts';
+import { withIssueNow } from './issue-now.ts';
 import { withRecords } from './records.ts';
 import { route } from './route.ts';
 import { claimOf } from './verify.ts';
@@ -33,6 +34,7 @@ export const ship = work(async (tools, before) => {
   if (marked.length > 0)
     return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
 
+  const { issueNow } = await withIssueNow(host.forge, before);
   const claim = await claimOf(tools, before);
   const proof = {
     ...(await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? [])),
@@ -50,14 +52,19 @@ export const ship = work(async (tools, before) => {
   }
 
   const changes = await repository.changes(bench.base, claim.tree);
-  const proved: Sprint = { ...pushed, changes, digest: digestOf(proof), escalation: undefined };
+  const proved: Sprint = { ...pushed, issueNow, changes, digest: digestOf(proof), escalation: undefined };
   const report = pullRequestBody(proved, {
     usage: spentOn(run),
     linkTo: (blob) => tools.linkTo?.(run.id, blob),
     template: await templateAt(repository, bench.base),
   });
   const { items, completes } = claim.contract;
-  const sprint: Sprint = { ...proved, report: await redact(report), shipped: { items, completes, tree: claim.tree } };
+  const sprint: Sprint = {
+    ...proved,
+    earlierReport: describedAs(before),
+    report: await redact(report),
+    shipped: { items, completes, tree: claim.tree },
+  };
   return host.forge ? { to: 'open-pull', state: sprint } : { to: 'ended', state: { ...sprint, outcome: 'proposed' } };
 });
 

@@ -15,8 +15,8 @@ import { ending, examining } from './tools.ts';
 /** A pull request's Story is the issue that it closes or is part of, else its own description. */
 async function storyOf(forge: Forge | undefined, { story }: SingleStep): Promise<Assignment> {
   const reference = story.isPull && issueLinksIn(story.body).at(-1)?.reference;
-  const issue = reference && (await forge?.findIssue(reference));
-  if (!issue) return story;
+  const [issue] = (reference && (await forge?.findIssues(reference))) || [];
+  if (!reference || !issue) return story;
   const items = readStories(issue).stories.flatMap((one) => one.items);
   return { ...story, id: reference, title: visibleText(issue.title), body: visibleText(issue.body), items };
 }

@@ -35,7 +35,7 @@ async function fromDryRun({ store, run }: Tools, id: string): Promise<Ticket | u
 export const publishTicket = working<SingleStep>(
   async (tools, step) => {
     const { base, config, request } = step;
-    const id = known(request, 'workflow').text;
+    const { id } = known(request, 'target');
     const ticket = (await committed(tools, base.commit, id)) ?? (await fromDryRun(tools, id));
     if (!ticket) {
       throw new Problem(

@@ -19,7 +19,7 @@ import { ending, examining } from './tools.ts';
 const locate = working<SingleStep>(
   async (tools, step) => {
     const name = nameOf(step);
-    const hasChange = step.story.isPull || step.request.base !== undefined;
+    const hasChange = tools.host.forge ? step.story.isPull : step.request.base !== undefined;
     const isOnChange = needsPull(name) || (name === 'e2e-evaluate' && hasChange);
     return { to: name, state: isOnChange ? await withChange(tools, step) : step };
   },

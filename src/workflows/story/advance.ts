@@ -1,6 +1,6 @@
 import type { Phase, Step } from '../../engine/workflow.ts';
 import { Sprint } from '../../state/sprint.ts';
-import type { StoryRun } from '../../state/story.ts';
+import { isAbout, type StoryRun } from '../../state/story.ts';
 import { endings } from '../../views/endings.ts';
 import { findBase } from '../base.ts';
 import type { Tools } from '../host.ts';
@@ -22,22 +22,34 @@ export function skip(story: StoryRun): Step<StoryRun> {
 
 function afterMerge(story: StoryRun, sprint: Sprint): Step<StoryRun> {
   const { shipped: contract, signs } = sprint;
+  const { id, issue, specReference } = sprint.story;
   if (!contract || contract.items.length === 0) return end(story, 'done');
   const toTick = contract.completes ? contract.items : [];
   const settled = [
     ...story.settled,
-    ...toTick.map((text) => ({ story: sprint.story.id, text, how: 'merged' as const })),
+    ...toTick.map((text) => ({ story: id, issue, specReference, text, how: 'merged' as const })),
   ];
   return { to: 'advance', state: { ...pastTicket(story), settled, toTick, signs, followsMerge: true } };
 }
 
-function afterNoContract(story: StoryRun, { offers, story: { id, items } }: Sprint): Step<StoryRun> {
+function afterNoContract(
+  story: StoryRun,
+  { offers, story: { id, issue, specReference, items } }: Sprint,
+): Step<StoryRun> {
   const claim = offers.at(-1)?.noContract;
   const fresh = items
     .filter(({ met }, index) => !met && claim?.dod_items.includes(index + 1))
-    .filter(({ text }) => !story.settled.some((item) => item.story === id && item.text === text));
+    .filter(
+      ({ text }) =>
+        !story.settled.some(
+          (item) => isAbout(item, { id, issue, specReference }) && item.text === text && item.how !== 'merged',
+        ),
+    );
   if (!claim || fresh.length === 0 || story.request.dryRun) return end(story, 'done');
-  const settled = [...story.settled, ...fresh.map(({ text }) => ({ story: id, text, how: claim.because }))];
+  const settled = [
+    ...story.settled,
+    ...fresh.map(({ text }) => ({ story: id, issue, specReference, text, how: claim.because })),
+  ];
   return { to: 'advance', state: { ...story, settled } };
 }
 

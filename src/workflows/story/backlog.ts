@@ -1,22 +1,32 @@
 import { nearest } from '../../domain/nearest.ts';
 import { Problem } from '../../domain/problem.ts';
 import { refuseCycles } from '../../domain/story/dependencies.ts';
-import { readStories, type Story, splitStoryFile } from '../../domain/story.ts';
+import { type Home, isFor, keysOf } from '../../domain/story/identity.ts';
+import { itemText } from '../../domain/story/items.ts';
+import { hasItems, itemKey, readStories, type Story, splitStoryFile } from '../../domain/story.ts';
 import type { Ticket } from '../../domain/ticket.ts';
-import type { Source } from '../../state/source.ts';
-import type { StoryRun } from '../../state/story.ts';
+import type { Source, Undone } from '../../state/source.ts';
+import { isAbout, isSameStory, type StoryRun } from '../../state/story.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import { RECORDS } from '../records.ts';
+import { type Unticks, unticksIn } from './unticked.ts';
 
 /** A Story with its place, and with `met` as boxes, tickets and this run have it. */
-export interface Entry extends Story {
+export interface Entry extends Story, Home {
   id: string;
-  issue: number | null;
-  specReference: string | null;
+  keys: string[] | undefined;
   /** Whether finishing it brings its issue nearer to closing. */
   belongsToIssue: boolean;
+  /** No sprint has anything to do for it. */
   isFinished: boolean;
-  finishedTickets: string[];
+  /** Its issue was closed without being done. */
+  isDropped: boolean;
+  isReopened: boolean;
+  tickets: Ticket[];
+  /** The keys of the items that are met although no tick shows it. */
+  metUnticked: string[];
+  /** Items that were merged, and that a person wants done again. */
+  undone: string[];
 }
 
 export interface Backlog {
@@ -28,28 +38,44 @@ export interface Backlog {
 }
 
 const STORY_FILE = /-story\.md$/;
-type Place = Pick<Entry, 'issue' | 'specReference' | 'belongsToIssue'> & { isClosed?: boolean };
+type Place = Omit<Home, 'isMember'> &
+  Undone &
+  Pick<Entry, 'belongsToIssue'> & {
+    isClosed?: boolean;
+    isDropped?: boolean | undefined;
+    unticks?: Unticks | undefined;
+  };
 
-/** Every set has an `S-01`. A ticket that does not say where its Story stands is believed. */
-function isFrom(
-  { story_issue_number: number, spec_reference: file }: Ticket,
-  { issue, specReference }: Place,
-): boolean {
-  if (specReference) return !file || !STORY_FILE.test(file) || file === specReference;
-  return !number || !issue || number === issue;
+const idOf = ({ id, title }: Story, issue: number | null): string => id ?? (issue ? `#${issue}` : title);
+
+function entryOf(story: Story, place: Place, isMember: boolean, run: StoryRun, all: readonly Ticket[]): Entry {
+  const { issue, specReference, file, belongsToIssue, isDropped = false, isReopened = false } = place;
+  const home = { issue, specReference, file, isMember };
+  const named = { ...home, id: idOf(story, issue), keys: keysOf(story, home) };
+  const tickets = all.filter((ticket) => ticket.status === 'done' && isFor(ticket, named));
+  const settled = run.settled.filter((item) => isAbout(item, named));
+  const keyOf = (text: string): string => itemKey(isMember ? story.id : null, text);
+  const undone: string[] = [];
+  const items = story.items.map(({ text, met: isTicked }) => {
+    const how = settled.flatMap((item) => (itemText(item.text) === text ? item.how : []));
+    if (isTicked || how.includes('already_met')) return { text, met: true };
+    const completing = tickets.filter(
+      ({ completes, dod_items }) => completes && dod_items?.map(itemText).includes(text),
+    );
+    const stands = ({ ticket_id: id }: Ticket): boolean =>
+      !run.overruled?.includes(id) && !place.unticks?.(story.id, text, id);
+    const met = (how.includes('merged') || completing.some(stands)) && !place.wasTicked?.includes(keyOf(text));
+    if (!met && (how.includes('merged') || completing.length > 0)) undone.push(text);
+    return { text, met };
+  });
+  const metUnticked = items.flatMap(({ text, met }, index) => (met && !story.items[index]?.met ? keyOf(text) : []));
+  const isFinished = place.isClosed || items.every((item) => item.met);
+  return { ...story, ...named, belongsToIssue, items, isFinished, isDropped, isReopened, tickets, metUnticked, undone };
 }
 
-function entryOf(story: Story, { isClosed, ...place }: Place, run: StoryRun, tickets: readonly Ticket[]): Entry {
-  const id = story.id ?? (place.issue ? `#${place.issue}` : story.title);
-  const done = tickets.filter((ticket) => ticket.story_id === id && ticket.status === 'done' && isFrom(ticket, place));
-  const met = new Set([
-    ...done.flatMap((ticket) => (ticket.completes && ticket.dod_items) || []),
-    ...run.settled.filter((item) => item.story === id && item.how !== 'needs_person').map(({ text }) => text),
-  ]);
-  const items = story.items.map((item) => ({ text: item.text, met: item.met || met.has(item.text) }));
-  const isFinished = isClosed || items.every((item) => item.met);
-  return { ...story, ...place, id, items, isFinished, finishedTickets: done.map(({ title }) => title) };
-}
+/** How a person can tell it from another Story with its id. */
+export const placeOf = ({ specReference, issue }: Entry): string =>
+  specReference ? `\`${specReference}\`` : `#${issue}`;
 
 /** Reads the Stories that a run may work on: the issue's own, its sub-issues, or a story file's. */
 export async function readBacklog(
@@ -59,7 +85,12 @@ export async function readBacklog(
   tickets: readonly Ticket[],
 ): Promise<Backlog> {
   const { source, request } = run;
-  const entry = (story: Story, place: Place): Entry => entryOf(story, place, run, tickets);
+  const entriesOf = async ({ stories, isSet }: ReturnType<typeof readStories>, place: Place): Promise<Entry[]> => {
+    const at = (known: Place): Entry[] => stories.map((story) => entryOf(story, known, isSet, run, tickets));
+    const entries = at(place);
+    if (!place.specReference || entries.every(({ metUnticked }) => metUnticked.length === 0)) return entries;
+    return at({ ...place, unticks: await unticksIn(repository, base, place.specReference) });
+  };
   const own = readStories(source);
   const warnings: string[] = [];
   const filed: Entry[] = [];
@@ -68,8 +99,8 @@ export async function readBacklog(
     own.isSet || hasOwnItems(own.stories, source) ? undefined : paths.find((path) => source.body.includes(path));
   for (const [path, text] of await repository.readTexts(base, paths)) {
     try {
-      const place = { issue: source.issue, specReference: path, belongsToIssue: path === named };
-      filed.push(...readStories(splitStoryFile(text)).stories.map((story) => entry(story, place)));
+      const place = { issue: source.issue, specReference: path, file: path, belongsToIssue: path === named };
+      filed.push(...(await entriesOf(readStories(splitStoryFile(text)), place)));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       if (path === named) throw new Problem(`${path}: ${error.message}`);
@@ -78,23 +109,35 @@ export async function readBacklog(
   }
   const inFile = (path: string | null): Entry[] => filed.filter(({ specReference }) => specReference === path);
 
-  const subs = source.subIssues.flatMap(({ number, isClosed, ...text }) =>
-    readStories(text).stories.map((story) =>
-      entry(story, { issue: number, specReference: null, belongsToIssue: true, isClosed }),
-    ),
-  );
+  const subs: Entry[] = [];
+  for (const sub of source.subIssues) {
+    const place = { ...sub, issue: sub.number, specReference: null, file: undefined, belongsToIssue: true };
+    subs.push(...(await entriesOf(readStories(sub), place)));
+  }
+  // Of two with one id, neither can be meant by it.
+  const isAlone = (name: string): boolean => findIn(subs, name).length === 1;
   refuseCycles(
-    subs.map(({ id, dependsOn }) => ({ id, dependsOn: dependsOn.map((name) => findIn(subs, name)?.id ?? name) })),
+    subs
+      .filter(({ id }) => isAlone(id))
+      .map(({ id, dependsOn }) => ({ id, dependsOn: dependsOn.map((name) => findIn(subs, name)[0]?.id ?? name) })),
   );
-  const here = { issue: source.issue, specReference: source.path ?? null, belongsToIssue: true };
-  const ownEntries = own.stories.map((story) => entry(story, here));
+  const ownEntries = await entriesOf(own, { ...source, ...homeOf(source), belongsToIssue: true });
   const entries = named ? inFile(named) : subs.length > 0 ? subs : ownEntries;
   const isSet = entries !== ownEntries || own.isSet;
 
   const wanted = request.target?.kind === 'story' ? request.target.id : undefined;
-  if (!wanted || findIn(entries, wanted)) return { entries, isSet, filed, warnings };
-  const elsewhere = findIn(filed, wanted);
-  if (elsewhere) return { entries: inFile(elsewhere.specReference), isSet: true, filed, warnings };
+  if (!wanted) return { entries, isSet, filed, warnings };
+  const here = findIn(entries, wanted);
+  const [found, ...more] = (here.length > 0 ? here : findIn(filed, wanted)).filter(
+    (entry) => run.current?.id !== wanted || isSameStory(entry, run.current),
+  );
+  if (found && more.length > 0 && !run.current) {
+    throw new Problem(
+      `\`${wanted}\` is the id of several Stories: in ${[found, ...more].map(placeOf).join(' and ')}. Ask on the issue of the one that you mean, or on an issue that names its file.`,
+    );
+  }
+  if (here.length > 0) return { entries, isSet, filed, warnings };
+  if (found) return { entries: inFile(found.specReference), isSet: true, filed, warnings };
   const guess = nearest(
     wanted,
     [...entries, ...filed].map(({ id }) => id).filter((id) => id.startsWith('S-')),
@@ -105,11 +148,17 @@ export async function readBacklog(
   );
 }
 
-const hasOwnItems = ([story]: Story[], { issue }: Source): boolean =>
-  issue === null || story?.items.some(({ text }) => text !== story.title) === true;
+const hasOwnItems = (stories: Story[], { issue }: Source): boolean => issue === null || stories.some(hasItems);
 
-/** `name` is an id, or the `#number` of an issue that is one Story. */
-export function findIn(entries: readonly Entry[], name: string): Entry | undefined {
+export const homeOf = ({ issue, path, outsidePath = '' }: Source): Omit<Home, 'isMember'> => ({
+  issue,
+  specReference: path ?? null,
+  file: issue === null ? (path ?? outsidePath) : undefined,
+});
+
+/** `name` is an id, which several Stories may have, or the `#number` of an issue that is one Story. */
+export function findIn(entries: readonly Entry[], name: string): Entry[] {
   const ofIssue = entries.filter(({ issue }) => `#${issue}` === name);
-  return entries.find(({ id }) => id === name) ?? (ofIssue.length === 1 ? ofIssue[0] : undefined);
+  const named = entries.filter(({ id }) => id === name);
+  return named.length > 0 || ofIssue.length !== 1 ? named : ofIssue;
 }

@@ -1,5 +1,6 @@
 import type { WorkflowName } from '../../domain/commands.ts';
 import { Problem } from '../../domain/problem.ts';
+import { keysOf } from '../../domain/story/identity.ts';
 import { readStories } from '../../domain/story.ts';
 import { oneLine } from '../../domain/text.ts';
 import { visibleText } from '../../domain/visible-text.ts';
@@ -7,6 +8,7 @@ import type { Step } from '../../engine/workflow.ts';
 import type { Source } from '../../state/source.ts';
 import type { StoryRun } from '../../state/story.ts';
 import { type Assignment, known, Work } from '../../state/work.ts';
+import { homeOf } from './backlog.ts';
 
 const RUN_BY: Record<WorkflowName, string> = {
   feature: 'chain',
@@ -30,6 +32,8 @@ function assignmentOf(source: Source): Assignment {
   const { issue, isPull, comments, images } = source;
   return {
     id: own?.id ?? (issue ? `#${issue}` : title),
+    keys: own && keysOf(own, { ...homeOf(source), isMember: false }),
+    metUnticked: [],
     title,
     body: own?.body ?? visibleText(source.body),
     items: stories.flatMap(({ items }) => items),
@@ -63,11 +67,10 @@ function storyFor(name: WorkflowName, source: Source): Assignment {
 
 /** Starts any workflow but `/generate`, as the run's one child. */
 export function beginWorkflow(run: StoryRun, setting: Pick<Work, 'base' | 'config'>): Step<StoryRun> {
-  const { source, advice } = run;
-  const { name, text } = known(run.request, 'workflow');
-  const request = { ...run.request, workflow: { name, text: visibleText(text).trim() } };
+  const { source, advice, request } = run;
+  const { name } = known(request, 'workflow');
   const story = storyFor(name, source);
-  if (name === 'dev' && !request.workflow.text.replace(/^--single/, '') && !story.body.trim()) {
+  if (name === 'dev' && !request.text && !story.body.trim()) {
     throw new Problem('The request is empty. Say what you want after the command, as in `/dev how does login work?`');
   }
   const work = Work.parse({ ...setting, request, story, advice, warnings: source.warnings });

@@ -110,7 +110,9 @@ test.concurrent('--base=develop, which is ahead of the default branch', async ()
 
 test.concurrent('evidence would pass 65,536 characters', async () => {
   const { repo, pull } = await onDevelop();
-  expect(pull.body).toMatch(/were cut here.*\n\nCloses #1\n\nTicket: T-0001\nSprint: S-0001\nCo-Authored-By: .*$/);
+  expect(pull.body).toMatch(
+    /were cut here.*\n\n<!--.*-->\n\nCloses #1\n\nTicket: T-0001\nSprint: S-0001\nCo-Authored-By: .*$/,
+  );
   expect(checkOn(repo, pull.headSha)?.output.text).toContain('were cut here');
 });
 

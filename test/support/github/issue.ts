@@ -115,6 +115,11 @@ export class Issue {
     if (changes.title || changes.body) await this.announce('edited', as, { changes });
   }
 
+  /** GitHub's form saves every line end as CRLF. */
+  editInBrowser(change: (body: string) => string, as?: As): Promise<void> {
+    return this.edit({ body: change(this.body ?? '').replace(/\r?\n/g, '\r\n') }, as);
+  }
+
   async close({ as = MAINTAINER, reason = 'completed' }: As & { reason?: string } = {}): Promise<void> {
     if (this.state === 'closed') return;
     Object.assign(this, { state: 'closed', stateReason: reason, closedBy: as, closedAt: timestamp() });

@@ -114,7 +114,9 @@ export const issueJson = (issue: Issue, accept = '') =>
       total: issue.subIssues.length,
       completed: issue.subIssues.filter(({ state }) => state === 'closed').length,
     },
-    ...('head' in issue && { pull_request: { html_url: pageOf(issue) } }),
+    ...('head' in issue && {
+      pull_request: { html_url: pageOf(issue), merged_at: 'merged' in issue && issue.merged ? issue.closedAt : null },
+    }),
   });
 
 export function commentJson(issue: Issue, comment: Comment, accept = '') {

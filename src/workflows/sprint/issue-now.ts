@@ -1,0 +1,66 @@
+import { Problem } from '../../domain/problem.ts';
+import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story.ts';
+import { closesIssue, type Sprint } from '../../state/sprint.ts';
+import { type Assignment, known } from '../../state/work.ts';
+import { issueLine } from '../../views/pull-request.ts';
+import type { Forge, Host } from '../host.ts';
+import { withPullRequest } from '../propose.ts';
+
+type Standing = NonNullable<Sprint['issueNow']>;
+
+/** The Story's items as its issue now has them. */
+export function standingIn(issue: StoryText, story: Assignment): Standing {
+  const read = readStories(issue);
+  const [first] = read.stories;
+  const hasOwn = read.isSet || (first !== undefined && hasItems(first));
+  // The Story is in a file, or is a title. Another title asks for nothing more, but new items do.
+  if (story.specReference) return { items: story.items, isLast: story.isLast && !hasOwn };
+  if (!hasOwn && !hasItems(story)) return { items: story.items, isLast: story.isLast };
+
+  const all = itemsOf(read);
+  const isOwn = ({ member }: (typeof all)[number]): boolean => member === null || member === story.id;
+  const wasMet = (item: (typeof all)[number]): boolean =>
+    story.metUnticked?.includes(item.key) ??
+    (isOwn(item) ? story.items.some(({ met, text }) => met && text === item.text) : story.isLast);
+  const isMet = (item: (typeof all)[number]): boolean => item.met || wasMet(item);
+  const items = all.filter(isOwn).map((item) => ({ text: item.text, met: isMet(item) }));
+  // Any workflow but `/generate` takes a set as one text, and never closes it.
+  if (items.length === 0) return { items: story.items, isLast: false };
+  return { items, isLast: read.isSet ? all.every((item) => isOwn(item) || isMet(item)) : story.isLast };
+}
+
+/** Only boxes and items are taken from it, and no role sees them, so it does not matter who edited it. */
+export async function withIssueNow(forge: Forge | undefined, sprint: Sprint): Promise<Sprint> {
+  const { story } = sprint;
+  const [issue] = (story.issue && (await forge?.findIssues(`#${story.issue}`))) || [];
+  if (!issue) return sprint;
+  try {
+    const standing = standingIn(issue, story);
+    return { ...sprint, issueNow: { ...standing, isLast: standing.isLast && !issue.hasOpenSubIssues } };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { ...sprint, issueNow: { items: story.items, isLast: false } };
+  }
+}
+
+/** Makes the open pull request's `Closes` true of the issue as it stands. */
+export async function followIssue(host: Host, before: Sprint): Promise<Sprint> {
+  const sprint = await withIssueNow(host.forge, before);
+  const { report } = sprint;
+  const [was, is] = [issueLine(before), issueLine(sprint)];
+  if (!report || !is || was === is) return sprint;
+  const lines = report.split('\n');
+  const at = lines.lastIndexOf(was ?? '');
+  if (at < 0) return sprint;
+  const changed = { ...sprint, earlierReport: sprint.earlierReport ?? report, report: lines.with(at, is).join('\n') };
+  return withPullRequest(host, changed, known(sprint, 'pullRequest').number);
+}
+
+/** A merge can come before we have heard of an edit. Then our `Closes` has closed an issue that has work left. */
+export async function merged(forge: Forge | undefined, before: Sprint): Promise<Sprint> {
+  const sprint = await withIssueNow(forge, before);
+  const { issue } = sprint.story;
+  if (issue && closesIssue(before) && !closesIssue(sprint))
+    await forge?.reopen(issue, known(sprint, 'pullRequest').number);
+  return { ...sprint, outcome: 'merged' };
+}
