@@ -3,3 +3,7 @@ const LINK = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|part of):? +(#\d{1,9})\
 /** Where a pull request's description says which issues it closes or is part of. */
 export const issueLinksIn = (body: string): { phrase: string; reference: string }[] =>
   [...body.matchAll(LINK)].map(([phrase, reference = '']) => ({ phrase, reference }));
+
+/** The issue that a pull request is for. People may have added links below the one that stands above our trailers. */
+export const storyLinkIn = (body: string): string | undefined =>
+  /^(?:Closes|Part of) (#\d{1,9})\n+Ticket: /m.exec(body)?.[1] ?? issueLinksIn(body).at(-1)?.reference;

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { storyLinkIn } from '../../src/domain/issue-links.ts';
 import { withOwnLines } from '../../src/views/own-lines.ts';
 
 const PARAGRAPHS = ['One', 'Two\nThree', 'Two', '```\nTwo\n\n\nFour\n```', '<details>', '</details>', '- [ ] Box'];
@@ -35,4 +36,9 @@ test('a line that a person took out stays out until we change its paragraph', ()
   const current = withOwnLines('One\n\nCloses #1\n\nTicket: T-1').replace('Closes #1\n\n', '');
   expect(saying(withOwnLines('Two\n\nCloses #1\n\nTicket: T-1', { current }))).toEqual(['Two', 'Ticket: T-1']);
   expect(withOwnLines('One\n\nPart of #1\n\nTicket: T-1', { current })).toMatch(/-->\n\nPart of #1\n\nTicket: T-1$/);
+});
+
+test('a link that a person adds does not change which Story our pull request is for', () => {
+  expect(storyLinkIn(`${withOwnLines('One\n\nCloses #1\n\nTicket: T-1')}\n\nFixes #77`)).toBe('#1');
+  expect(storyLinkIn('Closes #1\n\nFixes #77')).toBe('#77');
 });

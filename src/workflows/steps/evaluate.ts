@@ -1,5 +1,5 @@
 import { type Contract, criterionId } from '../../domain/contract.ts';
-import { issueLinksIn } from '../../domain/issue-links.ts';
+import { storyLinkIn } from '../../domain/issue-links.ts';
 import { readStories } from '../../domain/story.ts';
 import { visibleText } from '../../domain/visible-text.ts';
 import { browser } from '../../fork/tools/browser.ts';
@@ -14,7 +14,7 @@ import { ending, examining } from './tools.ts';
 
 /** A pull request's Story is the issue that it closes or is part of, else its own description. */
 async function storyOf(forge: Forge | undefined, { story }: SingleStep): Promise<Assignment> {
-  const reference = story.isPull && issueLinksIn(story.body).at(-1)?.reference;
+  const reference = story.isPull && storyLinkIn(story.body);
   const [issue] = (reference && (await forge?.findIssues(reference))) || [];
   if (!reference || !issue) return story;
   const items = readStories(issue).stories.flatMap((one) => one.items);
