@@ -51,6 +51,8 @@ async function sharedAt(repository: Repository, commit: string): Promise<Shared>
   for (const path of new Set([GOTCHAS_PATH, MEMORY_PATH, ANY_ARCHIVE, ...paths])) {
     try {
       const text = await readLinked(repository, commit, path);
+      // The gotchas are parsed. The memory is only shown, which one damaged letter does not prevent.
+      if (text !== undefined && path === MEMORY_PATH) texts.set(path, text);
       fileText(text ?? '', path);
       if (text !== undefined) texts.set(path, text);
       await requireRoomFor(repository, commit, [path]);
