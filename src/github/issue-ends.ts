@@ -45,9 +45,9 @@ export async function closeLeftOpen({ engine, client }: Desk, event: EventOf<'pu
   if (leftOpen?.author !== (await client.app.login())) return;
   const merge = mergeRequest(number);
   for (const issue of leftOpen.issues) {
+    const now = await readIssue(client, issue).catch(orGone);
     // A repeated delivery must not close what a person has reopened.
     if (await wasHeard(engine.store, place, issue, merge)) continue;
-    const now = await readIssue(client, issue).catch(orGone);
     const closing = { ...client.repo, issue_number: issue, state: 'closed', state_reason: 'completed' } as const;
     if (now?.state === 'open' && !now.pull_request) await client.octokit.issues.update(closing).catch(orShut);
     await markHeard(engine.store, place, issue, merge);

@@ -83,7 +83,7 @@ export async function unfinishedDependencies(
   forge: Forge | undefined,
 ): Promise<{ names: string[]; remarks: string[] }> {
   const blockers = entry.issue && forge ? await forge.blockersOf(entry.issue) : [];
-  // A finished sub-issue stays open when its pull request went to a branch other than the default.
+  // After a merge into a branch other than the default, a finished sub-issue may not be closed yet.
   const unfinished = new Set(blockers.filter((name) => !findIn(backlog.entries, name).map(candidateOf).some(isDone)));
   const remarks: string[] = [];
   for (const name of [...entry.dependsOn, ...linksOf(entry)]) {
