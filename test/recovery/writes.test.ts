@@ -12,7 +12,7 @@ const REPAIR = /PATCH (\/check-runs|\/issues\/comments\/N (answer|handoff|ending
 function kindOf({ method, path, body }): string | undefined {
   const route = /^\/repos\/[^/]+\/[^/]+(\/.*)/.exec(path)?.[1];
   if (method === 'GET' || !route) return undefined;
-  const comment = /<!-- sprintwright:(?:gh-[^/]+\/)?([a-z]+)/.exec(body?.body ?? '')?.[1];
+  const comment = /<!-- sprintwright:(?!wrote )(?:gh-[^/]+\/)?([a-z]+)/.exec(body?.body ?? '')?.[1];
   return [method, route.replace(/heads(\/|%2F).*/, 'BRANCH').replace(/\b\d+\b/g, 'N'), comment].join(' ').trim();
 }
 

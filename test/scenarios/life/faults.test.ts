@@ -35,7 +35,7 @@ describe('GitHub’s faults', () => {
     const tried = new Set<string>();
     stage.github.onRequest(({ method, path, body }, moment) => {
       if (moment === 'after' || method === 'GET' || !path.startsWith(`/repos/${repo.fullName}/`)) return;
-      const write = `${method} ${path} ${/<!--.*-->/.exec(String(body?.body))?.[0] ?? ''}`;
+      const write = `${method} ${path} ${/<!-- sprintwright:(?!wrote ).*-->/.exec(String(body?.body))?.[0] ?? ''}`;
       if (!tried.has(write))
         stage.github.fault({ method, path: new RegExp(`^${path}$`), status: 502, afterEffect: true });
       tried.add(write);
