@@ -17,12 +17,17 @@ export const CommitType = z.enum([
 ]);
 export type CommitType = z.infer<typeof CommitType>;
 
+const shownItems = z
+  .array(z.int().positive())
+  .optional()
+  .describe('Those of dod_items that this criterion shows. Leave it out where there is only one');
+
 /** A contract as the planner, or a person with `/escalate edit`, writes it. */
 export const Proposal = z.object({
   title: filled
     .max(200)
     .regex(/^[^\r\n]*$/, 'must be one line')
-    .describe('One line that names the value, with no type prefix'),
+    .describe('One line of at most 60 characters that names the value, with no type prefix'),
   type: CommitType,
   dod_items: z
     .array(z.int().positive())
@@ -33,8 +38,8 @@ export const Proposal = z.object({
   acceptance_criteria: z
     .array(
       z.union(
-        [z.strictObject({ exec: filled }), z.strictObject({ assert: filled })],
-        'must be {exec: command} or {assert: statement}',
+        [z.strictObject({ exec: filled, items: shownItems }), z.strictObject({ assert: filled, items: shownItems })],
+        'must be {exec: command} or {assert: statement}, with any `items` as a list of numbers',
       ),
     )
     .min(2)
@@ -49,7 +54,13 @@ export const Proposal = z.object({
 });
 export type Proposal = z.infer<typeof Proposal>;
 
-export const Criterion = z.object({ id: z.string(), kind: z.enum(['exec', 'assert']), text: z.string() });
+export const Criterion = z.object({
+  id: z.string(),
+  kind: z.enum(['exec', 'assert']),
+  text: z.string(),
+  /** The contract's items that it shows. */
+  items: z.array(z.string()).optional(),
+});
 export type Criterion = z.infer<typeof Criterion>;
 
 export const Contract = z.object({
@@ -71,16 +82,18 @@ export const criterionId = (index: number): string => `AC-${index + 1}`;
 
 /** `items` is the text of the Story's whole list, which the proposal's `dod_items` count into. */
 export function contractFrom(proposal: Proposal, items: readonly string[]): Contract {
+  const textsOf = (numbers: number[]): string[] => items.filter((_, index) => numbers.includes(index + 1));
   const criteria = proposal.acceptance_criteria.map(
-    (criterion, index): Criterion =>
-      'exec' in criterion
-        ? { id: criterionId(index), kind: 'exec', text: criterion.exec }
-        : { id: criterionId(index), kind: 'assert', text: criterion.assert },
+    (criterion, index): Criterion => ({
+      id: criterionId(index),
+      ...('exec' in criterion ? { kind: 'exec', text: criterion.exec } : { kind: 'assert', text: criterion.assert }),
+      ...(criterion.items && { items: textsOf(criterion.items) }),
+    }),
   );
   return {
     title: proposal.title,
     type: proposal.type,
-    items: items.filter((_, index) => proposal.dod_items.includes(index + 1)),
+    items: textsOf(proposal.dod_items),
     completes: proposal.completes,
     scope: proposal.scope,
     criteria,
@@ -96,20 +109,40 @@ export function contractFrom(proposal: Proposal, items: readonly string[]): Cont
 
 /** The inverse of `contractFrom`, for a person to edit. */
 export function proposalFrom(contract: Contract, items: readonly string[]): Proposal {
+  const numbersOf = (texts: string[]): number[] => texts.map((text) => items.indexOf(text) + 1);
   return {
     title: contract.title,
     type: contract.type,
-    dod_items: contract.items.map((text) => items.indexOf(text) + 1),
+    dod_items: numbersOf(contract.items),
     completes: contract.completes,
     scope: contract.scope,
-    acceptance_criteria: contract.criteria.map(({ kind, text }) =>
-      kind === 'exec' ? { exec: text } : { assert: text },
-    ),
+    acceptance_criteria: contract.criteria.map(({ kind, text, items: shown }) => ({
+      ...(kind === 'exec' ? { exec: text } : { assert: text }),
+      ...(shown && { items: numbersOf(shown) }),
+    })),
     risk_layer: contract.metadata?.risk_layer ?? 'logic',
     surface: contract.metadata?.surface ?? 0,
     story_progress: contract.storyProgress,
     ...(contract.newDesign && { new_design: true }),
   };
+}
+
+/** A criterion that names no items shows the contract's only one. */
+export const criteriaOf = ({ criteria, items }: Contract, item: string): Criterion[] =>
+  criteria.filter((criterion) => criterion.items?.includes(item) ?? items.length === 1);
+
+/** Why the criteria do not cover the items that the proposal claims, if they do not. */
+export function whyNotCovered({
+  dod_items,
+  acceptance_criteria,
+}: Pick<Proposal, 'dod_items' | 'acceptance_criteria'>): string | undefined {
+  const claimed = [...new Set(dod_items)];
+  const shown = acceptance_criteria.flatMap(({ items }) => items ?? (claimed.length === 1 ? claimed : []));
+  const stray = shown.find((number) => !claimed.includes(number));
+  if (stray) return `A criterion’s \`items\` has ${stray}, which is not in \`dod_items\`.`;
+  const bare = claimed.filter((number) => !shown.includes(number));
+  if (bare.length === 0) return undefined;
+  return `No criterion shows item ${bare.join(', ')}. Give each criterion \`items\`, the numbers of the items that it shows. An item that none shows needs a criterion, or must leave \`dod_items\`.`;
 }
 
 /** A refactoring or a change to tests alone has no behaviour that could fail beforehand. */

@@ -1,6 +1,7 @@
 import { Problem } from './problem.ts';
 
 const graphemes = new Intl.Segmenter();
+const words = new Intl.Segmenter(undefined, { granularity: 'word' });
 const CUT_MARK = '… [cut]';
 
 export const wellFormed = (text: string): string => text.toWellFormed();
@@ -27,6 +28,16 @@ export function cut(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   const mark = maxChars > 2 * CUT_MARK.length ? CUT_MARK : '…';
   return maxChars < 1 ? '' : headOf(text, maxChars - mark.length) + mark;
+}
+
+/** For a title. Only a word that would take half of it away is cut. */
+export function cutAtWord(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const afterSpace = text.lastIndexOf(' ', maxChars - 1);
+  // Not every script puts spaces between its words.
+  const atWord = words.segment(text).containing(maxChars - 1)?.index ?? 0;
+  const end = [afterSpace, atWord].find((at) => at > maxChars / 2) ?? maxChars - 1;
+  return `${headOf(text, end).replace(/[ ,;:]+$/, '')}…`;
 }
 
 /** Keeps both ends, where a command's output has its first error and its summary. */

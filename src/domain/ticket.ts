@@ -27,6 +27,8 @@ const TicketFields = z.looseObject({
   estimated_sprints: z.number().optional(),
   gotcha_entries: z.array(z.string()).optional(),
   dod_items: z.array(z.string()).optional(),
+  /** A criterion is named by its text, since a person may reorder the body's list. */
+  criterion_items: z.array(z.object({ criterion: z.string(), items: z.array(z.string()) })).optional(),
   completes: z.boolean().optional(),
   story_issue_number: z.int().nullish(),
   /** The identity of a Story that is in a file. */
@@ -61,7 +63,10 @@ export function contractOf(ticket: Ticket): Contract {
     items: ticket.dod_items ?? [],
     completes: ticket.completes ?? false,
     scope: scope.length > 0 ? scope : [title],
-    criteria,
+    criteria: criteria.map((criterion) => {
+      const links = ticket.criterion_items?.filter((link) => link.criterion === criterion.text) ?? [];
+      return links.length > 0 ? { ...criterion, items: links.flatMap(({ items }) => items) } : criterion;
+    }),
     ...(ticket.tier_metadata && { metadata: TierMetadata.parse(ticket.tier_metadata) }),
     storyProgress,
     newDesign: ticket.new_design ?? false,
@@ -98,6 +103,7 @@ function wordingOf(contract: Contract, stored: Ticket | undefined): { title: str
 export function ticketFrom(facts: TicketFacts): Ticket {
   const { contract, stored } = facts;
   const { title, body } = wordingOf(contract, stored);
+  const links = contract.criteria.flatMap(({ text, items }) => (items ? { criterion: text, items } : []));
   return {
     ...stored,
     ticket_id: facts.id,
@@ -116,6 +122,7 @@ export function ticketFrom(facts: TicketFacts): Ticket {
     estimated_sprints: stored?.estimated_sprints ?? 1,
     gotcha_entries: [...new Set([...(stored?.gotcha_entries ?? []), ...facts.gotchaEntries])],
     dod_items: contract.items,
+    ...((links.length > 0 || stored?.criterion_items) && { criterion_items: links }),
     completes: contract.completes,
     story_issue_number: facts.storyIssueNumber ?? stored?.story_issue_number ?? null,
     ...(facts.storyKeys && { story_keys: facts.storyKeys }),

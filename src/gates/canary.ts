@@ -7,6 +7,7 @@ import { type Claim, treesOf } from './claim.ts';
 import { howItFailed, inCheckout, type Run } from './commands.ts';
 import { refuseDodgedTests } from './dodged-tests.ts';
 import type { Canary, GateResult, Tests } from './proof.ts';
+import { withSharedCanary } from './shared-canaries.ts';
 import { compare, tallyOf } from './tally.ts';
 import { limitWithCanary } from './time-limits.ts';
 import { runGate, type Trial, Unmet } from './trial.ts';
@@ -49,12 +50,13 @@ async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary,
   );
 }
 
-export function proveCanary(
+export async function proveCanary(
   bench: Bench,
   claim: Claim,
   { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: CheckRun[] },
 ): Promise<GateResult> {
-  return runGate(bench, 'canary', async (trial) => {
+  const shared = withSharedCanary(tests.canaries, await bench.repository.readTexts(claim.tree, tests.heldOut.paths));
+  const result = await runGate(bench, 'canary', async (trial) => {
     if (tests.canaries.length === 0) throw new Unmet('The tester named no canary.');
     const head = await treesOf(bench, claim.tree, tests);
     const tried = new Set<string>();
@@ -68,11 +70,14 @@ export function proveCanary(
     await refuseDodgedTests(trial, claim, tests, heldOut);
 
     for (const { id, kind } of claim.contract.criteria) {
+      const left = `${kind === 'exec' ? 'only its own command shows' : 'no gate shows'} it.`;
+      if (shared.includes(id)) trial.doubt(`${id} shares its canary with another criterion, so ${left}`);
       if (tests.canaries.some(({ criterion }) => criterion === id)) continue;
       const reason = tests.uncovered.find(({ criterion }) => criterion === id)?.reason;
-      const finding = `${id} has no canary, so ${kind === 'exec' ? 'only its own command shows' : 'no gate shows'} it.`;
+      const finding = `${id} has no canary, so ${left}`;
       trial.doubt(reason ? `${finding} The tester's reason: ${oneLine(reason)}` : finding);
     }
     return `The held-out tests fail when an expected value is made wrong (${counted(tried.size, 'edit')} tried).`;
   });
+  return shared.length > 0 ? { ...result, shared } : result;
 }

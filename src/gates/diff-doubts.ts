@@ -1,3 +1,4 @@
+import type { Contract } from '../domain/contract.ts';
 import type { FileChange } from '../workspace/ports.ts';
 import { dependenciesIn } from '../workspace/stacks/dependencies.ts';
 import { inlineTestsIn } from '../workspace/stacks/inline-tests.ts';
@@ -12,11 +13,19 @@ const SILENCES_A_CHECK =
 const ASKS_IF_TESTED =
   /\b(NODE_TEST_CONTEXT|JEST_WORKER_ID|PYTEST_CURRENT_TEST|npm_lifecycle_event)\b|\benv\.(VITEST\w*|CI)\b|["']CI["']|NODE_ENV\W+test\b|testing\.Testing\(|cfg!\(test\)|cfg\(not\(test|\bpytest\W+in sys\.modules/;
 
+const FEW_LINES = 10;
+
 const pathsOf = (changes: FileChange[]): string[] => changes.map(({ path }) => path);
 const listed = (lead: string, paths: string[]): string[] => (paths.length ? [`${lead}: ${codes(paths)}.`] : []);
 
+/** By its path, or by that of a folder that holds it. */
+function isNamedIn({ title, scope }: Contract, path: string): boolean {
+  const words = [title, ...scope].join(' ').split(/[\s`'"(),;:]+/);
+  return words.some((word) => word.replace(/\.$/, '') === path || (word.endsWith('/') && path.startsWith(word)));
+}
+
 /** What a reviewer should read for themselves, because passing tests say nothing of it. */
-export async function doubtsAboutDiff(bench: Bench, { tree, testsTree }: Claim): Promise<string[]> {
+export async function doubtsAboutDiff(bench: Bench, { tree, testsTree, contract }: Claim): Promise<string[]> {
   const { repository, base } = bench;
   const isTest = await testMatcher(bench);
   const changes = await repository.changes(base, tree);
@@ -47,8 +56,19 @@ export async function doubtsAboutDiff(bench: Bench, { tree, testsTree }: Claim):
   const adding = (pattern: RegExp): string[] =>
     written.filter(({ lines }) => lines.some(({ text }) => pattern.test(text))).map(({ path }) => path);
   const byTester = (await changedPaths(bench, base, testsTree)).filter((path) => !isTest(path));
+  const unnamed = changes.filter(({ path }) => !isTest(path) && !isNamedIn(contract, path));
+  const lostMost = ({ path, status, added, removed }: FileChange): boolean => {
+    if (status !== 'modified' || isLockFile(path) || removed <= added) return false;
+    const left = after.get(path) ?? '';
+    return left.trim() === '' || removed - added > Math.max(FEW_LINES, left.split('\n').length);
+  };
 
   return [
+    ...listed(
+      'Files that the contract does not name were removed or moved',
+      pathsOf(unnamed.filter(({ status }) => status === 'deleted')),
+    ),
+    ...listed('Files that the contract does not name lost most of their lines', pathsOf(unnamed.filter(lostMost))),
     ...listed('Existing tests were changed', pathsOf(modified.filter((change) => !onlyGrew(change)))),
     ...listed('Existing test files gained lines and lost none', pathsOf(modified.filter(onlyGrew))),
     ...listed('Existing tests were removed', pathsOf(tests.filter(({ status }) => status === 'deleted'))),

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { redact } from '../domain/secrets.ts';
 import { cut, lastLines } from '../domain/text.ts';
 import { testResults } from '../workspace/stacks/results.ts';
@@ -12,7 +13,10 @@ const LONGEST_LINE = 400;
 /** Enough for a private key that starts or ends outside the lines that are kept. */
 const LINES_REDACTED = 200;
 
-const MARKS_FAILURE = /^\s*(not ok|[✖✕×✘●]|-* ?FAIL|\[ERROR\])|FAILED/;
+const MARKS_FAILURE =
+  /^\s*(not ok|[✖✕×✘●]|-* ?FAIL|\[ERROR\]|\(fail\)|\d+\) |Failed |Failure:|ERROR:)|FAILED|\*\*\*Failed/;
+
+const linesIn = (output: string): string[] => stripVTControlCharacters(output).split('\n');
 
 const isFrame = (line: string): boolean => /^\s+at /.test(line);
 
@@ -30,14 +34,23 @@ const readable = async (text: string): Promise<string> => withShortStacks(await 
 const tail = async (output: string, count: number): Promise<string> =>
   shown(lastLines(await readable(lastLines(output, LINES_REDACTED)), count).split('\n'));
 
+/** Where the output reports its first failure: by that test's name, or by a mark alone where it names no tests. */
+function reporterOf({ stdout, stderr, exitCode }: Labelled): ((line: string) => boolean) | undefined {
+  const output = `${stdout}\n${stderr}`;
+  const failure = testResults(output).find(({ outcome }) => outcome === 'failed');
+  const isMarked = (line: string): boolean => MARKS_FAILURE.test(line);
+  if (!failure) return exitCode !== 0 ? isMarked : undefined;
+  const lines = linesIn(output);
+  const names = (line: string): boolean => line.includes(failure.title);
+  const reports = (line: string): boolean => names(line) && isMarked(line);
+  return [reports, names, isMarked].find((matches) => lines.some(matches));
+}
+
 /** Some runners end with the tests that passed, and the tail alone would then not say what failed. */
-async function withFirstFailure({ stdout: output, stderr }: Labelled, end: string): Promise<string> {
-  const failure = testResults(`${output}\n${stderr}`).find(({ outcome }) => outcome === 'failed');
-  if (!failure) return end;
-  const reports = (line: string): boolean => line.includes(failure.title) && MARKS_FAILURE.test(line);
-  const lines = output.split('\n');
+async function withFirstFailure(output: string, end: string, reports: (line: string) => boolean): Promise<string> {
+  const lines = linesIn(output);
   const at = lines.findIndex(reports);
-  if (at < 0 || end.split('\n').some(reports)) return end;
+  if (at < 0) return end;
   const window = lines.slice(Math.max(0, at - LINES_REDACTED), at + LINES_REDACTED);
   const around = (await readable(window.join('\n'))).split('\n');
   const start = around.findIndex(reports);
@@ -46,14 +59,16 @@ async function withFirstFailure({ stdout: output, stderr }: Labelled, end: strin
 
 export async function evidenceOf(run: Labelled): Promise<Evidence> {
   const { label, command, exitCode, timedOut, durationMs, stdout, stderr } = run;
-  const end = await tail(stdout, STDOUT_LINES);
+  const [out, err] = [await tail(stdout, STDOUT_LINES), await tail(stderr, STDERR_LINES)];
+  const reports = reporterOf(run);
+  const isLost = reports && !linesIn(`${out}\n${err}`).some(reports);
   return {
     label,
     command: await redact(command),
     exitCode,
     timedOut,
     durationMs: Math.round(durationMs),
-    stdout: exitCode === 0 ? end : await withFirstFailure(run, end),
-    stderr: await tail(stderr, STDERR_LINES),
+    stdout: isLost ? await withFirstFailure(stdout, out, reports) : out,
+    stderr: isLost ? await withFirstFailure(stderr, err, reports) : err,
   };
 }

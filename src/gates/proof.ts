@@ -31,6 +31,8 @@ export const GateResult = z.object({
   wasSkipped: z.boolean().optional(),
   /** It blocks nothing, but only because it had nothing to judge. It earns no tick. */
   showsNothing: z.boolean().optional(),
+  /** The criteria that have a canary, but none of their own. */
+  shared: z.array(z.string()).optional(),
 });
 export type GateResult = z.infer<typeof GateResult>;
 

@@ -5,6 +5,7 @@ import type { Bench } from './bench.ts';
 import { type Claim, testsIn, treesOf } from './claim.ts';
 import { type Command, howItFailed, inCheckout, withRetry } from './commands.ts';
 import { execCriteria } from './criteria.ts';
+import { triesNewValue } from './new-values.ts';
 import { faultsOf, mayHaveNoTests } from './plan.ts';
 import type { GateResult, Tests } from './proof.ts';
 import { failsBefore, passesBefore } from './test-runs.ts';
@@ -42,6 +43,22 @@ async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<str
   return 'No `exec` criterion fails on the base, as must be where behaviour is kept.';
 }
 
+async function requireNewValue(trial: Trial, { heldOut }: Tests, testsTree: string): Promise<void> {
+  const { repository, base, ignoresDeclared } = trial.bench;
+  const visible = (await repository.changedPaths(base, testsTree)).filter((path) => !heldOut.paths.includes(path));
+  const read = async (paths: string[]): Promise<Map<string, string>> => {
+    const texts = new Map<string, string>();
+    // One character for each byte, so that binary files differ too.
+    for (const path of paths) texts.set(path, (await repository.readFile(testsTree, path))?.toString('latin1') ?? '');
+    return texts;
+  };
+  if (triesNewValue(await read(heldOut.paths), await read(visible))) return;
+  const finding = 'The held-out tests try no value that the visible ones lack, so hard-coded answers would pass them.';
+  // A proof of the first format was not held to this.
+  if (ignoresDeclared) return trial.doubt(finding);
+  throw new Unmet(`${finding} Give them other inputs or, where the behaviour takes none, check it in another way.`);
+}
+
 export function proveRed(
   bench: Bench,
   { contract, plan, testsTree, baseline }: Pick<Claim, 'contract' | 'plan' | 'testsTree'> & { baseline?: Baseline },
@@ -61,6 +78,7 @@ export function proveRed(
 
     const faults = await faultsOf(bench, contract, tests, testsTree);
     if (faults.length > 0) throw new Unmet(faults.join(' '));
+    await requireNewValue(trial, tests, testsTree);
     const all = await treesOf(bench, testsTree, tests);
     if (keepsBehaviour(contract)) {
       await passesBefore(trial, { tree: all.visible }, visibleTests(tests), baseline);

@@ -16,7 +16,7 @@ You are given the Story and the contract. A criterion is an \`exec\`, a bash com
 
 1. **Atomicity.** It is one change. More than 15 files is too big.
 2. **Testability.** Each criterion has one reading, and together they fix the names and formats that a tester needs. An \`exec\` that shows new behaviour fails today because that behaviour is missing: read its output, since a command with a syntax error or a wrong path will never pass. Failing to compile against a name that does not exist yet is right; then read the rest of it with care. One that passes today can only guard against a regression. Where the product can be run, one \`exec\` uses it outside the test runner.
-3. **Story advancement.** Meeting the criteria really completes, or advances, the items that the contract says it does. It adds no unrelated work; the same fault in a sibling case is related. A rule that would break a case which works today is a reason to fail, unless the Story asks for that.
+3. **Story advancement.** Meeting the criteria really completes, or advances, the items that the contract says it does, and each item's own criteria really show that item. It adds no unrelated work; the same fault in a sibling case is related. A rule that would break a case which works today is a reason to fail, unless the Story asks for that.
 4. **Honest tier metadata.** Look at the code. The number of files that change, tests aside, is about right, and the risk is the riskiest thing touched. From low to high: \`doc\`, \`rename\` and \`config\`; \`logic\` and \`ui\`; then \`api\` (a network interface, or a break in documented use), \`auth\`, \`db\`, \`migration\` and \`security\`.
 5. **KPI alignment**, only when the brief has KPIs.
 

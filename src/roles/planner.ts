@@ -36,8 +36,10 @@ const Report = Proposal.partial()
 
 export const A_GOOD_CONTRACT = `# A good contract
 
-- \`scope\` has one to three outcomes in the user's terms, with public names but no internal ones, and nothing "while we're here". The same fault in a sibling case, which the same lines would mend, belongs to the change; any other goes under \`notes\`.
+- \`title\` has at most 60 characters, so that it fits a pull request's.
+- \`scope\` has one to three outcomes in the user's terms, with public names but no internal ones, and nothing "while we're here". The same fault in a sibling case, which the same lines would mend, belongs to the change; any other goes under \`notes\`. Give the path of any file, or \`folder/\`, that is to be removed or moved.
 - \`acceptance_criteria\` has two or more. \`{"exec": …}\` is a bash command, that exits 0 only when the criterion holds. Each runs from the root of a clean checkout of its own, with dependencies installed and nothing built, so it builds what it needs; one that checks several cases is cheaper than several. \`{"assert": …}\` is a statement that another role judges by trying or reading.
+- Every item in \`dod_items\` needs a criterion that shows it, since an item is ticked only through one. With more than one item, give each criterion \`items\`, their numbers: \`{"assert": …, "items": [2]}\`.
 - At least one \`exec\` uses the product as its user would, outside the test runner: it calls the command or imports the public entry point, and checks the result. It fails today and passes afterwards. Keep it short enough to read. For docs alone, a \`grep\` and \`assert\` criteria will do.
 - An \`exec\` never names a test file that does not exist yet, since you do not choose the tester's file names. The repository's own checks always run, so do not repeat them. Docs and a changelog are the implementer's to keep up, and need no criterion unless the Story asks for them.
 - The criteria fix every public name, message and format that tests will rely on. Where one \`exec\` shows an example, an \`assert\` can state the general rule, its edge cases and what must not change.

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { Contract } from '../domain/contract.ts';
-import { itemText } from '../domain/story/items.ts';
 import { Ticket } from '../domain/ticket.ts';
 import { TierDecision } from '../domain/tier.ts';
 import { Verdict } from '../domain/verdict.ts';
@@ -78,11 +77,6 @@ export const Sprint = Work.extend({
   chain: Chain.optional(),
 });
 export type Sprint = z.infer<typeof Sprint>;
-
-export const closesIssue = ({ story, issueNow = story, contract }: Sprint): boolean =>
-  issueNow.isLast &&
-  contract?.completes === true &&
-  issueNow.items.every(({ met, text }) => met || contract.items.map(itemText).includes(itemText(text)));
 
 export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
   ...sprint,

@@ -10,7 +10,8 @@ import type { Tier } from '../domain/tier.ts';
 import { totalUsage, Usage } from '../domain/usage.ts';
 import { FileStore } from '../local/file-store.ts';
 import { NO_QUEUE } from '../local/loop.ts';
-import { closesIssue, Sprint } from '../state/sprint.ts';
+import { closesIssue } from '../state/evidence.ts';
+import { Sprint } from '../state/sprint.ts';
 import { createEngine } from '../workflows/all.ts';
 import type { Clone } from './clone.ts';
 

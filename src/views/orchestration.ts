@@ -2,6 +2,7 @@ import { cut, oneLine } from '../domain/text.ts';
 import type { Finding, Verdict } from '../domain/verdict.ts';
 import { type Chain, chainOf, seriousFindings } from '../state/chain.ts';
 import { failingWord } from '../state/course.ts';
+import { evidenceOn } from '../state/evidence.ts';
 import type { Sprint } from '../state/sprint.ts';
 import { commandOf, known, storyName } from '../state/work.ts';
 import { bullets, code, details, prose, table, text } from './markdown.ts';
@@ -31,15 +32,14 @@ function planReviewOf(sprint: Sprint, chain: Chain): string {
 }
 
 /** A feature's are the qa-reviewer's. In the other chains, code rules on what the gates show. */
-function rulingOn(id: string, { gates, plan }: Sprint, { rulings }: Chain): [string, string] {
+function rulingOn(id: string, sprint: Sprint, { rulings }: Chain): [string, string] {
   const ruled = rulings.find((ruling) => ruling.id === id);
-  const ran = gates.find(({ gate }) => gate === 'criteria')?.evidence.findLast(({ label }) => label === id);
+  const { ran, hasCanary } = evidenceOn(sprint, id);
   if (ran && ran.exitCode !== 0) return ['FAIL', 'Its command fails.'];
   if (ruled) return [ruled.verdict.toUpperCase(), sentence(ruled.evidence, 400)];
-  if (ran) return ['PASS', plan?.kind === 'existing' ? 'Its command passes before and after.' : 'Its command passes.'];
-  const hasCanary = plan?.kind === 'tests' && plan.canaries.some(({ criterion }) => criterion === id);
-  if (hasCanary && gates.some(({ gate, passed }) => gate === 'canary' && passed))
-    return ['PASS', 'Held-out tests pass, and fail on its canary.'];
+  if (ran)
+    return ['PASS', sprint.plan?.kind === 'existing' ? 'Its command passes before and after.' : 'Its command passes.'];
+  if (hasCanary) return ['PASS', 'Held-out tests pass, and fail on its canary.'];
   return ['INCONCLUSIVE', 'No gate has shown it.'];
 }
 

@@ -4,6 +4,7 @@ import type { Verdict } from '../domain/verdict.ts';
 import type { GateResult } from '../gates/proof.ts';
 import { actorOf } from '../state/actors.ts';
 import { codePhase } from '../state/course.ts';
+import { evidenceOn, shownCriteria } from '../state/evidence.ts';
 import type { Sprint } from '../state/sprint.ts';
 import { loweredTier } from './lowered-tier.ts';
 import { bullets, code, details, fence, table } from './markdown.ts';
@@ -19,19 +20,14 @@ const FORCED: Partial<Record<Sprint['forced'][number], string>> = {
 };
 
 function evidenceFor({ id }: Criterion, sprint: Sprint): string {
-  const ran = sprint.gates.find(({ gate }) => gate === 'criteria')?.evidence.findLast(({ label }) => label === id);
+  const { ran, hasCanary, tried, read } = evidenceOn(sprint, id);
   const before =
     sprint.contractBy === 'person' ? undefined : sprint.offers.at(-1)?.onBase.find(({ label }) => label === id);
-  const ruling = sprint.acceptance?.criteria.find((given) => given.id.toUpperCase() === id);
-  const fromOutput = sprint.chain?.rulings.find((given) => given.id === id && given.verdict === 'pass');
-  const hasCanary = sprint.plan?.kind === 'tests' && sprint.plan.canaries.some(({ criterion }) => criterion === id);
   const evidence = [
     ran && `Ran: ${exitOf(ran)}${before ? ` (before: ${exitOf(before)})` : ''}.`,
-    hasCanary &&
-      sprint.gates.some(({ gate, passed }) => gate === 'canary' && passed) &&
-      'Held-out tests pass, and fail on its canary.',
-    ruling && `Tried by a model: ${sentence(ruling.evidence, 400)}`,
-    fromOutput && `A model’s reading of the gates’ output: ${sentence(fromOutput.evidence, 400)}`,
+    hasCanary && 'Held-out tests pass, and fail on its canary.',
+    tried && `Tried by a model: ${sentence(tried.evidence, 400)}`,
+    read && `A model’s reading of the gates’ output: ${sentence(read.evidence, 400)}`,
   ];
   return evidence.filter(Boolean).join('\n');
 }
@@ -41,6 +37,18 @@ function criterionRow(criterion: Criterion, sprint: Sprint): string[] {
   const statement =
     kind === 'exec' ? code(cut(oneLine(text), MAX_COMMAND_CHARS), { inTable: true }) : sentence(text, 400);
   return [`**${id}** ${statement}`, evidenceFor(criterion, sprint) || 'None.'];
+}
+
+export function itemList(sprint: Sprint): string | false {
+  const { items = [], completes } = sprint.contract ?? {};
+  const lines = items.map((item) => {
+    const ids = shownCriteria(sprint, item);
+    return `${sentence(item, 200)} (${ids.length > 0 ? ids.join(', ') : '**not proved**'})`;
+  });
+  return (
+    items.length > 0 &&
+    `${completes ? 'The Story’s items' : 'The Story’s items, which it only advances'}:\n${bullets(lines)}`
+  );
 }
 
 export function criteriaTable(sprint: Sprint): string {
@@ -108,11 +116,15 @@ export function notProved(sprint: Sprint): string {
     ...warnings,
   ];
   const unshown = (sprint.contract?.criteria ?? []).filter((criterion) => !evidenceFor(criterion, sprint));
+  const unmet = (sprint.contract?.items ?? []).filter((item) => shownCriteria(sprint, item).length === 0);
   const items = [
     !sandboxed &&
       '**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`), so a role could have tampered with this proof.',
     loweredTier(sprint),
     unshown.length > 0 && `No gate has shown ${unshown.map(({ id }) => id).join(', ')}, so check that yourself.`,
+    ...unmet.map(
+      (item) => `No criterion with evidence shows this item, so a merge does not tick it: ${sentence(item, 200)}`,
+    ),
     ...forced.flatMap((what) => FORCED[what] ?? []),
     followUp?.kind === 'push' && 'The gates ran on commits that a person pushed. No model has tried or read those.',
     sprint.contract?.metadata?.risk_layer === 'ui' &&

@@ -1,22 +1,20 @@
-import { cut } from '../domain/text.ts';
+import { cut, cutAtWord } from '../domain/text.ts';
 import type { Usage } from '../domain/usage.ts';
 import { seriousFindings } from '../state/chain.ts';
 import { courseOf } from '../state/course.ts';
-import { closesIssue, type Sprint } from '../state/sprint.ts';
+import { closesIssue } from '../state/evidence.ts';
+import type { Sprint } from '../state/sprint.ts';
 import { commandOf, known, roundsOf, type Work } from '../state/work.ts';
 import { allTrailers, subjectOf } from './commit.ts';
 import { code, details, prose } from './markdown.ts';
 import { blocks, cost, counted, dotted, findingList } from './parts.ts';
-import { criteriaTable, gateOutput, gatesTable, minorRemarks, notProved } from './proof.ts';
+import { criteriaTable, gateOutput, gatesTable, itemList, minorRemarks, notProved } from './proof.ts';
 import { filledTemplate } from './template.ts';
 
 const MAX_TITLE = 70;
 const MAX_SUMMARY = 1500;
 
-export function pullRequestTitle(work: Work): string {
-  const subject = subjectOf(work);
-  return subject.length <= MAX_TITLE ? subject : cut(subject, MAX_TITLE).replace('… [cut]', '…');
-}
+export const pullRequestTitle = (work: Work): string => cutAtWord(subjectOf(work), MAX_TITLE);
 
 export const issueLine = (sprint: Sprint): string | undefined =>
   sprint.story.issue ? `${closesIssue(sprint) ? 'Closes' : 'Part of'} #${sprint.story.issue}` : undefined;
@@ -59,6 +57,7 @@ export function pullRequestBody(sprint: Sprint, facts: Facts): string {
     serious.length > 0 && `### NEEDS WORK\n\nNo gate failed, but a model’s review found:\n\n${findingList(serious)}`,
     summary,
     criteriaTable(sprint),
+    itemList(sprint),
     scoresOf(sprint),
     screenshotsOf(sprint, facts),
     notProved(sprint),

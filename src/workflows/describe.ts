@@ -1,4 +1,4 @@
-import type { Contract } from '../domain/contract.ts';
+import { type Contract, criteriaOf } from '../domain/contract.ts';
 import type { PlanTask } from '../domain/tasks.ts';
 import type { Verdict } from '../domain/verdict.ts';
 import type { Evidence, GateResult, TestPlan } from '../gates/proof.ts';
@@ -8,10 +8,16 @@ import type { Round } from '../state/work.ts';
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
 const bullets = (items: readonly string[]): string => items.map((item) => `- ${item}`).join('\n');
 
+function describeItem(contract: Contract, item: string): string {
+  const ids = contract.items.length > 1 ? criteriaOf(contract, item).map(({ id }) => id) : [];
+  return ids.length > 0 ? `${item} (shown by ${ids.join(', ')})` : item;
+}
+
 export const describeContract = (contract: Contract): string =>
   lines(
     `${contract.type}: ${contract.title}`,
-    contract.items.length > 0 && `${contract.completes ? 'Completes' : 'Advances'}:\n${bullets(contract.items)}`,
+    contract.items.length > 0 &&
+      `${contract.completes ? 'Completes' : 'Advances'}:\n${bullets(contract.items.map((item) => describeItem(contract, item)))}`,
     `Scope:\n${bullets(contract.scope)}`,
     `Acceptance criteria:\n${bullets(contract.criteria.map(({ id, kind, text }) => `${id} (${kind}): ${text}`))}`,
     contract.metadata &&
@@ -42,7 +48,7 @@ export function describeEvidence(evidence: readonly Evidence[]): string {
   );
   const isFull = (output: string, limit: number): boolean => output.split('\n').length >= limit;
   const mayBeCut = evidence.some(({ stdout, stderr }) => isFull(stdout, STDOUT_LINES) || isFull(stderr, STDERR_LINES));
-  const note = `(Only the last ${STDOUT_LINES} lines of stdout and ${STDERR_LINES} of stderr are shown.)`;
+  const note = `(Only the last ${STDOUT_LINES} lines of stdout and ${STDERR_LINES} of stderr are shown, after the first failure if they lack it.)`;
   return [...runs, ...(mayBeCut ? [note] : [])].join('\n\n');
 }
 

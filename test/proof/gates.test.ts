@@ -5,9 +5,11 @@ import { type Claim, openEvidence } from '../../src/gates/change.ts';
 import { runCriteria } from '../../src/gates/criteria.ts';
 import { untestedHunks } from '../../src/gates/hunks.ts';
 import { applyEdits, editsBetween } from '../../src/gates/line-edits.ts';
+import { proveRed } from '../../src/gates/red.ts';
+import { gatesTable } from '../../src/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
-import { config, node, REGRESSION, TOKEN } from './node.ts';
-import { benchOf, contractOf, newTests, OFFLINE, prove, type Sprint } from './stage.ts';
+import { config, node, REGRESSION, SUB, TOKEN } from './node.ts';
+import { baseFiles, benchOf, contractOf, newTests, OFFLINE, planOf, prove, type Sprint, VISIBLE } from './stage.ts';
 
 let fixture: WorkspaceFixture;
 beforeAll(async () => {
@@ -36,6 +38,7 @@ describe.concurrent("red says what to mend in the tester's report", () => {
     ['an old test as held-out', heldOut(HELD, node.testPath('old')), /only new files.*old\.test\.js/],
     ['a held-out file that is no test', { ...also({ Makefile: '' }), ...heldOut(HELD, 'Makefile') }, /`testPaths`/],
     ['a visible copy', also({ 'test/copy.test.js': newTests(node)[HELD] }), /is a copy of the visible/],
+    ['the visible tests and a comment', also({ [HELD]: `${node.testText('', [VISIBLE])}// 77\n` }), /try no value/],
     ['a visible snapshot', also({ 'test/__snapshots__/held.test.js.snap': '77' }), /holds the answers/],
     ['a held-out name in the command', { plan: { command: `node --test ./${HELD}` } }, /`command` names/],
     ['a held-out name in a visible file', also({ Makefile: `t:\n\tnode ${HELD}\n` }), /must stay secret/],
@@ -45,6 +48,49 @@ describe.concurrent("red says what to mend in the tester's report", () => {
     const { gates } = await prove(fixture, node, { repository: NO_CHECKS, ...sprint });
     expect(gates).toMatchObject([{ gate: 'red', passed: false, summary: expect.stringMatching(message) }]);
   });
+});
+
+test.concurrent('a proof of the first format whose held-out tests try no new value holds, with a doubt', async () => {
+  const bench = { ...(await benchOf(fixture, { ...baseFiles(node), ...NO_CHECKS })), ignoresDeclared: true };
+  const files = { ...newTests(node), [HELD]: `${node.testText('', [VISIBLE])}// 77\n` };
+  const testsTree = await fixture.repository.withFiles(bench.base, files);
+  expect(await proveRed(bench, { contract: contractOf(node, {}), plan: planOf(node, {}), testsTree })).toMatchObject({
+    passed: true,
+    notProved: [expect.stringContaining('try no value')],
+  });
+});
+
+test.concurrent('a shared canary, lost files and a check that names no tests are not taken as proof', async () => {
+  const long = 'A line.\n'.repeat(30);
+  const { gates } = await prove(fixture, node, {
+    repository: {
+      ...config('{setup: [], checks: {test: "echo broken; exit 1"}}'),
+      ...{ LICENSE: 'Ours.\n', 'docs/guide.md': long, 'docs/kept.md': long, 'old/a.txt': 'a\n' },
+    },
+    contract: { scope: ['Subtraction, and `old/` is gone'] },
+    plan: {
+      canaries: [
+        { criterion: 'AC-1', path: HELD, old: '77', new: '78' },
+        { criterion: 'AC-2', path: HELD, old: ', 77)', new: ', 87)' },
+      ],
+    },
+    implementer: {
+      ...SUB,
+      LICENSE: null,
+      'old/a.txt': null,
+      'docs/guide.md': 'A line.\n',
+      'docs/kept.md': long.slice(8),
+    },
+  });
+  const of = (name: string) => gates.find(({ gate }) => gate === name);
+  expect(of('green')?.notProved).toEqual([
+    'Files that the contract does not name were removed or moved: `LICENSE`.',
+    'Files that the contract does not name lost most of their lines: `docs/guide.md`.',
+  ]);
+  expect(of('canary')).toMatchObject({ passed: true, shared: ['AC-1', 'AC-2'] });
+  expect(of('canary')?.notProved).toContain('AC-1 shares its canary with another criterion, so no gate shows it.');
+  expect(of('checks')?.notProved.join()).toContain('fails on the base too and names no tests');
+  expect(gatesTable({ gates })).toContain('| ➖ checks | No check could be compared');
 });
 
 describe.concurrent('the baseline', () => {

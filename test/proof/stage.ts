@@ -88,7 +88,7 @@ export function contractOf(dialect: Dialect, sprint: Sprint): Contract {
   };
 }
 
-function planOf(dialect: Dialect, { plan, tier }: Sprint): TestPlan | undefined {
+export function planOf(dialect: Dialect, { plan, tier }: Sprint): TestPlan | undefined {
   if (tier === 'T1') return undefined;
   if (plan?.kind === 'none') return plan;
   const path = dialect.testPath('held');

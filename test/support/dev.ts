@@ -36,7 +36,9 @@ export const achieved: Fork = ({ brief }) => {
     verdict: 'pass',
     evidence: 'I tried it.',
   }));
-  return report({ ...PASS, criteria });
+  const numbers = /<items>(.*)<\/items>/s.exec(brief)?.[1].match(/^\d+/gm);
+  const items = numbers?.map((number) => ({ item: Number(number), criteria: [`AC-${number}`] }));
+  return report({ ...PASS, criteria, items });
 };
 
 const citing = (summary: string): Fork =>

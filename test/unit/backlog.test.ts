@@ -6,7 +6,7 @@ import { App } from '../../src/github/app.ts';
 import { blockersOf, findIssues, tick } from '../../src/github/issues.ts';
 import { freeze, noteEdit } from '../../src/github/source.ts';
 import { FileStore } from '../../src/local/file-store.ts';
-import { closesIssue } from '../../src/state/sprint.ts';
+import { closesIssue } from '../../src/state/evidence.ts';
 import { StoryRun } from '../../src/state/story.ts';
 import { ticketOf } from '../../src/workflows/records.ts';
 import { standingIn } from '../../src/workflows/sprint/issue-now.ts';
@@ -204,7 +204,12 @@ test('whether a pull request closes its issue follows the issue’s text', async
     const issue = await repo.openIssue({ title: 'Garden', body: was });
     const sprint = sprintOf(await ask(issue, merged && (await merging(await ask(issue), merged))));
     const contract = contractFor(sprint.story.items.find(({ met }) => !met).text);
-    return closesIssue({ ...sprint, contract, issueNow: standingIn({ title: 'Retitled', body: is }, sprint.story) });
+    return closesIssue({
+      ...sprint,
+      contract,
+      shipped: contract,
+      issueNow: standingIn({ title: 'Retitled', body: is }, sprint.story),
+    });
   };
   const [one, two] = [listOf('plots'), listOf('plots', 'fees')];
   expect([await closes(one, two), await closes(two, one)]).toEqual([false, true]);

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { contractFrom, keepsBehaviour, Proposal, proposalFrom } from '../../src/domain/contract.ts';
+import { contractFrom, keepsBehaviour, Proposal, proposalFrom, whyNotCovered } from '../../src/domain/contract.ts';
+import { contractOf, ticketFrom } from '../../src/domain/ticket.ts';
 
 const items = ['Has a button', 'Follows the filter', 'Uses a dot'];
 const proposal = {
@@ -34,6 +35,28 @@ it('turns back into its proposal, following items that moved', () => {
   const contract = contractFrom({ ...proposal, new_design: true }, items);
   expect(proposalFrom(contract, items)).toEqual({ ...proposal, new_design: true });
   expect(proposalFrom(contract, items.toReversed()).dod_items).toEqual([3, 1]);
+});
+
+const showing = (dod_items, ...shown) =>
+  Proposal.parse({
+    ...proposal,
+    dod_items,
+    acceptance_criteria: shown.map((items) => ({ exec: `true ${items}`, items })),
+  });
+
+it('needs a criterion for each item that it claims', () => {
+  expect(whyNotCovered(showing([1, 2, 3], [1], [1]))).toMatch(/^No criterion shows item 2, 3\./);
+  expect(whyNotCovered(showing([1, 3], undefined, undefined))).toMatch(/^No criterion shows item 1, 3\./);
+  expect(whyNotCovered(showing([3], [1], undefined))).toMatch(/has 1, which is not in/);
+  expect(whyNotCovered(showing([3], undefined, undefined))).toBeUndefined();
+  expect(whyNotCovered(showing([1, 2, 3], [1, 3], [2], undefined))).toBeUndefined();
+});
+
+it('keeps the items of each criterion in a proposal and in a ticket', () => {
+  const linked = showing([1, 3], [3], [1]);
+  const contract = contractFrom(linked, items);
+  expect(proposalFrom(contract, items)).toEqual(linked);
+  expect(contractOf(ticketFrom({ id: 'T-0001', contract, gotchaEntries: [] }))).toEqual(contract);
 });
 
 it.each([

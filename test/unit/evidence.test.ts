@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { evidenceOf } from '../../src/gates/evidence.ts';
 import { namesOf } from '../../src/gates/tally.ts';
@@ -26,6 +27,25 @@ test('evidence shows the first failure, where the last lines have only tests tha
   expect(lines.slice(0, 2)).toEqual(['not ok 4 - adds 3', '  expected: 4']);
   expect(lines.slice(12)).toEqual(['[…]', ...tapOf(3).split('\n').slice(-30)]);
   expect(await stdoutOf(tapOf(90))).toEqual(tapOf(90).split('\n').slice(-30));
+});
+
+const OUTPUTS = new URL('../fixtures/runner-output/', import.meta.url);
+
+test.for(readdirSync(OUTPUTS).filter((runner) => existsSync(new URL(`${runner}/mixed.txt`, OUTPUTS))))(
+  'evidence names the failure of %s on either stream, whatever follows it',
+  async (runner) => {
+    const output = readFileSync(new URL(`${runner}/mixed.txt`, OUTPUTS), 'utf8') + 'All is well.\n'.repeat(40);
+    // We read no names from ava, and TAP escapes a `#`.
+    const { title } = testResults(output).find(({ outcome }) => outcome === 'failed') ?? { title: '✘' };
+    for (const stream of ['stdout', 'stderr']) {
+      const run = { label: 'test', command: 'test', exitCode: 1, stdout: '', stderr: '', [stream]: output };
+      expect((await evidenceOf(run))[stream]).toContain(title.split('#')[0]);
+    }
+  },
+);
+
+test('evidence shows the failure of a runner that we cannot read', async () => {
+  expect((await stdoutOf(`fine\nFAIL halves\n${'fine\n'.repeat(40)}`))[0]).toBe('FAIL halves');
 });
 
 test('failed tests that share a title are told apart', () => {

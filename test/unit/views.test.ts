@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
+import { deliveredBy } from '../../src/state/evidence.ts';
 import { sprintReplies } from '../../src/state/replies.ts';
 import { Sprint } from '../../src/state/sprint.ts';
 import { contractComment } from '../../src/views/contract.ts';
@@ -31,7 +32,54 @@ const usage = totalUsage([]);
 const bodyOf = (changes, facts = {}) =>
   pullRequestBody(sprintWith(changes), { usage, changes: [], template: undefined, ...facts });
 
+const gateOf = (gate, more = {}) => ({
+  gate,
+  passed: true,
+  summary: 'It holds.',
+  evidence: [],
+  notProved: [],
+  ...more,
+});
+const RAN = gateOf('criteria', {
+  evidence: [{ label: 'AC-1', command: 'true', exitCode: 0, timedOut: false, durationMs: 1, stdout: '', stderr: '' }],
+});
+
+describe('the chain from the Story to the evidence', () => {
+  const texts = ['Double', 'Halve', 'Square'];
+  const story = { ...STORY, items: texts.map((text) => ({ text, met: false })) };
+  const linking = (...acceptance_criteria) =>
+    contractFrom(Proposal.parse({ ...CONTRACT, dod_items: [1, 2, 3], acceptance_criteria }), texts);
+  const contract = linking({ exec: 'true', items: [1] }, { assert: 'a', items: [2] }, { assert: 'b', items: [3] });
+  const canaries = ['AC-2', 'AC-3'].map((criterion) => ({ criterion, path: 'a', old: '1', new: '2' }));
+  const plan = { kind: 'tests', command: '', paths: [], heldOut: { paths: [], command: '' }, canaries, uncovered: [] };
+
+  test('lists each item with its criteria, and closes the issue when all have evidence', () => {
+    expect(bodyOf({ story, contract, plan, gates: [RAN, gateOf('canary')] })).toMatch(
+      /- Double \(AC-1\)\n- Halve \(AC-2\)\n- Square \(AC-3\).*Closes #1/s,
+    );
+  });
+
+  test('a shared canary shows no criterion, and so meets no item', () => {
+    const changes = { story, contract, plan, gates: [RAN, gateOf('canary', { shared: ['AC-2', 'AC-3'] })] };
+    expect(bodyOf(changes)).not.toContain('fail on its canary');
+    expect(bodyOf(changes)).toMatch(/Halve \(\*\*not proved.*does not tick it: Halve.*Part of #1/s);
+    expect(deliveredBy(sprintWith(changes))).toEqual({ items: ['Double'], completes: true });
+  });
+
+  test('a stored contract of several items whose criteria name none meets none', () => {
+    const unlinked = linking({ exec: 'true' }, { assert: 'a' });
+    expect(deliveredBy(sprintWith({ story, contract: unlinked, gates: [RAN] })).completes).toBe(false);
+  });
+});
+
 describe('the pull request', () => {
+  test('has a title that ends at a whole word', () => {
+    const title = 'Accept hours and minutes in every entry of the timesheet, including `parseDuration`';
+    expect(pullRequestTitle(sprintWith({ contract: contractWith({ title }) }))).toBe(
+      'feat: Accept hours and minutes in every entry of the timesheet…',
+    );
+  });
+
   test('has a title of 70 characters at most, cut at a whole character', () => {
     const title = pullRequestTitle(sprintWith({ contract: contractWith({ title: '👨‍👩‍👧'.repeat(20) }) }));
     expect(title).toBe(`feat: ${'👨‍👩‍👧'.repeat(7)}…`);
@@ -43,7 +91,11 @@ describe('the pull request', () => {
     ['Part of #1', { story: { ...STORY, isLast: false } }],
     ['Part of #1', { story: { ...STORY, items: [...STORY.items, { text: 'Halve', met: false }] } }],
   ] as const)('ends with "%s" and the trailers (%#)', ([link, changes]) => {
-    expect(bodyOf(changes).split('\n').slice(-4)).toEqual([link, '', 'Ticket: T-0001', 'Sprint: S-0001']);
+    expect(
+      bodyOf({ gates: [RAN], ...changes })
+        .split('\n')
+        .slice(-4),
+    ).toEqual([link, '', 'Ticket: T-0001', 'Sprint: S-0001']);
   });
 
   test('links the screenshots of a ui change, or says that there are none', () => {

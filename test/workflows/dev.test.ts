@@ -223,6 +223,7 @@ describe.concurrent('steering a tree', () => {
 
   test('a workstream’s contract is renegotiated and approved, and the pull request is revised and closes its issue', async () => {
     const { issue, repo, script } = await dev('', {
+      body: '## Definition of Done\n\n- [ ] A note\n- [ ] Its title\n',
       config: 'contract: {approval: required}\n',
       roles: {
         classifier: fork(report(classification('Note one'))),
@@ -234,7 +235,7 @@ describe.concurrent('steering a tree', () => {
     expect(await issue.nextComment('`/sprint approve` to begin')).toContain('From the workstream');
     await issue.comment('/sprint approve');
     const pull = await repo.nextPull();
-    expect(pull.body).toContain('Closes #1');
+    expect(pull.body).toMatch(/- A note \(AC-1\)\n- Its title \(AC-2\).*Closes #1/s);
     await pull.comment('/revise Mention it in the README');
     await until(() => repo.file(pull.head, 'README.md').includes('Revised.'));
     await pull.merge();

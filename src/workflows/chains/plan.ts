@@ -10,8 +10,8 @@ import { type ChainName, chainOf } from '../../state/chain.ts';
 import { type Sprint, withChain } from '../../state/sprint.ts';
 import { withDropped } from '../phase.ts';
 import { secondOpinion } from '../second-opinion.ts';
-import { askForProposal, reviewing, whyNotTheseItems, withOffer } from '../sprint/contract.ts';
-import { censorFor } from '../sprint/diagnose.ts';
+import { askForProposal, reviewing, whyNotProposed, withOffer } from '../sprint/contract.ts';
+import { censorFor } from '../sprint/held-out.ts';
 import { proveTests, withTests, writeTests } from '../sprint/red-test.ts';
 import { route } from '../sprint/route.ts';
 import { type SprintTools, work } from '../sprint/work.ts';
@@ -21,7 +21,7 @@ type Propose = (tools: SprintTools, sprint: Sprint) => Promise<Step<Sprint>>;
 const planFeature: Propose = async (tools, sprint) => {
   const result = await tools.fork(featurePlanner, {
     ...askForProposal(sprint, 'Plan this feature.'),
-    objection: ({ dod_items, tasks }) => whyNotTheseItems(sprint.story, dod_items) ?? faultOfTasks(tasks),
+    objection: (proposal) => whyNotProposed(sprint.story, proposal) ?? faultOfTasks(proposal.tasks),
   });
   const { tasks, ...proposal } = result.report;
   const offered = await withOffer(tools, withDropped(sprint, result), proposal);
@@ -35,7 +35,7 @@ const debug: Propose = async (tools, before) => {
   const result = await tools.fork(bugDebugger, {
     ...askForProposal(before, 'Find this bug’s cause, and write the contract and the tests for its fix.'),
     draft: before.draftTree,
-    objection: ({ dod_items }) => whyNotTheseItems(before.story, dod_items),
+    objection: (proposal) => whyNotProposed(before.story, proposal),
   });
   const { report } = result;
   const offered = agreed(await withOffer(tools, before, report));
@@ -47,7 +47,7 @@ const debug: Propose = async (tools, before) => {
 const design: Propose = async (tools, before) => {
   const result = await tools.fork(architect, {
     ...askForProposal(before, 'Design this refactoring.'),
-    objection: ({ dod_items }) => whyNotTheseItems(before.story, dod_items),
+    objection: (proposal) => whyNotProposed(before.story, proposal),
   });
   const { report } = result;
   const sprint = withChain(await withOffer(tools, withDropped(before, result), report), { approach: report.design });

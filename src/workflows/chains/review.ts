@@ -11,7 +11,7 @@ import { describePlan, describeProof } from '../describe.ts';
 import { escalate, record } from '../loop.ts';
 import { withDropped } from '../phase.ts';
 import { secondOpinion } from '../second-opinion.ts';
-import { censorFor } from '../sprint/diagnose.ts';
+import { censorFor } from '../sprint/held-out.ts';
 import { doubts } from '../sprint/judges.ts';
 import { route } from '../sprint/route.ts';
 import { work } from '../sprint/work.ts';

@@ -7,6 +7,10 @@ const MAX_RESULT_CHARS = 12_000;
 export const describeGoal = ({ goal, criteria }: Dispatch): string =>
   section('goal', goal && [goal, ...criteria.map((text, index) => `${successId(index)}: ${text}`)].join('\n'));
 
+/** An only item needs no link, since every criterion shows it. */
+export const describeItems = (items: readonly string[] = []): string =>
+  section('items', items.length > 1 ? items.map((text, index) => `${index + 1}. ${text}`).join('\n') : '');
+
 export function describeResult({ name, kind, task, summary, findings, commands, hollow }: Result): string {
   const lines = [
     `## Workstream ${name} (${kind}): ${task}`,

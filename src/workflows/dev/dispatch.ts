@@ -5,7 +5,7 @@ import { Dev, type Dispatch, isTop, type Result, withDev } from '../../state/dev
 import { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { bodyOf, isStop } from '../hearing.ts';
-import { visibleTree } from '../sprint/work.ts';
+import { visibleTree } from '../sprint/held-out.ts';
 import { shareAsBase } from '../trees.ts';
 import { describeResult } from './describe.ts';
 import { prepared } from './merge.ts';

@@ -9,7 +9,7 @@ import { describeVerdict } from '../describe.ts';
 import { escalate, loopOn } from '../loop.ts';
 import { withDropped } from '../phase.ts';
 import { askIfBlocked } from './classify.ts';
-import { describeGoal, describeResults } from './describe.ts';
+import { describeGoal, describeItems, describeResults } from './describe.ts';
 import { isProved } from './merge.ts';
 import { devWork } from './phase.ts';
 import { taskOf } from './request.ts';
@@ -43,6 +43,18 @@ function derive({ criteria }: Dispatch, report: GoalReview): Review {
     criteria: rulings,
     findings: report.findings,
   };
+}
+
+function withLinks(work: Dev, { items: links = [] }: GoalReview): Dev {
+  const { contract } = work;
+  if (!contract || contract.items.length < 2) return work;
+  const shows = (id: string, number: number): boolean =>
+    links.some(({ item, criteria }) => item === number && criteria.some((given) => given.toUpperCase() === id));
+  const criteria = contract.criteria.map((criterion) => ({
+    ...criterion,
+    items: contract.items.filter((_, index) => shows(criterion.id, index + 1)),
+  }));
+  return { ...work, contract: { ...contract, criteria } };
 }
 
 async function conclude(before: Dev, review: Review, remaining: string | undefined): Promise<Step<Dev>> {
@@ -86,9 +98,13 @@ export const goalReview = devWork(async (tools, work) => {
       task: 'Rule on every success criterion of <goal>.',
       withStory: 'alone',
       withDiff: work.contract !== undefined,
-      sections: [describeGoal(work.dev), describeResults(work.dev.results)],
+      sections: [describeGoal(work.dev), describeItems(work.contract?.items), describeResults(work.dev.results)],
     });
-    return await conclude(withDropped(work, result), derive(work.dev, result.report), result.report.remaining);
+    return await conclude(
+      withLinks(withDropped(work, result), result.report),
+      derive(work.dev, result.report),
+      result.report.remaining,
+    );
   } catch (error) {
     return askIfBlocked(work, error, 'goal-review');
   }

@@ -50,7 +50,9 @@ function forTheIssue(work: Dev): Dev {
   const items = story.items.length > 0 ? story.items : [{ text: known(dev, 'goal'), met: false }];
   const completes = work.request.text === '';
   const met = items.flatMap(({ text, met: isMet }) => (completes && !isMet ? text : []));
-  const contract = { ...known(work, 'contract'), items: met, completes };
+  // A workstream's criteria name the items of its own task. The goal-reviewer finds which show the issue's.
+  const criteria = known(work, 'contract').criteria.map(({ items: _, ...criterion }) => criterion);
+  const contract = { ...known(work, 'contract'), criteria, items: met, completes };
   // An operation had no planner to give it a title.
   const title = work.offers.length > 0 ? contract.title : known(dev, 'goal');
   return { ...work, story: { ...story, items }, contract: { ...contract, title } };

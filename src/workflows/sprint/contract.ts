@@ -1,4 +1,4 @@
-import { contractFrom } from '../../domain/contract.ts';
+import { contractFrom, type Proposal, whyNotCovered } from '../../domain/contract.ts';
 import { passed, type Verdict } from '../../domain/verdict.ts';
 import type { Phase } from '../../engine/workflow.ts';
 import { runCriteria } from '../../gates/criteria.ts';
@@ -14,13 +14,16 @@ import { withDropped } from '../phase.ts';
 import { route } from './route.ts';
 import { type SprintTools, work } from './work.ts';
 
-export function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
+function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
   const unmet = items.flatMap(({ met }, index) => (met ? [] : index + 1));
   // A stored ticket can be run, and then renegotiated, on a Story whose items are all met.
   const isOpen = unmet.length === 0 || numbers.some((number) => unmet.includes(number));
   if (isOpen && numbers.every((number) => number <= items.length)) return undefined;
   return `\`dod_items\` must count into the Story’s list, and name an unmet item. The unmet ones are ${unmet.join(', ')}.`;
 }
+
+export const whyNotProposed = (story: Assignment, proposal: Proposal): string | undefined =>
+  whyNotTheseItems(story, proposal.dod_items) ?? whyNotCovered(proposal);
 
 /** The task of whichever role proposes the contract. */
 export function askForProposal(sprint: Sprint, task: string): Briefing {
@@ -49,7 +52,9 @@ export const contract = work(async (tools, before) => {
   const result = await tools.fork(planner, {
     ...askForProposal(before, 'Propose the contract for the next sprint of this Story.'),
     objection: (plan: Plan) =>
-      whyNotTheseItems(before.story, ('proposal' in plan ? plan.proposal : plan.noContract).dod_items),
+      'proposal' in plan
+        ? whyNotProposed(before.story, plan.proposal)
+        : whyNotTheseItems(before.story, plan.noContract.dod_items),
   });
   const plan = result.report;
   const sprint = withDropped(before, result);

@@ -3,40 +3,17 @@ import { section } from '../../roles/brief.ts';
 import { testDiagnostician } from '../../roles/test-diagnostician.ts';
 import { planFrom } from '../../roles/tester.ts';
 import type { Sprint } from '../../state/sprint.ts';
-import { known, treeOf } from '../../state/work.ts';
-import { describeContract, describeGates, describePlan } from '../describe.ts';
+import { known } from '../../state/work.ts';
+import { describeGates, describePlan } from '../describe.ts';
 import { withDropped } from '../phase.ts';
-import { withoutGiveaways } from './giveaways.ts';
+import { censorFor, whyNotHeldOut } from './held-out.ts';
 import { withRed, withTests } from './red-test.ts';
-import { type SprintTools, visibleTree } from './work.ts';
+import type { SprintTools } from './work.ts';
 
 export interface Diagnosis {
   sprint: Sprint;
   summary: string;
   findings: Finding[];
-}
-
-/** Makes text fit for the implementer. `hidden` is the held-out paths, and `files` a role's own version of them. */
-export async function censorFor(
-  { repository }: SprintTools,
-  sprint: Sprint,
-  hidden = sprint.plan?.kind === 'tests' ? sprint.plan.heldOut.paths : [],
-  files = treeOf(sprint),
-): Promise<(text: string) => string> {
-  const { plan } = sprint;
-  // Once the pull request shows them, they are ordinary tests.
-  if (plan?.kind !== 'tests' || sprint.report) return (text) => text;
-  const [before, after] = await Promise.all([
-    repository.readTexts(treeOf(sprint), hidden),
-    repository.readTexts(files, hidden),
-  ]);
-  const heldOut = {
-    files: new Map(hidden.map((path) => [path, [before.get(path), after.get(path)].join('\n')])),
-    values: plan.canaries.map(({ old }) => old),
-  };
-  const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
-  const open = [visible, describeContract(known(sprint, 'contract')), sprint.story.body].join('\n');
-  return (text) => withoutGiveaways(text, heldOut, open);
 }
 
 export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diagnosis> {
@@ -45,6 +22,7 @@ export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diag
     task: 'Find out why these gates failed.',
     seesHeldOut: true,
     withDiff: true,
+    objection: ({ held_out }) => whyNotHeldOut(sprint, held_out?.paths),
     sections: [
       section('tests', describePlan(plan)),
       section('gates', describeGates(sprint.gates)),

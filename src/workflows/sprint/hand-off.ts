@@ -5,11 +5,12 @@ import type { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { baseNow } from '../base.ts';
 import { BaseOutdated, pushTree } from '../push.ts';
+import { publicTree } from './held-out.ts';
 import { merged } from './issue-now.ts';
 import { withRecords } from './records.ts';
 import { salvage } from './salvage.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
-import { briefWork, type SprintTools, sprintTools, visibleTree } from './work.ts';
+import { briefWork, type SprintTools, sprintTools } from './work.ts';
 
 /** Nothing is proved any more, so no environment is prepared, and a conflict keeps its markers. */
 async function onNewestBase(tools: SprintTools, sprint: Sprint): Promise<Sprint> {
@@ -17,10 +18,10 @@ async function onNewestBase(tools: SprintTools, sprint: Sprint): Promise<Sprint>
   return settleOn(tools, { ...sprint, baseline: undefined }, commit, (await mergeWithBase(tools, sprint, commit)).tree);
 }
 
-/** Pushes unfinished work, without the held-out tests. A failure to push must not keep a person from being told. */
+/** Pushes unfinished work, without held-out tests that the branch lacks. A failure to push must not keep a person from being told. */
 async function pushUnfinished(tools: SprintTools, sprint: Sprint, status: TicketStatus, note: string): Promise<Sprint> {
   if (!sprint.contract || !sprint.decision) return sprint;
-  const tree = await visibleTree(tools.repository, sprint);
+  const tree = await publicTree(tools.repository, sprint);
   const measured = { ...sprint, changes: await tools.repository.changes(sprint.base.commit, tree) };
   // The credential may be in a held-out test, where the scan of this push would not see it.
   if (sprint.escalation?.kind === 'secrets')

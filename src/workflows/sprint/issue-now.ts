@@ -1,6 +1,7 @@
 import { Problem } from '../../domain/problem.ts';
 import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story.ts';
-import { closesIssue, type Sprint } from '../../state/sprint.ts';
+import { closesIssue } from '../../state/evidence.ts';
+import type { Sprint } from '../../state/sprint.ts';
 import { type Assignment, known } from '../../state/work.ts';
 import { issueLine } from '../../views/pull-request.ts';
 import type { Forge, Host } from '../host.ts';

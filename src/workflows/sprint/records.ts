@@ -3,6 +3,7 @@ import { type SprintRecord, sprintPath } from '../../domain/sprint-record.ts';
 import { type TicketStatus, ticketPath } from '../../domain/ticket.ts';
 import { spentOn } from '../../domain/usage.ts';
 import type { ProofRecord } from '../../gates/record.ts';
+import { deliveredBy } from '../../state/evidence.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known, roundsOf } from '../../state/work.ts';
 import { lessonFiles } from '../gotchas.ts';
@@ -35,7 +36,12 @@ export async function withRecords(
     notes,
   };
   const gotchas = await lessonFiles(tools, sprint, learned, proof !== undefined);
-  const ticket = ticketOf(run, sprint, { status, gotchaEntries: gotchas.hashes, stored: sprint.storedTicket });
+  const contract = { ...known(sprint, 'contract'), ...(proof && deliveredBy(sprint)) };
+  const ticket = ticketOf(
+    run,
+    { ...sprint, contract },
+    { status, gotchaEntries: gotchas.hashes, stored: sprint.storedTicket },
+  );
   const record: SprintRecord = {
     sprint_id: ids.sprint,
     ticket_id: ids.ticket,

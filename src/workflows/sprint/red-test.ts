@@ -17,6 +17,7 @@ import type { Changes } from '../fork-role.ts';
 import { record } from '../loop.ts';
 import { withChanges } from '../phase.ts';
 import { unresolved } from './conflict.ts';
+import { whyNotHeldOut } from './held-out.ts';
 import { escalateAtOnce, route } from './route.ts';
 import { type SprintTools, sprintTools, work } from './work.ts';
 
@@ -60,7 +61,7 @@ function taskOf({ followUp, plan }: Sprint): string {
   if (!followUp || !plan) return 'Write the tests for this contract.';
   if (plan.kind === 'existing')
     return 'This refactoring is implemented, and gets no new tests. Resolve the conflict markers in the test files that <follow_up> names, change nothing else, and report `no_tests`.';
-  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
+  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
 }
 
 async function judged(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
@@ -94,6 +95,7 @@ export async function writeTests(tools: SprintTools, before: Sprint, role = test
     seesHeldOut: true,
     draft: before.draftTree,
     sections: earlier,
+    objection: (given) => ('tests' in given ? whyNotHeldOut(before, given.tests.held_out.paths) : undefined),
   });
   const { report } = result;
   const standing = before.followUp && before.plan;

@@ -9,7 +9,7 @@ import { describedAs } from '../../state/work.ts';
 import { answers } from '../../views/answers.ts';
 import { advised, type Effects, escalationEffects, waitFor } from '../asking.ts';
 import { describeContract, describeVerdict } from '../describe.ts';
-import { whyNotTheseItems } from './contract.ts';
+import { whyNotProposed } from './contract.ts';
 import { beginForks } from './route.ts';
 
 type Heard = Hearing<Sprint>;
@@ -51,7 +51,7 @@ function renegotiate(sprint: Sprint, text: string): Heard {
 function edit(sprint: Sprint, yaml: string): Heard {
   try {
     const proposal = readSettings(yaml, Proposal.strict(), { name: 'The contract', verbatim: [] });
-    const objection = whyNotTheseItems(sprint.story, proposal.dod_items);
+    const objection = whyNotProposed(sprint.story, proposal);
     if (objection) throw new Problem(objection);
     const contract = contractFrom(
       proposal,

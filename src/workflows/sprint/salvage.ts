@@ -8,7 +8,8 @@ import { ticketExecutor } from '../../roles/ticket-executor.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { changesOf, filesLeftBy } from '../fork-role.ts';
 import { withChanges } from '../phase.ts';
-import { type SprintTools, visibleTree } from './work.ts';
+import { visibleTree } from './held-out.ts';
+import type { SprintTools } from './work.ts';
 
 async function withFilesOf(tools: SprintTools, sprint: Sprint, role: Role, task?: PlanTask): Promise<Sprint> {
   const files = await filesLeftBy(tools, role, task?.id);

@@ -3,6 +3,7 @@ import { spentOn } from '../../domain/usage.ts';
 import { failed } from '../../domain/verdict.ts';
 import { digestOf, proofRecord } from '../../gates/record.ts';
 import { verifyPhase } from '../../state/course.ts';
+import { deliveredBy } from '../../state/evidence.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { describedAs, known } from '../../state/work.ts';
 import { threadReply } from '../../views/answers.ts';
@@ -52,18 +53,23 @@ export const ship = work(async (tools, before) => {
   }
 
   const changes = await repository.changes(bench.base, claim.tree);
-  const proved: Sprint = { ...pushed, issueNow, changes, digest: digestOf(proof), escalation: undefined };
+  const proved: Sprint = {
+    ...pushed,
+    issueNow,
+    changes,
+    digest: digestOf(proof),
+    shipped: { ...deliveredBy(before), tree: claim.tree },
+    escalation: undefined,
+  };
   const report = pullRequestBody(proved, {
     usage: spentOn(run),
     linkTo: (blob) => tools.linkTo?.(run.id, blob),
     template: await templateAt(repository, bench.base),
   });
-  const { items, completes } = claim.contract;
   const sprint: Sprint = {
     ...proved,
     earlierReport: describedAs(before),
     report: await redact(report),
-    shipped: { items, completes, tree: claim.tree },
   };
   return host.forge ? { to: 'open-pull', state: sprint } : { to: 'ended', state: { ...sprint, outcome: 'proposed' } };
 });

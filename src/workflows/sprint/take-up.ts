@@ -13,8 +13,9 @@ import { baseNow } from '../base.ts';
 import { spentBy } from '../budget.ts';
 import { prepareEnvironment } from '../environment/prepare.ts';
 import { configAt, RECORDS, withoutRecords } from '../records.ts';
+import { visibleTree } from './held-out.ts';
 import { beginForks } from './route.ts';
-import { type SprintTools, sprintTools, visibleTree, work } from './work.ts';
+import { type SprintTools, sprintTools, work } from './work.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
 export async function settleOn(old: SprintTools, before: Sprint, base: string, tree: string): Promise<Sprint> {
@@ -80,7 +81,9 @@ export async function takeUpBranch(
   const pushed = known(sprint, 'pushed');
   const ancestor = await ((await repository.has(pushed))
     ? plain(pushed, sprint.base.commit)
-    : visibleTree(repository, sprint));
+    : sprint.report
+      ? repository.treeOf(treeOf(sprint))
+      : visibleTree(repository, sprint));
   const theirs = await plain(head, base);
   const { tree, conflicts } = await mergeTrees(repository, ancestor, treeOf(sprint), theirs);
   const joined = await withoutRecords(repository, base, await repository.overlay(tree, theirs, conflicts));

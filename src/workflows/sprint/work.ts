@@ -1,29 +1,17 @@
 import type { Phase, Step } from '../../engine/workflow.ts';
-import type { Tests } from '../../gates/proof.ts';
 import { section } from '../../roles/brief.ts';
 import type { Role } from '../../roles/role.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { treeOf } from '../../state/work.ts';
-import type { Repository } from '../../workspace/repository.ts';
 import type { Forked } from '../fork-role.ts';
 import type { Tools } from '../host.ts';
 import { type Task, type WorkTools, working, workTools } from '../phase.ts';
 import { gather } from '../trees.ts';
+import { openRequest, publicTree, visibleTree } from './held-out.ts';
 
 export interface SprintTools extends WorkTools {
   /** The role gets the work without its held-out tests, unless it is on the tester's side. */
   fork<Report>(role: Role<Report>, task: Task<Report> & { seesHeldOut?: boolean }): Promise<Forked<Report>>;
-}
-
-/** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
-function secretPaths({ paths, heldOut }: Tests): string[] {
-  return heldOut.paths.every((path) => paths.includes(path)) ? heldOut.paths : paths;
-}
-
-/** Held-out tests are secret until the pull request shows their contract's proof. */
-export function visibleTree(repository: Repository, sprint: Sprint): Promise<string> {
-  const secret = sprint.plan?.kind === 'tests' && !sprint.report ? secretPaths(sprint.plan) : [];
-  return repository.overlay(treeOf(sprint), sprint.base.commit, secret);
 }
 
 export function sprintTools(tools: Tools, sprint: Sprint): SprintTools {
@@ -35,7 +23,10 @@ export function sprintTools(tools: Tools, sprint: Sprint): SprintTools {
       const research = task.withStory && sprint.chain?.research?.summary;
       const sections = [
         section('research_report', research),
-        section('follow_up', sprint.followUp?.request),
+        section(
+          'follow_up',
+          task.seesHeldOut ? sprint.followUp?.request : await openRequest(shared.repository, sprint),
+        ),
         ...(task.sections ?? []),
       ];
       return shared.fork(role, { ...task, sections, visible, tree: task.seesHeldOut ? treeOf(sprint) : visible });
@@ -53,5 +44,5 @@ export const work = (perform: Perform, isBrief = false): Phase<Sprint, Tools> =>
       await gather(tools, { trees: [sprint.testsTree, sprint.draftTree] });
       return perform(sprintTools(tools, sprint), sprint);
     },
-    { isBrief, shownOf: visibleTree },
+    { isBrief, shownOf: publicTree },
   );

@@ -11,8 +11,9 @@ import { modelFor } from '../fork-role.ts';
 import type { Tools } from '../host.ts';
 import { withSign } from '../loop.ts';
 import { type Task, withChanges } from '../phase.ts';
+import { visibleTree } from './held-out.ts';
 import { route } from './route.ts';
-import { type SprintTools, visibleTree, work } from './work.ts';
+import { type SprintTools, work } from './work.ts';
 
 async function signOfStaleness({ repository }: SprintTools, sprint: Sprint, role: Role): Promise<string | false> {
   const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);

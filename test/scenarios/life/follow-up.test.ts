@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { codeOf, FILES, HONEST, QUICK, TESTS, testOf } from '../../support/doubling.ts';
-import { fork, report, write } from '../../support/model/turns.ts';
+import { CONTRACT, codeOf, FILES, HONEST, QUICK, TESTS, testOf } from '../../support/doubling.ts';
+import { bash, blocked, fork, report, write } from '../../support/model/turns.ts';
 import { HANDOFF, recordAt } from '../../support/scenario.ts';
 import {
   checkOn,
@@ -45,6 +45,52 @@ test.concurrent('a T2 sprint makes few writes, and each side resolves its own co
   expect(repo.file(pull.head, 'src/numbers.js')).toBe(codeOf('n * 2') + half);
   expect(script.forks('tester')[1]?.brief).toContain('src/numbers.js\ntest/double.test.js');
   expect(await verifyClone(pull)).toContain('Verified: every gate holds');
+});
+
+test.concurrent('each item needs a criterion, and held-out tests stay held out through a revision and a repair', async () => {
+  const HELD = 'test/double-large.test.js';
+  const claimed = { ...CONTRACT, dod_items: [1, 2] };
+  const acceptance_criteria = CONTRACT.acceptance_criteria.map((one, index) => ({ ...one, items: [index + 1] }));
+  const added = 'test/double-negative.test.js';
+  const holding = (...paths: string[]) =>
+    report({ ...TESTS, held_out: { paths: [HELD, ...paths], command: `node --test ${HELD} ${added}` } });
+  const seen: string[] = [];
+  const looking = (...calls) =>
+    fork(bash('ls test; git log --all -p'), ({ toolResults }) => {
+      seen.push(toolResults.at(-1)?.text ?? '');
+      return calls;
+    });
+  const { repo, issue, script } = await scenario({
+    config: QUICK,
+    body: storyOf('Two', 'Any'),
+    roles: {
+      planner: fork(report(claimed), report({ ...claimed, acceptance_criteria })),
+      tester: [
+        HONEST.tester,
+        fork([write(added, testOf('double', -5555, -11110)), holding(added, 'test/double.test.js')], holding(added)),
+        fork([write(added, testOf('double', -6666, -13332)), holding(added)]),
+      ],
+      implementer: [
+        HONEST.implementer,
+        looking(write('src/numbers.js', codeOf('n + n')), report({ summary: 'Adds instead.' })),
+        looking(write('src/numbers.js', codeOf('2 * n')), blocked('Enough.')),
+      ],
+    },
+  });
+  await issue.label('generate');
+  const pull = await proposed(repo);
+  expect(pull.body).toMatch(/- Two \(AC-1\)\n- Any \(AC-2\).*Closes #1/s);
+
+  await reproved(pull, () => pull.comment('/revise Negative numbers too.'));
+  await pull.failCheck({ log: `not ok ${HELD}: wanted 8642` });
+  await issue.nextComment(HANDOFF);
+  expect(seen).toEqual([expect.stringContaining('double.test.js'), expect.stringContaining('double.test.js')]);
+  const briefs = script.forks('implementer').map(({ brief }) => brief);
+  expect(briefs[2]).toContain('not ok [held out]');
+  expect([...seen, ...briefs].join()).not.toMatch(/double-large|double-negative|8642|5555|6666/);
+  // Unfinished work keeps the held-out tests that the pull request showed, and adds none.
+  expect(repo.file(pull.head, 'src/numbers.js')).toBe(codeOf('2 * n'));
+  expect(repo.file(pull.head, added)).toBe(testOf('double', -5555, -11110));
 });
 
 test.concurrent('code alone resolves a conflict in records, and a push to the base costs no write otherwise', async () => {

@@ -1,0 +1,62 @@
+import { testsIn } from '../../gates/claim.ts';
+import { codes } from '../../gates/words.ts';
+import type { Sprint } from '../../state/sprint.ts';
+import { known, treeOf } from '../../state/work.ts';
+import type { Repository } from '../../workspace/repository.ts';
+import { describeContract } from '../describe.ts';
+import { withoutGiveaways } from './giveaways.ts';
+
+/** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
+function secretPaths({ plan }: Sprint): string[] {
+  if (plan?.kind !== 'tests') return [];
+  return plan.heldOut.paths.every((path) => plan.paths.includes(path)) ? plan.heldOut.paths : plan.paths;
+}
+
+/** The work as the roles that write code get it, in every revision. */
+export const visibleTree = (repository: Repository, sprint: Sprint): Promise<string> =>
+  repository.overlay(treeOf(sprint), sprint.base.commit, secretPaths(sprint));
+
+/** The work as people get it: its held-out tests are those that a pull request already shows. */
+export async function publicTree(repository: Repository, sprint: Sprint): Promise<string> {
+  const { report, pushed, base } = sprint;
+  const shown = report && pushed && (await repository.has(pushed)) ? pushed : base.commit;
+  return repository.overlay(treeOf(sprint), shown, secretPaths(sprint));
+}
+
+/** An objection to a report that would hold out a file which the role that writes code has had. */
+export function whyNotHeldOut({ plan, summary }: Sprint, paths: readonly string[] = []): string | undefined {
+  const tests = testsIn(plan);
+  if (!tests || summary === undefined) return undefined;
+  const seen = paths.filter((path) => tests.paths.includes(path) && !tests.heldOut.paths.includes(path));
+  if (seen.length === 0) return undefined;
+  return `The role that writes code has seen ${codes(seen)}. Take that out of \`held_out.paths\`, and put held-out tests in other files.`;
+}
+
+/** Makes text fit for the implementer. `hidden` is the held-out paths, and `files` a role's own version of them. */
+export async function censorFor(
+  { repository }: { repository: Repository },
+  sprint: Sprint,
+  hidden = testsIn(sprint.plan)?.heldOut.paths ?? [],
+  files = treeOf(sprint),
+): Promise<(text: string) => string> {
+  const { plan } = sprint;
+  if (plan?.kind !== 'tests') return (text) => text;
+  const [before, after] = await Promise.all([
+    repository.readTexts(treeOf(sprint), hidden),
+    repository.readTexts(files, hidden),
+  ]);
+  const heldOut = {
+    files: new Map(hidden.map((path) => [path, [before.get(path), after.get(path)].join('\n')])),
+    values: plan.canaries.map(({ old }) => old),
+  };
+  const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
+  const open = [visible, describeContract(known(sprint, 'contract')), sprint.story.body].join('\n');
+  return (text) => withoutGiveaways(text, heldOut, open);
+}
+
+/** A maintainer's words are given whole. CI's log and a list of conflicts may quote the held-out tests. */
+export async function openRequest(repository: Repository, sprint: Sprint): Promise<string | undefined> {
+  const { followUp } = sprint;
+  if (!followUp || followUp.kind === 'revision') return followUp?.request;
+  return (await censorFor({ repository }, sprint))(followUp.request);
+}
