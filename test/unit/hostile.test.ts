@@ -6,7 +6,7 @@ const read = (name) => HOSTILE[name].read(HOSTILE[name].textOf(HOSTILE[name].cou
 // How their time grows is measured by bench/parsers.ts.
 test.for([
   ['a Story with piled accents', [1]],
-  ['commands after an open backtick', { command: { name: 'sprint', action: 'stop', text: '' } }],
+  ['commands after an open backtick', { command: { name: 'sprint', action: 'stop', text: '`' } }],
   ['a gotcha of many counts', expect.arrayContaining(['12345678'])],
   ['many stale gotchas', 12_000],
   ['output of carriage returns', []],
