@@ -25,11 +25,6 @@ it.each([
 
 it.each([
   [{ 'pyproject.toml': '' }, ['tests/test_a b.py', 'tests/conftest.py'], /-m pytest 'tests\/test_a b.py'$/],
-  [
-    { 'build.gradle': '' },
-    ['src/test/java/a/BTest.java', 'src/test/java/CTest.java'],
-    / --tests '\*\.BTest' --tests CTest$/,
-  ],
   [{ 'go.mod': '' }, ['a_test.go', 'b_test.go', 'c/testdata/d/e.txt'], /^go test \. \.\/c$/],
   [{ 'Cargo.toml': '' }, ['tests/a.rs', 'tests/b/main.rs', 'tests/common/mod.rs'], /^cargo test --test a --test b$/],
   [{ 'Cargo.toml': '', 'tests/a.rs': '#![cfg(feature = "json")]\n' }, ['tests/a.rs'], /--test a --features json$/],

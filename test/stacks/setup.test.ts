@@ -113,6 +113,17 @@ describe.concurrent('in the sandbox', () => {
     await expect(fixture.checkout(await fixture.commit(files), { preparation })).rejects.toThrow('The setup step');
   });
 
+  it('goes on to a second stack at the root where the install of the first fails', async () => {
+    const files = {
+      ...go.files,
+      'package.json': json({ scripts: { test: 'true', postinstall: 'exit 1' }, dependencies: { a: 'file:a' } }),
+    };
+    const { preparation } = await projectOf(filesOf(files), parseConfig(''));
+    expect(preparation.setup.map(({ run }) => run).join()).toContain('npm install');
+    const checkout = await fixture.checkout(await fixture.commit(files), { preparation });
+    expect((await checkout.run('go test ./...')).exitCode).toBe(0);
+  });
+
   it('names a missing toolchain, and lets one that only a subfolder needs wait', async ({ skip }) => {
     if (isInstalled('dart')) skip('dart is installed');
     await expect(check({ 'pubspec.yaml': 'name: cart\n' })).rejects.toThrow('`dart` is not installed');

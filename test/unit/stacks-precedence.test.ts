@@ -83,6 +83,10 @@ it.each<[Tree, string]>([
     },
     'openjdk >=8,<18; gradle 7.6|>=7.6,<8|7',
   ],
+  [
+    { 'build.gradle': '', 'gradle/wrapper/gradle-wrapper.properties': 'distributionUrl=a/gradle-4.10-bin.zip' },
+    'openjdk >=8,<9; gradle 4.10|>=4.10,<5|4',
+  ],
   [{ 'build.gradle.kts': 'kotlin { jvmToolchain(21) }' }, 'openjdk 21; gradle >=8,<9|>=9'],
   [{ Gemfile: "ruby '~> 3.3.1'" }, 'ruby >=3.3.1,<3.4'],
   [{ Gemfile: '', 'a.gemspec': 's.required_ruby_version = Gem::Requirement.new(">= 2.7")' }, 'ruby >=2.7,<4'],

@@ -52,10 +52,10 @@ export async function packagesToSetUp(
   );
 }
 
-/** A subfolder's missing toolchain, or with `mayFail` its failing install, is left for its own checks to show. */
+/** A subfolder's missing toolchain, or with `mayFail` a failing install, is left for the package's checks to show. */
 async function setupOf({ stack, pkg }: Located, mayFail: boolean): Promise<SetupStep[]> {
   const commands = await stack.setup(pkg);
-  if (pkg.dir === '.' || commands.length === 0) return commands.map((run) => ({ run, cwd: '.' }));
+  if ((pkg.dir === '.' && !mayFail) || commands.length === 0) return commands.map((run) => ({ run, cwd: '.' }));
   const all = commands.map((command) => `{ ${command}; }`).join(' && ');
   return [{ run: `! ${isInstalled(stack.program)} || { ${all}; }${mayFail ? ' || true' : ''}`, cwd: pkg.dir }];
 }
@@ -68,7 +68,8 @@ export async function foundSetup(
 ): Promise<SetupStep[]> {
   const redefined = installing(changed.filter(isSetupInput), all);
   // One package must not stop work on the others. An install that the change itself alters has to succeed.
-  const mayFail = ({ pkg }: Located): boolean => wanted.length > 1 && !redefined.includes(pkg);
+  const mayFail = ({ pkg }: Located): boolean =>
+    wanted.some((other) => other.pkg !== pkg && (pkg.dir !== '.' || other.pkg.dir === '.')) && !redefined.includes(pkg);
   const own = (await Promise.all(wanted.map((located) => setupOf(located, mayFail(located))))).flat();
   const more = declared.map(({ run, cwd }) => ({
     run: /[\n#]/.test(run) ? `(\n${run}\n) || true` : `(${run}) || true`,

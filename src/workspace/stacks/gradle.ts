@@ -50,6 +50,7 @@ function nearestTo(version: string): string {
 function jdksFor(version: string): [number, number] {
   const [major = 0, minor = 0] = version.split('.').map(Number);
   if (major >= 9) return [17, 22];
+  if (major < 5) return [8, 9];
   if (major === 8 && minor >= 5) return [8, 22];
   return [8, major === 8 || (major === 7 && minor >= 3) ? 18 : 12];
 }
@@ -134,9 +135,7 @@ export const gradle: Stack = {
       const task = sourceSet === 'commonTest' ? 'jvmTest' : sourceSet;
       // A project's name need not be its folder's.
       const call = project === '.' ? `:${task}` : `--project-dir ${quoted(project)} ${task}`;
-      // Gradle 4 does not find a class in a package by its simple name.
-      const isInPackage = !/\/(java|kotlin|groovy|scala)\/[^/]+$/.test(file);
-      filters.set(call, [...(filters.get(call) ?? []), `--tests ${isInPackage ? `'*.${name}'` : name}`]);
+      filters.set(call, [...(filters.get(call) ?? []), `--tests ${name}`]);
     }
     const runs = [...filters].map(([call, tests]) => `${gradleOf(root)} ${call} ${tests.join(' ')}`);
     return runs.length ? { run: runs.join(' && '), cwd: root.dir } : undefined;

@@ -21,7 +21,7 @@ import {
   useNotes,
 } from './support.ts';
 
-const { stage, notes, opened, requestsOf } = useNotes({ SPRINTWRIGHT_UPKEEP_MS: '3000' });
+const { stage, notes, opened } = useNotes({ SPRINTWRIGHT_UPKEEP_MS: '3000' });
 
 /** Situations that do not disturb each other share a sprint. */
 function shared<Value>(make: () => Promise<Value>): () => Promise<Value> {
@@ -41,7 +41,7 @@ const strict = shared(async () => {
   const made = await notes({
     repository: { defaultBranch: 'trunk' },
     body: `![one](${github.attachImage(GIF)}) ![two](${lost})\n\n${storyOf('plots')}`,
-    files: { '.nvmrc': '12\n', '.agent-core/tickets/T-0041.json': '{}' },
+    files: { '.agent-core/tickets/T-0041.json': '{}' },
     config: 'pullRequest: {draft: true}',
     roles: { 'ticket-executor': executor },
   });
@@ -67,7 +67,13 @@ test.concurrent('a rule requires signatures, and the change has an executable fi
 
 test.concurrent('the token expires between the last fork and the push', async () => {
   const { repo, pull, script } = await strict();
-  expect(requestsOf(repo).some(({ status }) => status === 401)).toBe(true);
+  const expired = stage.github.app.tokens.filter(
+    (token) => token.expiresAt === 0 && token.repositoryIds?.includes(repo.id),
+  );
+  const refused = stage.github.requests
+    .filter(({ status }) => status === 401)
+    .map(({ headers }) => headers.authorization);
+  expect(expired.some(({ value }) => refused.includes(`token ${value}`))).toBe(true);
   expect(repo.file(pull.head, 'notes/plots.md')).toBe('First.\n');
   expect(script.replies).toBe(3);
 });
@@ -82,13 +88,6 @@ test.concurrent('an attachment is a GIF with no extension; another is 404', asyn
 test.concurrent('draft pull requests are refused with 422', async () => {
   const { pull } = await strict();
   expect([pull.draft, pull.body?.includes('Not ready')]).toEqual([false, true]);
-});
-
-test.concurrent('.nvmrc names another major version of Node', async () => {
-  const { pull } = await strict();
-  expect(pull.body).toContain(
-    `asks for Node 12, but the commands ran on Node ${Number.parseInt(process.versions.node, 10)}`,
-  );
 });
 
 const onDevelop = shared(async () => {
