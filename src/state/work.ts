@@ -104,6 +104,10 @@ export const Work = z.object({
   pushed: z.string().optional(),
   /** Files beside our records that a person changed on the branch, which our commits must keep. */
   theirRecords: z.array(z.string()).optional(),
+  /** The keys of the lessons and notes in our last push. */
+  pushedLessons: z.array(z.string()).optional(),
+  /** Those that were on the branch when a person edited its lessons. We never write them again. */
+  theirLessons: z.array(z.string()).optional(),
   /** Unfinished work as it was last handed off, and why it is not on the branch, when it is not. */
   changes: list(z.object({ path: z.string(), added: z.int(), removed: z.int() })),
   notPushed: z.string().optional(),

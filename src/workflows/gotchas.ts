@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { appendToArchive, GOTCHAS_PATH, type Gotcha, readGotchas, recordLessons } from '../domain/gotchas.ts';
+import {
+  appendToArchive,
+  GOTCHAS_PATH,
+  type Gotcha,
+  gotchaHash,
+  readGotchas,
+  recordLessons,
+} from '../domain/gotchas.ts';
 import { MEMORY_PATH, withNotes } from '../domain/memory.ts';
 import { Problem } from '../domain/problem.ts';
 import { readRecord, writeRecord } from '../domain/records.ts';
@@ -29,7 +36,19 @@ const ANY_ARCHIVE = `${RECORDS}/gotchas/archive/0000-Q0.md`;
 const isGotchas = (path: string): boolean =>
   path === GOTCHAS_PATH || /^\.agent-core\/gotchas\/archive\/\d{4}-Q\d\.md$/.test(path);
 const isShared = (path: string): boolean => isGotchas(path) || path === MEMORY_PATH;
+export const isLessonFile = (path: string): boolean => isShared(path) || path.startsWith(`${WAITING}/`);
 const hasGotchas = ({ lessons, cited }: Addition): boolean => lessons.length + cited.length > 0;
+
+const keyOf = ({ event, action }: Addition['lessons'][number]): string => gotchaHash(event, action);
+
+export const keysOf = ({ lessons, cited, notes }: Addition): string[] => [...lessons.map(keyOf), ...cited, ...notes];
+
+const without = (all: Addition, keys: string[]): Addition => ({
+  ...all,
+  lessons: all.lessons.filter((lesson) => !keys.includes(keyOf(lesson))),
+  cited: all.cited.filter((hash) => !keys.includes(hash)),
+  notes: all.notes.filter((note) => !keys.includes(note)),
+});
 
 interface Shared {
   /** The files that can be read, by path. */
@@ -101,13 +120,23 @@ export async function lessonsAt(
   return { gotchas: readGotchas(texts.get(GOTCHAS_PATH)), memory: texts.get(MEMORY_PATH), warnings };
 }
 
-/** The files that record `own` on the work's base, and the hashes of the gotchas that it added or hit. */
-export async function lessonFiles(
-  tools: Tools,
-  work: Work,
-  own: Addition,
-  isFinished: boolean,
-): Promise<{ files: Record<string, string | null>; hashes: string[] }> {
+interface LessonFiles {
+  files: Record<string, string | null>;
+  /** Of the gotchas that the sprint added or hit. */
+  hashes: string[];
+}
+
+/** The files that record `all` on the work's base. What a person has since edited is on the branch as they want it. */
+export async function lessonFiles(tools: Tools, work: Work, all: Addition, isFinished: boolean): Promise<LessonFiles> {
+  const { theirLessons, pushed } = work;
+  if (!theirLessons || !pushed) return filesFor(tools, work, all, isFinished);
+  const { files, hashes } = await filesFor(tools, work, without(all, theirLessons), isFinished);
+  const { gotchas } = await lessonsAt(tools.host.repository, pushed);
+  const left = gotchas.flatMap(({ hash, sources }) => (sources.includes(all.ticket) ? hash : []));
+  return { files, hashes: [...new Set([...left, ...hashes])] };
+}
+
+async function filesFor(tools: Tools, work: Work, own: Addition, isFinished: boolean): Promise<LessonFiles> {
   if (!hasGotchas(own) && own.notes.length === 0) return { files: {}, hashes: [] };
   const shared = await sharedAt(tools.host.repository, work.base.commit);
   const taken = shared.waiting.filter(shared.canTake);
@@ -121,9 +150,13 @@ export async function lessonFiles(
     record: sprintPath(sprint),
   };
   // A person's version of a file stands on the branch, so nothing could be added to it.
-  const mayRewrite = isFinished && shared.canTake(own) && !work.theirRecords?.some(isShared);
-  if (!mayRewrite || !(await takeTurn(tools, work, claim)))
-    return { files: { [`${WAITING}/${sprint}.json`]: writeRecord(own) }, hashes };
+  const theirs = work.theirRecords?.filter(isLessonFile) ?? [];
+  const mayRewrite = isFinished && shared.canTake(own) && theirs.length === 0;
+  if (!mayRewrite || !(await takeTurn(tools, work, claim))) {
+    let path = `${WAITING}/${sprint}.json`;
+    for (let part = 2; theirs.includes(path); part++) path = `${WAITING}/${sprint}_${part}.json`;
+    return { files: { [path]: writeRecord(own) }, hashes };
+  }
 
   const files = [
     ...taken.map(({ path }) => [path, null]),

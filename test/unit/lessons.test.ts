@@ -5,7 +5,8 @@ import { GOTCHAS_PATH, readGotchas } from '../../src/domain/gotchas.ts';
 import { MEMORY_PATH } from '../../src/domain/memory.ts';
 import { runKey } from '../../src/engine/run.ts';
 import { FileStore } from '../../src/local/file-store.ts';
-import { lessonFiles, lessonsAt } from '../../src/workflows/gotchas.ts';
+import { keysOf, lessonFiles, lessonsAt } from '../../src/workflows/gotchas.ts';
+import { theirPartOf } from '../../src/workflows/sprint/take-up.ts';
 import { mergeTrees } from '../../src/workspace/merge.ts';
 import { workspaceFixture } from '../support/workspace.ts';
 
@@ -23,6 +24,8 @@ async function sprints(files: Record<string, string | Buffer> = { [GOTCHAS_PATH]
     heads,
     main,
     repository,
+    commit,
+    tools: { host, store, repository, run: { id: 'S-0001', group: 'g' } },
     async ship(number: number, base = main()) {
       const [ticket, sprint] = [`T-001${number}`, `S-001${number}`];
       const work = { base: { branch: 'main', commit: base }, request: {}, ids: { ticket, sprint }, branch: ticket };
@@ -80,4 +83,40 @@ test('a file that is not UTF-8 is left alone, and the lesson is kept and read al
   await merge(1);
   expect(await repository.readFile(main(), GOTCHAS_PATH)).toEqual(bytes);
   expect(events((await lessonsAt(repository, main())).gotchas)).toEqual(['1']);
+});
+
+const WAITS = '.agent-core/lessons/S-0001.json';
+
+test.for([
+  ['deletes our lesson', true, GOTCHAS_PATH, (text) => text.replace(/.*Event 1.*\n/, ''), [], ['Note 1']],
+  ['puts the gotchas back as they were', true, GOTCHAS_PATH, () => PLUGINS, [], ['Note 1']],
+  ['deletes the memory that we began', true, MEMORY_PATH, () => null, ['1'], []],
+  ['edits our waiting file', false, WAITS, (text) => text.replace('Event 1', 'Event 7'), ['7'], ['Note 1']],
+  ['deletes our waiting file', false, WAITS, () => null, [], []],
+])('a person %s: that stands, and what is learned later is kept', async ([, hasTurn, path, edit, lessons, notes]) => {
+  const { main, repository, commit, tools } = await sprints();
+  let work = { base: { branch: 'main', commit: main() }, request: {}, ids: { sprint: 'S-0001' }, branch: 'topic' };
+  const ship = async (numbers: number[], isFinished = true) => {
+    const lessons = numbers.map((number) => ({ event: `Event ${number}`, action: 'Act' }));
+    const own = { ticket: 'T-0009', date: '2026-12-25', lessons, cited: [], notes: numbers.map((n) => `Note ${n}`) };
+    const { files } = await lessonFiles(tools, work, own, isFinished);
+    const ours = await repository.withFiles(main(), files);
+    const tree = await repository.overlay(ours, work.pushed ?? main(), work.theirRecords ?? []);
+    const pushed = await repository.commit({ tree, parents: [work.pushed ?? main()], message: 'Ship' });
+    work = { ...work, pushed, pushedLessons: keysOf(own) };
+    const { gotchas, memory } = await lessonsAt(repository, pushed);
+    return [events(gotchas), memory?.match(/Note \d/g) ?? []];
+  };
+  const push = async (files) => {
+    const head = await commit(files, work.pushed);
+    work = { ...work, ...(await theirPartOf(tools, work, main(), head)), pushed: head };
+  };
+  await ship([1], hasTurn);
+  await push({ [path]: edit(await repository.readText(work.pushed, path)) });
+  expect(await ship([1])).toEqual([lessons, notes]);
+  await push({ 'README.md': 'Something else' });
+  expect(await ship([1, 8])).toEqual([
+    [...lessons, '8'],
+    [...notes, 'Note 8'],
+  ]);
 });

@@ -4,10 +4,10 @@ import type { Escalation } from '../../state/escalation.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { baseNow } from '../base.ts';
-import { BaseOutdated, pushTree } from '../push.ts';
+import { BaseOutdated } from '../push.ts';
 import { publicTree } from './held-out.ts';
 import { merged } from './issue-now.ts';
-import { withRecords } from './records.ts';
+import { pushWithRecords } from './records.ts';
 import { salvage } from './salvage.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
 import { briefWork, type SprintTools, sprintTools } from './work.ts';
@@ -27,7 +27,7 @@ async function pushUnfinished(tools: SprintTools, sprint: Sprint, status: Ticket
   if (sprint.escalation?.kind === 'secrets')
     return { ...measured, notPushed: 'It holds what looks like a credential.' };
   try {
-    return await pushTree(tools, measured, await withRecords(tools, sprint, tree, { status }), note);
+    return await pushWithRecords(tools, measured, tree, { status, note });
   } catch (error) {
     tools.signal.throwIfAborted();
     // A run that waits moves its work when it goes on. One that ends has no later chance to save it.

@@ -6,21 +6,22 @@ import type { ProofRecord } from '../../gates/record.ts';
 import { deliveredBy } from '../../state/evidence.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { known, roundsOf } from '../../state/work.ts';
-import { lessonFiles } from '../gotchas.ts';
+import { keysOf, lessonFiles } from '../gotchas.ts';
 import { withOwnFiles } from '../own-files.ts';
+import { pushTree } from '../push.ts';
 import { ticketOf, timestamp } from '../records.ts';
 import type { SprintTools } from './work.ts';
 
 /**
- * The tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.
+ * Pushes the tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.
  * They are written afresh on the base's each time, so they never conflict with it.
  */
-export async function withRecords(
+export async function pushWithRecords(
   tools: SprintTools,
   sprint: Sprint,
   tree: string,
-  { status, proof }: { status: TicketStatus; proof?: ProofRecord },
-): Promise<string> {
+  { status, proof, note }: { status: TicketStatus; proof?: ProofRecord; note: string | undefined },
+): Promise<Sprint> {
   const { repository, run } = tools;
   const { history } = sprint;
   const ids = known(sprint, 'ids');
@@ -59,9 +60,10 @@ export async function withRecords(
     proof,
     usage: spentOn(run),
   };
-  return withOwnFiles(repository, tree, {
+  const recorded = await withOwnFiles(repository, tree, {
     ...gotchas.files,
     [ticketPath(ids.ticket)]: writeRecord(ticket),
     [sprintPath(ids.sprint)]: writeRecord(record),
   });
+  return { ...(await pushTree(tools, sprint, recorded, note)), pushedLessons: keysOf(learned) };
 }

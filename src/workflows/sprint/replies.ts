@@ -17,9 +17,11 @@ type Heard = Hearing<Sprint>;
 /** The sprint with no contract and none of the work done for one. Its ids, branch and spending stay. */
 function afresh(sprint: Sprint): Sprint {
   const { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed } = sprint;
-  const { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled, theirRecords } = sprint;
+  const { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled } = sprint;
+  const { theirRecords, pushedLessons, theirLessons } = sprint;
+  const onBranch = { branch, pushed, theirRecords, pushedLessons, theirLessons };
   const setting = { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed };
-  const past = { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled, theirRecords };
+  const past = { offers, history, advice, grants, escalations, pullRequest, handled, ...onBranch };
   const { spentAtGrant, shipped, answered } = sprint;
   return Sprint.parse({
     ...setting,

@@ -10,11 +10,11 @@ import { threadReply } from '../../views/answers.ts';
 import { pullRequestBody } from '../../views/pull-request.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import { withPullRequest } from '../propose.ts';
-import { BaseOutdated, BranchMoved, pushTree } from '../push.ts';
+import { BaseOutdated, BranchMoved } from '../push.ts';
 import { unresolved } from './conflict.ts';
 import { following } from './follow-up.ts';
 import { withIssueNow } from './issue-now.ts';
-import { withRecords } from './records.ts';
+import { pushWithRecords } from './records.ts';
 import { route } from './route.ts';
 import { claimOf } from './verify.ts';
 import { briefWork, work } from './work.ts';
@@ -43,8 +43,8 @@ export const ship = work(async (tools, before) => {
   };
   let pushed: Sprint;
   try {
-    const recorded = await withRecords(tools, before, claim.tree, { status: 'done', proof });
-    pushed = await pushTree(tools, before, recorded, open && before.followUp?.summary);
+    const note = open && before.followUp?.summary;
+    pushed = await pushWithRecords(tools, before, claim.tree, { status: 'done', proof, note });
   } catch (error) {
     if (error instanceof BranchMoved) return { to: 'resume', state: before };
     if (error instanceof BaseOutdated)

@@ -12,6 +12,7 @@ import { type Merge, mergeTrees } from '../../workspace/merge.ts';
 import { baseNow } from '../base.ts';
 import { spentBy } from '../budget.ts';
 import { prepareEnvironment } from '../environment/prepare.ts';
+import { isLessonFile } from '../gotchas.ts';
 import { configAt, RECORDS, withoutRecords } from '../records.ts';
 import { visibleTree } from './held-out.ts';
 import { beginForks } from './route.ts';
@@ -62,6 +63,31 @@ async function recordsBy({ repository }: SprintTools, sprint: Sprint, base: stri
   return changed.filter((path) => theirs.has(path) && isRecord(path) && !/^[^/]+\/(tickets|sprints)\//.test(path));
 }
 
+/** Lessons move between their files, so after a person's edit of one, all of them stand as the branch has them. */
+export async function theirPartOf(
+  tools: SprintTools,
+  sprint: Sprint,
+  base: string,
+  head: string,
+): Promise<Pick<Sprint, 'theirRecords' | 'theirLessons'>> {
+  const { repository } = tools;
+  const { theirLessons, pushedLessons = [] } = sprint;
+  const pushed = known(sprint, 'pushed');
+  const lessonFilesOf = async (commit: string): Promise<string[]> =>
+    (await repository.changedPaths((await repository.mergeBase(base, commit)) ?? base, commit)).filter(isLessonFile);
+  const [records, files] = [await recordsBy(tools, sprint, base, head), await lessonFilesOf(head)];
+  if (await repository.has(pushed)) {
+    // To delete our only lesson is to make the file as the base has it.
+    const written = [...files, ...(await lessonFilesOf(pushed))];
+    const isEdited = (await repository.changedPaths(pushed, head)).some((path) => written.includes(path));
+    if (!isEdited) return { theirRecords: records, theirLessons };
+  }
+  return {
+    theirRecords: [...new Set([...records, ...files])],
+    theirLessons: [...new Set([...(theirLessons ?? []), ...pushedLessons])],
+  };
+}
+
 /** Joins what a person pushed with what only the run has, such as held-out tests. In the `overruled` files, theirs stands. */
 export async function takeUpBranch(
   tools: SprintTools,
@@ -87,9 +113,9 @@ export async function takeUpBranch(
   const theirs = await plain(head, base);
   const { tree, conflicts } = await mergeTrees(repository, ancestor, treeOf(sprint), theirs);
   const joined = await withoutRecords(repository, base, await repository.overlay(tree, theirs, conflicts));
-  const theirRecords = await recordsBy(tools, sprint, base, head);
+  const theirPart = await theirPartOf(tools, sprint, base, head);
   const settled = await settleOn(tools, sprint, base, joined);
-  return { sprint: { ...settled, pushed: head, theirRecords }, overruled: conflicts };
+  return { sprint: { ...settled, pushed: head, ...theirPart }, overruled: conflicts };
 }
 
 /** Whether the branch that was `taken` up still has the tree that was proved, and that proof's record. */
