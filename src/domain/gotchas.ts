@@ -122,7 +122,9 @@ export function recordLessons({ text, lessons, cited, ticketId, today }: Lessons
     if (entry && used.has(entry.hash)) {
       const sources = [...entry.sources.filter((source) => source !== ticketId), ticketId].slice(-SOURCES_KEPT);
       const remark = ENTRY.exec(line)?.[6] ?? '';
-      return lineOf({ ...entry, date: today, hits: entry.hits + 1, sources }) + remark;
+      // Lessons that waited may be older than the entry's last use.
+      const date = entry.date > today ? entry.date : today;
+      return lineOf({ ...entry, date, hits: entry.hits + 1, sources }) + remark;
     }
     if (!entry || !isStale(entry.date, today)) return line;
     const path = archivePathOf(entry.date);

@@ -1,11 +1,13 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { activeEntries, Entry, entriesOf, readMemory } from '../../src/domain/crucible/memory.ts';
 import { newEntry, withLearned } from '../../src/domain/crucible/rewrite.ts';
 import { bestOf, contributionOf, figure, passes, shortOf, targetsOf } from '../../src/domain/crucible/scores.ts';
 import { readSetup, writeSetup } from '../../src/domain/crucible/setup.ts';
 import { Problem } from '../../src/domain/problem.ts';
+import { memoryOf, waitingFiles } from '../../src/workflows/crucible/memory.ts';
 import { caseText } from '../support/crucible.ts';
+import { workspaceFixture } from '../support/workspace.ts';
 
 const [CONFIG, MEMORY] = [caseText('en/config.md'), caseText('en/memory.md')];
 const TYPE = 'Migration guide';
@@ -158,6 +160,27 @@ describe('memory.md', () => {
     );
     expect(activeEntries(MEMORY.replace('+1', '-5'), TYPE).map(({ number }) => number)).toEqual([3]);
     expect(() => readMemory(MEMORY.replace('### Archive', '```\n$&'))).toThrow('near line 20 that is never closed');
+  });
+
+  test('adds what waited to the scores that it has by then', async () => {
+    const { repository, commit, dispose } = await workspaceFixture();
+    onTestFinished(dispose);
+    const run = (base, learned = []) => ({ base: { commit: base }, learned, language: 'en' });
+    const start = await commit({ '.crucible/memory.md': MEMORY });
+    const [two, three] = activeEntries(MEMORY, TYPE);
+    const learned = [
+      { ...two, contribution: two.contribution + 1, isNew: false },
+      { ...three, contribution: three.contribution - 1, isNew: false },
+    ];
+    const fresh = { ...newEntry(MEMORY, TYPE, LESSON, 'en'), contribution: 1 };
+    const merged = await commit({
+      '.crucible/memory.md': scored(MEMORY, two, 5),
+      ...(await waitingFiles({ repository }, run(start, learned), 'T-0001')),
+      ...(await waitingFiles({ repository }, run(start, [...learned, fresh]), 'T-0002')),
+    });
+    expect(standing(await memoryOf({ repository }, run(merged)))).toEqual(
+      expect.arrayContaining([`${TYPE} 2: 7`, `${TYPE} 3: -2 archived`, `${TYPE} ${fresh.number}: 1`]),
+    );
   });
 
   test('gets its archive back when an entry needs it, and not an entry that a person removed', () => {

@@ -83,3 +83,10 @@ it('lets no lesson forge a line or a field', () => {
   expect(result.text.match(/hits:/g)).toHaveLength(1);
   expect(readGotchas(record({ text: result.text, lessons }).text)).toMatchObject([{ hits: 2 }]);
 });
+
+it('counts a hit that comes late, and keeps the later date', () => {
+  const late = record({ cited: ['d2594d84'], today: '2026-08-20' }).text;
+  expect(readGotchas(record({ text: late, lessons: [redis] }).text)).toContainEqual(
+    expect.objectContaining({ hash: 'd2594d84', date: '2026-12-11', hits: 5 }),
+  );
+});

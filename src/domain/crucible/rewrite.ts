@@ -19,6 +19,10 @@ import { type Language, languageIn, WORDING } from './wording.ts';
 export const Learned = Entry.extend({ isNew: z.boolean() });
 export type Learned = z.infer<typeof Learned>;
 
+/** Others may score the entry while this waits, so `change` is added to what the file then has. */
+export const Waiting = Learned.extend({ change: z.int() });
+export type Waiting = z.infer<typeof Waiting>;
+
 export interface Lesson {
   cause: string;
   changes: string[];
@@ -90,23 +94,35 @@ function placed(text: string, entry: Entry, block: string, language: Language): 
   return inserted(text, section.end, `${archive}\n\n${block}`);
 }
 
-function withEntry(text: string, learned: Learned, language: Language): string {
-  const { number, contribution, body, isNew } = learned;
-  const same = entriesOf(text, learned.type).filter((entry) => isSame(entry, learned));
+const copiesOf = (text: string, wanted: Entry): Placed[] =>
+  entriesOf(text, wanted.type).filter((entry) => isSame(entry, wanted));
+
+/** `learned` as its difference from `text`. */
+export const asWaiting = (text: string, learned: readonly Learned[]): Waiting[] =>
+  learned.map((entry) => {
+    const known = copiesOf(text, entry).find(({ isInArchive }) => !isInArchive);
+    return { ...entry, change: known ? entry.contribution - known.contribution : 0 };
+  });
+
+function withEntry(text: string, learned: Learned | Waiting, language: Language): string {
+  const { number, body, isNew } = learned;
+  const same = copiesOf(text, learned);
   const known = same.find(({ isInArchive }) => !isInArchive);
   // A person has since removed, reworded or archived it.
   if (!known && (same.length > 0 || !isNew)) return text;
+  const contribution = known && 'change' in learned ? known.contribution + learned.change : learned.contribution;
   if (known?.contribution === contribution && contribution > ARCHIVED_AT) return text;
 
   const lines = linesIn(text);
   const [heading = '', ...rest] = known
     ? lines.splice(known.start, known.end - known.start)
     : [`#### iter ${number}\n`, body];
-  return placed(lines.join(''), learned, rescored(heading, contribution, language) + rest.join(''), language);
+  const block = rescored(heading, contribution, language) + rest.join('');
+  return placed(lines.join(''), { ...learned, contribution }, block, language);
 }
 
 /** Only the entries in `learned` change or move. All else stays as it was typed. */
-export function withLearned(text: string, learned: readonly Learned[], fallback: Language): string {
+export function withLearned(text: string, learned: readonly (Learned | Waiting)[], fallback: Language): string {
   const language = languageIn(text) ?? fallback;
-  return learned.reduce((current, entry) => withEntry(current, entry, language), text);
+  return learned.reduce<string>((current, entry) => withEntry(current, entry, language), text);
 }

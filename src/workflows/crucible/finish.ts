@@ -43,7 +43,7 @@ async function assembled(tools: WorkTools, crucible: Crucible, { title, summary,
   }));
 
   await gather(tools, { trees: [tree] });
-  const files = hasTurn ? await sharedFiles(tools, crucible) : waitingFiles(crucible, ids.ticket);
+  const files = hasTurn ? await sharedFiles(tools, crucible) : await waitingFiles(tools, crucible, ids.ticket);
   const contract = {
     title: oneLine(title),
     type: 'docs' as const,

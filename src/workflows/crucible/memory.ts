@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from '../../domain/crucible/memory.ts';
-import { Learned, signed, withLearned } from '../../domain/crucible/rewrite.ts';
+import { asWaiting, signed, Waiting, withLearned } from '../../domain/crucible/rewrite.ts';
 import { SETUP_PATH } from '../../domain/crucible/setup.ts';
 import { readRecord, writeRecord } from '../../domain/records.ts';
 import { section } from '../../roles/brief.ts';
@@ -14,8 +14,8 @@ const MAX_SHOWN = 30;
 /** What a run learned waits here, a file each, while another has the turn to change `memory.md`. */
 const WAITING = '.crucible/lessons';
 
-const waitingAt = ({ repository }: WorkTools, commit: string): Promise<Found<{ path: string; learned: Learned[] }>> =>
-  recordsIn(repository, commit, WAITING, (text, path) => ({ path, learned: readRecord(z.array(Learned), text, path) }));
+const waitingAt = ({ repository }: WorkTools, commit: string): Promise<Found<{ path: string; learned: Waiting[] }>> =>
+  recordsIn(repository, commit, WAITING, (text, path) => ({ path, learned: readRecord(z.array(Waiting), text, path) }));
 
 /** The text of `memory.md`: the base's, with all that has been learned since. */
 export async function memoryOf(tools: WorkTools, { base, learned, language }: Crucible): Promise<string> {
@@ -34,8 +34,15 @@ export async function sharedFiles(tools: WorkTools, crucible: Crucible): Promise
   };
 }
 
-export const waitingFiles = ({ learned }: Crucible, ticket: string): Record<string, string> =>
-  learned.length > 0 ? { [`${WAITING}/${ticket}.json`]: writeRecord(learned) } : {};
+export async function waitingFiles(
+  tools: WorkTools,
+  crucible: Crucible,
+  ticket: string,
+): Promise<Record<string, string>> {
+  if (crucible.learned.length === 0) return {};
+  const before = await memoryOf(tools, { ...crucible, learned: [] });
+  return { [`${WAITING}/${ticket}.json`]: writeRecord(asWaiting(before, crucible.learned)) };
+}
 
 export const lessonsOf = async (tools: WorkTools, crucible: Crucible): Promise<Entry[]> =>
   activeEntries(await memoryOf(tools, crucible), known(crucible, 'setup').type);
