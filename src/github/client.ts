@@ -65,7 +65,7 @@ export class Client {
       options.headers.authorization = `token ${await this.token()}`;
       options.headers['x-github-api-version'] = API_VERSION;
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_MS) };
-      if (ONE_ISSUE.test(options.url)) options.request.redirect = 'manual';
+      if (ONE_ISSUE.test(options.url)) options.request.redirect ??= 'manual';
     });
     this.octokit.hook.wrap('request', async (request, options) => {
       const { cloneUrl } = this.place;

@@ -19,11 +19,16 @@ const found = (issue: RestIssue): FoundIssue => ({
   body: issue.body,
 });
 
-export async function findIssues(client: Client, reference: string): Promise<FoundIssue[]> {
+export async function findIssues(
+  client: Client,
+  reference: string,
+  { followsMoves = false } = {},
+): Promise<FoundIssue[]> {
   const { octokit, repo } = client;
   const [, owner = repo.owner, name = repo.repo, number] = /^(?:(.+)\/(.+))?#(\d+)$/.exec(reference) ?? [];
   if (number) {
-    const reply = await octokit.issues.get({ owner, repo: name, issue_number: Number(number) }).catch(orGone);
+    const request = { redirect: followsMoves ? 'follow' : 'manual' } as const;
+    const reply = await octokit.issues.get({ owner, repo: name, issue_number: Number(number), request }).catch(orGone);
     return reply ? [found(RestIssue.parse(reply.data))] : [];
   }
   return octokit.paginate(octokit.issues.listForRepo, { ...repo, state: 'all', per_page: 100 }, ({ data }) =>

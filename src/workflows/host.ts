@@ -123,8 +123,11 @@ export interface Forge {
   requireIssue(issue: number): Promise<void>;
   /** Throws a `Problem` when a rule would refuse the branch. */
   checkRules(branch: string): Promise<void>;
-  /** The issue that has this `#number` or `owner/name#number`, or all whose titles this Story id leads. */
-  findIssues(reference: string): Promise<FoundIssue[]>;
+  /**
+   * The issue that has this `#number` or `owner/name#number`, or all whose titles this Story id leads.
+   * One that was transferred, or whose repository was renamed, is found only with `followsMoves`.
+   */
+  findIssues(reference: string, options?: { followsMoves: boolean }): Promise<FoundIssue[]>;
   /** Undoes the closing that the merge of this pull request brings. */
   reopen(issue: number, pullRequest: number): Promise<void>;
   /** The unfinished issues that GitHub's own dependencies name. */

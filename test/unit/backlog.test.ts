@@ -63,7 +63,10 @@ function hub(name: string) {
   const repo = github.createRepository({ name, files: { 'README.md': '' } });
   const { installationId: installation, id, owner, cloneUrl } = repo;
   const client = app.clientFor({ installation, id, owner, repo: name, cloneUrl });
-  const forge = { findIssues: (name) => findIssues(client, name), blockersOf: (number) => blockersOf(client, number) };
+  const forge = {
+    findIssues: (...args) => findIssues(client, ...args),
+    blockersOf: (number) => blockersOf(client, number),
+  };
   const ask = async ({ number, title, body }, commit = empty, more = {}) => {
     const source = await freeze({ client, store, run: name }, { number, title, body }, 0, config);
     return reading({ source, ...more }, commit, forge);
@@ -195,6 +198,21 @@ test('a prerequisite is not finished by another issue with its id, or by being d
   const epic = await repo.openIssue({ title: 'Epic', body: 'Both.' });
   epic.subIssues.push(real, issue);
   expect((await ask(epic)).state.escalation?.reason).toContain('unfinished work: #1.');
+});
+
+test('a prerequisite is followed when it is transferred or its repository is renamed', async () => {
+  const { repo, client, ask } = hub('before-move');
+  const target = Object.assign(hub('after-move').repo, { isPublic: true });
+  const issue = await repo.openIssue({ title: 'Next', body: 'Depends on #2' });
+  // It becomes #1 there, which is no cycle with our #1.
+  const moved = await (await repo.openIssue({ title: 'Moves' })).transfer(target);
+  expect((await ask(issue)).state.escalation?.reason).toContain('unfinished work: #2.');
+  expect(await findIssues(client, '#2')).toEqual([]);
+
+  await moved.close();
+  target.rename('renamed');
+  await issue.edit({ body: 'Depends on #2, acme/after-move#1' });
+  expect(unmet(await ask(issue))).toEqual(['Next']);
 });
 
 test('whether a pull request closes its issue follows the issue’s text', async () => {

@@ -15,7 +15,7 @@ import { ending, examining } from './tools.ts';
 /** A pull request's Story is the issue that it closes or is part of, else its own description. */
 async function storyOf(forge: Forge | undefined, { story }: SingleStep): Promise<Assignment> {
   const reference = story.isPull && storyLinkIn(story.body);
-  const [issue] = (reference && (await forge?.findIssues(reference))) || [];
+  const [issue] = (reference && (await forge?.findIssues(reference, { followsMoves: true }))) || [];
   if (!reference || !issue) return story;
   const items = readStories(issue).stories.flatMap((one) => one.items);
   return { ...story, id: reference, title: visibleText(issue.title), body: visibleText(issue.body), items };

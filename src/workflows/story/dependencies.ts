@@ -27,7 +27,7 @@ async function candidatesFor(
   const inSet = findIn(backlog.entries, name);
   const beside = inSet.filter(({ issue }) => issue === entry.issue);
   if (inSet.length > 0) return (beside.length > 0 ? beside : inSet).map(candidateOf);
-  const issues = (await forge?.findIssues(name)) ?? [];
+  const issues = (await forge?.findIssues(name, { followsMoves: true })) ?? [];
   // A local run can look at no issue, and the App not at another repository's private one. So a person is asked.
   if (issues.length === 0 && name.includes(forge ? '/' : '#'))
     return [{ place: name, state: 'cannot be seen from here' }];
@@ -66,6 +66,7 @@ async function refuseCycleOfIssues(entry: Entry, names: string[], forge: Forge):
   const seen = new Set<number>();
   const chains = names.map((name) => [name]);
   for (const chain of chains) {
+    // One that has moved is not followed here, since its numbers are another repository's.
     const [issue, other] = seen.size < MAX_ISSUES ? await forge.findIssues(chain.at(-1) ?? '') : [];
     if (!issue || other || issue.isClosed || seen.has(issue.number)) continue;
     if (issue.number === entry.issue) {
