@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { pathsNamedIn } from '../domain/instruction-links.ts';
 import { cut } from '../domain/text.ts';
@@ -18,7 +17,7 @@ const TOOL_FOLDER = /(^|\/)\.(claude|github)($|\/(rules|instructions)($|\/))/;
 interface Found {
   /** The folders that it is for. The root is empty, and the others end in a slash. */
   scopes: Set<string>;
-  /** Missing when it is not UTF-8. */
+  /** Missing when it is binary or UTF-16. */
   text: string | undefined;
 }
 
@@ -42,7 +41,8 @@ async function instructionFiles(repository: Repository, commit: string): Promise
     if (!real || [...(files.get(real)?.scopes ?? [])].some((known) => scope.startsWith(known))) return;
     const bytes = await repository.readFile(commit, real);
     if (!bytes) return;
-    const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString().replace(/^\uFEFF/, '') : undefined;
+    // It is only shown, which a letter in another encoding does not prevent.
+    const text = bytes.includes(0) ? undefined : bytes.toString().replace(/^\uFEFF/, '');
     files.set(real, { text, scopes: new Set(files.get(real)?.scopes).add(scope) });
     if (!text || hops === MAX_HOPS) return;
     for (const name of new Set(pathsNamedIn(cut(text, MAX_INSTRUCTIONS_CHARS)))) {

@@ -46,6 +46,7 @@ describe('a role gets the rules, once', () => {
     ['an import in a linked file', { 'ai/a.md': '@b.txt', 'ai/b.txt': RULE }, { 'AGENTS.md': 'ai/a.md' }],
     ['imports in a circle', { 'CLAUDE.md': '@a.md', 'a.md': `@CLAUDE.md ${RULE}` }],
     ['a Markdown link', { '.github/copilot-instructions.md': 'See [this](../a%20b.md#style).', 'a b.md': RULE }],
+    ['a file with a Latin-1 letter', { 'AGENTS.md': Buffer.from(`Caf\xe9. ${RULE}`, 'latin1') }],
     ['a sentence', { 'AGENTS.md': 'Follow `CONTRIBUTING.md`.', 'CONTRIBUTING.md': RULE }],
   ])('through %s', async ([, files, links]) => {
     expect((await instructionsOf(files, links))?.split(RULE)).toHaveLength(2);
