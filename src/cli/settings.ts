@@ -10,6 +10,7 @@ import { fileText } from '../domain/text.ts';
 import { PRICES, Prices } from '../fork/prices.ts';
 import { screenshotUrl } from '../web/screenshots.ts';
 import type { Services } from '../workflows/host.ts';
+import { DEFAULT_LIMITS, GIB } from '../workspace/sandbox/settings.ts';
 import type { SigningKey } from '../workspace/signing.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
 import { ModelVariables, modelOf, modelSecretsOf } from './model-settings.ts';
@@ -55,6 +56,8 @@ export const Environment = z.object({
   SPRINTWRIGHT_MAX_TURNS: positive.int().optional(),
   SPRINTWRIGHT_MAX_DAILY_USD: positive.optional(),
   SPRINTWRIGHT_MAX_STORE_MIB: positive.default(512),
+  SPRINTWRIGHT_MAX_DISK_GIB: positive.default(DEFAULT_LIMITS.diskBytes / GIB),
+  SPRINTWRIGHT_MAX_DISK_FILES: positive.int().default(DEFAULT_LIMITS.diskFiles),
   SPRINTWRIGHT_SIGNING_KEY: z.string().optional(),
   SPRINTWRIGHT_SIGNING_AUTHOR: z
     .string()
@@ -136,6 +139,7 @@ export const sandboxOf = (env: Environment): SandboxSettings => ({
   hostEnv: process.env,
   setupEnv: env.SPRINTWRIGHT_SETUP_ENV,
   toolchainsDir: resolve(env.SPRINTWRIGHT_TOOLCHAINS_DIR ?? join(dataDirOf(env), 'toolchains')),
+  limits: { diskBytes: env.SPRINTWRIGHT_MAX_DISK_GIB * GIB, diskFiles: env.SPRINTWRIGHT_MAX_DISK_FILES },
 });
 
 export function servicesOf(env: Environment): Services {

@@ -9,6 +9,7 @@ import type { CheckoutRequest, Log } from './ports.ts';
 import type { Repository } from './repository.ts';
 import { shareFolder } from './sandbox/bubblewrap.ts';
 import { certificateEnv } from './sandbox/certificates.ts';
+import { diskUseOf } from './sandbox/disk-watch.ts';
 import type { Machine } from './sandbox/machine.ts';
 import { Sandbox, type SandboxOptions } from './sandbox/sandbox.ts';
 import type { Toolset } from './sandbox/settings.ts';
@@ -131,7 +132,8 @@ export class Preparer {
       }
     }
     const { layer, ...plain } = options;
-    if (layer) await execa('cp', ['-a', '--reflink=auto', join(layer, 'work'), join(layer, 'home'), options.dir]);
-    return Sandbox.start(machine, plain);
+    if (!layer) return Sandbox.start(machine, plain);
+    await execa('cp', ['-a', '--reflink=auto', join(layer, 'work'), join(layer, 'home'), options.dir]);
+    return Sandbox.start(machine, { ...plain, copied: await diskUseOf(options.dir) });
   }
 }

@@ -13,7 +13,7 @@ export async function startServices(sandbox: Sandbox, services: Service[]): Prom
 async function startService(sandbox: Sandbox, { name, run, ready }: Service): Promise<void> {
   const deadline = Date.now() + sandbox.machine.limits.serviceSeconds * 1000;
   let failure: SetupFailure | undefined;
-  sandbox.run(run, { timeoutSeconds: Number.POSITIVE_INFINITY }).then(
+  sandbox.run(run, { timeoutSeconds: Number.POSITIVE_INFINITY, isService: true }).then(
     (result) => {
       if (result.exitCode !== 0) failure = new SetupFailure(run, result, name);
     },

@@ -202,6 +202,19 @@ time.sleep(1.5)`;
     await expect(goOn()).rejects.toThrow('kept growing');
   });
 
+  test('the disk limit is explained to every command that it ends, and spares the services', async () => {
+    const fixture = await fixtureForTest({ limits: { diskFiles: 300 } });
+    const service = uniqueSleep();
+    const preparation = { services: [{ name: 'db', run: service.sleep, ready: 'true' }] };
+    const checkout = await fixture.checkout(await fixture.commit({ a: '' }), { preparation });
+    const results = await Promise.all(['sleep 90', 'touch ~/{1..400}; sleep 90'].map((line) => checkout.run(line)));
+    const stderr = expect.stringMatching(/limit of 300 files.*SPRINTWRIGHT_MAX_DISK_FILES/);
+    expect([...results, await checkout.run('true')]).toMatchObject(
+      [137, 137, 0].map((exitCode) => ({ exitCode, stderr })),
+    );
+    expect(service.alive()).toHaveLength(1);
+  });
+
   test('a snapshot takes only so many new files, and ignored ones do not count', async () => {
     const checkout = await checkoutForTest({ limits: { snapshotFiles: 20 } });
     await sh(checkout, 'mkdir out; touch out/{1..21}');

@@ -1,6 +1,7 @@
 import { chmod, mkdir, readdir, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { MIB } from '../../src/workspace/sandbox/settings.ts';
 import { findProgram, pathEntries } from '../../src/workspace/sandbox/toolchains.ts';
 import { SetupFailure } from '../../src/workspace/setup-failure.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
@@ -52,12 +53,16 @@ test.each(['overlay', 'copy', 'none'])(
     await writeFile(join(fixture.dir, 'bwrap'), old, { mode: 0o755 });
     await chmod(fixture.dir, 0o755);
     const hostEnv = { ...process.env, PATH: `${kind === 'copy' ? fixture.dir : ''}:${process.env.PATH}` };
-    const settings = sandboxSettings({ hostEnv, mode: kind === 'none' ? 'none' : 'bubblewrap' });
+    const settings = sandboxSettings({
+      hostEnv,
+      mode: kind === 'none' ? 'none' : 'bubblewrap',
+      limits: { diskBytes: 4 * MIB },
+    });
     const workspace = createWorkspace({ ...fixture, settings });
     const base = await fixture.commit({ 'test/a': 'assert', b: 'b', removed: '' });
     const commit = await fixture.commit({ removed: null }, base);
     const preparation = setup(
-      'mkdir deps; echo lib > deps/lib; mkdir -m 500 deps/ro; : > b; rm -r test; ln -s deps test',
+      'mkdir deps; echo lib > deps/lib; mkdir -m 500 deps/ro; : > b; rm -r test; ln -s deps test; head -c 3M /dev/zero > ~/cache',
     );
     const inCheckout = async (command: string) => {
       const checkout = await workspace.checkout({ commit, base, setupAt: commit, preparation });
@@ -69,6 +74,12 @@ test.each(['overlay', 'copy', 'none'])(
       'assertb.:\nb\ndeps\ntest\n\ndeps:\nlib\nro',
     );
     expect(await inCheckout('cat deps/lib')).toBe('lib');
+
+    // What setup left is not counted. The second write makes the sandbox measure, since the two could pass the limit.
+    const checkout = await workspace.checkout({ commit, base, setupAt: commit, preparation });
+    onTestFinished(() => checkout.close());
+    for (const command of ['head -c 3M /dev/zero > own', 'rm own', 'head -c 3M /dev/zero > own'])
+      expect(await checkout.run(command)).toMatchObject({ exitCode: 0, stderr: '' });
   },
 );
 

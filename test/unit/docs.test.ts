@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Environment } from '../../src/cli/settings.ts';
+import { Environment, sandboxOf } from '../../src/cli/settings.ts';
 import { PRICES } from '../../src/fork/prices.ts';
 import { PROGRAM } from '../support/program.ts';
 
@@ -32,6 +32,11 @@ test('the manual lists every variable, with its default', () => {
   for (const [name, value] of Object.entries(defaults)) {
     if (typeof value !== 'object') expect(rows[name][0], name).toBe(String(value));
   }
+});
+
+test('the disk limit’s variables reach the sandbox', () => {
+  const env = Environment.parse({ SPRINTWRIGHT_MAX_DISK_GIB: '64', SPRINTWRIGHT_MAX_DISK_FILES: '5000000' });
+  expect(sandboxOf(env).limits).toEqual({ diskBytes: 64 * 2 ** 30, diskFiles: 5_000_000 });
 });
 
 test('it gives a reason for each permission and event of app.yml', () => {

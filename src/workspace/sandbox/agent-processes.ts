@@ -105,10 +105,10 @@ function capture(limit) {
   return { writer, finish };
 }
 
-async function run({ argv, cwd, env, input, timeoutMs, outputBytes }) {
+async function run({ argv, cwd, env, input, timeoutMs, outputBytes, isService }) {
   const id = ++commandCount;
   const [stdout, stderr] = [capture(outputBytes), capture(outputBytes)];
-  const mark = config.id + '.' + id + '.';
+  const mark = config.id + (isService ? '.service.' : '.command.') + id + '.';
   const command = { timedOut: false, outOfMemory: false };
   let child;
   let timer;
@@ -117,7 +117,7 @@ async function run({ argv, cwd, env, input, timeoutMs, outputBytes }) {
     const stdio = [input ? 'pipe' : 'ignore', stdout.writer, stderr.writer];
     child = childProcess.spawn(argv[0], argv.slice(1), { cwd, env: { ...env, [MARK]: mark }, stdio, detached: true });
     child.stdin?.on('error', () => {}).end(input);
-    leaders.add(child.pid);
+    leaders.set(child.pid, mark);
     running.add(command);
     if (timeoutMs) {
       timer = setTimeout(() => {
@@ -138,10 +138,13 @@ async function run({ argv, cwd, env, input, timeoutMs, outputBytes }) {
   return { ...command, stdout: stdout.finish(), stderr: stderr.finish() };
 }
 
-// With no sandbox, no namespace ends these for us.
-const leaders = new Set();
-function endAll() {
-  endProcesses(config.id + '.');
-  for (const leader of leaders) attempt(() => process.kill(-leader, 'SIGKILL'));
+const leaders = new Map();
+function endMarked(start) {
+  endProcesses(start);
+  for (const [leader, mark] of leaders) if (mark.startsWith(start)) attempt(() => process.kill(-leader, 'SIGKILL'));
 }
+
+const endCommands = () => endMarked(config.id + '.command.');
+// With no sandbox, no namespace ends these for us.
+const endAll = () => endMarked(config.id + '.');
 `;

@@ -44,7 +44,7 @@ async function start(request) {
 process.title = 'sandbox';
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2']) process.on(signal, () => {});
 
-const operations = { start, run, read, write, list, contents, endAll };
+const operations = { start, run, read, write, list, contents, endCommands };
 process.on('disconnect', () => process.exit());
 process.on('message', async ({ id, operation, request }) => {
   try {

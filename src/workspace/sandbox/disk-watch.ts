@@ -7,11 +7,14 @@ const LOOK_MS = 500;
 /** For a file system that does not tell how full it is, or on which others free as much as a sandbox writes. */
 const MEASURE_MS = 60_000;
 const KINDS = ['bytes', 'files'] as const;
+const VARIABLES = { bytes: 'SPRINTWRIGHT_MAX_DISK_GIB', files: 'SPRINTWRIGHT_MAX_DISK_FILES' };
 
-type Use = Record<(typeof KINDS)[number], number>;
+export type Use = Record<(typeof KINDS)[number], number>;
 
 export interface Excess {
   message: string;
+  /** The one that raises the limit. */
+  variable: string;
   /** It has gone on to twice the limit. */
   isFinal: boolean;
 }
@@ -22,7 +25,8 @@ function useOfFileSystem(dir: string): Use {
 }
 
 /** A file that goes meanwhile makes `du` fail, and its total still stands. */
-async function useOf(folders: string[]): Promise<Use> {
+export async function diskUseOf(dir: string): Promise<Use> {
+  const folders = ['work', 'home'].map((name) => join(dir, name));
   const total = async (unit: string): Promise<number> => {
     const { stdout } = await launch({ argv: ['du', '-scx', unit, ...folders], env: { LC_ALL: 'C' } });
     return Number(/^(\d+)\ttotal$/m.exec(stdout.toString())?.[1] ?? 0);
@@ -34,6 +38,7 @@ async function useOf(folders: string[]): Promise<Use> {
 export class DiskWatch {
   private readonly dir: string;
   private readonly limit: Use;
+  private readonly copied: Use;
   private readonly onExcess: (excess: Excess) => Promise<void>;
   private readonly timer = setInterval(() => void this.look(), LOOK_MS).unref();
   private measured: Use = { bytes: 0, files: 0 };
@@ -42,11 +47,16 @@ export class DiskWatch {
   private fileSystem: Use;
   private looking: Promise<void> | undefined;
 
-  constructor(dir: string, limits: Limits, onExcess: (excess: Excess) => Promise<void>) {
+  constructor(dir: string, limits: Limits, copied: Use | undefined, onExcess: (excess: Excess) => Promise<void>) {
     this.dir = dir;
     this.limit = { bytes: limits.diskBytes, files: limits.diskFiles };
+    this.copied = copied ?? { bytes: 0, files: 0 };
     this.onExcess = onExcess;
     this.fileSystem = useOfFileSystem(dir);
+  }
+
+  get isOver(): boolean {
+    return KINDS.some((kind) => this.measured[kind] > this.limit[kind]);
   }
 
   /** Returns when all that has been written so far is accounted for. */
@@ -77,7 +87,8 @@ export class DiskWatch {
     const mayBeOver = KINDS.some((kind) => before[kind] + growth[kind] > limit[kind]);
     if (!mayBeOver && Date.now() - this.measuredAt < MEASURE_MS) return;
 
-    const use = await useOf(['work', 'home'].map((name) => join(this.dir, name)));
+    const use = await diskUseOf(this.dir);
+    for (const kind of KINDS) use[kind] -= this.copied[kind];
     [this.measured, this.measuredAt, this.growth] = [use, Date.now(), { bytes: 0, files: 0 }];
     // A command that removes files must be able to run.
     const kind = KINDS.find((each) => use[each] > Math.max(limit[each], before[each]));
@@ -85,6 +96,7 @@ export class DiskWatch {
     const amount = (of: Use): string => (kind === 'bytes' ? mebibytes(of.bytes) : `${of.files} files`);
     await this.onExcess({
       message: `/workspace and the home folder hold ${amount(use)}, over the sandbox's limit of ${amount(limit)}`,
+      variable: VARIABLES[kind],
       isFinal: before[kind] > limit[kind] && use[kind] > 2 * limit[kind],
     });
   }

@@ -9,7 +9,7 @@ import { Agent } from './agent.ts';
 import { AGENT_SCRIPT } from './agent-script.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
 import { commandEnv } from './command-env.ts';
-import { DiskWatch, type Excess } from './disk-watch.ts';
+import { DiskWatch, type Excess, type Use } from './disk-watch.ts';
 import type { Machine } from './machine.ts';
 import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { PROXY_SOCKET, startProxy } from './proxy.ts';
@@ -28,6 +28,8 @@ export interface Places {
 export interface SandboxOptions extends Folders {
   /** With no sandbox there are no layers, so checkouts share the package caches in this folder instead. */
   sharedHome?: string;
+  /** The size of a setup result that was copied into `dir`, which is not the sandbox's own writing. */
+  copied?: Use;
   env?: Record<string, string>;
   /** Aborting stops the sandbox. */
   signal?: AbortSignal;
@@ -71,8 +73,8 @@ export class Sandbox {
   private readonly stopOnAbort = (): void => void this.stop(this.signal?.reason);
   private stopProxy?: () => Promise<void>;
   private disk?: DiskWatch;
-  /** For the command that is running, or else the next. */
-  private diskNote: string | undefined;
+  /** One for each time that the disk limit ended the commands. */
+  private readonly diskNotes: string[] = [];
 
   private constructor(machine: Machine, agent: Agent, options: SandboxOptions) {
     this.machine = machine;
@@ -105,7 +107,8 @@ export class Sandbox {
       const { memoryBytes } = machine.limits;
       const config = { ...places, id: randomUUID(), path: machine.env.PATH, homeFiles, memoryBytes, proxy };
       await sandbox.call('start', config, z.undefined());
-      if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, (excess) => sandbox.meet(excess));
+      const onExcess = (excess: Excess): Promise<void> => sandbox.meet(excess);
+      if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, options.copied, onExcess);
       sandbox.stopOn(options.signal);
       return sandbox;
     } catch (error) {
@@ -124,8 +127,8 @@ export class Sandbox {
     return this.agent.call(operation, request, schema, OWN_WORK_MS);
   }
 
-  /** Runs a command in bash, under the limits. */
-  async run(command: string, options: RunOptions = {}): Promise<CommandResult> {
+  /** Runs a command in bash, under the limits. A service outlasts the first breach of the disk limit. */
+  async run(command: string, options: RunOptions & { isService?: boolean } = {}): Promise<CommandResult> {
     const { limits } = this.machine;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
       throw new Problem(`A command may have ${MAX_COMMAND_BYTES} bytes. Write this one to a file, and run that.`);
@@ -135,7 +138,9 @@ export class Sandbox {
       cwd: join(this.places.root, relativeToWorkspace(options.cwd ?? '.')),
       env: { ...this.env, ...options.env },
       outputBytes: limits.outputBytes,
+      isService: options.isService,
     };
+    const earlierNotes = this.diskNotes.length;
     const refused = new Set<string>();
     this.refusals.add(refused);
     const started = performance.now();
@@ -147,7 +152,7 @@ export class Sandbox {
       exitCode: outcome.exitCode,
       timedOut: outcome.timedOut,
       stdout,
-      stderr: stderr + (await this.limitsMet(outcome, stderr + stdout)),
+      stderr: stderr + (await this.limitsMet(outcome, stderr + stdout, earlierNotes)),
       durationMs,
       truncated: droppedBytes(outcome.stdout) + droppedBytes(outcome.stderr) > 0,
       refusedHosts: [...refused],
@@ -158,12 +163,13 @@ export class Sandbox {
   async script(script: string, args: string[] = [], input?: Buffer): Promise<Buffer> {
     const env = { PATH: this.machine.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' };
     const argv = ['/bin/sh', '-ec', script, 'sh', ...args];
+    const earlierNotes = this.diskNotes.length;
     const outcome = await this.execute(
       { argv, cwd: this.places.root, env, input, outputBytes: 256 * MIB },
       OWN_WORK_MS,
     );
-    if (outcome.exitCode !== 0) throw new Problem(`Cannot work on the checkout's files: ${textOf(outcome.stderr)}`);
-    return bytesOf(outcome.stdout);
+    if (outcome.exitCode === 0) return bytesOf(outcome.stdout);
+    throw new Problem(`Cannot work on the checkout's files: ${this.diskNotes[earlierNotes] ?? textOf(outcome.stderr)}`);
   }
 
   async stop(reason: unknown = new Error('The checkout is closed')): Promise<void> {
@@ -187,22 +193,23 @@ export class Sandbox {
     return [program('setpriv'), '--inh-caps=-all', '--ambient-caps=-all', program('prlimit'), '--core=0', ...caps];
   }
 
-  private async meet({ message, isFinal }: Excess): Promise<void> {
-    if (isFinal) return this.stop(new Problem(`${message}, and kept growing, so the sandbox was ended.`));
-    this.diskNote = `${message}, so its processes were ended. Remove files before you write more.`;
-    await this.call('endAll', {}, z.undefined());
+  private async meet({ message, variable, isFinal }: Excess): Promise<void> {
+    const cure = `The operator can raise the limit with ${variable}.`;
+    if (isFinal) return this.stop(new Problem(`${message}, and kept growing, so the sandbox was ended. ${cure}`));
+    this.diskNotes.push(`${message}, so its commands were ended. Remove files before you write more. ${cure}`);
+    await this.call('endCommands', {}, z.undefined());
   }
 
   private noteRefusal(host: string): void {
     for (const refused of this.refusals) if (refused.size < MAX_REFUSED_HOSTS) refused.add(host);
   }
 
-  private async limitsMet({ exitCode, outOfMemory }: Outcome, output: string): Promise<string> {
+  private async limitsMet({ exitCode, outOfMemory }: Outcome, output: string, earlierNotes: number): Promise<string> {
     const { fileBytes, memoryBytes } = this.machine.limits;
     const notes = outOfMemory ? [`The sandbox's memory limit of ${mebibytes(memoryBytes)} ended a process.`] : [];
     await this.disk?.settle();
-    if (this.diskNote) notes.push(this.diskNote);
-    this.diskNote = undefined;
+    // A background job may pass the limit while no command runs, so each is told until there is room again.
+    if (this.diskNotes.length > earlierNotes || this.disk?.isOver) notes.push(...this.diskNotes.slice(-1));
     if (this.machine.view && exitCode !== 0 && CANNOT_RENAME.test(output)) {
       notes.push(
         'In the sandbox, a folder that came with the checkout can be moved with `mv`, but not renamed in place.',

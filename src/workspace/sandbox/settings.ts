@@ -51,6 +51,7 @@ export interface Toolset {
 export type HostEnv = Record<string, string | undefined>;
 
 export const MIB = 2 ** 20;
+export const GIB = 2 ** 30;
 
 export const DEFAULT_LIMITS: Limits = {
   commandSeconds: 600,
@@ -62,7 +63,7 @@ export const DEFAULT_LIMITS: Limits = {
   keptFileBytes: 100 * MIB,
   snapshotBytes: 500 * MIB,
   snapshotFiles: 20_000,
-  diskBytes: 20_480 * MIB,
+  diskBytes: 20 * GIB,
   diskFiles: 1_000_000,
   processes: 1024,
   memoryBytes: 8192 * MIB,
