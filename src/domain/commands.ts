@@ -129,7 +129,10 @@ function splitLine(text: string): [words: string[], below: string] {
 /** Other words on its line are refused, since a slip in an id would start the wrong Story. */
 function readGenerate(typed: string, above: string): Extract<Command, { name: 'generate' }> {
   const { flags, text: rest } = takeFlags({ word: '/generate', startsWork: true }, typed);
-  const [words, text] = splitLine(rest);
+  const [own, below] = splitLine(rest);
+  const [next, further] = splitLine(below);
+  const isIdBelow = own.length === 0 && next.length > 0 && next.every(targetIn);
+  const [words, text] = isIdBelow ? [next, further] : [own, below];
   const stray = words.find((word) => !targetIn(word));
   if (stray) {
     throw new Problem(

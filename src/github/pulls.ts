@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Config } from '../domain/config.ts';
+import { issuesClosedBy } from '../domain/issue-links.ts';
 import { LINE_BREAK } from '../domain/markdown-blocks.ts';
 import { messageOf } from '../domain/problem.ts';
 import { redact } from '../domain/secrets.ts';
@@ -122,7 +123,13 @@ export async function readPullRequest(client: Client, number: number, config: Co
   const pull = await readPull(client, number);
   const refs = { head: pull.head.sha, base: pull.base.ref };
   if (pull.state === 'closed')
-    return { ...refs, state: pull.merged_at ? 'merged' : 'closed', reviews: [], failedChecks: [] };
+    return {
+      ...refs,
+      state: pull.merged_at ? 'merged' : 'closed',
+      closes: issuesClosedBy(pull.body ?? ''),
+      reviews: [],
+      failedChecks: [],
+    };
   const reviews = await standingReviews(client, number, config);
   return { ...refs, state: 'open', reviews, failedChecks: await failedChecks(client, refs.head) };
 }

@@ -12,7 +12,7 @@ interface CriterionEvidence {
   hasCanary: boolean;
   /** The acceptance-tester's trial. */
   tried: Ruling | undefined;
-  /** The qa-reviewer's pass, from the gates' output. */
+  /** The qa-reviewer's pass, from the gates' output, or in the other chains the code-reviewer's. */
   read: { evidence: string } | undefined;
 }
 
@@ -43,9 +43,16 @@ export function deliveredBy(sprint: Sprint): { items: string[]; completes: boole
   return shown.length > 0 || items.length === 0 ? { items: shown, completes } : { items, completes: false };
 }
 
+/** For each item that the Story now has, whether it is met once the pull request is merged. */
+export function metByMerge(sprint: Sprint): boolean[] {
+  const { story, issueNow = story } = sprint;
+  const delivered = sprint.shipped ?? (sprint.contract && deliveredBy(sprint));
+  const texts = delivered?.completes ? delivered.items.map(itemText) : [];
+  return issueNow.items.map(({ met, text }) => met || texts.includes(itemText(text)));
+}
+
 export function closesIssue(sprint: Sprint): boolean {
   const { story, issueNow = story } = sprint;
   if (!issueNow.isLast || !sprint.contract) return false;
-  const { items, completes } = sprint.shipped ?? deliveredBy(sprint);
-  return completes && issueNow.items.every(({ met, text }) => met || items.map(itemText).includes(itemText(text)));
+  return (sprint.shipped ?? deliveredBy(sprint)).completes && metByMerge(sprint).every(Boolean);
 }

@@ -50,6 +50,8 @@ export const Sprint = Work.extend({
   /** The files of a tester that failed before it said which of them are held out. */
   draftTree: z.string().optional(),
   plan: TestPlan.optional(),
+  /** The tester's files that a role that writes code has been given. */
+  seenTests: z.array(z.string()).optional(),
   red: GateResult.extend({ testsTree: z.string() }).optional(),
   gates: list(GateResult),
   acceptance: Acceptance.optional(),
@@ -66,6 +68,8 @@ export const Sprint = Work.extend({
   shipped: Contract.pick({ items: true, completes: true }).extend({ tree: z.string() }).optional(),
   /** The Story's issue as it was last seen, which people may have edited since the sprint began. */
   issueNow: Assignment.pick({ items: true, isLast: true }).optional(),
+  /** The description has said `Closes`. That may still stand in a line that a person has edited since. */
+  hasSaidCloses: z.boolean().optional(),
   digest: z.string().optional(),
   checkRun: CheckRun.optional(),
   followUp: FollowUp.optional(),
@@ -77,6 +81,18 @@ export const Sprint = Work.extend({
   chain: Chain.optional(),
 });
 export type Sprint = z.infer<typeof Sprint>;
+
+const visibleIn = ({ plan }: Sprint): string[] =>
+  plan?.kind === 'tests' ? plan.paths.filter((path) => !plan.heldOut.paths.includes(path)) : [];
+
+/** Older runs kept no list. */
+export const seenTestsOf = (sprint: Sprint): string[] =>
+  sprint.seenTests ?? (sprint.summary === undefined ? [] : visibleIn(sprint));
+
+export const withTestsSeen = (sprint: Sprint): Sprint => ({
+  ...sprint,
+  seenTests: [...new Set([...seenTestsOf(sprint), ...visibleIn(sprint)])],
+});
 
 export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
   ...sprint,

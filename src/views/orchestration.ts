@@ -31,7 +31,7 @@ function planReviewOf(sprint: Sprint, chain: Chain): string {
   );
 }
 
-/** A feature's are the qa-reviewer's. In the other chains, code rules on what the gates show. */
+/** A feature's are the qa-reviewer's. In the other chains, code rules on what the gates show, and the code-reviewer on the rest. */
 function rulingOn(id: string, sprint: Sprint, { rulings }: Chain): [string, string] {
   const ruled = rulings.find((ruling) => ruling.id === id);
   const { ran, hasCanary } = evidenceOn(sprint, id);

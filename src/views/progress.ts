@@ -1,6 +1,7 @@
 import { spentOn } from '../domain/usage.ts';
 import type { Run } from '../engine/run.ts';
 import { courseOf, openingOf } from '../state/course.ts';
+import { metByMerge } from '../state/evidence.ts';
 import type { Sprint } from '../state/sprint.ts';
 import { commandOf, roundsOf, storyName, type Work } from '../state/work.ts';
 import { warningsOf } from './contract.ts';
@@ -72,9 +73,9 @@ function rowsOf(sprint: Sprint, run: Run): string[][] {
   });
 }
 
-function storyCount({ story, issueNow: { items } = story, contract }: Sprint): string {
-  const done = items.filter((item) => item.met || (contract?.completes && contract.items.includes(item.text)));
-  return `Story ${done.length}/${items.length} done`;
+function storyCount(sprint: Sprint): string {
+  const met = metByMerge(sprint);
+  return `Story ${met.filter(Boolean).length}/${met.length} done`;
 }
 
 export function progressComment(sprint: Sprint, run: Run): string {

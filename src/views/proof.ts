@@ -3,6 +3,7 @@ import { cut, oneLine } from '../domain/text.ts';
 import type { Verdict } from '../domain/verdict.ts';
 import type { GateResult } from '../gates/proof.ts';
 import { actorOf } from '../state/actors.ts';
+import { chainOf } from '../state/chain.ts';
 import { codePhase } from '../state/course.ts';
 import { evidenceOn, shownCriteria } from '../state/evidence.ts';
 import type { Sprint } from '../state/sprint.ts';
@@ -27,7 +28,8 @@ function evidenceFor({ id }: Criterion, sprint: Sprint): string {
     ran && `Ran: ${exitOf(ran)}${before ? ` (before: ${exitOf(before)})` : ''}.`,
     hasCanary && 'Held-out tests pass, and fail on its canary.',
     tried && `Tried by a model: ${sentence(tried.evidence, 400)}`,
-    read && `A model’s reading of the gates’ output: ${sentence(read.evidence, 400)}`,
+    read &&
+      `A model’s reading of ${chainOf(sprint) === 'feature' ? 'the gates’ output' : 'the change'}: ${sentence(read.evidence, 400)}`,
   ];
   return evidence.filter(Boolean).join('\n');
 }

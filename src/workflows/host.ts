@@ -73,6 +73,8 @@ export interface PullRequestNews {
   /** GitHub's own idea of it, which can lag behind the branch. */
   head: string;
   base: string;
+  /** The issues that its description said it closes, once it is no longer open. */
+  closes?: number[];
   /** The reviews that stand, of those who may steer. */
   reviews: Review[];
   failedChecks: { id: string; name: string; log(): Promise<string> }[];

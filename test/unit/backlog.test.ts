@@ -3,14 +3,15 @@ import { pino } from 'pino';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config.ts';
 import { App } from '../../src/github/app.ts';
-import { blockersOf, findIssues, tick } from '../../src/github/issues.ts';
+import { blockersOf, findIssues, reopen, tick } from '../../src/github/issues.ts';
+import { readPullRequest } from '../../src/github/pulls.ts';
 import { freeze, noteEdit } from '../../src/github/source.ts';
 import { FileStore } from '../../src/local/file-store.ts';
 import { closesIssue } from '../../src/state/evidence.ts';
 import { StoryRun } from '../../src/state/story.ts';
 import { ticketOf } from '../../src/workflows/records.ts';
-import { standingIn } from '../../src/workflows/sprint/issue-now.ts';
-import { afterSprint } from '../../src/workflows/story/advance.ts';
+import { merged, standingIn, withIssueNow } from '../../src/workflows/sprint/issue-now.ts';
+import { advance, afterSprint } from '../../src/workflows/story/advance.ts';
 import { read } from '../../src/workflows/story/read.ts';
 import { startGitHub } from '../support/github/server.ts';
 import { workspaceFixture } from '../support/workspace.ts';
@@ -234,4 +235,39 @@ test('whether a pull request closes its issue follows the issue’s text', async
   expect(await closes(two.replace('[ ]', '[x]'), two)).toBe(false);
   expect([await closes('A title.', 'A title.'), await closes('A title.', one)]).toEqual([true, false]);
   expect([await closes(set(), set(), 'plots'), await closes(set(), set('rent'), 'plots')]).toEqual([true, false]);
+});
+
+test.for([
+  ['our line, as a person edited it', ['plots'], 'Closes #1, fixes #77', 'open'],
+  ['a person’s own line', ['plots', 'fees'], 'Closes #1', 'closed'],
+] as const)('an issue with work left, closed by %s', async ([, items, body, state]) => {
+  const { repo, client, ask } = hub(`left-${state}`);
+  const forge = {
+    findIssues: (name) => findIssues(client, name),
+    reopen: (...numbers) => reopen(client, store, ...numbers),
+  };
+  const issue = await repo.openIssue({ title: 'Garden', body: listOf(...items) });
+  await repo.commit('topic', { 'a.txt': '' });
+  const pull = await repo.openPull({ title: 'Plots', head: 'topic', body });
+  const contract = contractFor('plots');
+  const sprint = { ...sprintOf(await ask(issue)), contract, shipped: contract, pullRequest: { number: pull.number } };
+  issue.body = listOf('plots', 'fees');
+  const heard = await withIssueNow(forge, sprint);
+  await pull.merge();
+  expect(issue.state).toBe('closed');
+  await merged(forge, heard, await readPullRequest(client, pull.number, config));
+  expect(issue.state).toBe(state);
+});
+
+test('a merge for a Story in a file ticks no box of the issue that asked for it', async () => {
+  const { repo, client } = hub('ticking');
+  const issue = await repo.openIssue({ title: 'Other', body: listOf(README) });
+  const host = { forge: { tick: (...args) => tick(client, store, ...args) } };
+  const after = async (specReference) => {
+    const current = { id: 'S-02', issue: issue.number, specReference };
+    await advance.perform({ host }, { request: { workflow: { name: 'bugfix' } }, current, toTick: [README] });
+    return issue.body;
+  };
+  expect(await after('.agent-core/specs/a-story.md')).toBe(listOf(README));
+  expect(await after(null)).toContain('[x]');
 });

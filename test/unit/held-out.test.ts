@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
+import { parseConfig } from '../../src/domain/config.ts';
+import { failed, passed } from '../../src/domain/verdict.ts';
 import { triesNewValue } from '../../src/gates/new-values.ts';
 import { withSharedCanary } from '../../src/gates/shared-canaries.ts';
+import { whyNotHeldOut } from '../../src/workflows/sprint/held-out.ts';
+import { route } from '../../src/workflows/sprint/route.ts';
 
 const isNew = (extension: string, visible: string, heldOut: string) =>
   triesNewValue(new Map([[`test/b.${extension}`, heldOut]]), new Map([[`test/a.${extension}`, visible]]));
@@ -59,4 +63,18 @@ test('a canary is shared where two criteria edit one value, however they quote i
   expect(shared(['AC-1', '10', '11'], ['AC-2', '10', '11'])).toEqual(['AC-1', 'AC-2']);
   expect(shared(['AC-1', '10', '100'], ['AC-2', 'a: 10,', 'a: 20,'], ['AC-2', '20', '21'])).toEqual(['AC-1']);
   expect(shared(['AC-1', '10, b: 20', '11, b: 20'], ['AC-2', '10, b: 20', '10, b: 21'])).toEqual([]);
+});
+
+test('only a file that the role that writes code was given cannot be held out', () => {
+  const planOf = (...paths: string[]) => ({ kind: 'tests', paths: ['held', ...paths], heldOut: { paths: ['held'] } });
+  const start = { request: {}, config: parseConfig(undefined), history: [], failures: {}, plan: planOf('open') };
+  const afterRed = (tier: string) => route({ ...start, decision: { tier } }, 'red-test', passed('Red.')).state;
+  expect(whyNotHeldOut(afterRed('T3'), ['open'])).toBeUndefined();
+  expect(whyNotHeldOut(afterRed('T2'), ['open'])).toContain('has seen `open`');
+
+  const revised = { ...afterRed('T2'), summary: 'Done.', plan: planOf('open', 'forgotten') };
+  const refused = route(revised, 'red-test', failed('Add it to `held_out.paths`.')).state;
+  expect(whyNotHeldOut(refused, ['held', 'forgotten'])).toBeUndefined();
+  expect(whyNotHeldOut(route(revised, 'implement', passed('Done.')).state, ['forgotten'])).toContain('`forgotten`');
+  expect(whyNotHeldOut({ ...start, summary: 'Stored by an older version.' }, ['open'])).toContain('`open`');
 });

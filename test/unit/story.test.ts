@@ -84,6 +84,12 @@ describe('items', () => {
       ['Given x When y Then z', 'Given time, it ends', 'a'],
     ],
     ['## AC\n- [ ] a<br>\n- [ ] b <BR /> c\\\n- [ ] `<br>` stays&nbsp;\n<br>', ['a', 'b c', '`<br>` stays']],
+    [
+      '## AC\n- [ ] Lorem ipsum text is gone\n- [ ] ここに入力した値が保存される\n- [ ] Lorem ipsum dolor sit amet.\n- [ ] ここに条件を記入してください。\n- [ ] ここに書く',
+      ['Lorem ipsum text is gone', 'ここに入力した値が保存される'],
+    ],
+    ['## AC\nOnly admins may export.\n\nGiven x\nWhen y\nThen z', ['Only admins may export.', 'Given x When y Then z']],
+    ['## AC\nFor example:\n```\nGiven x\nThen z\n```\nIt is logged.', ['Given x Then z', 'It is logged.']],
     ['## AC\n<ul>\n<li>a</li>\n<li>b</li>\n</ul>', ['a', 'b']],
     ['## AC\n- [ ] ~~a~~\n- [ ] ~~b~~ c', ['~~b~~ c']],
     ['## AC\n### Web\n- a\n### Phone\n- a', ['a', 'a (2)']],

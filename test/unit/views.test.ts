@@ -7,6 +7,7 @@ import { sprintReplies } from '../../src/state/replies.ts';
 import { Sprint } from '../../src/state/sprint.ts';
 import { contractComment } from '../../src/views/contract.ts';
 import { sprintHandoff } from '../../src/views/handoff.ts';
+import { progressComment } from '../../src/views/progress.ts';
 import { pullRequestBody, pullRequestTitle } from '../../src/views/pull-request.ts';
 import { filledTemplate } from '../../src/views/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
@@ -64,6 +65,17 @@ describe('the chain from the Story to the evidence', () => {
     expect(bodyOf(changes)).not.toContain('fail on its canary');
     expect(bodyOf(changes)).toMatch(/Halve \(\*\*not proved.*does not tick it: Halve.*Part of #1/s);
     expect(deliveredBy(sprintWith(changes))).toEqual({ items: ['Double'], completes: true });
+  });
+
+  test('the progress comment counts only the items that a merge ticks', () => {
+    const sprint = sprintWith({
+      story,
+      contract,
+      gates: [RAN],
+      pullRequest: { number: 2, url: 'https://example.com' },
+    });
+    const run = { phase: 'in-review', status: 'waiting', workedMs: 0, tallies: {} };
+    expect(progressComment(sprint, run)).toContain('Story 1/3 done');
   });
 
   test('a stored contract of several items whose criteria name none meets none', () => {

@@ -281,6 +281,31 @@ describe.concurrent('/refactor', () => {
     expect(pull.body).toMatch(/Ran: exit 0 \(before: exit 0\).*No new tests were written/s);
   });
 
+  test('meets an item that no gate can show through the code-reviewer’s ruling, and is a draft while that fails', async () => {
+    const acceptance_criteria = DESIGN.acceptance_criteria.map((criterion, index) => ({
+      ...criterion,
+      items: [index + 1],
+    }));
+    const ruling = (verdict) => fork(report({ ...PASS, criteria: [{ id: 'ac-2', verdict, evidence: 'I read it.' }] }));
+    const { repo, issue, script } = await chain({
+      body: '## Acceptance Criteria\n\n- [ ] Negation works as before\n- [ ] It has its own file\n',
+      roles: {
+        architect: fork(report({ ...DESIGN, dod_items: [1, 2], acceptance_criteria })),
+        generator: [movingNegation(), movingNegation('export const negate = (number) => -number;\n')],
+        'code-reviewer': [ruling('fail'), ruling('pass')],
+      },
+    });
+    await issue.comment('/refactor');
+    const pull = await repo.nextPull();
+    expect(await issue.nextComment(REPORT)).toContain('**NEEDS WORK**');
+    expect(script.forks('code-reviewer')[0].brief).toContain('No gate shows AC-2: rule on each');
+    expect(pull.body).toMatch(/AC-2 is not met: I read it.*Part of #1/s);
+
+    await pull.comment('/revise');
+    await vi.waitFor(() => expect(pull.body).toContain('Closes #1'), 300_000);
+    expect(pull.body).toMatch(/It has its own file \(AC-2\).*A model’s reading of the change: I read it/s);
+  });
+
   test('can be stopped while its generator works, and its files are pushed', async () => {
     const { repo, issue } = await chain({
       roles: {

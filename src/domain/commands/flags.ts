@@ -6,6 +6,7 @@ import { Problem } from '../problem.ts';
 import { halfWidth, inCode } from '../text.ts';
 import { Tier } from '../tier.ts';
 import { withHyphens } from './mistakes.ts';
+import { targetIn } from './target.ts';
 
 export const Flags = z.object({
   dryRun: z.boolean().optional(),
@@ -65,6 +66,8 @@ interface Word {
   /** Set where it has the form of a flag. */
   flag?: string;
   value?: string | undefined;
+  /** Its value came after a space, as it would in a sentence about it. */
+  isSpaced?: boolean;
 }
 
 const slipOf = (flag: string): string | undefined => Object.keys(RULES).find((ours) => typosBetween(flag, ours) <= 1);
@@ -76,7 +79,7 @@ function wordsOf(line: string): Word[] {
   for (const { 0: typed, index: start } of line.matchAll(/(?:`[^`]*`|\S)+/g)) {
     const [end, last] = [start + typed.length, words.at(-1)];
     if (last?.flag && last.value === undefined && 'needs' in (RULES[last.flag] ?? {})) {
-      Object.assign(last, { value: typed, end });
+      Object.assign(last, { value: typed, end, isSpaced: true });
       continue;
     }
     const [, dashes = '', name, value] = FLAG.exec(halfWidth(typed)) ?? [];
@@ -111,7 +114,20 @@ function settingOf(taker: Taker, { flag = '', value }: Pick<Word, 'flag' | 'valu
   return setting;
 }
 
-/** On the command's own line, flags stand before its words or after them. */
+/** The id of a Story or a ticket is no request. */
+const isRequest = (text: string): boolean => text.trim() !== '' && !targetIn(text.trim());
+
+/** After the words of a request, `--budget 100` may well be more of them. */
+function refuseSpaced(taker: Taker, words: Word[]): void {
+  const spaced = words.find(({ isSpaced }) => isSpaced);
+  if (!spaced) return;
+  // A flag that the command does not take, or a wrong value, is the first thing to say.
+  settingOf(taker, spaced);
+  const [flag, value] = [spaced.flag ?? '', spaced.value];
+  throw new Problem(`${inCode(flag)} follows other words. To set it, write ${inCode(`${flag}=${value}`)}. ${AS_TEXT}`);
+}
+
+/** On the request's first line, flags stand before its words or after them. */
 function splitFirst(taker: Taker, line: string): { flags: Word[]; rest: string } {
   const words = wordsOf(line);
   const first = words.findIndex(({ flag }) => !flag);
@@ -128,7 +144,9 @@ function splitFirst(taker: Taker, line: string): { flags: Word[]; rest: string }
   if (amid) {
     throw new Problem(`${inCode(amid.typed)} stands amid other words. Put it straight after the command. ${AS_TEXT}`);
   }
-  return { flags: words.toSpliced(first, own.length), rest: line.slice(own[0]?.start, own.at(-1)?.end) };
+  const rest = line.slice(own[0]?.start, own.at(-1)?.end);
+  if (isRequest(rest)) refuseSpaced(taker, words.slice(first + own.length));
+  return { flags: words.toSpliced(first, own.length), rest };
 }
 
 /** Parts what follows a command into its flags and its text. A later line that holds only flags of ours counts too. */
@@ -136,12 +154,20 @@ export function takeFlags(taker: Taker, typed: string): { flags: Flags; text: st
   const [line = '', ...below] = typed.split('\n');
   const { flags, rest } = splitFirst(taker, line);
   const blocks = blockByLine(['.', ...below].join('\n'));
-  const lines = below.filter((each, index) => {
+  let hasBegun = isRequest(rest);
+  const lines = below.flatMap((each, index) => {
     const block = blocks[index + 1];
-    const words = block?.kind === 'paragraph' ? wordsOf(each) : [];
-    if (words.length === 0 || !words.every(isOurs)) return true;
-    for (const word of words) flags.push(word);
-    return false;
+    const words = block?.kind === 'paragraph' && !block.quoted ? wordsOf(each) : [];
+    if (words.length > 0 && words.every(isOurs)) {
+      if (hasBegun) refuseSpaced(taker, words);
+      for (const word of words) flags.push(word);
+      return [];
+    }
+    const first = taker.startsWork && !hasBegun && words.length > 0 ? splitFirst(taker, each) : undefined;
+    for (const word of first?.flags ?? []) flags.push(word);
+    const text = first?.flags.length ? first.rest : each;
+    hasBegun ||= isRequest(text);
+    return text;
   });
   const settings = flags.map((word) => settingOf(taker, word));
   return { flags: settings.reduce((all, one) => Object.assign(all, one), {}), text: [rest, ...lines].join('\n') };

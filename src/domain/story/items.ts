@@ -10,6 +10,8 @@ const SCENARIO = /^[*_]*(?:scenario(?: outline| template)?|シナリオ(?:アウ
 const STEP = /^[*_]*(?:(?:given|when|then|and|but)(?![a-z])|前提|もし|ならば|かつ|しかし)/i;
 const GIVEN = /^[*_]*(?:given(?![a-z])|前提)/i;
 const THEN = /^[*_]*(?:then(?![a-z])|ならば)/i;
+/** Such as `For example:`. A line that also holds a sentence is more than that. */
+const LEAD_IN = /^[^.。]*[:：][*_]*$/;
 const ONLY_TAGS = /^(?:<[^<>]*>\s*)+$/;
 const STRUCK_OUT = /^(?:~~[^~]+~~|<(del|s)>[^<]+<\/\1>)\.?$/;
 /** What only lays a line out. A code span comes first, so that nothing is taken from inside one. */
@@ -47,7 +49,8 @@ function stepsFrom(section: Line[], start: number): { steps: Line[]; isWhole: bo
   return { steps, isWhole };
 }
 
-type Entry = Line & { nested: Line[] };
+/** `steps` are the lines of a scenario that no line names. */
+type Entry = Line & { nested: Line[]; steps: Line[] };
 
 /** The bullets, table rows and scenarios of a section, each with what is nested under it. */
 export function entriesOf(section: Line[]): Entry[] {
@@ -65,7 +68,13 @@ export function entriesOf(section: Line[]): Entry[] {
     if (isWhole) taken = tried;
     const isEntry = isWhole || line.kind === 'bullet' || line.kind === 'row' || isScenario(line);
     const own = isScenario(line) ? line.text.replaceAll('**', '') : line.text;
-    if (isEntry) entries.push({ ...line, text: isWhole ? steps.map(({ text }) => text).join(' ') : own, nested: [] });
+    if (isEntry)
+      entries.push({
+        ...line,
+        text: isWhole ? steps.map(({ text }) => text).join(' ') : own,
+        nested: [],
+        steps: isWhole ? steps : [],
+      });
     const isWrapped = !isEntry && line.kind === 'text' && section[index - 1]?.number === line.number - 1;
     if (!isWrapped) current = isEntry && line.text !== '' ? entries.at(-1) : undefined;
   }
@@ -78,11 +87,17 @@ function itemsIn(written: Line[]): Line[] {
   const section = written.map((line) => (line.kind === 'gherkin' ? line : { ...line, text: itemText(line.text) }));
   const entries = entriesOf(section);
   const items = entries.filter((entry) => !STRUCK_OUT.test(entry.text) && (says(entry) || entry.nested.some(says)));
-  if (entries.length > 0) return items;
+  // Beside a list, prose is context. Beside bare steps it is the rule of which they are an example.
+  if (entries.some(({ kind, steps }) => kind === 'bullet' || steps.length === 0)) return items;
+  const steps = new Set(entries.flatMap((entry) => entry.steps));
+  const isOfSteps = (line: Line): boolean =>
+    steps.size > 0 && (steps.has(line) || line.kind === 'gherkin' || LEAD_IN.test(line.text));
   const prose = section.filter(
-    (line) => line.kind !== 'heading' && !/^\W*(?:depends on|blocked by)/i.test(line.text) && says(line),
+    (line) =>
+      line.kind !== 'heading' && !isOfSteps(line) && !/^\W*(?:depends on|blocked by)/i.test(line.text) && says(line),
   );
-  return prose[0] ? [{ ...prose[0], text: prose.map(({ text }) => text).join(' ') }] : [];
+  const rule = prose[0] ? [{ ...prose[0], text: prose.map(({ text }) => text).join(' ') }] : [];
+  return [...rule, ...items].sort((one, other) => one.number - other.number);
 }
 
 /** Two items with the same words, as under two sub-headings, are two: meeting one must not meet the other. */

@@ -1,7 +1,7 @@
 import { halfWidth } from '../text.ts';
 
 const NO_ANSWER =
-  /^(?:no response|n\/a|none|tbd|tba|todo|to be (?:defined|determined)|etc|x{3,}|なし|未定|lorem ipsum.*)$/;
+  /^(?:no response|n\/a|none|tbd|tba|todo|to be (?:defined|determined)|etc|x{3,}|なし|未定|lorem ipsum(?: dolor(?: sit(?: amet(?:,? consectetur.*)?)?)?)?)$/;
 /** A gap to fill, in any brackets. A link, a list of values and an object are none. */
 const SLOT = /\[[^[\]"',]*\](?![([])|\{\{[^{}]*\}\}|\{[^{}"':,]*\}|<[^<>]*>|&lt;[^&]*&gt;|\.{3,}|…/g;
 const FRAME = /\b(?:given|when|then|and|but|scenario(?: outline)?|as an?|i want(?: to)?|so that|e\.g)\b/g;
@@ -14,7 +14,7 @@ const PROMPTS = [
   `(?:add|describe|list|write|enter|insert|put|fill in) (?:(?:your|the|more|any|other) )*(?:${NOUN}(?: here| below)?|${ANY_NOUN} (?:here|below))`,
   `(?:your )?${ANY_NOUN}(?: go(?:es)?)? here`,
   '(?:replace|delete|remove) this (?:line|text|placeholder)(?: with your .*| if .*)?',
-  'ここに.*(?:記入|記載|入力|書).*',
+  'ここに(?:.*(?:条件|基準|項目|要件|内容)を?)?(?:(?:記入|記載|入力)(?:する|します|して)?|書(?:く|きます|いて))(?:ください|下さい)?[。｡]?',
 ];
 const PROMPT = new RegExp(`^(?:${PROMPTS.join('|')})$`);
 const MAX_CHARS = 300;

@@ -1,4 +1,5 @@
-import { Verdict } from '../../domain/verdict.ts';
+import { z } from 'zod';
+import { Ruling, Verdict } from '../../domain/verdict.ts';
 import { HOW_TO_REVIEW } from '../judgement.ts';
 import type { Role } from '../role.ts';
 
@@ -20,3 +21,10 @@ You review a change as its repository's most careful maintainer would. You are g
 
 ${HOW_TO_REVIEW}`,
 };
+
+const Report = Verdict.extend({
+  criteria: z.array(Ruling).optional().describe('One for each criterion that <task> asks you to rule on'),
+});
+
+/** The same role where the change has a contract. */
+export const chainCodeReviewer: Role<z.infer<typeof Report>> = { ...codeReviewer, report: Report };

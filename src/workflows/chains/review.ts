@@ -1,11 +1,12 @@
 import type { Contract } from '../../domain/contract.ts';
 import { failed, passed } from '../../domain/verdict.ts';
 import { section } from '../../roles/brief.ts';
-import { codeReviewer } from '../../roles/chains/code-reviewer.ts';
+import { chainCodeReviewer } from '../../roles/chains/code-reviewer.ts';
 import { type QaReport, qaReviewer } from '../../roles/chains/qa-reviewer.ts';
 import { securityReviewer } from '../../roles/chains/security-reviewer.ts';
 import { chainOf, seriousFindings } from '../../state/chain.ts';
-import { withChain } from '../../state/sprint.ts';
+import { evidenceOn } from '../../state/evidence.ts';
+import { type Sprint, withChain } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { describePlan, describeProof } from '../describe.ts';
 import { escalate, record } from '../loop.ts';
@@ -50,19 +51,42 @@ export const qaReview = work(async (tools, before) => {
   return route(sprint, 'qa-review', unmet.length === 0 && report.verdict === 'pass' ? passed(result.summary) : result);
 });
 
+/** The criteria that no gate can show, in the chains that have no qa-reviewer to rule on them. */
+function leftToReview(sprint: Sprint): string[] {
+  if (chainOf(sprint) === 'feature') return [];
+  const { criteria } = known(sprint, 'contract');
+  return criteria.flatMap(({ id, kind }) => (kind === 'assert' && !evidenceOn(sprint, id).hasCanary ? id : []));
+}
+
 /** A serious finding stops nothing: it makes the pull request a draft. */
 export const codeReview = work(async (tools, before) => {
   const task = { task: 'Review this change.', withDiff: true, sections: [doubts(before)] };
+  const asked = leftToReview(before);
+  const ruleOn = asked.length > 0 ? ` No gate shows ${asked.join(', ')}: rule on each under \`criteria\`.` : '';
+  const isFeature = chainOf(before) === 'feature';
   const forks = [
-    secondOpinion(tools, before, codeReviewer, task),
-    chainOf(before) === 'feature' ? tools.fork(securityReviewer, task) : undefined,
+    secondOpinion(tools, before, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
+    isFeature ? tools.fork(securityReviewer, task) : undefined,
   ] as const;
   // Neither may outlive the phase when the other fails.
   await Promise.allSettled(forks);
   const [code, security] = await Promise.all(forks);
-  const reviews = { code: code.report, security: security?.report };
+  const { criteria = [], ...review } = code.report;
+  const rulings = asked.flatMap((id) => {
+    const given = criteria.filter((ruling) => ruling.id.toUpperCase() === id);
+    const ruling = given.find(({ verdict }) => verdict === 'fail') ?? given[0];
+    return ruling ? { ...ruling, id } : [];
+  });
+  const unmet = rulings
+    .filter(({ verdict }) => verdict === 'fail')
+    .map(({ id, evidence }) => ({ severity: 'high' as const, text: `${id} is not met: ${evidence}` }));
+  const reviews = { code: { ...review, findings: [...review.findings, ...unmet] }, security: security?.report };
   const dropped = [...code.dropped, ...(security?.dropped ?? [])];
-  const sprint = withChain(withDropped(before, { dropped }), { reviews, opinions: code.opinions });
+  const sprint = withChain(withDropped(before, { dropped }), {
+    reviews,
+    opinions: code.opinions,
+    ...(!isFeature && { rulings }),
+  });
   const findings = seriousFindings(known(sprint, 'chain'));
   const isDraft = findings.length > 0;
   return route({ ...sprint, isDraft }, 'code-review', {

@@ -2,7 +2,7 @@ import { type Contract, criterionId, keepsBehaviour } from '../../domain/contrac
 import { classify, higherTier, type RiskLayer, type TierMetadata } from '../../domain/tier.ts';
 import { testsIn } from '../../gates/claim.ts';
 import type { TestPlan } from '../../gates/proof.ts';
-import type { Sprint } from '../../state/sprint.ts';
+import { type Sprint, seenTestsOf } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 
 const ONE_RED =
@@ -97,6 +97,7 @@ export function joinClaims(
     contract,
     decision: { ...first, classified, reason, tier: higherTier(first.tier, second.tier) },
     plan: joinPlans(ours.plan, theirs.plan),
+    seenTests: both(seenTestsOf(ours), seenTestsOf(theirs)),
     offers: [{ contract, onBase: [ours, theirs].flatMap(({ offers }) => offers.at(-1)?.onBase ?? []) }],
     acceptance: tried[0] && {
       ...tried[0],

@@ -86,7 +86,7 @@ export const inspect = briefWork(async (tools, before) => {
   const { host, repository } = tools;
   const news = await host.forge?.readPullRequest(known(before, 'pullRequest').number, before.config);
   const ending = { ...before, escalation: undefined };
-  if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending) };
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending, news) };
   if (news?.state !== 'open') return { to: 'ended', state: { ...ending, outcome: 'closed' } };
   const sprint = await followIssue(host, { ...before, base: { ...before.base, branch: news.base } });
   if (sprint.escalation) return { to: 'escalated', state: sprint };

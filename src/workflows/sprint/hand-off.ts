@@ -65,7 +65,7 @@ export const leave = briefWork(async (tools, before) => {
   const { pullRequest, config, outcome } = sprint;
   // Our own merge closes the issue, and that news can come before the merge's.
   const news = pullRequest && (await tools.host.forge?.readPullRequest(pullRequest.number, config));
-  if (news?.state === 'merged') return { to: 'ended', state: await merged(tools.host.forge, sprint) };
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(tools.host.forge, sprint, news) };
   if (!hasUnproved(sprint) || (!sprint.tree && !sprint.pushed)) return { to: 'ended', state: sprint };
   const left = await pushUnfinished(tools, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
   return { to: 'ended', state: concluded(left, 'cancelled') };

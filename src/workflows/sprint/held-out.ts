@@ -1,6 +1,6 @@
 import { testsIn } from '../../gates/claim.ts';
 import { codes } from '../../gates/words.ts';
-import type { Sprint } from '../../state/sprint.ts';
+import { type Sprint, seenTestsOf } from '../../state/sprint.ts';
 import { known, treeOf } from '../../state/work.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import { describeContract } from '../describe.ts';
@@ -24,10 +24,8 @@ export async function publicTree(repository: Repository, sprint: Sprint): Promis
 }
 
 /** An objection to a report that would hold out a file which the role that writes code has had. */
-export function whyNotHeldOut({ plan, summary }: Sprint, paths: readonly string[] = []): string | undefined {
-  const tests = testsIn(plan);
-  if (!tests || summary === undefined) return undefined;
-  const seen = paths.filter((path) => tests.paths.includes(path) && !tests.heldOut.paths.includes(path));
+export function whyNotHeldOut(sprint: Sprint, paths: readonly string[] = []): string | undefined {
+  const seen = seenTestsOf(sprint).filter((path) => paths.includes(path));
   if (seen.length === 0) return undefined;
   return `The role that writes code has seen ${codes(seen)}. Take that out of \`held_out.paths\`, and put held-out tests in other files.`;
 }

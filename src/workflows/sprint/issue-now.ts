@@ -4,7 +4,7 @@ import { closesIssue } from '../../state/evidence.ts';
 import type { Sprint } from '../../state/sprint.ts';
 import { type Assignment, known } from '../../state/work.ts';
 import { issueLine } from '../../views/pull-request.ts';
-import type { Forge, Host } from '../host.ts';
+import type { Forge, Host, PullRequestNews } from '../host.ts';
 import { withPullRequest } from '../propose.ts';
 
 type Standing = NonNullable<Sprint['issueNow']>;
@@ -31,7 +31,8 @@ export function standingIn(issue: StoryText, story: Assignment): Standing {
 }
 
 /** Only boxes and items are taken from it, and no role sees them, so it does not matter who edited it. */
-export async function withIssueNow(forge: Forge | undefined, sprint: Sprint): Promise<Sprint> {
+export async function withIssueNow(forge: Forge | undefined, before: Sprint): Promise<Sprint> {
+  const sprint = before.shipped && closesIssue(before) ? { ...before, hasSaidCloses: true } : before;
   const { story } = sprint;
   const [issue] = (story.issue && (await forge?.findIssues(`#${story.issue}`))) || [];
   if (!issue) return sprint;
@@ -57,11 +58,18 @@ export async function followIssue(host: Host, before: Sprint): Promise<Sprint> {
   return withPullRequest(host, changed, known(sprint, 'pullRequest').number);
 }
 
-/** A merge can come before we have heard of an edit. Then our `Closes` has closed an issue that has work left. */
-export async function merged(forge: Forge | undefined, before: Sprint): Promise<Sprint> {
+/**
+ * Our `Closes` closes an issue that has work left when the merge comes before we have heard of an edit, or when a person
+ * has edited its line, which we then leave alone.
+ */
+export async function merged(
+  forge: Forge | undefined,
+  before: Sprint,
+  { closes }: Pick<PullRequestNews, 'closes'>,
+): Promise<Sprint> {
   const sprint = await withIssueNow(forge, before);
   const { issue } = sprint.story;
-  if (issue && closesIssue(before) && !closesIssue(sprint))
-    await forge?.reopen(issue, known(sprint, 'pullRequest').number);
+  const wasClosed = issue && (closesIssue(before) || (sprint.hasSaidCloses && closes?.includes(issue)));
+  if (wasClosed && !closesIssue(sprint)) await forge?.reopen(issue, known(sprint, 'pullRequest').number);
   return { ...sprint, outcome: 'merged' };
 }

@@ -8,7 +8,7 @@ import { scanSecrets } from '../../gates/secrets.ts';
 import { section } from '../../roles/brief.ts';
 import { planFrom, tester } from '../../roles/tester.ts';
 import { codePhase } from '../../state/course.ts';
-import type { Sprint } from '../../state/sprint.ts';
+import { type Sprint, seenTestsOf } from '../../state/sprint.ts';
 import { known } from '../../state/work.ts';
 import { describePlan } from '../describe.ts';
 import { keptIn } from '../environment/kept.ts';
@@ -38,7 +38,7 @@ export async function withTests(
     plan.kind === 'tests' && formatting
       ? { ...plan, canaries: await formatCanaries(bench, formatting, plan.canaries) }
       : plan;
-  return { ...written, testsTree, plan: fitted, draftTree: undefined };
+  return { ...written, testsTree, plan: fitted, seenTests: seenTestsOf(sprint), draftTree: undefined };
 }
 
 export async function withRed(

@@ -1,6 +1,6 @@
 import type { Step } from '../../engine/workflow.ts';
 import { codePhase, courseOf, loopOf, openingOf } from '../../state/course.ts';
-import type { Sprint } from '../../state/sprint.ts';
+import { type Sprint, withTestsSeen } from '../../state/sprint.ts';
 import { escalate, loopOn, type Result, record } from '../loop.ts';
 
 function phaseAfter(sprint: Sprint, phase: string): string {
@@ -12,8 +12,11 @@ function phaseAfter(sprint: Sprint, phase: string): string {
 
 export const beginForks = (sprint: Sprint): Step<Sprint> => ({ to: courseOf(sprint)[0] ?? 'tier', state: sprint });
 
-export const route = (sprint: Sprint, phase: string, result: Result): Step<Sprint> =>
-  loopOn(sprint, phase, result, { next: phaseAfter(sprint, phase), loop: loopOf(sprint, phase) });
+export function route(sprint: Sprint, phase: string, result: Result): Step<Sprint> {
+  const step = loopOn(sprint, phase, result, { next: phaseAfter(sprint, phase), loop: loopOf(sprint, phase) });
+  // Also on the way in, since a fork that fails hands back no state.
+  return [phase, step.to].includes(codePhase(sprint)) ? { ...step, state: withTestsSeen(step.state) } : step;
+}
 
 /** For failures that no further round may try to work around. */
 export function escalateAtOnce(before: Sprint, phase: string, kind: 'drift' | 'secrets', result: Result): Step<Sprint> {

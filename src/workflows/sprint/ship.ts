@@ -35,7 +35,7 @@ export const ship = work(async (tools, before) => {
   if (marked.length > 0)
     return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
 
-  const { issueNow } = await withIssueNow(host.forge, before);
+  const { issueNow, hasSaidCloses } = await withIssueNow(host.forge, before);
   const claim = await claimOf(tools, before);
   const proof = {
     ...(await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? [])),
@@ -56,6 +56,7 @@ export const ship = work(async (tools, before) => {
   const proved: Sprint = {
     ...pushed,
     issueNow,
+    hasSaidCloses,
     changes,
     digest: digestOf(proof),
     shipped: { ...deliveredBy(before), tree: claim.tree },

@@ -80,7 +80,9 @@ export const advance: Phase<StoryRun, Tools> = {
   isBrief: true,
   async perform({ host }, story) {
     const { current, toTick } = story;
-    if (current?.issue && toTick.length > 0) await host.forge?.tick(current.issue, current.id, toTick);
+    // A Story from a file has no boxes in the issue where it was asked for.
+    if (current?.issue && !current.specReference && toTick.length > 0)
+      await host.forge?.tick(current.issue, current.id, toTick);
     if (story.request.workflow && toTick.length > 0) return end(story, 'done');
     const { config } = await findBase(host, story.request.base);
     const source = host.forge ? await host.forge.refreeze(story.source, config) : story.source;
