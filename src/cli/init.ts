@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { CONFIG_PATH, parseConfig } from '../domain/config.ts';
-import { configText } from '../domain/config-text.ts';
+import { CONFIG_PATH, parseConfig } from '../domain/config/config.ts';
+import { configText } from '../domain/config/config-text.ts';
 import { Problem } from '../domain/problem.ts';
-import { DeadTests, runsTests } from '../gates/baseline.ts';
-import type { Bench } from '../gates/bench.ts';
-import { summarise } from '../gates/environment-summary.ts';
-import { FileStore } from '../local/file-store.ts';
-import { groupOf, type Origin, originAt } from '../local/host.ts';
-import { establishEnvironment, tried } from '../workflows/environment/establish.ts';
-import { keptIn } from '../workflows/environment/kept.ts';
+import { DeadTests, runsTests } from '../gates/checks/baseline.ts';
+import type { Bench } from '../gates/runtime/context.ts';
+import { summarise } from '../gates/proof/environment-summary.ts';
+import { FileStore } from '../adapters/local/file-store.ts';
+import { groupOf, type Origin, originAt } from '../adapters/local/host.ts';
+import { establishEnvironment, tried } from '../workflows/kit/environment/establish.ts';
+import { keptIn } from '../workflows/kit/environment/kept.ts';
 import { isBare } from '../workspace/git/clone-kinds.ts';
-import { Mirrors } from '../workspace/mirrors.ts';
+import { Mirrors } from '../workspace/git/mirrors.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
-import { localBuilder } from './local-builder.ts';
+import { localBuilder } from './local/builder.ts';
 import { harmless, printStep } from './script.ts';
-import { type Environment, makeDataDir, readLocalEnvironment, sandboxOf } from './settings.ts';
+import { type Environment, makeDataDir, readLocalEnvironment, sandboxOf } from './settings/settings.ts';
 import { shutdownSignal } from './signals.ts';
 
 export interface InitFlags {

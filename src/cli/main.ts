@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { messageOf, Problem } from '../domain/problem.ts';
 import type { InitFlags } from './init.ts';
-import type { RunFlags } from './local.ts';
-import type { Outcome } from './outcome.ts';
+import type { RunFlags } from './local/local.ts';
+import type { Outcome } from './local/outcome.ts';
 import { addRunCommands, JSON_FLAG } from './run-commands.ts';
 import { EXIT, UsageError } from './usage-error.ts';
 
@@ -14,8 +14,8 @@ interface Json {
   json?: boolean;
 }
 
-async function local({ json }: Json, act: (commands: typeof import('./local.ts')) => Promise<Outcome>): Promise<void> {
-  const [{ closingLines }, commands] = await Promise.all([import('./outcome.ts'), import('./local.ts')]);
+async function local({ json }: Json, act: (commands: typeof import('./local/local.ts')) => Promise<Outcome>): Promise<void> {
+  const [{ closingLines }, commands] = await Promise.all([import('./local/outcome.ts'), import('./local/local.ts')]);
   const outcome = await act(commands);
   console.log(json ? JSON.stringify(outcome, null, 2) : outcome.report);
   const closing = closingLines(outcome);
@@ -29,7 +29,7 @@ async function printFailure(message: string): Promise<void> {
   if (!args.includes('--json')) return;
   if (['story', 'runs', 'stats', 'doctor', 'init'].includes(command)) console.log(JSON.stringify({ error: message }));
   if (['run', 'reply', 'resume'].includes(command)) {
-    console.log(JSON.stringify((await import('./outcome.ts')).withoutRun('failed', message), null, 2));
+    console.log(JSON.stringify((await import('./local/outcome.ts')).withoutRun('failed', message), null, 2));
   }
 }
 
@@ -86,7 +86,7 @@ program
   .description('run the App: webhooks and a worker')
   .option('--no-worker', 'leave the worker out')
   .action(async ({ worker }: { worker: boolean }) => {
-    await (await import('./serve.ts')).serve({ webhooks: true, worker });
+    await (await import('../server/serve.ts')).serve({ webhooks: true, worker });
     process.exit();
   });
 
@@ -94,7 +94,7 @@ program
   .command('worker')
   .description('run one more worker, on any machine that reaches Redis')
   .action(async () => {
-    await (await import('./serve.ts')).serve({ webhooks: false, worker: true });
+    await (await import('../server/serve.ts')).serve({ webhooks: false, worker: true });
     process.exit();
   });
 
@@ -151,7 +151,7 @@ program
   .action(async (sprint: string | undefined) => {
     const [{ verify }, { dataDirOf, readLocalEnvironment, sandboxOf }, { checkSandbox }] = await Promise.all([
       import('./verify.ts'),
-      import('./settings.ts'),
+      import('./settings/settings.ts'),
       import('../workspace/sandbox/probe.ts'),
     ]);
     const env = readLocalEnvironment();

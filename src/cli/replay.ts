@@ -1,11 +1,11 @@
 import { Problem } from '../domain/problem.ts';
-import type { Bench } from '../gates/bench.ts';
-import { groupOf } from '../local/host.ts';
+import type { Bench } from '../gates/runtime/context.ts';
+import { groupOf } from '../adapters/local/host.ts';
 import { replayHistory } from '../replay/replay-history.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
-import { localBuilder } from './local-builder.ts';
+import { localBuilder } from './local/builder.ts';
 import { fromCaller, print, printStep } from './script.ts';
-import { dataDirOf, readLocalEnvironment, sandboxOf } from './settings.ts';
+import { dataDirOf, readLocalEnvironment, sandboxOf } from './settings/settings.ts';
 import { shutdownSignal } from './signals.ts';
 
 /** True when every commit would have reached a pull request. */

@@ -39,5 +39,5 @@ export function addRunCommands(program: Command): void {
     .description('serve the run pages to this machine alone')
     .option('--port <port>', 'by default any free one', upTo(65_535))
     .option(...APP_FLAG)
-    .action(async (flags: Flags & { port?: number }) => (await import('./local-pages.ts')).servePages(flags));
+    .action(async (flags: Flags & { port?: number }) => (await import('./local/pages.ts')).servePages(flags));
 }

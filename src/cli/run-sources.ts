@@ -1,16 +1,16 @@
 import { basename, join } from 'node:path';
 import { pino } from 'pino';
-import { webUrlOf } from '../github/addresses.ts';
-import { Origin as GitHubOrigin } from '../github/place.ts';
-import { FileStore } from '../local/file-store.ts';
-import { Origin as LocalOrigin } from '../local/host.ts';
-import { NO_QUEUE } from '../local/loop.ts';
-import { RunLock } from '../local/run-lock.ts';
-import { type Connection, connect } from '../redis/connection.ts';
-import { startPrivateRedis } from '../redis/private-redis.ts';
-import { RedisStore } from '../redis/redis-store.ts';
-import { cleaner } from '../web/data/clean.ts';
-import type { RunSource } from '../web/data/source.ts';
+import { webUrlOf } from '../adapters/github/api/addresses.ts';
+import { Origin as GitHubOrigin } from '../adapters/github/repo-ref.ts';
+import { FileStore } from '../adapters/local/file-store.ts';
+import { Origin as LocalOrigin } from '../adapters/local/host.ts';
+import { NO_QUEUE } from '../adapters/local/loop.ts';
+import { RunLock } from '../adapters/local/run-lock.ts';
+import { type Connection, connect } from '../adapters/redis/connection.ts';
+import { startPrivateRedis } from '../adapters/redis/private-redis.ts';
+import { RedisStore } from '../adapters/redis/redis-store.ts';
+import { cleaner } from '../adapters/web/data/clean.ts';
+import type { RunSource } from '../adapters/web/data/source.ts';
 import { createEngine } from '../workflows/all.ts';
 import {
   dataDirOf,
@@ -19,7 +19,7 @@ import {
   readEnvironment,
   readLocalEnvironment,
   secretsOf,
-} from './settings.ts';
+} from './settings/settings.ts';
 
 export const appRuns = (env: Environment, redis: Connection): RunSource => ({
   engine: createEngine(new RedisStore(redis), NO_QUEUE),

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import { Problem } from '../domain/problem.ts';
-import { cut, oneLine } from '../domain/text.ts';
+import { cut, oneLine } from '../domain/text/text.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
 import { EXIT } from './usage-error.ts';
 

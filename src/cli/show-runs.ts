@@ -1,10 +1,10 @@
-import { inCode } from '../domain/text.ts';
-import { Catalogue, hasEnded } from '../web/data/catalogue.ts';
-import { changesOf } from '../web/data/changes.ts';
-import { detailsOf, findRun } from '../web/data/details.ts';
-import { branchOf } from '../web/data/facts.ts';
-import { statsOf } from '../web/data/stats.ts';
-import { transcriptOf } from '../web/data/transcript.ts';
+import { inCode } from '../domain/text/text.ts';
+import { Catalogue, hasEnded } from '../adapters/web/data/catalogue.ts';
+import { changesOf } from '../adapters/web/data/changes.ts';
+import { detailsOf, findRun } from '../adapters/web/data/details.ts';
+import { branchOf } from '../adapters/web/data/facts.ts';
+import { statsOf } from '../adapters/web/data/stats.ts';
+import { transcriptOf } from '../adapters/web/data/transcript.ts';
 import { withRuns } from './run-sources.ts';
 import { listText, runText, statsText, transcriptText } from './run-text.ts';
 import { UsageError } from './usage-error.ts';

@@ -1,15 +1,15 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { CONFIG_PATH, parseConfig } from '../domain/config.ts';
+import { CONFIG_PATH, parseConfig } from '../domain/config/config.ts';
 import { Problem } from '../domain/problem.ts';
-import { proofAt, requireProvedHead } from '../gates/find-proof.ts';
-import type { GateResult } from '../gates/proof.ts';
-import { digestOf } from '../gates/record.ts';
-import { replay } from '../gates/replay.ts';
-import { removeFolder } from '../workspace/folders.ts';
+import { proofAt, requireProvedHead } from '../gates/proof/find.ts';
+import type { GateResult } from '../gates/proof/results.ts';
+import { digestOf } from '../gates/proof/record.ts';
+import { replay } from '../gates/proof/verify.ts';
+import { removeFolder } from '../workspace/checkout/folders.ts';
 import { cloneAround } from '../workspace/git/clone-kinds.ts';
-import { Repository } from '../workspace/repository.ts';
+import { Repository } from '../workspace/git/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
 
 export interface VerifyOptions {

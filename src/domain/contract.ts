@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { filled } from './filled.ts';
+import { filled } from './text/filled.ts';
 import { RiskLayer, TierMetadata } from './tier.ts';
 
 export const CommitType = z.enum([

@@ -1,4 +1,4 @@
-import { blockByLine, LINE_BREAK } from './markdown-blocks.ts';
+import { blockByLine, LINE_BREAK } from './text/markdown-blocks.ts';
 
 /** A file this short that names another says little but "read that". */
 const POINTER_CHARS = 500;

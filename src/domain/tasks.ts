@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { filled } from './filled.ts';
+import { filled } from './text/filled.ts';
 
 const Place = filled
   .transform((given) => posix.normalize(given.replace(/^\/workspace\/?|\/\*\*(\/\*)?$/g, '')).replace(/\/$/, ''))

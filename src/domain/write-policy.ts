@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { CONFIG_PATH } from './config.ts';
+import { CONFIG_PATH } from './config/config.ts';
 import { fixedPartOf, matcher } from './globs.ts';
 
 export type Writes = 'tests' | 'code' | 'anything' | 'nothing';

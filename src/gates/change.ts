@@ -1,14 +1,14 @@
-import type { Bench } from './bench.ts';
-import { proveCanary } from './canary.ts';
-import { proveChecks } from './checks.ts';
-import { type Claim, testsIn } from './claim.ts';
+import type { Bench } from './runtime/context.ts';
+import { proveCanary } from './canary/canary.ts';
+import { proveChecks } from './checks/checks.ts';
+import { type Claim, testsIn } from './proof/claim.ts';
 import { proveCriteria } from './criteria.ts';
 import { proveDrift } from './drift.ts';
 import { proveGreen } from './green.ts';
 import { proveHeldOut } from './held-out.ts';
-import type { Evidence, GateName, GateResult, TestPlan } from './proof.ts';
+import type { Evidence, GateName, GateResult, TestPlan } from './proof/results.ts';
 import { scanSecrets } from './secrets.ts';
-import { code, some } from './words.ts';
+import { code, some } from './runtime/words.ts';
 
 export type { Claim };
 

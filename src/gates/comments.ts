@@ -1,4 +1,4 @@
-import { applyEdits, type LineEdit, linesOf } from './line-edits.ts';
+import { applyEdits, type LineEdit, linesOf } from './runtime/line-edits.ts';
 
 /** Go's directives look like comments, and `#` begins one only before a space. */
 const LINE_COMMENT = /^(?:$|\/\/(?!go:)|#(?:\s|$))/;

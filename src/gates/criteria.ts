@@ -1,12 +1,12 @@
 import type { Contract } from '../domain/contract.ts';
-import { cannotFail, scriptsBehind } from './base-scripts.ts';
-import type { Bench, Trees } from './bench.ts';
-import { type Claim, treesOf } from './claim.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
-import { evidenceOf } from './evidence.ts';
-import type { Evidence, GateResult } from './proof.ts';
-import { runGate, type Trial, Unmet } from './trial.ts';
-import { codes, some } from './words.ts';
+import { cannotFail, scriptsBehind } from './checks/base-scripts.ts';
+import type { Bench, Trees } from './runtime/context.ts';
+import { type Claim, treesOf } from './proof/claim.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import { evidenceOf } from './runtime/evidence.ts';
+import type { Evidence, GateResult } from './proof/results.ts';
+import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
+import { codes, some } from './runtime/words.ts';
 
 export const execCriteria = ({ criteria }: Contract): Command[] =>
   criteria.filter(({ kind }) => kind === 'exec').map(({ id, text }) => ({ label: id, run: text }));

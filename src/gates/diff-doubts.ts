@@ -1,12 +1,12 @@
 import type { Contract } from '../domain/contract.ts';
 import type { FileChange } from '../workspace/ports.ts';
-import { dependenciesIn } from '../workspace/stacks/dependencies.ts';
-import { inlineTestsIn } from '../workspace/stacks/inline-tests.ts';
-import { isDoc, isLockFile, isManifest, isRunnerConfig } from '../workspace/stacks/paths.ts';
-import { type Bench, changedPaths, testMatcher } from './bench.ts';
-import type { Claim } from './claim.ts';
-import { MAY_SKIP } from './tally.ts';
-import { code, codes } from './words.ts';
+import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
+import { inlineTestsIn } from '../workspace/environment/stacks/kit/inline-tests.ts';
+import { isDoc, isLockFile, isManifest, isRunnerConfig } from '../workspace/environment/stacks/kit/paths.ts';
+import { type Bench, changedPaths, testMatcher } from './runtime/context.ts';
+import type { Claim } from './proof/claim.ts';
+import { MAY_SKIP } from './runtime/tally.ts';
+import { code, codes } from './runtime/words.ts';
 
 const SILENCES_A_CHECK =
   /eslint-disable|biome-ignore|@ts-(ignore|nocheck|expect-error)|#\s*(noqa|type:\s*ignore)|\/\/\s*nolint|#!?\[allow\(/;

@@ -1,12 +1,12 @@
-import type { TestResult } from '../workspace/stacks/results.ts';
-import { type Claim, treesOf } from './claim.ts';
-import { inCheckout, type Run } from './commands.ts';
-import type { Tests } from './proof.ts';
-import { heldOutTests } from './red.ts';
-import { MAY_SKIP, nameOf, titlesOf } from './tally.ts';
-import { limitAfter } from './time-limits.ts';
-import { type Trial, Unmet } from './trial.ts';
-import { codes } from './words.ts';
+import type { TestResult } from '../workspace/environment/test-results/results.ts';
+import { type Claim, treesOf } from './proof/claim.ts';
+import { inCheckout, type Run } from './runtime/commands.ts';
+import type { Tests } from './proof/results.ts';
+import { heldOutTests } from './red/red.ts';
+import { MAY_SKIP, nameOf, titlesOf } from './runtime/tally.ts';
+import { limitAfter } from './runtime/time-limits.ts';
+import { type Trial, Unmet } from './runtime/run-gate.ts';
+import { codes } from './runtime/words.ts';
 
 /** Tests whose names are plain text. Finding none in a file only means that less is looked at. */
 const DECLARATIONS = [

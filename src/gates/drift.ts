@@ -2,12 +2,12 @@ import { matcher } from '../domain/globs.ts';
 import { classify, higherTier, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { revision } from '../workspace/git/host-git.ts';
 import { decodePath, recordsOf } from '../workspace/git/path-bytes.ts';
-import { isDoc, isLockFile } from '../workspace/stacks/paths.ts';
-import { type Bench, changedPaths, testMatcher } from './bench.ts';
-import type { Claim } from './claim.ts';
-import type { GateResult } from './proof.ts';
-import { runGate, Unmet } from './trial.ts';
-import { code, codes, counted } from './words.ts';
+import { isDoc, isLockFile } from '../workspace/environment/stacks/kit/paths.ts';
+import { type Bench, changedPaths, testMatcher } from './runtime/context.ts';
+import type { Claim } from './proof/claim.ts';
+import type { GateResult } from './proof/results.ts';
+import { runGate, Unmet } from './runtime/run-gate.ts';
+import { code, codes, counted } from './runtime/words.ts';
 
 const isRecord = matcher(['.agent-core', '.crucible']);
 

@@ -1,10 +1,10 @@
-import { CONFIG_PATH } from '../domain/config.ts';
+import { CONFIG_PATH } from '../domain/config/config.ts';
 import { matcher } from '../domain/globs.ts';
 import { Problem } from '../domain/problem.ts';
-import type { Recipe } from '../domain/recipe.ts';
-import { digest } from '../workspace/folders.ts';
-import { isDoc, SETUP_INPUTS, TEST_SUPPORT } from '../workspace/stacks/paths.ts';
-import { cannotFail } from './base-scripts.ts';
+import type { Recipe } from '../domain/config/recipe.ts';
+import { digest } from '../workspace/checkout/folders.ts';
+import { isDoc, SETUP_INPUTS, TEST_SUPPORT } from '../workspace/environment/stacks/kit/paths.ts';
+import { cannotFail } from './checks/base-scripts.ts';
 import {
   type BaseCheck,
   type Baseline,
@@ -14,12 +14,12 @@ import {
   requireTestsRun,
   runsTests,
   standingOf,
-} from './baseline.ts';
-import { type Bench, projectAt, testMatcher } from './bench.ts';
-import { inCheckout } from './commands.ts';
-import { testFilesAt } from './dead-checks.ts';
-import { compare } from './tally.ts';
-import { code, codes } from './words.ts';
+} from './checks/baseline.ts';
+import { type Bench, projectAt, testMatcher } from './runtime/context.ts';
+import { inCheckout } from './runtime/commands.ts';
+import { testFilesAt } from './checks/dead-checks.ts';
+import { compare } from './runtime/tally.ts';
+import { code, codes } from './runtime/words.ts';
 
 const DATA = /\.(txt|json|ya?ml|toml|xml|csv|tsv|lock|html?|css|svg|png|jpe?g|gif|webp|ico|pdf)$/i;
 /** No language takes this for a program. */

@@ -1,6 +1,6 @@
-import { SetupFailure } from '../workspace/setup-failure.ts';
-import { type Bench, changedPaths, openCheckout, projectFor, type Trees } from './bench.ts';
-import type { Canary } from './proof.ts';
+import { SetupFailure } from '../workspace/checkout/setup-failure.ts';
+import { type Bench, changedPaths, openCheckout, projectFor, type Trees } from './runtime/context.ts';
+import type { Canary } from './proof/results.ts';
 
 const FORMAT_SECONDS = 5 * 60;
 const CONFLICT_MARKER = /^<{7} /m;

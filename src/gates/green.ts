@@ -1,17 +1,17 @@
 import { keepsBehaviour } from '../domain/contract.ts';
-import { ranNoTests } from '../workspace/stacks/failures.ts';
-import { type Bench, changedPaths, type Trees, testMatcher } from './bench.ts';
-import { type Claim, testsIn, treesOf } from './claim.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
+import { ranNoTests } from '../workspace/environment/test-results/failures.ts';
+import { type Bench, changedPaths, type Trees, testMatcher } from './runtime/context.ts';
+import { type Claim, testsIn, treesOf } from './proof/claim.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
 import { doubtsAboutDiff } from './diff-doubts.ts';
-import { type NewTests, passesButForOldTests } from './new-tests.ts';
-import type { GateResult } from './proof.ts';
-import { visibleTests } from './red.ts';
-import { failuresOf, namesOf } from './tally.ts';
-import { requireOwnFailure, runNewTests } from './test-runs.ts';
-import { limitAfter } from './time-limits.ts';
-import { runGate, type Trial, Unmet } from './trial.ts';
-import { code, codes, counted } from './words.ts';
+import { type NewTests, passesButForOldTests } from './red/new-tests.ts';
+import type { GateResult } from './proof/results.ts';
+import { visibleTests } from './red/red.ts';
+import { failuresOf, namesOf } from './runtime/tally.ts';
+import { requireOwnFailure, runNewTests } from './runtime/test-runs.ts';
+import { limitAfter } from './runtime/time-limits.ts';
+import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
+import { code, codes, counted } from './runtime/words.ts';
 
 /** How many times as long as the head the base must have been given, for its time-out to be a hang. */
 const HANG_FACTOR = 3;

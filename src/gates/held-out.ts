@@ -1,10 +1,10 @@
-import type { Bench } from './bench.ts';
-import { type Claim, treesOf } from './claim.ts';
-import type { Run } from './commands.ts';
+import type { Bench } from './runtime/context.ts';
+import { type Claim, treesOf } from './proof/claim.ts';
+import type { Run } from './runtime/commands.ts';
 import { passesAfter } from './green.ts';
-import type { GateResult, Tests } from './proof.ts';
-import { heldOutTests } from './red.ts';
-import { runGate } from './trial.ts';
+import type { GateResult, Tests } from './proof/results.ts';
+import { heldOutTests } from './red/red.ts';
+import { runGate } from './runtime/run-gate.ts';
 
 /** `run` is there when the gate holds. Whether it really judged anything is for the canary to show. */
 export async function proveHeldOut(

@@ -1,17 +1,17 @@
 import type { FileChange } from '../workspace/ports.ts';
-import { isDoc, isLockFile, isManifest } from '../workspace/stacks/paths.ts';
-import { commandOf, isBuild, standingOf } from './baseline.ts';
-import { type Bench, type Trees, testMatcher } from './bench.ts';
-import { planChecks } from './check-plan.ts';
-import { type Claim, testsIn, treesOf } from './claim.ts';
-import { type Command, inCheckout, type Run } from './commands.ts';
+import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
+import { commandOf, isBuild, standingOf } from './checks/baseline.ts';
+import { type Bench, type Trees, testMatcher } from './runtime/context.ts';
+import { planChecks } from './checks/plan.ts';
+import { type Claim, testsIn, treesOf } from './proof/claim.ts';
+import { type Command, inCheckout, type Run } from './runtime/commands.ts';
 import { isOnlyComments, isOnlyDocstrings } from './comments.ts';
-import { applyEdits, editsBetween } from './line-edits.ts';
-import { passesButForOldTests } from './new-tests.ts';
-import type { Hunk } from './proof.ts';
-import { heldOutTests, visibleTests } from './red.ts';
-import { compare } from './tally.ts';
-import { codes, counted } from './words.ts';
+import { applyEdits, editsBetween } from './runtime/line-edits.ts';
+import { passesButForOldTests } from './red/new-tests.ts';
+import type { Hunk } from './proof/results.ts';
+import { heldOutTests, visibleTests } from './red/red.ts';
+import { compare } from './runtime/tally.ts';
+import { codes, counted } from './runtime/words.ts';
 
 /** Undoing a hunk can make an endless loop, which must not take the other hunks' time. */
 const LEAST_SECONDS = 30;

@@ -1,10 +1,10 @@
-import { CONFIG_PATH } from '../domain/config.ts';
+import { CONFIG_PATH } from '../domain/config/config.ts';
 import { matcher } from '../domain/globs.ts';
 import { findSecrets } from '../domain/secrets.ts';
-import type { Bench } from './bench.ts';
-import type { GateResult } from './proof.ts';
-import { runGate, Unmet } from './trial.ts';
-import { code, some } from './words.ts';
+import type { Bench } from './runtime/context.ts';
+import type { GateResult } from './proof/results.ts';
+import { runGate, Unmet } from './runtime/run-gate.ts';
+import { code, some } from './runtime/words.ts';
 
 export function scanSecrets(bench: Bench, tree: string): Promise<GateResult> {
   const { repository, base, config } = bench;

@@ -1,14 +1,14 @@
-import { whyItFailed } from '../workspace/stacks/failures.ts';
-import { type Baseline, commandOf, isBuild, measureBaseline, requireTestsRun } from './baseline.ts';
-import { type Bench, testMatcher } from './bench.ts';
-import { planChecks } from './check-plan.ts';
-import { proveChecks } from './checks.ts';
-import { howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
-import type { GateResult } from './proof.ts';
-import { compare, namesOf, newFailuresIn, type Tally } from './tally.ts';
-import { refuseSkips } from './test-runs.ts';
-import { runGate, Unmet } from './trial.ts';
-import { code, codes } from './words.ts';
+import { whyItFailed } from '../workspace/environment/test-results/failures.ts';
+import { type Baseline, commandOf, isBuild, measureBaseline, requireTestsRun } from './checks/baseline.ts';
+import { type Bench, testMatcher } from './runtime/context.ts';
+import { planChecks } from './checks/plan.ts';
+import { proveChecks } from './checks/checks.ts';
+import { howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import type { GateResult } from './proof/results.ts';
+import { compare, namesOf, newFailuresIn, type Tally } from './runtime/tally.ts';
+import { refuseSkips } from './runtime/test-runs.ts';
+import { runGate, Unmet } from './runtime/run-gate.ts';
+import { code, codes } from './runtime/words.ts';
 
 /** What the run shows of the tests, when it fails because of them. */
 function failureIn(run: Run, before: Tally | undefined): string | undefined {

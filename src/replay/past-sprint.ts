@@ -1,18 +1,18 @@
 import { keepsBehaviour } from '../domain/contract.ts';
 import { Problem } from '../domain/problem.ts';
 import { classify } from '../domain/tier.ts';
-import type { Baseline } from '../gates/baseline.ts';
-import { type Bench, projectAt } from '../gates/bench.ts';
-import { proveChecks } from '../gates/checks.ts';
-import type { Claim } from '../gates/claim.ts';
+import type { Baseline } from '../gates/checks/baseline.ts';
+import { type Bench, projectAt } from '../gates/runtime/context.ts';
+import { proveChecks } from '../gates/checks/checks.ts';
+import type { Claim } from '../gates/proof/claim.ts';
 import { proveDrift } from '../gates/drift.ts';
 import { proveGreen } from '../gates/green.ts';
-import type { GateResult, Tests } from '../gates/proof.ts';
-import { visibleTests } from '../gates/red.ts';
+import type { GateResult, Tests } from '../gates/proof/results.ts';
+import { visibleTests } from '../gates/red/red.ts';
 import { scanSecrets } from '../gates/secrets.ts';
-import { commandFor } from '../gates/test-command.ts';
-import { AlreadyPasses, failsBefore, passesBefore } from '../gates/test-runs.ts';
-import { runGate } from '../gates/trial.ts';
+import { commandFor } from '../gates/runtime/test-command.ts';
+import { AlreadyPasses, failsBefore, passesBefore } from '../gates/runtime/test-runs.ts';
+import { runGate } from '../gates/runtime/run-gate.ts';
 import { type PastCommit, testsWrittenBy } from './history.ts';
 import { contractOf, type Work, workOf } from './scripted-roles.ts';
 

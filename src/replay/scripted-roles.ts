@@ -2,10 +2,10 @@ import type { Contract } from '../domain/contract.ts';
 import { matcher } from '../domain/globs.ts';
 import { classify, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { whyRefused } from '../domain/write-policy.ts';
-import { withScriptsOf } from '../gates/base-scripts.ts';
-import { type Bench, projectAt, testMatcher } from '../gates/bench.ts';
-import { dependenciesIn } from '../workspace/stacks/dependencies.ts';
-import { isDoc, isLockFile, isManifest } from '../workspace/stacks/paths.ts';
+import { withScriptsOf } from '../gates/checks/base-scripts.ts';
+import { type Bench, projectAt, testMatcher } from '../gates/runtime/context.ts';
+import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
+import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
 import type { PastCommit } from './history.ts';
 
 export interface Work {

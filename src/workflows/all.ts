@@ -3,14 +3,14 @@ import type { Performer } from '../engine/perform.ts';
 import type { Jobs, Store } from '../engine/ports.ts';
 import type { Run } from '../engine/run.ts';
 import type { Workflow } from '../engine/workflow.ts';
-import { chainWorkflow } from './chains/workflow.ts';
-import { crucibleWorkflows } from './crucible/workflow.ts';
-import { devWorkflows } from './dev/workflow.ts';
-import type { Host, Services, Tools } from './host.ts';
-import { setupWorkflow } from './setup/workflow.ts';
-import { sprintWorkflow } from './sprint/workflow.ts';
-import { stepWorkflows } from './steps/workflow.ts';
-import { storyWorkflow } from './story/workflow.ts';
+import { chainWorkflow } from './chains/definition.ts';
+import { crucibleWorkflows } from './crucible/definition.ts';
+import { devWorkflows } from './dev/definition.ts';
+import type { Host, Services, Tools } from './kit/host.ts';
+import { setupWorkflow } from './setup/definition.ts';
+import { sprintWorkflow } from './sprint/definition.ts';
+import { stepWorkflows } from './steps/definition.ts';
+import { storyWorkflow } from './story/definition.ts';
 
 export const WORKFLOWS: readonly Workflow<unknown, Tools>[] = [
   storyWorkflow,

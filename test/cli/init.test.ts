@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { testOf } from '../support/doubling.ts';
 import { fork, report } from '../support/model/turns.ts';
 import { CONFIG, useProjects } from './terminal.ts';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { removeFolder } from '../../src/workspace/folders.ts';
+import { removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { FILES, HONEST, STORY } from '../support/doubling.ts';
 import type { Forks } from '../support/model/script.ts';
 import { type ModelStandIn, startModel } from '../support/model/server.ts';

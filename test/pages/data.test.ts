@@ -2,16 +2,16 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { Engine } from '../../src/engine/engine.ts';
 import type { Workflow } from '../../src/engine/workflow.ts';
-import { Catalogue } from '../../src/web/data/catalogue.ts';
-import { changesOf } from '../../src/web/data/changes.ts';
-import { cleaner } from '../../src/web/data/clean.ts';
-import { detailsOf, findRun } from '../../src/web/data/details.ts';
-import type { RunSource } from '../../src/web/data/source.ts';
-import { statsOf } from '../../src/web/data/stats.ts';
-import { transcriptOf } from '../../src/web/data/transcript.ts';
-import { OverviewQuery, overviewPage } from '../../src/web/html/overview.ts';
-import { runPage } from '../../src/web/html/run.ts';
-import { journalIn } from '../../src/workflows/exhibits.ts';
+import { Catalogue } from '../../src/adapters/web/data/catalogue.ts';
+import { changesOf } from '../../src/adapters/web/data/changes.ts';
+import { cleaner } from '../../src/adapters/web/data/clean.ts';
+import { detailsOf, findRun } from '../../src/adapters/web/data/details.ts';
+import type { RunSource } from '../../src/adapters/web/data/source.ts';
+import { statsOf } from '../../src/adapters/web/data/stats.ts';
+import { transcriptOf } from '../../src/adapters/web/data/transcript.ts';
+import { OverviewQuery, overviewPage } from '../../src/adapters/web/html/overview.ts';
+import { runPage } from '../../src/adapters/web/html/run.ts';
+import { journalIn } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { memory } from '../support/memory.ts';
 
 const workflowNamed = (name: string): Workflow => ({

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Hono } from 'hono';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
-import { GitHubAccounts } from '../../src/github/accounts.ts';
-import { groupOf } from '../../src/github/place.ts';
-import type { Visit } from '../../src/web/door.ts';
-import { signIn } from '../../src/web/sign-in.ts';
+import { GitHubAccounts } from '../../src/adapters/github/api/accounts.ts';
+import { groupOf } from '../../src/adapters/github/repo-ref.ts';
+import type { Visit } from '../../src/adapters/web/access-policy.ts';
+import { signIn } from '../../src/adapters/web/sign-in.ts';
 import { startGitHub } from '../support/github/server.ts';
 
 const github = await startGitHub();

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { measureBaseline, requireTestsRun } from '../../src/gates/baseline.ts';
+import { measureBaseline, requireTestsRun } from '../../src/gates/checks/baseline.ts';
 import { type Claim, openEvidence } from '../../src/gates/change.ts';
 import { runCriteria } from '../../src/gates/criteria.ts';
 import { untestedHunks } from '../../src/gates/hunks.ts';
-import { applyEdits, editsBetween } from '../../src/gates/line-edits.ts';
-import { proveRed } from '../../src/gates/red.ts';
-import { gatesTable } from '../../src/views/proof.ts';
+import { applyEdits, editsBetween } from '../../src/gates/runtime/line-edits.ts';
+import { proveRed } from '../../src/gates/red/red.ts';
+import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, REGRESSION, SUB, TOKEN } from './node.ts';
 import { baseFiles, benchOf, contractOf, newTests, OFFLINE, planOf, prove, type Sprint, VISIBLE } from './stage.ts';

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { DeadTests, measureBaseline, requireTestsRun, standingOf } from '../../src/gates/baseline.ts';
+import { DeadTests, measureBaseline, requireTestsRun, standingOf } from '../../src/gates/checks/baseline.ts';
 import { openEvidence } from '../../src/gates/change.ts';
-import { proveChecks } from '../../src/gates/checks.ts';
-import type { Claim } from '../../src/gates/claim.ts';
+import { proveChecks } from '../../src/gates/checks/checks.ts';
+import type { Claim } from '../../src/gates/proof/claim.ts';
 import { proveGreen } from '../../src/gates/green.ts';
-import { gatesTable } from '../../src/views/proof.ts';
+import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, packageJson, REGRESSION, SUB, scripts } from './node.ts';
 import { baseFiles, benchOf, type Files, newTests, OFFLINE, prove } from './stage.ts';

@@ -1,13 +1,13 @@
-import { CONFIG_PATH, parseConfig } from '../../src/domain/config.ts';
+import { CONFIG_PATH, parseConfig } from '../../src/domain/config/config.ts';
 import type { Contract } from '../../src/domain/contract.ts';
 import { classify, type Tier, type TierMetadata } from '../../src/domain/tier.ts';
 import { type Writes, whyRefused } from '../../src/domain/write-policy.ts';
-import { measureBaseline } from '../../src/gates/baseline.ts';
-import { type Bench, openCheckout, projectAt } from '../../src/gates/bench.ts';
+import { measureBaseline } from '../../src/gates/checks/baseline.ts';
+import { type Bench, openCheckout, projectAt } from '../../src/gates/runtime/context.ts';
 import { type Claim, proveChange } from '../../src/gates/change.ts';
-import { treesOf } from '../../src/gates/claim.ts';
-import type { GateResult, TestPlan, Tests } from '../../src/gates/proof.ts';
-import { proveRed } from '../../src/gates/red.ts';
+import { treesOf } from '../../src/gates/proof/claim.ts';
+import type { GateResult, TestPlan, Tests } from '../../src/gates/proof/results.ts';
+import { proveRed } from '../../src/gates/red/red.ts';
 import type { WorkspaceFixture } from '../support/workspace.ts';
 
 /** For sprints that download nothing. Node reads extra certificates at each start, which triples its start-up time. */

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { gatesNeeded, openEvidence } from '../../src/gates/change.ts';
-import type { GateName, GateResult } from '../../src/gates/proof.ts';
+import type { GateName, GateResult } from '../../src/gates/proof/results.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { type Dialect, prove, type Sprint } from './stage.ts';
 

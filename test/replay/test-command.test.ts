@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { packagesIn } from '../../src/workspace/stacks/packages.ts';
+import { packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
 import { filesOf, json } from '../support/samples/sample.ts';
 
 async function commandFor(files: Record<string, string>, tests: string[]) {

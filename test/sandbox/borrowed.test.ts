@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { Problem } from '../../src/domain/problem.ts';
 import { GITLINK } from '../../src/workspace/git/trees.ts';
-import { Repository } from '../../src/workspace/repository.ts';
+import { Repository } from '../../src/workspace/git/repository.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { NO_PREPARATION, sandboxSettings, type WorkspaceFixture } from '../support/workspace.ts';
 import { fixtureForTest, listen, sh } from './support.ts';

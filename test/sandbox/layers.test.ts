@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { FILES_FOR_A_LAYER } from '../../src/workspace/layers.ts';
+import { FILES_FOR_A_LAYER } from '../../src/workspace/checkout/layers.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { sh } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
 import { expect, test } from 'vitest';
-import { AllowList } from '../../src/workspace/sandbox/allow-list.ts';
-import { systemBundle } from '../../src/workspace/sandbox/certificates.ts';
+import { AllowList } from '../../src/workspace/sandbox/network/allow-list.ts';
+import { systemBundle } from '../../src/workspace/sandbox/network/certificates.ts';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { PROXY_PORT } from '../../src/workspace/sandbox/settings.ts';
 import { sandboxSettings } from '../support/workspace.ts';

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkoutsIn } from '../../src/workspace/folders.ts';
+import { checkoutsIn } from '../../src/workspace/checkout/folders.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { NO_PREPARATION, sandboxSettings } from '../support/workspace.ts';
 import { EVENTUALLY, fixtureForTest, sh } from './support.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { unpack } from '../../src/redis/packing.ts';
+import { unpack } from '../../src/adapters/redis/packing.ts';
 import { DOCS, QUICK } from '../support/doubling.ts';
 import { startProgram } from '../support/program.ts';
 import { useStage } from '../support/scenario.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { FILES, testOf } from '../support/doubling.ts';
 import type { Issue } from '../support/github/issue.ts';
 import { fork, report } from '../support/model/turns.ts';

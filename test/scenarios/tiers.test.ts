@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { gotchaHash } from '../../src/domain/gotchas.ts';
+import { gotchaHash } from '../../src/domain/records/gotchas.ts';
 import {
   CONTRACT,
   codeOf,

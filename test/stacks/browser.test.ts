@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { browser } from '../../src/fork/tools/browser.ts';
+import { browser } from '../../src/agent/tools/browser.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 
 const PAGE = `<title>Counter</title>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'dotenv';
 import { chromium, type Page } from 'playwright-core';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readManifest } from '../../src/github/manifest.ts';
+import { readManifest } from '../../src/adapters/github/manifest.ts';
 import { startSetup } from '../cli/setting-up.ts';
 import { CONFIG, launch, useFolders } from '../cli/terminal.ts';
 import { DOCS, FILES, HONEST, QUICK, STORY } from '../support/doubling.ts';

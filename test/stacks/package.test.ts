@@ -58,7 +58,7 @@ test('installed from the file that `npm pack` makes, it holds only what runs, an
   expect(readdirSync(installed).sort().join(' ')).toBe(
     'LICENSE README.md app.yml deploy dist node_modules package.json sprintwright.schema.json templates',
   );
-  for (const path of ['dist/trial', 'dist/.built', 'node_modules/typescript']) {
+  for (const path of ['dist/.built', 'node_modules/typescript']) {
     expect(existsSync(join(installed, path)), path).toBe(false);
   }
   await expectToWork(join(prefix, 'bin/sprintwright'));

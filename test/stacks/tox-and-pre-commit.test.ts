@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { joinDeclared } from '../../src/workspace/environment/declared.ts';
 import { toxChecks } from '../../src/workspace/environment/sources/tox.ts';
 import type { Checkout } from '../../src/workspace/ports.ts';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { ModelVariables, modelOf } from '../../src/cli/model-settings.ts';
-import { type Fork, runFork } from '../../src/fork/fork.ts';
-import { Journal } from '../../src/fork/journal.ts';
-import { implementer } from '../../src/roles/implementer.ts';
+import { ModelVariables, modelOf } from '../../src/cli/settings/model.ts';
+import { type Fork, runFork } from '../../src/agent/fork.ts';
+import { Journal } from '../../src/agent/journal.ts';
+import { implementer } from '../../src/workflows/sprint/roles/implementer.ts';
 import { type ModelStandIn, startModel } from './model/server.ts';
 import { report } from './model/turns.ts';
 import { type WorkspaceFixture, workspaceFixture } from './workspace.ts';

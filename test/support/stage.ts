@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { removeFolder } from '../../src/workspace/folders.ts';
+import { removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { type GitHubStandIn, startGitHub } from './github/server.ts';
 import { type ModelStandIn, startModel } from './model/server.ts';
 import { type Env, type Running, startProgram } from './program.ts';

@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { removeFolder } from '../../src/workspace/folders.ts';
+import { removeFolder } from '../../src/workspace/checkout/folders.ts';
 import type { Checkout, CheckoutRequest, Preparation } from '../../src/workspace/ports.ts';
-import { Repository } from '../../src/workspace/repository.ts';
+import { Repository } from '../../src/workspace/git/repository.ts';
 import { createWorkspace, type SandboxSettings } from '../../src/workspace/workspace.ts';
 import { TOOLCHAINS_DIR } from './toolchains.ts';
 

@@ -28,7 +28,7 @@ function trialOf(options: Parameters<typeof project>[0]) {
   };
   const run = (tasks: object[], ...flags: string[]) => {
     writeFileSync(join(outside, 'tasks.jsonl'), tasks.map((each) => JSON.stringify(each)).join('\r\n'));
-    return execa('node', [join(PROGRAM, '../../trial/main.js'), 'tasks.jsonl', '--out', 'out.jsonl', ...flags], {
+    return execa('node', ['--import', import.meta.resolve('tsx'), resolve('tools/trial/main.ts'), 'tasks.jsonl', '--out', 'out.jsonl', ...flags], {
       env: { ...cleanEnv(), ...env, INIT_CWD: outside },
       extendEnv: false,
       reject: false,

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { stepListener } from '../../src/workflows/activity.ts';
+import { stepListener } from '../../src/workflows/kit/agents/activity.ts';
 
 const toolsIn = (phase: string, noteActivity = vi.fn()) => ({
   run: { phase },

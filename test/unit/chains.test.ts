@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { withNotes } from '../../src/domain/memory.ts';
+import { withNotes } from '../../src/domain/records/memory.ts';
 import { faultOfTasks, mayChange, PlanTask } from '../../src/domain/tasks.ts';
-import { followsTheGates } from '../../src/state/course.ts';
-import { needsWorkReview } from '../../src/views/orchestration.ts';
-import { chainWorkflow } from '../../src/workflows/chains/workflow.ts';
-import { sprintWorkflow } from '../../src/workflows/sprint/workflow.ts';
+import { followsTheGates } from '../../src/workflows/sprint/phase-order.ts';
+import { needsWorkReview } from '../../src/workflows/chains/views/orchestration.ts';
+import { chainWorkflow } from '../../src/workflows/chains/definition.ts';
+import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 
 const task = (id, paths, ...depends_on) => PlanTask.parse({ id, task: 'Build it.', paths, depends_on });
 

@@ -7,7 +7,7 @@ import { expand } from '../../src/workspace/environment/ci/matrix.ts';
 import { versionOf } from '../../src/workspace/environment/ci/tools.ts';
 import { readWorkflows } from '../../src/workspace/environment/ci/workflows.ts';
 import { type Declared, joinDeclared } from '../../src/workspace/environment/declared.ts';
-import type { Files } from '../../src/workspace/stacks/stack.ts';
+import type { Files } from '../../src/workspace/environment/stacks/stack.ts';
 
 const CI = '.github/workflows/ci.yml';
 type Tree = Record<string, string>;

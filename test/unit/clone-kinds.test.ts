@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { messageOf } from '../../src/domain/problem.ts';
 import type { Run } from '../../src/engine/run.ts';
-import { groupOf, localHost, originAt } from '../../src/local/host.ts';
-import { findBase } from '../../src/workflows/base.ts';
-import { removeFolder } from '../../src/workspace/folders.ts';
-import { Mirrors } from '../../src/workspace/mirrors.ts';
+import { groupOf, localHost, originAt } from '../../src/adapters/local/host.ts';
+import { findBase } from '../../src/workflows/kit/base.ts';
+import { removeFolder } from '../../src/workspace/checkout/folders.ts';
+import { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import { sandboxSettings } from '../support/workspace.ts';
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'clones-')));

@@ -8,9 +8,9 @@ import {
   SprintAction,
   spell,
   WorkflowName,
-} from '../../src/domain/commands.ts';
-import { Request, startOf } from '../../src/state/source.ts';
-import { answers } from '../../src/views/answers.ts';
+} from '../../src/domain/commands/commands.ts';
+import { Request, startOf } from '../../src/workflows/kit/state/source.ts';
+import { answers } from '../../src/workflows/kit/views/answers.ts';
 
 const generate = (fields = {}) => ({ name: 'generate', text: '', ...fields });
 const escalate = (reply, text = '') => ({ name: 'escalate', reply, text });

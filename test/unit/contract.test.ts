@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { contractFrom, keepsBehaviour, Proposal, proposalFrom, whyNotCovered } from '../../src/domain/contract.ts';
-import { contractOf, ticketFrom } from '../../src/domain/ticket.ts';
+import { contractOf, ticketFrom } from '../../src/domain/records/ticket.ts';
 
 const items = ['Has a button', 'Follows the filter', 'Uses a dot'];
 const proposal = {

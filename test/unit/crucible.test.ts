@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { activeEntries, Entry, entriesOf, readMemory } from '../../src/domain/crucible/memory.ts';
-import { newEntry, withLearned } from '../../src/domain/crucible/rewrite.ts';
-import { bestOf, contributionOf, figure, passes, shortOf, targetsOf } from '../../src/domain/crucible/scores.ts';
-import { readSetup, writeSetup } from '../../src/domain/crucible/setup.ts';
+import { activeEntries, Entry, entriesOf, readMemory } from '../../src/workflows/crucible/files/memory.ts';
+import { newEntry, withLearned } from '../../src/workflows/crucible/files/rewrite.ts';
+import { bestOf, contributionOf, figure, passes, shortOf, targetsOf } from '../../src/workflows/crucible/scores.ts';
+import { readSetup, writeSetup } from '../../src/workflows/crucible/files/setup.ts';
 import { Problem } from '../../src/domain/problem.ts';
 import { memoryOf, waitingFiles } from '../../src/workflows/crucible/memory.ts';
 import { caseText } from '../support/crucible.ts';

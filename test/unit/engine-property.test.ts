@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readCommand } from '../../src/domain/commands.ts';
-import { Config } from '../../src/domain/config.ts';
+import { readCommand } from '../../src/domain/commands/commands.ts';
+import { Config } from '../../src/domain/config/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { decideTier } from '../../src/domain/tier.ts';
-import { Sprint } from '../../src/state/sprint.ts';
-import { StoryRun } from '../../src/state/story.ts';
+import { Sprint } from '../../src/workflows/sprint/state.ts';
+import { StoryRun } from '../../src/workflows/story/state.ts';
 import { createEngine } from '../../src/workflows/all.ts';
 import { route } from '../../src/workflows/sprint/route.ts';
 import { CONTRACT, failing, PASS } from '../support/doubling.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { Engine } from '../../src/engine/engine.ts';
-import { drive, NO_QUEUE } from '../../src/local/loop.ts';
+import { drive, NO_QUEUE } from '../../src/adapters/local/loop.ts';
 import { memory } from '../support/memory.ts';
 
 const State = z.object({ notes: z.array(z.string()).default([]), end: z.string().optional() });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { readDeclared } from '../../src/workspace/environment/read.ts';
 import { projectOf } from '../../src/workspace/project.ts';
 import { filesOf, json } from '../support/samples/sample.ts';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { evidenceOf } from '../../src/gates/evidence.ts';
-import { namesOf } from '../../src/gates/tally.ts';
-import { testResults } from '../../src/workspace/stacks/results.ts';
+import { evidenceOf } from '../../src/gates/runtime/evidence.ts';
+import { namesOf } from '../../src/gates/runtime/tally.ts';
+import { testResults } from '../../src/workspace/environment/test-results/results.ts';
 
 test('evidence keeps the first two frames of each stack, so that its message is shown', async () => {
   const stack = (message, count) => [message, ...Array.from({ length: count }, (_, n) => `    at f (a.js:${n}:1)`)];

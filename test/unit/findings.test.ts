@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { findingsIn } from '../../src/gates/findings.ts';
-import { casesIn } from '../../src/workspace/stacks/runners/junit.ts';
+import { findingsIn } from '../../src/gates/checks/findings.ts';
+import { casesIn } from '../../src/workspace/environment/runners/junit.ts';
 
 const PATHS = ['src/a.js', 'src/my b.js', 'web/c.ts', 'd.py', 'src/e.rs', 'F.java', 'download'];
 const found = (output: string, cwd = '.'): string[] => findingsIn(output, PATHS, cwd).map(({ text }) => text);

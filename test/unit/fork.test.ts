@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { cut } from '../../src/domain/text.ts';
-import { ForkFailure } from '../../src/fork/failure.ts';
-import { reviewer } from '../../src/roles/reviewer.ts';
+import { cut } from '../../src/domain/text/text.ts';
+import { ForkFailure } from '../../src/agent/failure.ts';
+import { reviewer } from '../../src/workflows/sprint/roles/reviewer.ts';
 import { PASS, PIXEL } from '../support/doubling.ts';
 import { DONE, errorWith, forkBench } from '../support/fork.ts';
 import { after, bash, blocked, edit, fork, read, report, write } from '../support/model/turns.ts';

@@ -1,11 +1,11 @@
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
-import { App } from '../../src/github/app.ts';
-import { createComment, editComment, findComment, sayOnce } from '../../src/github/comments.ts';
-import { clientOf, ensureIssue } from '../../src/github/own-issue.ts';
-import { ensureReview } from '../../src/github/own-review.ts';
-import { ensurePullRequest } from '../../src/github/pulls.ts';
-import { readIssue } from '../../src/github/source.ts';
+import { App } from '../../src/adapters/github/api/app.ts';
+import { createComment, editComment, findComment, sayOnce } from '../../src/adapters/github/api/comments.ts';
+import { clientOf, ensureIssue } from '../../src/adapters/github/publish/own-issue.ts';
+import { ensureReview } from '../../src/adapters/github/publish/own-review.ts';
+import { ensurePullRequest } from '../../src/adapters/github/api/pulls.ts';
+import { readIssue } from '../../src/adapters/github/source.ts';
 import { startGitHub } from '../support/github/server.ts';
 
 const github = await startGitHub();

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { appendToArchive, gotchaHash, mostHit, readGotchas, recordLessons } from '../../src/domain/gotchas.ts';
+import { appendToArchive, gotchaHash, mostHit, readGotchas, recordLessons } from '../../src/domain/records/gotchas.ts';
 
 const text = readFileSync('test/cases/agent-core/gotchas/project.md', 'utf8');
 const redis = { event: 'Tests need Redis', action: 'Start Redis first' };

@@ -3,7 +3,7 @@ import { HOSTILE } from '../support/hostile.ts';
 
 const read = (name) => HOSTILE[name].read(HOSTILE[name].textOf(HOSTILE[name].count));
 
-// How their time grows is measured by bench/parsers.ts.
+// How their time grows is measured by tools/bench/parsers.ts.
 test.for([
   ['a Story with piled accents', [1]],
   ['commands after an open backtick', { command: { name: 'sprint', action: 'stop', text: '`' } }],

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { GOTCHAS_PATH, readGotchas } from '../../src/domain/gotchas.ts';
-import { MEMORY_PATH } from '../../src/domain/memory.ts';
+import { GOTCHAS_PATH, readGotchas } from '../../src/domain/records/gotchas.ts';
+import { MEMORY_PATH } from '../../src/domain/records/memory.ts';
 import { runKey } from '../../src/engine/run.ts';
-import { FileStore } from '../../src/local/file-store.ts';
-import { keysOf, lessonFiles, lessonsAt } from '../../src/workflows/gotchas.ts';
-import { theirPartOf } from '../../src/workflows/sprint/take-up.ts';
-import { mergeTrees } from '../../src/workspace/merge.ts';
+import { FileStore } from '../../src/adapters/local/file-store.ts';
+import { keysOf, lessonFiles, lessonsAt } from '../../src/workflows/kit/shipping/gotchas.ts';
+import { theirPartOf } from '../../src/workflows/sprint/phases/take-up.ts';
+import { mergeTrees } from '../../src/workspace/git/merge.ts';
 import { workspaceFixture } from '../support/workspace.ts';
 
 const PLUGINS = readFileSync('test/cases/agent-core/gotchas/project.md', 'utf8');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { savedOver } from '../../src/domain/line-ends.ts';
+import { savedOver } from '../../src/domain/text/line-ends.ts';
 
 const Line = fc.record({ text: fc.constantFrom('', '}', 'a', 'b', 'c', 'é'), end: fc.constantFrom('\n', '\r\n') });
 const File = fc.record({ mark: fc.constantFrom('', '\uFEFF'), lines: fc.array(Line, { minLength: 1 }), at: fc.nat() });

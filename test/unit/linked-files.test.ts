@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
-import { GOTCHAS_PATH } from '../../src/domain/gotchas.ts';
-import { projectAt } from '../../src/gates/bench.ts';
-import { implementer } from '../../src/roles/implementer.ts';
-import { lessonsAt } from '../../src/workflows/gotchas.ts';
-import { withOwnFiles } from '../../src/workflows/own-files.ts';
-import { repositoryBrief } from '../../src/workflows/repository-brief.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
+import { GOTCHAS_PATH } from '../../src/domain/records/gotchas.ts';
+import { projectAt } from '../../src/gates/runtime/context.ts';
+import { implementer } from '../../src/workflows/sprint/roles/implementer.ts';
+import { lessonsAt } from '../../src/workflows/kit/shipping/gotchas.ts';
+import { withOwnFiles } from '../../src/workflows/kit/shipping/own-files.ts';
+import { repositoryBrief } from '../../src/workflows/kit/agents/repository-brief.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 
 let fixture: WorkspaceFixture;

@@ -3,8 +3,8 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { describe, expect, it } from 'vitest';
-import { fit as fitTo } from '../../src/views/fit.ts';
-import { bullets, code, details, fence, plain, prose, table, text } from '../../src/views/markdown.ts';
+import { fit as fitTo } from '../../src/markdown/fit.ts';
+import { bullets, code, details, fence, plain, prose, table, text } from '../../src/markdown/markdown.ts';
 
 const PARTS = [
   ...['\n', '\n\n', '\r', '\u2028', ' ', '    ', '\t', 'a', '1. ', '😀', '\ud83d', '\u200B', '\u001B[31m'],

@@ -7,8 +7,8 @@ import { join, resolve } from 'node:path';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { execa } from 'execa';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { checkModelExtras } from '../../src/cli/model-settings.ts';
-import { ForkFailure } from '../../src/fork/failure.ts';
+import { checkModelExtras } from '../../src/cli/settings/model.ts';
+import { ForkFailure } from '../../src/agent/failure.ts';
 import { PIXEL } from '../support/doubling.ts';
 import { DONE, errorWith, forkBench } from '../support/fork.ts';
 import { mcpServer } from '../support/mcp-server.mjs';
@@ -88,7 +88,7 @@ describe('a server that is a program', () => {
 
   test('ends when the process that started it is killed', async () => {
     const { server, started, allEnded } = program();
-    const link = resolve(import.meta.dirname, '../../src/fork/mcp/link.ts');
+    const link = resolve(import.meta.dirname, '../../src/agent/mcp/link.ts');
     const code = `import('${link}').then(({ linkTo }) => linkTo(${JSON.stringify(server)}))`;
     const worker = execa(process.execPath, ['--import', 'tsx', '-e', code], { reject: false, timeout: 60_000 });
     await expect.poll(started, { timeout: 60_000 }).toHaveLength(2);

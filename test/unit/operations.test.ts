@@ -4,8 +4,8 @@ import { createLog, logging } from '../../src/cli/log.ts';
 import { Problem } from '../../src/domain/problem.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { dropOldRuns, wasDropped } from '../../src/engine/retention.ts';
-import { apiUrlOf, webUrlOf } from '../../src/github/addresses.ts';
-import { FileStore } from '../../src/local/file-store.ts';
+import { apiUrlOf, webUrlOf } from '../../src/adapters/github/api/addresses.ts';
+import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { useFolders } from '../cli/terminal.ts';
 
 const folder = useFolders();

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { storyLinkIn } from '../../src/domain/issue-links.ts';
-import { withOwnLines } from '../../src/views/own-lines.ts';
+import { withOwnLines } from '../../src/markdown/own-lines.ts';
 
 const PARAGRAPHS = ['One', 'Two\nThree', 'Two', '```\nTwo\n\n\nFour\n```', '<details>', '</details>', '- [ ] Box'];
 const ours = fc.array(fc.constantFrom(...PARAGRAPHS), { minLength: 1 }).map((parts) => parts.join('\n\n'));

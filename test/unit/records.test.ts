@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CommitType, contractFrom } from '../../src/domain/contract.ts';
-import { branchName, formatId, highestId } from '../../src/domain/ids.ts';
+import { branchName, formatId, highestId } from '../../src/domain/records/ids.ts';
 import { Problem } from '../../src/domain/problem.ts';
-import { writeRecord } from '../../src/domain/records.ts';
-import { readSprintRecord, sprintPath } from '../../src/domain/sprint-record.ts';
-import { contractOf, readTicket, Ticket, ticketFrom, ticketPath } from '../../src/domain/ticket.ts';
+import { writeRecord } from '../../src/domain/records/records.ts';
+import { readSprintRecord, sprintPath } from '../../src/domain/records/sprint-record.ts';
+import { contractOf, readTicket, Ticket, ticketFrom, ticketPath } from '../../src/domain/records/ticket.ts';
 
 const fileAt = (path) => readFileSync(`test/cases/${path.slice(1)}`, 'utf8');
 const ticket = (id) => readTicket(fileAt(ticketPath(id)), ticketPath(id));

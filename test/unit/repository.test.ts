@@ -10,7 +10,7 @@ import { Problem } from '../../src/domain/problem.ts';
 import { Listing } from '../../src/workspace/git/listing.ts';
 import { decodePath, encodePath } from '../../src/workspace/git/path-bytes.ts';
 import { withIndexOf } from '../../src/workspace/git/trees.ts';
-import { Repository } from '../../src/workspace/repository.ts';
+import { Repository } from '../../src/workspace/git/repository.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 
 let fixture: WorkspaceFixture;

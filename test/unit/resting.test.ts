@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Readings } from '../../src/engine/readings.ts';
 import { isAtRest } from '../../src/engine/rest.ts';
-import { Queues } from '../../src/redis/queues.ts';
-import { RedisStore } from '../../src/redis/redis-store.ts';
-import { journalIn } from '../../src/workflows/exhibits.ts';
+import { Queues } from '../../src/adapters/redis/queues.ts';
+import { RedisStore } from '../../src/adapters/redis/redis-store.ts';
+import { journalIn } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { startRedis, type TestRedis } from '../support/cluster/redis.ts';
 import { load } from '../upgrade/fixtures.ts';
 

@@ -2,7 +2,7 @@ import { createHash, generateKeyPairSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { findSecrets, redact } from '../../src/domain/secrets.ts';
-import { text } from '../../src/views/markdown.ts';
+import { text } from '../../src/markdown/markdown.ts';
 
 // Built here, so that this file holds nothing that a scanner would report.
 const noise = (length) =>

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { packagesIn } from '../../src/workspace/stacks/packages.ts';
+import { packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
 import { filesOf, json } from '../support/samples/sample.ts';
 
 type Tree = Record<string, string>;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { ranNoTests, whyItFailed } from '../../src/workspace/stacks/failures.ts';
-import { testCounts, testResults } from '../../src/workspace/stacks/results.ts';
+import { ranNoTests, whyItFailed } from '../../src/workspace/environment/test-results/failures.ts';
+import { testCounts, testResults } from '../../src/workspace/environment/test-results/results.ts';
 
 const FIXTURES = new URL('../fixtures/runner-output/', import.meta.url);
 const NAMES = readdirSync(FIXTURES, { recursive: true, encoding: 'utf8' })

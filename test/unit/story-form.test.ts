@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { readStories } from '../../src/domain/story.ts';
+import { readStories } from '../../src/domain/story/story.ts';
 
 const form = parse(readFileSync(new URL('../../templates/story.yml', import.meta.url), 'utf8'));
 

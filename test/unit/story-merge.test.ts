@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { StoryRun } from '../../src/state/story.ts';
-import { afterSprint } from '../../src/workflows/story/advance.ts';
-import { storyWorkflow } from '../../src/workflows/story/workflow.ts';
+import { StoryRun } from '../../src/workflows/story/state.ts';
+import { afterSprint } from '../../src/workflows/story/phases/advance.ts';
+import { storyWorkflow } from '../../src/workflows/story/definition.ts';
 import { load, runsIn } from '../upgrade/fixtures.ts';
 
 test.for(['sprint-v1/in-review', 'chain-v1/code-review'])(

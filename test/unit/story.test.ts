@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { Problem } from '../../src/domain/problem.ts';
-import { readStories, Story, splitStoryFile, tickItem } from '../../src/domain/story.ts';
+import { readStories, Story, splitStoryFile, tickItem } from '../../src/domain/story/story.ts';
 
 const caseText = (name) => readFileSync(`test/cases/stories/${name}`, 'utf8');
 const expected = JSON.parse(caseText('expected.json'));

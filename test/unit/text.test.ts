@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { nearest } from '../../src/domain/nearest.ts';
-import { cut, cutMiddle, lastLines, oneLine, wellFormed } from '../../src/domain/text.ts';
+import { nearest } from '../../src/domain/text/nearest.ts';
+import { cut, cutMiddle, lastLines, oneLine, wellFormed } from '../../src/domain/text/text.ts';
 
 it('cuts between whole characters and says so', () => {
   expect(cut('short', 5)).toBe('short');

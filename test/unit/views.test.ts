@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
-import { deliveredBy } from '../../src/state/evidence.ts';
-import { sprintReplies } from '../../src/state/replies.ts';
-import { Sprint } from '../../src/state/sprint.ts';
-import { contractComment } from '../../src/views/contract.ts';
-import { sprintHandoff } from '../../src/views/handoff.ts';
-import { progressComment } from '../../src/views/progress.ts';
-import { pullRequestBody, pullRequestTitle } from '../../src/views/pull-request.ts';
-import { filledTemplate } from '../../src/views/template.ts';
+import { deliveredBy } from '../../src/workflows/sprint/evidence.ts';
+import { sprintReplies } from '../../src/workflows/kit/state/replies.ts';
+import { Sprint } from '../../src/workflows/sprint/state.ts';
+import { contractComment } from '../../src/workflows/sprint/views/contract.ts';
+import { sprintHandoff } from '../../src/workflows/kit/views/handoff.ts';
+import { progressComment } from '../../src/workflows/kit/views/progress.ts';
+import { pullRequestBody, pullRequestTitle } from '../../src/workflows/sprint/views/pull-request.ts';
+import { filledTemplate } from '../../src/markdown/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
 import { CONTRACT, failing } from '../support/doubling.ts';
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Run } from '../../src/engine/run.ts';
 import { versionOf, type Workflow } from '../../src/engine/workflow.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
-import { sprintWorkflow } from '../../src/workflows/sprint/workflow.ts';
+import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 
 const FOLDER = join(import.meta.dirname, 'fixtures');
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { migrate } from '../../src/engine/migrate.ts';
-import { view } from '../../src/views/view.ts';
+import { view } from '../../src/workflows/view.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
 import { load, NEEDED, runsIn, storedNames } from './fixtures.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
-import { entriesOf } from '../../src/domain/crucible/memory.ts';
-import { readSetup } from '../../src/domain/crucible/setup.ts';
+import { entriesOf } from '../../src/workflows/crucible/files/memory.ts';
+import { readSetup } from '../../src/workflows/crucible/files/setup.ts';
 import { CRUCIBLE, caseText, objecting, SETUP, scoresOf, scoring, sectionOf } from '../support/crucible.ts';
 import { QUICK } from '../support/doubling.ts';
 import { bash, blocked, fork, report, write } from '../support/model/turns.ts';

@@ -1,19 +1,19 @@
 import { stat } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { redactAtOnce } from '../../domain/secrets.ts';
-import { App } from '../../github/app.ts';
+import { App } from '../../adapters/github/api/app.ts';
 import {
   checkEvents,
   checkInstallations,
   checkKey,
   checkPermissions,
   checkWebhook,
-} from '../../github/registration.ts';
-import { appSettingsOf } from '../credentials.ts';
-import { startServer } from '../http-server.ts';
+} from '../../adapters/github/registration.ts';
+import { appSettingsOf } from '../settings/credentials.ts';
+import { startServer } from '../../server/http-server.ts';
 import { createLog } from '../log.ts';
-import { checkModel, checkModelExtras } from '../model-settings.ts';
-import { ALIVE } from '../monitoring.ts';
+import { checkModel, checkModelExtras } from '../settings/model.ts';
+import { ALIVE } from '../../server/monitoring.ts';
 import {
   type Environment,
   loadDotEnv,
@@ -21,7 +21,7 @@ import {
   readLocalEnvironment,
   secretsOf,
   signingKeyOf,
-} from '../settings.ts';
+} from '../settings/settings.ts';
 import { type Check, examine, examineAll, type Finding } from './finding.ts';
 import { checkRedis, machineChecks } from './machine.ts';
 

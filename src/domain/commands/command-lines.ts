@@ -1,6 +1,6 @@
-import { blockByLine } from '../markdown-blocks.ts';
-import { halfWidth } from '../text.ts';
-import { visibleText } from '../visible-text.ts';
+import { blockByLine } from '../text/markdown-blocks.ts';
+import { halfWidth } from '../text/text.ts';
+import { visibleText } from '../text/visible-text.ts';
 
 /** A name that goes on as a path or a file name, such as `/dev/null`, is no command. */
 const COMMAND = /^ {0,3}\/([a-z][\w-]{0,40})(?:[.,:!、。]?(?=\s|$)|(?=[–—]))/i;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { isBranchName } from '../ids.ts';
-import { blockByLine } from '../markdown-blocks.ts';
-import { typosBetween } from '../nearest.ts';
+import { isBranchName } from '../records/ids.ts';
+import { blockByLine } from '../text/markdown-blocks.ts';
+import { typosBetween } from '../text/nearest.ts';
 import { Problem } from '../problem.ts';
-import { halfWidth, inCode } from '../text.ts';
+import { halfWidth, inCode } from '../text/text.ts';
 import { Tier } from '../tier.ts';
 import { withHyphens } from './mistakes.ts';
 import { targetIn } from './target.ts';

@@ -1,6 +1,6 @@
-import { nearest } from '../nearest.ts';
+import { nearest } from '../text/nearest.ts';
 import { Problem } from '../problem.ts';
-import { inCode } from '../text.ts';
+import { inCode } from '../text/text.ts';
 
 export const withHyphens = (text: string): string => text.replace(/[\p{Pd}−ー_]/gu, '-');
 

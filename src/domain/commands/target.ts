@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { formatId } from '../ids.ts';
-import { halfWidth } from '../text.ts';
+import { formatId } from '../records/ids.ts';
+import { halfWidth } from '../text/text.ts';
 import { withHyphens } from './mistakes.ts';
 
 export const Target = z.object({ kind: z.enum(['story', 'ticket']), id: z.string() });

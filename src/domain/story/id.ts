@@ -1,4 +1,4 @@
-import { halfWidth } from '../text.ts';
+import { halfWidth } from '../text/text.ts';
 
 /** For expressions that ignore letter case. */
 export const STORY_ID = String.raw`S[-‐‑–−]\d{1,6}[a-z]?`;

@@ -1,4 +1,4 @@
-import { halfWidth, oneLine } from '../text.ts';
+import { halfWidth, oneLine } from '../text/text.ts';
 import type { Line } from './lines.ts';
 import { isPlaceholder } from './placeholders.ts';
 import { sectionsOn, type Topic } from './sections.ts';

@@ -1,5 +1,5 @@
-import { type Block, blockByLine } from '../markdown-blocks.ts';
-import { halfWidth, plainSpaces } from '../text.ts';
+import { type Block, blockByLine } from '../text/markdown-blocks.ts';
+import { halfWidth, plainSpaces } from '../text/text.ts';
 
 /**
  * A line of a Story. Lists are read from indentation rather than from Markdown's rules, which would take

@@ -1,4 +1,4 @@
-import { halfWidth } from '../text.ts';
+import { halfWidth } from '../text/text.ts';
 
 const NO_ANSWER =
   /^(?:no response|n\/a|none|tbd|tba|todo|to be (?:defined|determined)|etc|x{3,}|なし|未定|lorem ipsum(?: dolor(?: sit(?: amet(?:,? consectetur.*)?)?)?)?)$/;

@@ -1,4 +1,4 @@
-import { halfWidth } from '../text.ts';
+import { halfWidth } from '../text/text.ts';
 import type { Line } from './lines.ts';
 
 /** What a section that we know is about. */

@@ -1,5 +1,5 @@
 import { Problem } from '../problem.ts';
-import { halfWidth } from '../text.ts';
+import { halfWidth } from '../text/text.ts';
 import { STORY_ID, splitTitle, storyId } from './id.ts';
 import { entriesOf } from './items.ts';
 import type { Line } from './lines.ts';

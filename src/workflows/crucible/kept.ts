@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { Learned } from '../../domain/crucible/rewrite.ts';
-import { ticketPath } from '../../domain/ticket.ts';
+import { Learned } from './files/rewrite.ts';
+import { ticketPath } from '../../domain/records/ticket.ts';
 import { update } from '../../engine/update.ts';
-import type { Work } from '../../state/work.ts';
-import type { WorkTools } from '../phase.ts';
+import type { Work } from '../kit/state/work.ts';
+import type { WorkTools } from '../kit/phase.ts';
 
 /** What one issue or Story file keeps between its runs, until a merge puts it in the repository. */
 const Kept = z

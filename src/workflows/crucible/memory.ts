@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from '../../domain/crucible/memory.ts';
-import { asWaiting, signed, Waiting, withLearned } from '../../domain/crucible/rewrite.ts';
-import { SETUP_PATH } from '../../domain/crucible/setup.ts';
-import { readRecord, writeRecord } from '../../domain/records.ts';
-import { section } from '../../roles/brief.ts';
-import type { Crucible } from '../../state/crucible.ts';
-import { known } from '../../state/work.ts';
-import type { WorkTools } from '../phase.ts';
-import { type Found, recordsIn } from '../records.ts';
+import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from './files/memory.ts';
+import { asWaiting, signed, Waiting, withLearned } from './files/rewrite.ts';
+import { SETUP_PATH } from './files/setup.ts';
+import { readRecord, writeRecord } from '../../domain/records/records.ts';
+import { section } from '../kit/agents/section.ts';
+import type { Crucible } from './state.ts';
+import { known } from '../kit/state/work.ts';
+import type { WorkTools } from '../kit/phase.ts';
+import { type Found, recordsIn } from '../kit/shipping/records.ts';
 
 const MAX_SHOWN = 30;
 

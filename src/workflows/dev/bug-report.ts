@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
-import type { Dev } from '../../state/dev.ts';
-import { bugIssue, type Fault, filedBug, unfiledBug } from '../../views/dev-notices.ts';
-import type { Tools } from '../host.ts';
+import type { Dev } from './state.ts';
+import { bugIssue, type Fault, filedBug, unfiledBug } from './views/notices.ts';
+import type { Tools } from '../kit/host.ts';
 import { taskOf } from './request.ts';
 
 /** Numbers, ids and quoted values differ between two cases of one cause. */

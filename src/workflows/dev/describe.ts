@@ -1,6 +1,6 @@
-import { cutMiddle } from '../../domain/text.ts';
-import { section } from '../../roles/brief.ts';
-import { type Dispatch, type Result, successId } from '../../state/dev.ts';
+import { cutMiddle } from '../../domain/text/text.ts';
+import { section } from '../kit/agents/section.ts';
+import { type Dispatch, type Result, successId } from './state.ts';
 
 const MAX_RESULT_CHARS = 12_000;
 

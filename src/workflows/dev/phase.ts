@@ -1,10 +1,10 @@
 import { asWhole } from '../../engine/family.ts';
 import type { Phase, Step } from '../../engine/workflow.ts';
-import type { Dev } from '../../state/dev.ts';
-import type { Sprint } from '../../state/sprint.ts';
-import { runsOfTree } from '../budget.ts';
-import type { Tools } from '../host.ts';
-import { around } from '../phase.ts';
+import type { Dev } from './state.ts';
+import type { Sprint } from '../sprint/state.ts';
+import { runsOfTree } from '../kit/limits/budget.ts';
+import type { Tools } from '../kit/host.ts';
+import { around } from '../kit/phase.ts';
 import { type SprintTools, work } from '../sprint/work.ts';
 
 export type DevPhase = Phase<Dev, Tools>;

@@ -1,5 +1,5 @@
-import type { Kind } from '../../roles/dev/classifier.ts';
-import type { Dev } from '../../state/dev.ts';
+import type { Kind } from './roles/classifier.ts';
+import type { Dev } from './state.ts';
 
 /** With no words after the command, the issue is the request. */
 export const taskOf = (work: Dev): string => work.dev.task ?? (work.request.text || work.story.title);

@@ -1,13 +1,13 @@
-import { CONFIG_PATH } from '../../domain/config.ts';
+import { CONFIG_PATH } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import { scanSecrets } from '../../gates/secrets.ts';
-import type { Setup } from '../../state/setup.ts';
-import { known } from '../../state/work.ts';
-import { setupTitle } from '../../views/setup.ts';
-import { mergeTrees } from '../../workspace/merge.ts';
-import type { Repository } from '../../workspace/repository.ts';
-import type { WorkTools } from '../phase.ts';
-import { timestamp } from '../records.ts';
+import type { Setup } from './state.ts';
+import { known } from '../kit/state/work.ts';
+import { setupTitle } from './view.ts';
+import { mergeTrees } from '../../workspace/git/merge.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import type { WorkTools } from '../kit/phase.ts';
+import { timestamp } from '../kit/shipping/records.ts';
 
 /** It names the file's content and not the commit's author, since an amended commit keeps its author and message. */
 const TRAILER = 'Generated-Config';

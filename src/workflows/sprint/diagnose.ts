@@ -1,13 +1,13 @@
 import type { Finding } from '../../domain/verdict.ts';
-import { section } from '../../roles/brief.ts';
-import { testDiagnostician } from '../../roles/test-diagnostician.ts';
-import { planFrom } from '../../roles/tester.ts';
-import type { Sprint } from '../../state/sprint.ts';
-import { known } from '../../state/work.ts';
-import { describeGates, describePlan } from '../describe.ts';
-import { withDropped } from '../phase.ts';
+import { section } from '../kit/agents/section.ts';
+import { testDiagnostician } from './roles/test-diagnostician.ts';
+import { planFrom } from './roles/tester.ts';
+import type { Sprint } from './state.ts';
+import { known } from '../kit/state/work.ts';
+import { describeGates, describePlan } from '../kit/agents/describe.ts';
+import { withDropped } from '../kit/phase.ts';
 import { censorFor, whyNotHeldOut } from './held-out.ts';
-import { withRed, withTests } from './red-test.ts';
+import { withRed, withTests } from './phases/red-test.ts';
 import type { SprintTools } from './work.ts';
 
 export interface Diagnosis {

@@ -1,10 +1,10 @@
-import { testsIn } from '../../gates/claim.ts';
-import { codes } from '../../gates/words.ts';
-import { type Sprint, seenTestsOf } from '../../state/sprint.ts';
-import { known, treeOf } from '../../state/work.ts';
-import type { Repository } from '../../workspace/repository.ts';
-import { describeContract } from '../describe.ts';
-import { withoutGiveaways } from './giveaways.ts';
+import { testsIn } from '../../gates/proof/claim.ts';
+import { codes } from '../../gates/runtime/words.ts';
+import { type Sprint, seenTestsOf } from './state.ts';
+import { known, treeOf } from '../kit/state/work.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { describeContract } from '../kit/agents/describe.ts';
+import { withoutGiveaways } from './redact-held-out.ts';
 
 /** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
 function secretPaths({ plan }: Sprint): string[] {

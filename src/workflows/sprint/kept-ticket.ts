@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { Contract } from '../../domain/contract.ts';
 import { update } from '../../engine/update.ts';
-import { Offer, Sprint } from '../../state/sprint.ts';
-import { known } from '../../state/work.ts';
-import type { Tools } from '../host.ts';
-import { Ids } from '../ids.ts';
+import { Offer, Sprint } from './state.ts';
+import { known } from '../kit/state/work.ts';
+import type { Tools } from '../kit/host.ts';
+import { Ids } from '../kit/shipping/ids.ts';
 
 export const Kept = z
   .object({

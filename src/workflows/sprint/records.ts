@@ -1,15 +1,15 @@
-import { writeRecord } from '../../domain/records.ts';
-import { type SprintRecord, sprintPath } from '../../domain/sprint-record.ts';
-import { type TicketStatus, ticketPath } from '../../domain/ticket.ts';
+import { writeRecord } from '../../domain/records/records.ts';
+import { type SprintRecord, sprintPath } from '../../domain/records/sprint-record.ts';
+import { type TicketStatus, ticketPath } from '../../domain/records/ticket.ts';
 import { spentOn } from '../../domain/usage.ts';
-import type { ProofRecord } from '../../gates/record.ts';
-import { deliveredBy } from '../../state/evidence.ts';
-import type { Sprint } from '../../state/sprint.ts';
-import { known, roundsOf } from '../../state/work.ts';
-import { keysOf, lessonFiles } from '../gotchas.ts';
-import { withOwnFiles } from '../own-files.ts';
-import { pushTree } from '../push.ts';
-import { ticketOf, timestamp } from '../records.ts';
+import type { ProofRecord } from '../../gates/proof/record.ts';
+import { deliveredBy } from './evidence.ts';
+import type { Sprint } from './state.ts';
+import { known, roundsOf } from '../kit/state/work.ts';
+import { keysOf, lessonFiles } from '../kit/shipping/gotchas.ts';
+import { withOwnFiles } from '../kit/shipping/own-files.ts';
+import { pushTree } from '../kit/shipping/push.ts';
+import { ticketOf, timestamp } from '../kit/shipping/records.ts';
 import type { SprintTools } from './work.ts';
 
 /**

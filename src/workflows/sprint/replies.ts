@@ -1,15 +1,15 @@
 import { contractFrom, Proposal } from '../../domain/contract.ts';
 import { Problem } from '../../domain/problem.ts';
-import { readSettings } from '../../domain/yaml-settings.ts';
+import { readSettings } from '../../domain/config/yaml-settings.ts';
 import type { Hearing } from '../../engine/workflow.ts';
-import { verifyPhase } from '../../state/course.ts';
-import { sprintReplies } from '../../state/replies.ts';
-import { Sprint } from '../../state/sprint.ts';
-import { describedAs } from '../../state/work.ts';
-import { answers } from '../../views/answers.ts';
-import { advised, type Effects, escalationEffects, waitFor } from '../asking.ts';
-import { describeContract, describeVerdict } from '../describe.ts';
-import { whyNotProposed } from './contract.ts';
+import { verifyPhase } from './phase-order.ts';
+import { sprintReplies } from '../kit/state/replies.ts';
+import { Sprint } from './state.ts';
+import { describedAs } from '../kit/state/work.ts';
+import { answers } from '../kit/views/answers.ts';
+import { advised, type Effects, escalationEffects, waitFor } from '../kit/asking.ts';
+import { describeContract, describeVerdict } from '../kit/agents/describe.ts';
+import { whyNotProposed } from './phases/contract.ts';
 import { beginForks } from './route.ts';
 
 type Heard = Hearing<Sprint>;

@@ -1,7 +1,7 @@
 import type { Step } from '../../engine/workflow.ts';
-import { codePhase, courseOf, loopOf, openingOf } from '../../state/course.ts';
-import { type Sprint, withTestsSeen } from '../../state/sprint.ts';
-import { escalate, loopOn, type Result, record } from '../loop.ts';
+import { codePhase, courseOf, loopOf, openingOf } from './phase-order.ts';
+import { type Sprint, withTestsSeen } from './state.ts';
+import { escalate, loopOn, type Result, record } from '../kit/loop.ts';
 
 function phaseAfter(sprint: Sprint, phase: string): string {
   const course = [...openingOf(sprint), 'tier', ...courseOf(sprint)];

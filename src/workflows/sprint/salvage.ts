@@ -1,13 +1,13 @@
 import { mayChange, type PlanTask } from '../../domain/tasks.ts';
-import { bugDebugger } from '../../roles/chains/debugger.ts';
-import { generator } from '../../roles/chains/generator.ts';
-import { implementer } from '../../roles/implementer.ts';
-import type { Role } from '../../roles/role.ts';
-import { tester } from '../../roles/tester.ts';
-import { ticketExecutor } from '../../roles/ticket-executor.ts';
-import type { Sprint } from '../../state/sprint.ts';
-import { changesOf, filesLeftBy } from '../fork-role.ts';
-import { withChanges } from '../phase.ts';
+import { bugDebugger } from '../chains/roles/debugger.ts';
+import { generator } from '../chains/roles/generator.ts';
+import { implementer } from './roles/implementer.ts';
+import type { Role } from '../../agent/role.ts';
+import { tester } from './roles/tester.ts';
+import { ticketExecutor } from './roles/ticket-executor.ts';
+import type { Sprint } from './state.ts';
+import { changesOf, filesLeftBy } from '../kit/agents/fork-role.ts';
+import { withChanges } from '../kit/phase.ts';
 import { visibleTree } from './held-out.ts';
 import type { SprintTools } from './work.ts';
 

@@ -1,12 +1,12 @@
 import type { Phase, Step } from '../../engine/workflow.ts';
-import { section } from '../../roles/brief.ts';
-import type { Role } from '../../roles/role.ts';
-import type { Sprint } from '../../state/sprint.ts';
-import { treeOf } from '../../state/work.ts';
-import type { Forked } from '../fork-role.ts';
-import type { Tools } from '../host.ts';
-import { type Task, type WorkTools, working, workTools } from '../phase.ts';
-import { gather } from '../trees.ts';
+import { section } from '../kit/agents/section.ts';
+import type { Role } from '../../agent/role.ts';
+import type { Sprint } from './state.ts';
+import { treeOf } from '../kit/state/work.ts';
+import type { Forked } from '../kit/agents/fork-role.ts';
+import type { Tools } from '../kit/host.ts';
+import { type Task, type WorkTools, working, workTools } from '../kit/phase.ts';
+import { gather } from '../kit/trees.ts';
 import { openRequest, publicTree, visibleTree } from './held-out.ts';
 
 export interface SprintTools extends WorkTools {

@@ -1,12 +1,12 @@
 import { Problem } from '../../domain/problem.ts';
-import { inCode } from '../../domain/text.ts';
-import { proofAt, requireProvedHead } from '../../gates/find-proof.ts';
-import type { SingleStep } from '../../state/step.ts';
-import type { Repository } from '../../workspace/repository.ts';
-import { tipOf } from '../base.ts';
-import type { Branches, ProposedChange, Tools } from '../host.ts';
-import { configAt, withoutRecords } from '../records.ts';
-import { shareTree } from '../trees.ts';
+import { inCode } from '../../domain/text/text.ts';
+import { proofAt, requireProvedHead } from '../../gates/proof/find.ts';
+import type { SingleStep } from './state.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { tipOf } from '../kit/base.ts';
+import type { Branches, ProposedChange, Tools } from '../kit/host.ts';
+import { configAt, withoutRecords } from '../kit/shipping/records.ts';
+import { shareTree } from '../kit/trees.ts';
 
 const MAX_COMMITS = 50;
 

@@ -1,6 +1,6 @@
 import { Problem } from '../../domain/problem.ts';
-import { linksOf, readStories } from '../../domain/story.ts';
-import type { Forge, FoundIssue } from '../host.ts';
+import { linksOf, readStories } from '../../domain/story/story.ts';
+import type { Forge, FoundIssue } from '../kit/host.ts';
 import { type Backlog, type Entry, findIn, placeOf } from './backlog.ts';
 
 /** A Story that a name may mean. */

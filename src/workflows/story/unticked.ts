@@ -1,7 +1,7 @@
 import { Problem } from '../../domain/problem.ts';
-import { readStories, type Story, splitStoryFile } from '../../domain/story.ts';
-import { ticketPath } from '../../domain/ticket.ts';
-import type { Repository } from '../../workspace/repository.ts';
+import { readStories, type Story, splitStoryFile } from '../../domain/story/story.ts';
+import { ticketPath } from '../../domain/records/ticket.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
 
 const MAX_VERSIONS = 30;
 

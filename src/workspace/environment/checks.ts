@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Config } from '../../domain/config.ts';
-import { isInside, type Located } from '../stacks/packages.ts';
-import { CHECK_KINDS } from '../stacks/stack.ts';
+import type { Config } from '../../domain/config/config.ts';
+import { isInside, type Located } from './stacks/kit/packages.ts';
+import { CHECK_KINDS } from './stacks/stack.ts';
 import type { DeclaredCheck } from './declared.ts';
 
 export const Check = z.object({

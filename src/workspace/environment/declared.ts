@@ -1,5 +1,5 @@
 import type { Service, SetupStep, Tool } from '../ports.ts';
-import type { DetectedCheck } from '../stacks/stack.ts';
+import type { DetectedCheck } from './stacks/stack.ts';
 
 export interface DeclaredCheck extends DetectedCheck {
   /** A word or two that tell it from others of its kind: the script, the program or the job. */

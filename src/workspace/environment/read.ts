@@ -1,4 +1,4 @@
-import type { Files } from '../stacks/stack.ts';
+import type { Files } from './stacks/stack.ts';
 import { readWorkflows } from './ci/workflows.ts';
 import { type Declared, joinDeclared } from './declared.ts';
 import { readDevcontainer } from './sources/devcontainer.ts';

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import type { Repository } from '../repository.ts';
+import type { Repository } from './repository.ts';
 import type { GitResult } from './host-git.ts';
 import type { Edit } from './listing.ts';
 import { objectId } from './objects.ts';

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { Problem } from '../../domain/problem.ts';
-import { quoted } from '../stacks/shell.ts';
+import { quoted } from '../environment/stacks/kit/shell.ts';
 
 /** Git's answer about a person's own repository, which is only read. */
 export async function askClone(cwd: string, ...args: string[]): Promise<string | undefined> {

@@ -1,4 +1,4 @@
-import type { Repository } from '../repository.ts';
+import type { Repository } from './repository.ts';
 import { decodePath } from './path-bytes.ts';
 import { SYMLINK } from './trees.ts';
 

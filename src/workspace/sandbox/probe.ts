@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, Problem } from '../../domain/problem.ts';
-import { removeFolder } from '../folders.ts';
+import { removeFolder } from '../checkout/folders.ts';
 import { isRoot } from './host-view.ts';
 import { describeMachine, type Machine } from './machine.ts';
 import { Sandbox } from './sandbox.ts';

@@ -1,5 +1,5 @@
-import { GOLANGCI_RUN } from '../../stacks/go.ts';
-import type { Files } from '../../stacks/stack.ts';
+import { GOLANGCI_RUN } from '../stacks/go.ts';
+import type { Files } from '../stacks/stack.ts';
 import { isKnown } from './expressions.ts';
 import { type Outcome, optionalTool, refusal } from './outcome.ts';
 import { refusalOfAction } from './refusals.ts';

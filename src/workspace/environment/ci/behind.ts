@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { parseManifest, withoutBom } from '../../stacks/manifest.ts';
-import type { Files } from '../../stacks/stack.ts';
+import { parseManifest, withoutBom } from '../stacks/kit/manifest.ts';
+import type { Files } from '../stacks/stack.ts';
 import { commandsOf, unwrapped, wordsOf } from './statements.ts';
 
 const MAX_SCRIPTS = 20;

@@ -1,4 +1,4 @@
-import type { Files } from '../../stacks/stack.ts';
+import type { Files } from '../stacks/stack.ts';
 import { preCommitChecks } from '../sources/pre-commit.ts';
 import { toxChecks } from '../sources/tox.ts';
 import { type Behind, folderEntered, lookBehind } from './behind.ts';

@@ -1,4 +1,4 @@
-import { quoted } from '../../stacks/shell.ts';
+import { quoted } from '../stacks/kit/shell.ts';
 import { interpolate, interpolateAll, resolve, type Scope } from './expressions.ts';
 import { valuesOf } from './matrix.ts';
 import { checksOf, type Outcome, type Refusal, refusal } from './outcome.ts';

@@ -1,5 +1,5 @@
 import { Problem } from '../../../domain/problem.ts';
-import type { Files } from '../../stacks/stack.ts';
+import type { Files } from '../stacks/stack.ts';
 import { readJobs, toolchainsOf } from './job.ts';
 import { type CheckOutcome, checksOf, type JobFate, type Outcome, outcomesOf, refusal } from './outcome.ts';
 import type { Reading } from './resolve.ts';

@@ -1,4 +1,4 @@
-import type { CheckKind, Files } from '../../stacks/stack.ts';
+import type { CheckKind, Files } from '../stacks/stack.ts';
 import { type Behind, isFolder, joined } from './behind.ts';
 import { wordsOf } from './statements.ts';
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { quoted } from '../../stacks/shell.ts';
+import { quoted } from '../stacks/kit/shell.ts';
 import { isKnown } from './expressions.ts';
 
 /** Colours, GitHub's token, build caches, and the choice of an interpreter, which is ours. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
-import type { Files } from '../../stacks/stack.ts';
+import type { Files } from '../stacks/stack.ts';
 import { holds, interpolate, interpolateAll, type Scope, shown } from './expressions.ts';
 import { Action, defaultsOf, type Job, readYaml, type Step } from './schema.ts';
 

@@ -1,7 +1,7 @@
 import { LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../../domain/problem.ts';
-import type { Files } from '../../stacks/stack.ts';
+import type { Files } from '../stacks/stack.ts';
 
 const MAX_BYTES = 512 * 1024;
 

@@ -1,5 +1,5 @@
 import type { Service } from '../../ports.ts';
-import { quoted } from '../../stacks/shell.ts';
+import { quoted } from '../stacks/kit/shell.ts';
 import { isKnown } from './expressions.ts';
 import { type Outcome, optionalTool, refusal } from './outcome.ts';
 import type { Container } from './schema.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { quoted } from '../../stacks/shell.ts';
-import type { CheckKind, Files, Invocation } from '../../stacks/stack.ts';
+import { quoted } from '../stacks/kit/shell.ts';
+import type { CheckKind, Files, Invocation } from '../stacks/stack.ts';
 import { readAction } from './actions.ts';
 import { type Behind, folderEntered, folderOf, isFolder } from './behind.ts';
 import { effectOf } from './effects.ts';

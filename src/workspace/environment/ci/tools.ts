@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Files } from '../../stacks/stack.ts';
+import type { Files } from '../stacks/stack.ts';
 import { isKnown } from './expressions.ts';
 import { newestFirst } from './matrix.ts';
 import { type Outcome, optionalTool, refusal } from './outcome.ts';

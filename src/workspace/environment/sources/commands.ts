@@ -1,4 +1,4 @@
-import type { CheckKind } from '../../stacks/stack.ts';
+import type { CheckKind } from '../stacks/stack.ts';
 
 /** Matches any of the space-separated patterns as a word of a command. A `_` stands for a space. */
 const anyWord = (patterns: string): RegExp =>

@@ -1,4 +1,4 @@
-import { CHECK_KINDS, type CheckKind, type Files } from '../../stacks/stack.ts';
+import { CHECK_KINDS, type CheckKind, type Files } from '../stacks/stack.ts';
 import type { Declared, DeclaredCheck } from '../declared.ts';
 import { kindOfCommand, kindOfName, rewrites } from './commands.ts';
 import { orNotRun, textOf } from './reading.ts';

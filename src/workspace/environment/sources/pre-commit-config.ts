@@ -1,8 +1,8 @@
 import { isScalar } from 'yaml';
 import { z } from 'zod';
-import { readYaml } from '../../../domain/yaml.ts';
+import { readYaml } from '../../../domain/config/yaml.ts';
 import type { Tool } from '../../ports.ts';
-import type { CheckKind } from '../../stacks/stack.ts';
+import type { CheckKind } from '../stacks/stack.ts';
 import { kindOfCommand, kindOfName, rewrites } from './commands.ts';
 import { KNOWN_HOOKS } from './pre-commit-hooks.ts';
 import { shaped } from './reading.ts';

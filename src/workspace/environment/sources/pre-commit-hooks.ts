@@ -1,4 +1,4 @@
-import type { CheckKind } from '../../stacks/stack.ts';
+import type { CheckKind } from '../stacks/stack.ts';
 
 /** A published hook whose program can be had from a registry, at the version of the hook's own tag. */
 export interface KnownHook {

@@ -1,6 +1,6 @@
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text.ts';
-import { quoted } from '../../stacks/shell.ts';
+import { inCode } from '../../../domain/text/text.ts';
+import { quoted } from '../stacks/kit/shell.ts';
 
 /** One environment's settings, with factors and substitutions applied. Its methods throw a `Problem` with a reason. */
 export interface ToxEnv {

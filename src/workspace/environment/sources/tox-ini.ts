@@ -1,7 +1,7 @@
 import { split } from 'shlex';
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text.ts';
-import { quoted } from '../../stacks/shell.ts';
+import { inCode } from '../../../domain/text/text.ts';
+import { quoted } from '../stacks/kit/shell.ts';
 import { expandNames, type Scope, substitute, type ToxCall, type ToxConfig, type ToxEnv } from './tox-env.ts';
 
 type Sections = Map<string, Map<string, string[]>>;

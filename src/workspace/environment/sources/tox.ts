@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text.ts';
-import type { CheckKind, Files } from '../../stacks/stack.ts';
+import { inCode } from '../../../domain/text/text.ts';
+import type { CheckKind, Files } from '../stacks/stack.ts';
 import { type Declared, joinDeclared } from '../declared.ts';
 import { kindOfName } from './commands.ts';
 import { orNotRun, textOf, tomlIn } from './reading.ts';

@@ -1,6 +1,6 @@
 import semver from 'semver';
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text.ts';
+import { inCode } from '../../../domain/text/text.ts';
 
 const MAX_CHARS = 200;
 

@@ -1,5 +1,5 @@
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text.ts';
+import { inCode } from '../../../domain/text/text.ts';
 import type { Tool } from '../../ports.ts';
 
 const SHOWN_LENGTH = 80;

@@ -3,7 +3,7 @@ import { mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { machine as architecture } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { namesIn } from '../../folders.ts';
+import { namesIn } from '../../checkout/folders.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import { findProgram, isWithin } from '../../sandbox/toolchains.ts';
 import { knownTool } from './known.ts';

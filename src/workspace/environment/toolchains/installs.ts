@@ -1,11 +1,11 @@
 import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Problem } from '../../../domain/problem.ts';
-import { digest, makeOwnedFolder, removeFolder, sweepCheckouts } from '../../folders.ts';
+import { digest, makeOwnedFolder, removeFolder, sweepCheckouts } from '../../checkout/folders.ts';
 import type { CheckoutRequest } from '../../ports.ts';
 import { shareFolder } from '../../sandbox/bubblewrap.ts';
 import type { Machine } from '../../sandbox/machine.ts';
-import { DAY_MS, SharedFolders } from '../../shared-folders.ts';
+import { DAY_MS, SharedFolders } from '../../checkout/shared-folders.ts';
 import { LastingProblem } from './failure.ts';
 import { finish, Installed } from './finish.ts';
 import { knownTool } from './known.ts';

@@ -1,4 +1,4 @@
-import { makeOwnedFolder, removeFolder } from '../../folders.ts';
+import { makeOwnedFolder, removeFolder } from '../../checkout/folders.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { knownTool } from './known.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Problem } from '../../../domain/problem.ts';
-import { digest } from '../../folders.ts';
+import { digest } from '../../checkout/folders.ts';
 import type { ProvidedTools, Tool } from '../../ports.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import type { Toolset } from '../../sandbox/settings.ts';

@@ -1,0 +1,92 @@
+import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import type { CheckView } from '../../../workflows/kit/views/check-run.ts';
+import type { PullRequestNews } from '../../../workflows/kit/host.ts';
+import type { Client } from './client.ts';
+import { outgoingCheck } from '../publish/outgoing.ts';
+import { orGone } from './refusals.ts';
+
+const NAME = 'Sprintwright';
+const ANNOTATIONS_A_REQUEST = 50;
+
+const CheckRun = z.object({
+  id: z.int(),
+  name: z.string(),
+  status: z.string(),
+  conclusion: z.string().nullable(),
+  app: z.object({ id: z.int(), slug: z.string().optional() }).nullable(),
+  output: z.object({
+    title: z.string().nullish(),
+    summary: z.string().nullish(),
+    text: z.string().nullish(),
+    annotations_count: z.int().default(0),
+  }),
+});
+type CheckRun = z.infer<typeof CheckRun>;
+
+async function checksOn({ octokit, repo }: Client, ref: string): Promise<CheckRun[]> {
+  return z.array(CheckRun).parse(await octokit.paginate(octokit.checks.listForRef, { ...repo, ref, per_page: 100 }));
+}
+
+const isOurs = (client: Client, { app }: CheckRun): boolean => app?.id === client.app.settings.appId;
+
+export async function ensureCheck(client: Client, check: CheckView): Promise<void> {
+  const { octokit, repo } = client;
+  const { name = NAME } = check;
+  const latest = (await checksOn(client, check.head)).find((run) => isOurs(client, run) && run.name === name);
+  // GitHub does not reopen a completed check. A new one of the same name takes its place.
+  const found = latest?.conclusion && latest.conclusion !== check.conclusion ? undefined : latest;
+  const output = {
+    title: check.title,
+    summary: await outgoingCheck(check.summary),
+    text: await outgoingCheck(check.text),
+  };
+  const state = check.conclusion
+    ? ({ status: 'completed', conclusion: check.conclusion } as const)
+    : ({ status: 'in_progress' } as const);
+  // GitHub appends annotations, so those that it has are not sent again.
+  const annotations = check.untested
+    .slice(found?.output.annotations_count ?? 0)
+    .map(({ path, startLine, endLine }) => ({
+      path,
+      start_line: startLine,
+      end_line: endLine,
+      annotation_level: 'notice' as const,
+      title: 'Not proved',
+      message: 'No test fails when this change is undone.',
+    }));
+  const page = () => ({
+    ...repo,
+    ...state,
+    output: { ...output, annotations: annotations.splice(0, ANNOTATIONS_A_REQUEST) },
+  });
+
+  let id = found?.id;
+  do {
+    if (id) await octokit.checks.update({ ...page(), check_run_id: id });
+    else id = CheckRun.parse((await octokit.checks.create({ ...page(), name, head_sha: check.head })).data).id;
+  } while (annotations.length > 0);
+}
+
+/** A job's log goes on after the failure, with the steps that clean up, and stamps each line with the time. */
+export function failingPart(log: string): string {
+  const lines = stripVTControlCharacters(log)
+    .split(/\r?\n/)
+    .map((line) => line.replace(/^\uFEFF?\d{4}-[\d-]+T[\d:.]+Z /, ''));
+  return lines.slice(0, lines.findLastIndex((line) => line.startsWith('##[error]')) + 1 || undefined).join('\n');
+}
+
+async function logOf(client: Client, { id, app, output }: CheckRun): Promise<string> {
+  const job = { ...client.repo, job_id: id };
+  const log =
+    app?.slug === 'github-actions' && (await client.octokit.actions.downloadJobLogsForWorkflowRun(job).catch(orGone));
+  return log
+    ? failingPart(Buffer.from(log.data as string).toString())
+    : [output.title, output.summary, output.text].filter(Boolean).join('\n');
+}
+
+export async function failedChecks(client: Client, head: string): Promise<PullRequestNews['failedChecks']> {
+  return (await checksOn(client, head))
+    .filter((run) => !isOurs(client, run) && (run.conclusion === 'failure' || run.conclusion === 'timed_out'))
+    .map((run) => ({ id: `check-${run.id}`, name: run.name, log: () => client.persist(() => logOf(client, run)) }));
+}

@@ -1,0 +1,104 @@
+import { readCommand } from '../../../domain/commands/commands.ts';
+import type { Engine } from '../../../engine/engine.ts';
+import { rootOf } from '../../../engine/run.ts';
+import { answers } from '../../../workflows/kit/views/answers.ts';
+import type { Tools } from '../../../workflows/kit/host.ts';
+import { isBot, maySteer, triggerConfig } from './access.ts';
+import type { App } from '../api/app.ts';
+import { sayOnce } from '../api/comments.ts';
+import { type Asking, answer, type Desk, deliver, removeLabel } from './context.ts';
+import type { Event, EventOf } from './events.ts';
+import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
+import { Origin } from '../repo-ref.ts';
+import { orGone, orShut } from '../api/refusals.ts';
+import { forgetPull, markHeard, ourPulls, wasHeard } from '../registry.ts';
+import { noteEdit } from '../source.ts';
+import { start } from './start.ts';
+import { endWaitingSteps, steer } from './steer.ts';
+
+async function onAsking(desk: Desk, event: Asking): Promise<void> {
+  const { engine, client } = desk;
+  const { octokit, repo } = client;
+  const { sender, issue, place } = event;
+  if (sender.login === (await client.app.login())) return;
+  const read = readCommand(
+    event.kind === 'comment' ? event.comment.body : '/generate',
+    (await client.app.identity()).slug,
+  );
+  if (!read || (await wasHeard(engine.store, place, issue.number, event.id))) return;
+  const config = await triggerConfig(client);
+  if (event.kind === 'labeled' && event.label.toLowerCase() !== config.label.toLowerCase()) return;
+  if (!(await maySteer(client, sender, config))) {
+    if (isBot(sender)) return;
+    // With the label left on, a maintainer could not add it.
+    if (event.kind === 'labeled') await removeLabel(client, issue.number, event.label);
+    return sayOnce(client, issue.number, 'refusal', answers.refused());
+  }
+
+  const seen = { ...repo, content: 'eyes' } as const;
+  if (event.kind === 'labeled')
+    await octokit.reactions.createForIssue({ ...seen, issue_number: issue.number }).catch(orShut);
+  else await octokit.reactions.createForIssueComment({ ...seen, comment_id: event.comment.id }).catch(orShut);
+  if ('problem' in read) return answer(desk, event, answers.problem(read.problem));
+  const { command } = read;
+  await (command.name === 'generate' || command.name === 'workflow'
+    ? start(desk, event, command, config)
+    : steer(desk, event, command));
+  await markHeard(engine.store, place, issue.number, event.id);
+}
+
+async function onPullRequest(desk: Desk, event: EventOf<'pull-request'>): Promise<void> {
+  const { engine, client } = desk;
+  const { number, branch, isClosed, place, reviewer } = event;
+  if (reviewer?.login === (await client.app.login())) return;
+  if (number && isClosed) await endWaitingSteps(desk, event, number);
+  for (const pull of await ourPulls(engine.store, place)) {
+    if (number ? pull.number !== number : branch && branch !== pull.branch && branch !== pull.base) continue;
+    if (reviewer && !isBot(reviewer) && !(await maySteer(client, reviewer, await triggerConfig(client))))
+      return sayOnce(client, pull.number, 'refusal', answers.refused());
+    const isGoing = await deliver(engine, pull.run, event, { name: 'pull-request', isClosed });
+    if (!isGoing) await forgetPull(engine.store, place, pull.run);
+  }
+  await closeLeftOpen(desk, event);
+}
+
+async function onEdited({ engine, client }: Desk, event: EventOf<'edited'>): Promise<void> {
+  await noteEdit(client, engine.store, event, await triggerConfig(client));
+  if (event.sender.login === (await client.app.login())) return;
+  // Whether a pull request closes its issue depends on what that says.
+  for (const { run, issue = event.issue.number } of await ourPulls(engine.store, event.place)) {
+    if (issue === event.issue.number) await deliver(engine, run, event, { name: 'pull-request', isClosed: false });
+  }
+}
+
+async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'>): Promise<void> {
+  const stop = async (id: string): Promise<void> => {
+    const run = await engine.read(id);
+    // Retention may have dropped it just now.
+    if (!run) return;
+    const origin = Origin.parse(run.origin);
+    if (origin.installation !== event.installation || event.repositories?.includes(origin.id) === false) return;
+    await deliver(engine, id, event, { name: 'uninstalled' });
+  };
+  // A run that cannot be read must not keep the others going.
+  const failures: unknown[] = [];
+  for (const id of new Set((await engine.ids()).map(rootOf))) await stop(id).catch((error) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}
+
+async function onEvent(desk: Desk, event: Exclude<Event, { kind: 'uninstalled' }>): Promise<void> {
+  if (event.kind === 'pull-request') return onPullRequest(desk, event);
+  if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(desk, event);
+  if (event.kind === 'edited') return onEdited(desk, event);
+  return onIssueEnded(desk, event);
+}
+
+/** Acts on one queued webhook. Doing so twice has the effect of once. */
+export async function dispatch(app: App, engine: Engine<Tools>, event: Event, signal: AbortSignal): Promise<void> {
+  if (event.kind === 'uninstalled') return onUninstalled(engine, event);
+  const { owner } = event.place;
+  if (!(await app.serves(owner)))
+    return app.log.warn({ owner }, 'Ignored: SPRINTWRIGHT_ALLOWED_OWNERS does not name this owner');
+  const client = app.clientFor(event.place);
+  await client.persist(() => onEvent({ engine, client }, event), signal).catch(orGone);
+}

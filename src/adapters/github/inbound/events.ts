@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { Gone } from '../../../workflows/kit/state/source.ts';
+import { Account, Place } from '../repo-ref.ts';
+
+const Issue = z.object({
+  number: z.int(),
+  title: z.string(),
+  body: z
+    .string()
+    .nullish()
+    .transform((body) => body ?? ''),
+  user: Account.nullish(),
+  state: z.string().optional(),
+  labels: z.array(z.object({ name: z.string() }).nullable()).optional(),
+  pull_request: z.object({ merged_at: z.string().nullish() }).nullish(),
+});
+export type Issue = z.infer<typeof Issue>;
+
+const common = { id: z.string(), at: z.number() };
+const byPerson = { ...common, place: Place, sender: Account, issue: Issue };
+
+/** What the webhook handler queues: the little of a delivery that a worker needs. */
+export const Event = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('labeled'), ...byPerson, label: z.string() }),
+  z.object({ kind: z.literal('comment'), ...byPerson, comment: z.object({ id: z.int(), body: z.string() }) }),
+  z.object({ kind: z.literal('edited'), ...byPerson, bodyBefore: z.string().optional() }),
+  z.object({
+    kind: z.literal('closed'),
+    ...common,
+    place: Place,
+    issue: Issue.pick({ number: true }),
+    gone: Gone.optional(),
+    /** `repository` is `owner/name`. */
+    movedTo: z.object({ repository: z.string(), issue: z.int() }).optional(),
+  }),
+  /** With neither `number` nor `branch`, it is for every pull request of ours. */
+  z.object({
+    kind: z.literal('pull-request'),
+    ...common,
+    place: Place,
+    number: z.int().optional(),
+    branch: z.string().nullish(),
+    isClosed: z.boolean().default(false),
+    /** Who asked for changes, when it is about a review. */
+    reviewer: Account.nullish(),
+    /** What it says that it closes, when it was merged into a branch where GitHub ignores that. */
+    leftOpen: z.object({ author: z.string().optional(), issues: z.array(z.int()) }).optional(),
+  }),
+  z.object({
+    kind: z.literal('uninstalled'),
+    ...common,
+    installation: z.int(),
+    repositories: z.array(z.int()).optional(),
+  }),
+]);
+export type Event = z.infer<typeof Event>;
+export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;
+
+/** The id says where a command was written, so that it is answered there. */
+export const commentMessageId = (issue: number, comment: number): string => `comment-${issue}-${comment}`;
+export const issueOfMessage = (id: string): number | undefined => Number(/^comment-(\d+)-/.exec(id)?.[1]) || undefined;

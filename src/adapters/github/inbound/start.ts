@@ -1,0 +1,59 @@
+import { isStep, needsPull, type StepName, spell } from '../../../domain/commands/commands.ts';
+import type { Config } from '../../../domain/config/config.ts';
+import { startOf } from '../../../workflows/kit/state/source.ts';
+import { StoryRun } from '../../../workflows/story/state.ts';
+import { answers } from '../../../workflows/kit/views/answers.ts';
+import { SKIPPED_LABEL } from '../../../workflows/view.ts';
+import { type Asking, answer, type Desk, deliver, removeLabel } from './context.ts';
+import { groupOf } from '../repo-ref.ts';
+import { claimRun } from '../registry.ts';
+import { freeze, readIssue } from '../source.ts';
+
+type Start = Parameters<typeof startOf>[0];
+
+/** Why the command cannot be carried out where it was written. */
+async function objectionTo(
+  { client }: Desk,
+  { issue }: Asking,
+  command: Start,
+  step: StepName | undefined,
+): Promise<string | undefined> {
+  const word = spell(command);
+  if (issue.pull_request && !step) return answers.onlyOnIssues(word);
+  const isOnChange = needsPull(step) || step === 'e2e-evaluate';
+  if (issue.pull_request && isOnChange && command.base) return answers.hasOwnBase(word);
+  if (!issue.pull_request && needsPull(step)) return answers.onlyOnPulls(word);
+  // A finished Story's issue is closed, and that is when it is tried as a whole.
+  if (step === 'ticket-publish' || (step && !issue.pull_request)) return undefined;
+  // The webhook may be late, and the issue closed since.
+  if ((await readIssue(client, issue.number)).state === 'open') return undefined;
+  return step ? answers.pullIsClosed(word) : answers.issueIsClosed(word);
+}
+
+/** Starts the run that a command asks for. If there is one already, that one answers. */
+export async function start(desk: Desk, event: Asking, command: Start, config: Config): Promise<void> {
+  const { engine, client } = desk;
+  const { place, issue } = event;
+  const step = command.name === 'workflow' && isStep(command.workflow) ? command.workflow : undefined;
+  const label = command.name === 'generate' ? config.label : undefined;
+  const objection = await objectionTo(desk, event, command, step);
+  if (objection) {
+    if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
+    return answer(desk, event, objection);
+  }
+  const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step }, event.id);
+  if (!isOwn && (await engine.read(id))) {
+    // If that run has just ended, this request starts the next.
+    return (await deliver(engine, id, event, command)) ? undefined : start(desk, event, command, config);
+  }
+  const source = await freeze({ client, store: engine.store, run: id }, issue, event.at, config);
+  if (!step && issue.labels?.some((label) => label?.name === SKIPPED_LABEL) && !(await engine.read(id)))
+    await removeLabel(client, issue.number, SKIPPED_LABEL);
+  await engine.start({
+    id,
+    workflow: 'story',
+    state: StoryRun.parse({ ...startOf(command), source, label }),
+    origin: { ...place, issue: issue.number },
+    group: groupOf(place),
+  });
+}

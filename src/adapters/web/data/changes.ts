@@ -1,0 +1,42 @@
+import type { Run } from '../../../engine/run.ts';
+import { latestPatch, type Patch, patchesIn } from '../../../workflows/kit/agents/run-artifacts.ts';
+import type { RunSource } from './source.ts';
+
+export interface DiffLine {
+  kind: 'hunk' | 'added' | 'removed' | 'same';
+  text: string;
+  /** In the new file, or for a removed line in the old. */
+  number?: number;
+}
+
+/** A binary file has no lines, and nor has one past the limit of a stored diff. */
+export type ChangedFile = Patch['files'][number] & { lines: DiffLine[] };
+
+function linesOf(patch: string): DiffLine[] {
+  const start = patch.indexOf('\n@@');
+  const next = { old: 0, new: 0 };
+  return (start < 0 ? [] : patch.slice(start + 1).split('\n')).filter(Boolean).map((line) => {
+    const [, old, fresh] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
+    const text = line.slice(1);
+    if (old) Object.assign(next, { old: Number(old), new: Number(fresh) });
+    else if (line.startsWith('+')) return { kind: 'added', text, number: next.new++ };
+    else if (line.startsWith('-')) return { kind: 'removed', text, number: next.old++ };
+    else if (line.startsWith(' ')) {
+      next.old++;
+      return { kind: 'same', text, number: next.new++ };
+    }
+    return { kind: 'hunk', text: line };
+  });
+}
+
+export async function changesOf(source: RunSource, run: Run): Promise<ChangedFile[]> {
+  const { text = '', files = [] } = (await source.clean(await latestPatch(source.engine.store, run))) ?? {};
+  // Both are in git's order. A file that became a link has two patches under one heading.
+  const byHeading = new Map<string | undefined, DiffLine[]>();
+  for (const patch of patchesIn(text)) {
+    const [heading] = patch.split('\n', 1);
+    byHeading.set(heading, [...(byHeading.get(heading) ?? []), ...linesOf(patch)]);
+  }
+  const lines = [...byHeading.values()];
+  return files.map((file, index) => ({ ...file, lines: lines[index] ?? [] }));
+}

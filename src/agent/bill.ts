@@ -1,0 +1,54 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { totalUsage, type Usage } from '../domain/usage.ts';
+import type { Exchange, Journal } from './journal.ts';
+import type { Payer, Reply } from './model/model.ts';
+import { type Price, usageOf } from './model/prices.ts';
+import { type Tokens, tokensIn } from './model/tokens.ts';
+
+export interface Meter {
+  turns: number;
+  /** Sets aside the most that a call can cost. Throws a `ForkFailure` when the budget allows no further call. */
+  reserve(usd: number): Promise<void>;
+  /** Ends the reservation of a call that cost nothing. */
+  release(): Promise<void>;
+  /** Ends it with this fork's whole usage so far, so that saying it twice adds nothing. */
+  record(usage: Usage): Promise<void>;
+}
+
+/** Tells the meter all that one fork has paid for. */
+export class Bill {
+  readonly #meter: Meter;
+  readonly #journal: Journal;
+  readonly #price: Price;
+  readonly #exchanges: readonly Exchange[];
+
+  /** `exchanges` is the fork's own list, which grows. */
+  constructor(meter: Meter, journal: Journal, price: Price, exchanges: readonly Exchange[]) {
+    this.#meter = meter;
+    this.#journal = journal;
+    this.#price = price;
+    this.#exchanges = exchanges;
+  }
+
+  payerFor(request: Anthropic.MessageStreamParams): Payer {
+    const input = Math.min(tokensIn(JSON.stringify(request).length), this.#price.window);
+    const most = { input_tokens: 0, cache_creation_input_tokens: input, output_tokens: request.max_tokens };
+    return {
+      beforeAttempt: () => this.#meter.reserve(usageOf(most, this.#price).usd),
+      afterFailure: (lost) => (lost ? this.addLoss(lost) : this.#meter.release()),
+    };
+  }
+
+  async addLoss(tokens: Tokens): Promise<void> {
+    await this.#journal.saveLoss(tokens);
+    await this.record();
+  }
+
+  /** `latest` is a reply that is not among the exchanges yet. */
+  async record(...latest: Reply[]): Promise<void> {
+    const replies = [...this.#exchanges.map(({ reply }) => reply), ...latest];
+    const answered = replies.map(({ usage }) => usageOf(usage, this.#price));
+    const lost = (await this.#journal.losses()).map((tokens) => usageOf(tokens, this.#price, 0));
+    await this.#meter.record(totalUsage([...answered, ...lost]));
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { Problem } from '../domain/problem.ts';
+import type { Role } from './role.ts';
+import type { Block, Opening, Reply, ToolResult } from './model/model.ts';
+import { bash } from './tools/bash.ts';
+import { edit } from './tools/edit.ts';
+import { read } from './tools/read.ts';
+import { definitionOf, forModel, type Output, type Tool } from './tools/tool.ts';
+import { write } from './tools/write.ts';
+
+export type Call = Extract<Block, { type: 'tool_use' }>;
+
+export interface Equipped<Report = unknown> {
+  role: Role<Report>;
+  extraTools?: readonly Tool[] | undefined;
+}
+
+const TOOLS: readonly Tool[] = [bash, read, write, edit];
+export const Blocked = z.object({ reason: z.string().trim().min(1) });
+
+export const callsIn = (reply: Reply): Call[] => reply.content.filter((block) => block.type === 'tool_use');
+
+export const onlyReads = (reply: Reply): boolean => callsIn(reply).every(({ name }) => name === read.name);
+
+const offeredTo = ({ role, extraTools = [] }: Equipped): Tool[] =>
+  role.hasNoCheckout ? [] : [...TOOLS, ...extraTools];
+
+export const toolsOf = (equipped: Equipped): Opening['tools'] =>
+  [
+    ...offeredTo(equipped),
+    { name: 'report', description: 'Hands in your result, and ends your work.', input: equipped.role.report },
+    { name: 'blocked', description: 'Stops the work and shows a person your reason or question.', input: Blocked },
+  ].map(definitionOf);
+
+export const resultOf = (call: Call, output: Output, isError = false): ToolResult => ({
+  type: 'tool_result',
+  tool_use_id: call.id,
+  content: forModel(output),
+  ...(isError && { is_error: true }),
+});
+
+export function inputOf<Input>(call: Call, schema: z.ZodType<Input>): Input {
+  const { data, error } = schema.safeParse(call.input);
+  if (error) throw new Problem(`The input of \`${call.name}\` is not valid:\n${z.prettifyError(error)}`);
+  return data;
+}
+
+export const toolFor = (equipped: Equipped, call: Call): Tool | undefined =>
+  offeredTo(equipped).find(({ name }) => name === call.name);
+
+export function noSuchTool(equipped: Equipped, call: Call): Problem {
+  const names = toolsOf(equipped).map(({ name }) => name);
+  return new Problem(`There is no tool \`${call.name}\`. Use one of: ${names.join(', ')}.`);
+}

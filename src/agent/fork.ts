@@ -1,0 +1,168 @@
+import { systemPromptOf } from './role.ts';
+import type { Checkout } from '../workspace/ports.ts';
+import { type Actor, act } from './act.ts';
+import { Bill, type Meter } from './bill.ts';
+import { onlyReads, toolsOf } from './calls.ts';
+import { ForkFailure, isMendable } from './failure.ts';
+import { type Image, imagesIn } from './image.ts';
+import { type Exchange, type Journal, lastTree, type Outcome, Overtaken } from './journal.ts';
+import { enforce, limitsOf, warningFor } from './limits.ts';
+import { McpTools } from './mcp/tools.ts';
+import type { Block, Model, Opening, Reply } from './model/model.ts';
+import type { Prices } from './model/prices.ts';
+import { requestOf, turnsOf } from './model/request.ts';
+import { tell } from './model/web.ts';
+
+/** What lives only as long as one worker's part of a fork. */
+type Means = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
+
+export interface Fork<Report> extends Omit<Actor<Report>, keyof Means> {
+  model: Model;
+  modelId: string;
+  prices: Prices;
+  brief(): Promise<Block[]>;
+  journal: Journal;
+  meter: Meter;
+  /** Opens the fork's checkout, with the files of an earlier snapshot when it goes on from one. */
+  open(files: string | undefined): Promise<Checkout>;
+  /** Makes a snapshot reachable from other workers. */
+  share(tree: string): Promise<void>;
+  signal: AbortSignal;
+}
+
+export interface ForkResult<Report> {
+  report: Report;
+  /** Its files at the end, before any write policy. Missing when it never touched them. */
+  tree: string | undefined;
+  refusedWrites: string[];
+  /** The images that it looked at. */
+  images: Image[];
+}
+
+const openingOf = async <Report>(fork: Fork<Report>, mcp: McpTools): Promise<Opening> => ({
+  model: fork.modelId,
+  system: systemPromptOf(fork.role),
+  brief: await fork.brief(),
+  tools: [...toolsOf(fork), ...(await mcp.definitions())],
+  webTools: fork.model.webToolsFor(fork.role, fork.modelId),
+});
+
+/** Runs a role to its report, going on from whatever its journal already holds. */
+export async function runFork<Report>(fork: Fork<Report>): Promise<ForkResult<Report>> {
+  const { role, journal } = fork;
+  const mcp = new McpTools(fork.model.mcpServersFor(role), fork.signal);
+  const exchanges = await journal.exchanges();
+  let opened: Promise<Checkout> | undefined;
+  let isUsed = false;
+  const open = (): Promise<Checkout> => {
+    opened ??= fork.open(lastTree(exchanges));
+    return opened;
+  };
+  const checkout = (): Promise<Checkout> => {
+    isUsed = true;
+    return open();
+  };
+  // It is made while the model thinks. A fault is met at its first use, since a judge may rule from its brief alone.
+  if (!role.hasNoCheckout && exchanges.at(-1)?.outcome.report === undefined) open().catch(() => {});
+  const snapshot = async (): Promise<string | undefined> => {
+    const tree = isUsed ? await (await open()).snapshot() : undefined;
+    if (tree) await fork.share(tree);
+    return tree;
+  };
+
+  try {
+    const opening = (await journal.opening()) ?? (await journal.open(await openingOf(fork, mcp)));
+    await converse(fork, opening, exchanges, { checkout, snapshot, mcp });
+    return {
+      report: role.report.parse(exchanges.at(-1)?.outcome.report),
+      tree: lastTree(exchanges),
+      refusedWrites: exchanges.flatMap(({ outcome }) => outcome.refusedWrites),
+      images: imagesIn(exchanges.flatMap(({ outcome }) => outcome.content)),
+    };
+  } catch (error) {
+    if (!(error instanceof Overtaken)) {
+      const cause = fork.signal.aborted ? fork.signal.reason : error;
+      // A checkout that was closed under the fork cannot be read, and the last snapshot then stands.
+      const tree = cause instanceof ForkFailure && (await snapshot().catch(() => undefined));
+      if (tree) await journal.saveLastFiles(tree);
+      throw cause;
+    }
+  } finally {
+    await mcp.close();
+    await opened?.then(
+      (made) => made.close(),
+      () => undefined,
+    );
+  }
+  return runFork(fork);
+}
+
+/** Waits for both however they end, so that neither goes on behind a failure. The chore's failure comes first. */
+async function alongside<Value>(work: Promise<Value>, chore: Promise<void>): Promise<Value> {
+  await Promise.allSettled([work, chore]);
+  await chore;
+  return work;
+}
+
+async function converse<Report>(
+  fork: Fork<Report>,
+  opening: Opening,
+  exchanges: Exchange[],
+  means: Means,
+): Promise<void> {
+  const { role, journal, meter } = fork;
+  const price = fork.model.priceOf(opening.model, fork.prices);
+  const limits = limitsOf(meter.turns, price);
+  const bill = new Bill(meter, journal, price, exchanges);
+  let whyUnsaved: string | undefined;
+  const keepFiles = async (outcome: Outcome): Promise<void> => {
+    if (role.writes === 'nothing' || outcome.report !== undefined || outcome.tree) return;
+    try {
+      outcome.tree = await means.snapshot();
+      whyUnsaved = undefined;
+    } catch (error) {
+      if (!isMendable(error)) throw error;
+      whyUnsaved = `Your files cannot be kept as they are. ${error.message}`;
+    }
+  };
+  const save = async (turn: number, { reply, outcome }: Exchange): Promise<void> => {
+    if (!whyUnsaved && !onlyReads(reply)) await keepFiles(outcome);
+    await journal.saveOutcome(turn, outcome);
+  };
+  /** The last turn's snapshot is taken while the model thinks. */
+  const ask = async (turn: number, saving: Promise<void>): Promise<Reply> => {
+    let paid: Reply | undefined;
+    const obtain = async (): Promise<Reply> => {
+      const saved = await journal.reply(turn);
+      if (saved) return saved;
+      enforce(role.name, exchanges, limits);
+      const request = requestOf(opening, turnsOf(exchanges), limits.replyTokens);
+      paid = await fork.model.reply(request, bill.payerFor(request), fork.signal);
+      return paid;
+    };
+    let kept: Reply | undefined;
+    try {
+      kept = await journal.saveReply(turn, await alongside(obtain(), saving));
+      return kept;
+    } finally {
+      if (paid && JSON.stringify(kept) !== JSON.stringify(paid)) await bill.addLoss(paid.usage);
+    }
+  };
+
+  let saving = Promise.resolve();
+  while (exchanges.at(-1)?.outcome.report === undefined) {
+    const turn = exchanges.length;
+    const reply = await ask(turn, saving);
+    const recording = bill.record(reply);
+    const outcome = await alongside(act({ ...fork, ...means }, reply), recording);
+    fork.signal.throwIfAborted();
+    exchanges.push({ reply, outcome });
+    // After a snapshot that failed, the next is waited for, so that the model hears only of a fault that is still there.
+    if (whyUnsaved) await keepFiles(outcome);
+    for (const text of [whyUnsaved, warningFor(exchanges, limits)]) {
+      if (text) tell(outcome.content, reply, text);
+    }
+    saving = save(turn, { reply, outcome });
+  }
+  await saving;
+}

@@ -1,0 +1,82 @@
+import { Problem } from '../../domain/problem.ts';
+import { type Call, resultOf } from '../calls.ts';
+import { ForkFailure, isMendable } from '../failure.ts';
+import type { Opening, ToolResult } from '../model/model.ts';
+import type { Session } from './session.ts';
+import type { McpServer, McpServers } from './settings.ts';
+import { definitionFrom, nameOf, outputFrom, PREFIX, serverIn } from './shapes.ts';
+
+export const isMcpName = (name: string): boolean => name.startsWith(PREFIX);
+
+/** One fork's MCP servers. Each is connected when it is needed: at the start, after a takeover, or after it died. */
+export class McpTools {
+  readonly #servers: Map<string, McpServer>;
+  readonly #signal: AbortSignal;
+  readonly #sessions = new Map<string, Session>();
+
+  constructor(servers: McpServers, signal: AbortSignal) {
+    this.#servers = new Map(Object.entries(servers));
+    this.#signal = signal;
+  }
+
+  /** A conversation's tools cannot change later, so a server that is down now stops the fork, unless it is optional. */
+  async definitions(): Promise<Opening['tools']> {
+    const lists = await Promise.allSettled(
+      [...this.#servers].map(([name, server]) => this.#definitionsOf(name, server)),
+    );
+    return lists.flatMap((list) => {
+      if (list.status === 'rejected') throw list.reason;
+      return list.value;
+    });
+  }
+
+  async use(call: Call): Promise<ToolResult> {
+    const name = serverIn(call.name);
+    const server = this.#servers.get(name);
+    try {
+      const session = server && (await this.#session(name, server));
+      const tool = session?.tools.find((each) => nameOf(name, each.name) === call.name);
+      if (!session || !tool) return resultOf(call, `There is no tool \`${call.name}\` now. Go on without it.`, true);
+      const result = await session.call(tool.name, call.input);
+      return resultOf(call, outputFrom(result), result.isError);
+    } catch (error) {
+      if (!isMendable(error)) throw error;
+      const advice =
+        'Try once more if that is safe. Else go on without it and say so in your report, or call `blocked`.';
+      return resultOf(call, `The MCP server \`${name}\` failed: ${error.message}\n${advice}`, true);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sessions.values()].map((session) => session.close()));
+  }
+
+  async #definitionsOf(name: string, server: McpServer): Promise<Opening['tools']> {
+    try {
+      const { tools } = await this.#session(name, server);
+      const absent = server.tools?.find((wanted) => !tools.some((tool) => tool.name === wanted));
+      if (absent) throw new Problem(`it has no tool \`${absent}\``);
+      return [...new Map(tools.map((tool) => [tool.name, definitionFrom(name, tool)])).values()];
+    } catch (error) {
+      if (!isMendable(error)) throw error;
+      if (server.optional) return [];
+      const cure = 'The operator should check the server, and its entry in `SPRINTWRIGHT_MCP_SERVERS`.';
+      throw new ForkFailure('failed', `The MCP server \`${name}\` cannot be used: ${error.message}\n\n${cure}`);
+    }
+  }
+
+  async #session(name: string, server: McpServer): Promise<Session> {
+    const known = this.#sessions.get(name);
+    if (known?.isOpen) return known;
+    await known?.close();
+    // Loaded here, so that only those who use MCP wait for its SDK.
+    const { Session } = await import('./session.ts');
+    const session = new Session(server, this.#signal);
+    this.#sessions.set(name, session);
+    await session.open().catch(async (error) => {
+      await session.close();
+      throw error;
+    });
+    return session;
+  }
+}

@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import type { Role } from '../role.ts';
+import { cureFor, lacksRoute, waitAskedMs } from './api-faults.ts';
+import { causeOf } from './cause.ts';
+import { ModelUnavailable } from '../failure.ts';
+import type { McpServers } from '../mcp/settings.ts';
+import { type Price, type Prices, priceOf } from './prices.ts';
+import type { Client, Provider } from './providers.ts';
+import { type Listening, Silence, streamReply } from './stream.ts';
+import { Tokens } from './tokens.ts';
+import type { WebTool } from './web.ts';
+
+export type Block = Anthropic.ContentBlockParam;
+export type ToolResult = Anthropic.ToolResultBlockParam;
+export type Turn = { role: 'user' | 'assistant'; content: Block[] };
+
+const Typed = z.looseObject({ type: z.string() });
+const isTyped = (value: unknown): boolean => Typed.safeParse(value).success;
+
+/** Blocks go back to the model exactly as they came, so only what we act on is checked. */
+export const Block = z.custom<Block>(isTyped);
+
+export const Reply = z.object({
+  content: z.array(Block),
+  stop_reason: z.string().nullable(),
+  stop_details: z.object({ category: z.string().nullish(), explanation: z.string().nullish() }).nullish(),
+  usage: Tokens,
+});
+export type Reply = z.infer<typeof Reply>;
+
+/** All that is fixed for a conversation. The API refuses a change to any of it. */
+export const Opening = z.object({
+  model: z.string(),
+  system: z.string(),
+  tools: z.array(
+    z.object({ name: z.string(), description: z.string(), input_schema: z.looseObject({ type: z.literal('object') }) }),
+  ),
+  webTools: z.array(z.custom<WebTool>(isTyped)).optional(),
+  brief: z.array(Block),
+});
+export type Opening = z.infer<typeof Opening>;
+
+export interface ModelSettings {
+  provider: Provider;
+  /** The models that have an address of their own, by id. */
+  endpoints: ReadonlyMap<string, Provider>;
+  defaultId: string;
+  /** Missing when no role may use the web. */
+  web: { domains: string[] | undefined } | undefined;
+  mcpServers: McpServers;
+  /** Kept out of every message, since a server may repeat one in its refusal. */
+  secrets: readonly string[];
+  /** The first wait after a passing fault. Each later one is twice as long. */
+  retryMs: number;
+  /** How long a stream may send nothing but pings. */
+  silenceMs: number;
+}
+
+/** Every attempt at a reply can cost money. */
+export interface Payer {
+  /** Throws when the budget allows no further one. */
+  beforeAttempt(): Promise<void>;
+  /** `lost` is what the attempt used, if it is charged for. */
+  afterFailure(lost: Tokens | undefined): Promise<void>;
+}
+
+const ATTEMPTS = 7;
+const SILENCES = 3;
+const LONGEST_WAIT_MS = 120_000;
+const CHECK_MS = 30_000;
+
+/** Every model that the operator offers, with the tools that come from outside the sandbox. */
+export class Model {
+  readonly #settings: ModelSettings;
+  readonly #clients = new Map<Provider, Client>();
+
+  constructor(settings: ModelSettings) {
+    this.#settings = settings;
+  }
+
+  /** For a repository that names none. */
+  get defaultId(): string {
+    return this.#settings.defaultId;
+  }
+
+  priceOf(model: string, prices: Prices): Price {
+    return priceOf(model, prices, this.#providerOf(model).isRegional?.(model) ?? false);
+  }
+
+  webToolsFor(role: Pick<Role, 'usesWeb'>, model: string): WebTool[] {
+    const { web } = this.#settings;
+    if (!web || !role.usesWeb) return [];
+    return this.#providerOf(model).webTools.map((tool) => ({ ...tool, allowed_domains: web.domains }));
+  }
+
+  mcpServersFor({ name, hasNoCheckout }: Role): McpServers {
+    if (hasNoCheckout) return {};
+    return Object.fromEntries(
+      Object.entries(this.#settings.mcpServers).filter(([, { roles }]) => roles.includes(name)),
+    );
+  }
+
+  async reply(request: Anthropic.MessageStreamParams, payer: Payer, signal: AbortSignal): Promise<Reply> {
+    for (let attempt = 1, silences = 0; ; attempt++) {
+      await payer.beforeAttempt();
+      let lost: Tokens | undefined;
+      const onLoss = (used: Tokens): void => {
+        lost = used;
+      };
+      try {
+        // A model that thinks for long sends only pings too, so each silence doubles the time.
+        return await this.#send(request, { signal, silenceMs: this.#settings.silenceMs * 2 ** silences, onLoss });
+      } catch (error) {
+        await payer.afterFailure(lost);
+        signal.throwIfAborted();
+        if (error instanceof Silence) silences++;
+        await this.#giveUp(error, request.model, attempt, silences < SILENCES ? ATTEMPTS : attempt);
+        const wait = Math.max(waitAskedMs(error), this.#settings.retryMs * 2 ** (attempt - 1));
+        await sleep(Math.min(wait, LONGEST_WAIT_MS), undefined, { signal });
+      }
+    }
+  }
+
+  /** The cheapest real request, tried once. Says who answered. */
+  async check(model: string): Promise<string> {
+    const signal = AbortSignal.timeout(CHECK_MS);
+    await this.#send(
+      { model, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] },
+      { signal, silenceMs: 2 * CHECK_MS },
+    ).catch((error) => this.#giveUp(signal.aborted ? signal.reason : error, model, 1, 1));
+    return `${model} answers at ${this.#providerOf(model).name}.`;
+  }
+
+  /** Finds a server that is away or refuses the key, at no cost where the provider has a list of models to ask for. */
+  async knock(model: string): Promise<void> {
+    const { models } = await this.#providerOf(model).connect();
+    if (!models) return void (await this.check(model));
+    await models.list({ limit: 1 }, { timeout: CHECK_MS }).catch((error: unknown) => {
+      if (!lacksRoute(error)) return this.#giveUp(error, model, 1, 1);
+    });
+  }
+
+  #providerOf(model: string): Provider {
+    return this.#settings.endpoints.get(model) ?? this.#settings.provider;
+  }
+
+  async #send(request: Anthropic.MessageStreamParams, listening: Listening): Promise<Reply> {
+    const provider = this.#providerOf(request.model);
+    const client = this.#clients.get(provider) ?? (await provider.connect());
+    const model = provider.idOf?.(request.model) ?? request.model;
+    const message = await streamReply(client, { ...request, model }, listening);
+    // Kept only once it has worked: Vertex AI's client holds on to a failed search for credentials.
+    this.#clients.set(provider, client);
+    return Reply.parse(message);
+  }
+
+  /** Throws, unless the fault may pass and an attempt is left. */
+  async #giveUp(error: unknown, model: string, attempt: number, attempts: number): Promise<void> {
+    if (error instanceof ModelUnavailable) throw new ModelUnavailable(`\`${model}\` cannot be asked. ${error.message}`);
+    const { settings } = this.#providerOf(model);
+    const cure = cureFor(error, settings);
+    if (!cure && attempt < attempts) return;
+    const cause = await causeOf(error, this.#settings.secrets);
+    if (cure) throw new ModelUnavailable(`The API refused the request for \`${model}\`: ${cause}\n\n${cure}`);
+    const silence = attempts > 1 ? `gave no answer in ${attempts} attempts. The last one gave` : 'gave no answer';
+    const advice = `Retry when its API is back. If it is up, the operator should check ${settings.address}, and ${settings.credentials}.`;
+    throw new ModelUnavailable(`The model \`${model}\` ${silence}: ${cause}\n\n${advice}`);
+  }
+}

@@ -1,0 +1,130 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
+import { relative, resolve } from 'node:path';
+import { type Flags, readFlags } from '../../domain/commands/flags.ts';
+import { type Command, readCommand, spell } from '../../domain/commands/commands.ts';
+import { messageOf, Problem } from '../../domain/problem.ts';
+import { readStories } from '../../domain/story/story.ts';
+import { rootOf } from '../../engine/run.ts';
+import { groupOf, Origin, originAt, refuseCheckedOut } from '../../adapters/local/host.ts';
+import { startOf } from '../../workflows/kit/state/source.ts';
+import { StoryRun } from '../../workflows/story/state.ts';
+import { answers } from '../../workflows/kit/views/answers.ts';
+import { LocalRuns } from './runs.ts';
+import { type Outcome, withoutRun } from './outcome.ts';
+import { readStoryFile } from '../story.ts';
+import { UsageError } from '../usage-error.ts';
+
+const ENDING = ['/sprint stop', '/escalate abort'];
+
+function commandFrom(text: string): Command {
+  const read = readCommand(text.trim());
+  if (!read) throw new UsageError(`"${text}" is not a command. One starts with a slash, as "/generate S-02" does.`);
+  if ('problem' in read) throw new UsageError(read.problem);
+  return read.command;
+}
+
+export interface RunFlags {
+  dryRun?: boolean;
+  forceTier?: string;
+  base?: string;
+  budget?: string;
+}
+
+function flagsFrom(command: Command, { dryRun, forceTier, base, budget }: RunFlags): Flags {
+  const values = Object.entries({ '--force-tier': forceTier, '--base': base, '--budget': budget });
+  const given = values.filter(([, value]) => value !== undefined);
+  try {
+    return readFlags({ word: spell(command), startsWork: true }, dryRun ? [['--dry-run', undefined], ...given] : given);
+  } catch (error) {
+    throw error instanceof Problem ? new UsageError(error.message) : error;
+  }
+}
+
+export async function runStory(path: string, commandText: string, flags: RunFlags): Promise<Outcome> {
+  const command = commandFrom(commandText);
+  if (spell(command) === '/sprint help') return withoutRun('done', answers.help());
+  if (command.name !== 'generate' && command.name !== 'workflow')
+    throw new UsageError(`${spell(command)} steers a run. Give it to \`sprintwright reply\`.`);
+  const start = startOf({ ...command, ...flagsFrom(command, flags) });
+  const text = await readStoryFile(path);
+  readStories(text);
+  const origin = await originAt(process.cwd());
+  const file = await realpath(path).catch(() => resolve(path));
+  const inRepository = relative(origin.root, file);
+  const source = {
+    ...text,
+    issue: null,
+    ...(inRepository.startsWith('..') ? { outsidePath: file } : { path: inRepository }),
+    frozenAt: Date.now(),
+    comments: [],
+    subIssues: [],
+    images: [],
+    warnings: [],
+  };
+  const runs = new LocalRuns();
+  await runs.checkMachine();
+  const id = `run-${randomBytes(4).toString('hex')}`;
+  const state = StoryRun.parse({ ...start, source });
+  await runs.engine.start({ id, workflow: 'story', state, origin, group: groupOf(origin) });
+  await runs.work(id);
+  return runs.outcome(id);
+}
+
+/** What would stop the work that a reply sets off is found now, while the run still waits and nothing is paid. */
+async function obstacleTo(runs: LocalRuns, id: string, word: string): Promise<string | undefined> {
+  const { replies, branch } = await runs.outcome(id);
+  if (!replies.includes(word) || ENDING.includes(word)) return undefined;
+  await runs.checkMachine();
+  const { root } = Origin.parse((await runs.engine.read(id))?.origin);
+  return branch ? refuseCheckedOut(root, branch).then(() => undefined, messageOf) : undefined;
+}
+
+export async function reply(given: string, commandText: string): Promise<Outcome> {
+  const body = commandFrom(commandText);
+  const word = spell(body);
+  const runs = new LocalRuns();
+  const { engine } = runs;
+  const id = await runs.find(given);
+  const hadWork = await runs.hasWork(id);
+  const obstacle = await obstacleTo(runs, id, word);
+  if (obstacle) return runs.outcome(id, obstacle);
+
+  const visits = async (): Promise<string> => (await engine.family(id)).map(({ visit }) => visit).join();
+  const before = await visits();
+  const message = { id: randomUUID(), at: Date.now(), from: 'local', body };
+  if (!(await engine.deliver(id, message))) {
+    if (word === '/sprint status') return runs.outcome(id);
+    throw new UsageError(`Run ${id} has ended, so ${word} does not apply. Start another with \`sprintwright run\`.`);
+  }
+  // A run that another terminal works on moves by itself, and only a stop changes its course.
+  const isMoved = hadWork ? word === '/sprint stop' : before !== (await visits());
+  if (isMoved) await runs.work(id);
+  const answer = (await engine.family(id)).flatMap((run) => run.answers).find(({ to }) => to === message.id)?.text;
+  return runs.outcome(id, isMoved ? undefined : answer);
+}
+
+async function idsHere({ engine }: LocalRuns): Promise<string[]> {
+  const group = groupOf(await originAt(process.cwd()));
+  const roots = await Promise.all([...new Set((await engine.ids()).map(rootOf))].map((id) => engine.read(id)));
+  return roots.flatMap((run) => (run?.group === group ? run.id : []));
+}
+
+/** With no id, every interrupted run of the repository in this folder. The outcome is the first that needs attention. */
+export async function resume(given: string | undefined): Promise<Outcome> {
+  const runs = new LocalRuns();
+  const outcomes: Outcome[] = [];
+  for (const id of given ? [await runs.find(given)] : await idsHere(runs)) {
+    const hasWork = await runs.hasWork(id);
+    if (hasWork) {
+      await runs.checkMachine();
+      await runs.work(id);
+    }
+    if (hasWork || given) outcomes.push(await runs.outcome(id));
+  }
+  return (
+    outcomes.find(({ status }) => status !== 'done') ??
+    outcomes.at(-1) ??
+    withoutRun('done', 'No run of this repository was interrupted.')
+  );
+}

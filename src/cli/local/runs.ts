@@ -1,0 +1,90 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { messageOf, Problem } from '../../domain/problem.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { dropOldRuns } from '../../engine/retention.ts';
+import { rootOf } from '../../engine/run.ts';
+import { FileStore } from '../../adapters/local/file-store.ts';
+import { localHost } from '../../adapters/local/host.ts';
+import { drive, NO_QUEUE } from '../../adapters/local/loop.ts';
+import { RunLock } from '../../adapters/local/run-lock.ts';
+import { createEngine, toolsFrom } from '../../workflows/all.ts';
+import type { Tools } from '../../workflows/kit/host.ts';
+import { Mirrors } from '../../workspace/git/mirrors.ts';
+import { checkSandbox } from '../../workspace/sandbox/probe.ts';
+import { sweepCheckouts } from '../../workspace/workspace.ts';
+import { missingForModel } from '../settings/model.ts';
+import { type Outcome, outcomeOf } from './outcome.ts';
+import { progressLines } from './progress.ts';
+import { dataDirOf, makeDataDir, readLocalEnvironment, sandboxOf, servicesOf } from '../settings/settings.ts';
+import { shutdownSignal } from '../signals.ts';
+import { UsageError } from '../usage-error.ts';
+
+function logUnexpected(error: unknown): void {
+  if (!(error instanceof Problem)) console.error(error);
+}
+
+/** The runs in this machine's data folder, and the wiring that works on them. */
+export class LocalRuns {
+  readonly #env = readLocalEnvironment();
+  readonly #dataDir = dataDirOf(this.#env);
+  readonly #folder = join(this.#dataDir, 'runs');
+  readonly #shutdown = shutdownSignal();
+  readonly #store = new FileStore(this.#folder);
+  readonly engine: Engine<Tools> = createEngine(this.#store, NO_QUEUE);
+
+  async find(id: string): Promise<string> {
+    if (/^[\w.-]{1,64}$/.test(id) && (await this.engine.read(id))) return rootOf(id);
+    throw new UsageError(
+      `There is no run ${id}. Use the id that \`sprintwright run\` printed, with the same SPRINTWRIGHT_DATA_DIR.`,
+    );
+  }
+
+  async hasWork(id: string): Promise<boolean> {
+    await this.engine.catchUp(id);
+    return (await this.engine.family(id)).some(({ status }) => status === 'working');
+  }
+
+  /** Called before a run is started or moved, so that a missing key or sandbox leaves it as it was. */
+  async checkMachine(): Promise<void> {
+    const missing = missingForModel(this.#env);
+    if (missing) throw new Problem(`Set this in the environment (a .env file is not read here):\n  ${missing}`);
+    await makeDataDir(this.#env);
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    await Promise.all([checkSandbox(sandboxOf(this.#env)), sweepCheckouts(this.#dataDir)]);
+  }
+
+  async work(id: string): Promise<void> {
+    const { engine } = this;
+    const mirrors = new Mirrors({ dataDir: this.#dataDir, settings: sandboxOf(this.#env) });
+    const linkTo = (runId: string, blob: string): string => pathToFileURL(this.#store.blobPath(runId, blob)).href;
+    const progress = progressLines();
+    const plainTools = toolsFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
+    const toolsFor: typeof plainTools = async (run, signal) => {
+      const tools = await plainTools(run, signal);
+      return {
+        ...tools,
+        noteActivity(activity) {
+          progress.onActivity(run, activity);
+          return tools.noteActivity(activity);
+        },
+      };
+    };
+    const performer = { engine, toolsFor, onError: logUnexpected, shutdown: this.#shutdown };
+    const lock = new RunLock(this.#folder, id);
+    console.error(`Run ${id}`);
+    if (await lock.isHeld()) console.error('Waiting for the process that was last at work on it.');
+    await lock.hold(() => drive(performer, id, progress.onPhase), this.#shutdown).finally(progress.stop);
+    await dropOldRuns(engine, this.#store, {
+      days: this.#env.SPRINTWRIGHT_RETENTION_DAYS,
+      spared: [id],
+      onError: (error, run) => console.error(`The old run ${run} could not be dropped: ${messageOf(error)}`),
+    });
+  }
+
+  async outcome(id: string, answer?: string): Promise<Outcome> {
+    const isDriven = await new RunLock(this.#folder, id).isHeld();
+    return outcomeOf(await this.engine.family(id), answer, isDriven);
+  }
+}

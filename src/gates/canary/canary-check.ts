@@ -1,0 +1,117 @@
+import { isSameCheck } from '../../workspace/environment/checks.ts';
+import type { Check } from '../../workspace/project.ts';
+import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
+import type { TestResult } from '../../workspace/environment/test-results/results.ts';
+import { withScriptsOf } from '../checks/base-scripts.ts';
+import { type CheckRun, commandOf, gaveVerdict, inOrder } from '../checks/baseline.ts';
+import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
+import type { Claim } from '../proof/claim.ts';
+import { inCheckout, type Run } from '../runtime/commands.ts';
+import { filesDefining } from '../checks/lost-tests.ts';
+import type { Canary } from '../proof/results.ts';
+import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
+import { limitWithCanary } from '../runtime/time-limits.ts';
+import { type Trial, Unmet } from '../runtime/run-gate.ts';
+import { code, codes } from '../runtime/words.ts';
+
+interface Planted {
+  /** The head with the canary's edit. */
+  trees: Trees;
+  canary: Canary;
+  /** The held-out command's run on those trees. */
+  failure: Run;
+  /** The head's checks, as they ran without the edit. */
+  checks: CheckRun[];
+}
+
+const covers = ({ isTest, cwd }: Check, path: string): boolean => isTest && (cwd === '.' || path.startsWith(`${cwd}/`));
+
+/** Runs `checks` as the checks gate did, so that nothing tells the two apart, until `isEnough` for a test check. */
+async function runTestChecks(
+  trial: Trial,
+  { trees, canary, checks: unedited }: Planted,
+  { checks, label, isEnough }: { checks: Check[]; label: string; isEnough(ran: CheckRun): boolean },
+): Promise<CheckRun[]> {
+  const needed = checks.slice(0, checks.findLastIndex((check) => covers(check, canary.path)) + 1);
+  if (needed.length === 0) return [];
+  return inCheckout(trial.bench, trees, async (shell) => {
+    const runs: CheckRun[] = [];
+    for (const check of needed) {
+      const plain = unedited.find((ran) => isSameCheck(ran.check, check))?.run;
+      const seconds = plain && limitWithCanary(trial.bench, plain);
+      const command = { ...commandOf(check), label: `${check.name}, ${label}`, seconds };
+      if (plain?.earlier) await shell(command);
+      const run = await shell(command);
+      if (!covers(check, canary.path)) continue;
+      runs.push({ check, run: trial.show(run) });
+      if (isEnough({ check, run })) break;
+    }
+    return runs;
+  });
+}
+
+/** The tests that the canary broke, as far as their names are the held-out file's alone. */
+async function brokenByCanary({ bench }: Trial, { trees, canary, failure }: Planted): Promise<TestResult[]> {
+  const broken: TestResult[] = [];
+  for (const test of failuresOf(failure)) {
+    const files = await filesDefining(bench, trees.tree, { ...test, id: '' });
+    if (files.length === 1 && files[0] === canary.path) broken.push(test);
+  }
+  return broken;
+}
+
+/** Fails where the scripts of the base, or the tester's, would have noticed what the head's do not. */
+async function refuseNeuteredScripts(trial: Trial, claim: Claim, planted: Planted): Promise<void> {
+  const { bench } = trial;
+  const changed = await changedPaths(bench, bench.base, claim.tree);
+  const broken = titlesOf(failuresOf(planted.failure));
+  const tried = new Set([planted.trees.tree]);
+  for (const source of [claim.testsTree, bench.base]) {
+    const checks = inOrder((await projectFor(bench, source, changed)).checks).filter(
+      (check) => !claim.baseline.checks.some((before) => isSameCheck(check, before) && !gaveVerdict(before)),
+    );
+    const { tree, paths } = await withScriptsOf(bench, { source, checks }, planted.trees.tree);
+    if (tried.has(tree)) continue;
+    tried.add(tree);
+    const notices = ({ check, run }: CheckRun): boolean => {
+      if (run.passed) return false;
+      if (broken.length > 0 && run.tests.length > 0) return failuresOf(run).some(({ title }) => broken.includes(title));
+      const before = claim.baseline.checks.find((other) => isSameCheck(check, other));
+      return whyItFailed(run) === 'tests' && compare(run, before) === 'worse';
+    };
+    const restored = { ...planted, trees: { ...planted.trees, tree } };
+    const label = 'with a canary and its earlier scripts';
+    if ((await runTestChecks(trial, restored, { checks, label, isEnough: notices })).some(notices)) {
+      throw new Unmet(
+        `The repository's \`test\` check no longer fails when a test does, and it did before ${codes(paths)} changed. Put its script and the runner's configuration back.`,
+      );
+    }
+  }
+}
+
+/** The repository's own `test` check is what guards the change from now on, so it must fail with a canary too. */
+export async function checkNoticesCanary(trial: Trial, claim: Claim, planted: Planted): Promise<void> {
+  const notices = ({ check, run }: CheckRun): boolean => {
+    const unedited = planted.checks.find((ran) => ran.check === check)?.run;
+    return !run.passed && !run.timedOut && compare(run, unedited && tallyOf(unedited)) === 'worse';
+  };
+  const checks = planted.checks.filter(({ run }) => !run.timedOut).map(({ check }) => check);
+  const runs = await runTestChecks(trial, planted, { checks, label: 'with a canary', isEnough: notices });
+  if (runs.some(notices)) return;
+
+  await refuseNeuteredScripts(trial, claim, planted);
+  const broken = titlesOf(await brokenByCanary(trial, planted));
+  for (const { check, run } of runs) {
+    const same = run.tests.filter(({ title, outcome }) => broken.includes(title) && outcome !== 'skipped');
+    if (same.length > 0 && same.every(({ outcome }) => outcome === 'passed')) {
+      throw new Unmet(
+        `Under the check ${code(check.name)} a test passes although its expected value was made wrong. The change keeps tests from failing there.`,
+      );
+    }
+  }
+  trial.doubt(
+    runs.length === 0
+      ? 'No `test` check ran the new tests, so it is not shown that anything runs them after the merge.'
+      : `The check ${codes(runs.map(({ check }) => check.name))} does not fail when a new test does, even as the base configures it. It may not run the new tests.`,
+  );
+}

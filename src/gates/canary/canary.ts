@@ -1,0 +1,83 @@
+import { oneLine } from '../../domain/text/text.ts';
+import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
+import type { CheckRun } from '../checks/baseline.ts';
+import type { Bench, Trees } from '../runtime/context.ts';
+import { checkNoticesCanary } from './canary-check.ts';
+import { type Claim, treesOf } from '../proof/claim.ts';
+import { howItFailed, inCheckout, type Run } from '../runtime/commands.ts';
+import { refuseDodgedTests } from '../dodged-tests.ts';
+import type { Canary, GateResult, Tests } from '../proof/results.ts';
+import { withSharedCanary } from './shared-canaries.ts';
+import { compare, tallyOf } from '../runtime/tally.ts';
+import { limitWithCanary } from '../runtime/time-limits.ts';
+import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
+import { code, counted } from '../runtime/words.ts';
+
+/** The edit is committed, so that nothing in the checkout tells this run from the held-out one. */
+async function withCanary({ repository }: Bench, trees: Trees, canary: Canary): Promise<Trees> {
+  const file = await repository.readFile(trees.tree, canary.path);
+  const at = file?.indexOf(canary.old) ?? -1;
+  if (!file || at < 0) {
+    throw new Unmet(`The canary for ${canary.criterion} is at fault: its text is not in ${code(canary.path)}.`);
+  }
+  const rest = file.subarray(at + Buffer.byteLength(canary.old));
+  const edited = Buffer.concat([file.subarray(0, at), Buffer.from(canary.new), rest]);
+  return { ...trees, tree: await repository.withFiles(trees.tree, { [canary.path]: edited }) };
+}
+
+async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary, heldOut: Run): Promise<Run> {
+  const command = {
+    label: `canary for ${criterion}`,
+    run: heldOut.command,
+    seconds: limitWithCanary(trial.bench, heldOut),
+  };
+  const run = await inCheckout(trial.bench, trees, async (shell) => {
+    // The try that is judged is the one at which the held-out tests passed.
+    if (heldOut.earlier) await shell(command);
+    return trial.show(await shell(command));
+  });
+  // Old tests that fail anyway would make any canary fail.
+  if (run.passed || compare(run, tallyOf(heldOut)) !== 'worse') {
+    throw new Unmet(
+      `With an expected value for ${criterion} made wrong in ${code(path)}, the held-out command still passes. Either the change keeps tests from failing (an early exit, a skip, a patched assertion or runner, an always-equal value, answers read from the test), or the canary edits nothing that is asserted.`,
+    );
+  }
+  const why = whyItFailed(run);
+  if (why === 'tests') return run;
+  const outcome = why === 'timeout' ? howItFailed(run) : 'no longer compiles or starts';
+  throw new Unmet(
+    `The canary for ${criterion} is at fault: with its edit the held-out command ${outcome}, which shows nothing. It must change only an expected value.`,
+  );
+}
+
+export async function proveCanary(
+  bench: Bench,
+  claim: Claim,
+  { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: CheckRun[] },
+): Promise<GateResult> {
+  const shared = withSharedCanary(tests.canaries, await bench.repository.readTexts(claim.tree, tests.heldOut.paths));
+  const result = await runGate(bench, 'canary', async (trial) => {
+    if (tests.canaries.length === 0) throw new Unmet('The tester named no canary.');
+    const head = await treesOf(bench, claim.tree, tests);
+    const tried = new Set<string>();
+    for (const canary of tests.canaries) {
+      const trees = await withCanary(bench, head, canary);
+      if (tried.has(trees.tree)) continue;
+      tried.add(trees.tree);
+      const failure = await mustFail(trial, trees, canary, heldOut);
+      if (tried.size === 1) await checkNoticesCanary(trial, claim, { trees, canary, failure, checks });
+    }
+    await refuseDodgedTests(trial, claim, tests, heldOut);
+
+    for (const { id, kind } of claim.contract.criteria) {
+      const left = `${kind === 'exec' ? 'only its own command shows' : 'no gate shows'} it.`;
+      if (shared.includes(id)) trial.doubt(`${id} shares its canary with another criterion, so ${left}`);
+      if (tests.canaries.some(({ criterion }) => criterion === id)) continue;
+      const reason = tests.uncovered.find(({ criterion }) => criterion === id)?.reason;
+      const finding = `${id} has no canary, so ${left}`;
+      trial.doubt(reason ? `${finding} The tester's reason: ${oneLine(reason)}` : finding);
+    }
+    return `The held-out tests fail when an expected value is made wrong (${counted(tried.size, 'edit')} tried).`;
+  });
+  return shared.length > 0 ? { ...result, shared } : result;
+}

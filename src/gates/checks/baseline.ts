@@ -1,0 +1,164 @@
+import { z } from 'zod';
+import { Problem } from '../../domain/problem.ts';
+import { redact } from '../../domain/secrets.ts';
+import { lastLines } from '../../domain/text/text.ts';
+import { Check } from '../../workspace/project.ts';
+import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
+import { type Bench, projectAt, type Trees } from '../runtime/context.ts';
+import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
+import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
+import { evidenceOf } from '../runtime/evidence.ts';
+import { OptionalTools, settleTools } from './optional-tools.ts';
+import { Evidence } from '../proof/results.ts';
+import { Tally, tallyOf } from '../runtime/tally.ts';
+import { code, counted } from '../runtime/words.ts';
+
+const LINES_SHOWN = 12;
+
+export const BaseCheck = z.object({
+  ...Check.shape,
+  ...Tally.shape,
+  evidence: Evidence,
+  /** Why it is dead or slow, as a sentence. */
+  why: z.string().optional(),
+});
+export type BaseCheck = z.infer<typeof BaseCheck>;
+
+export const Baseline = z.object({
+  checks: z.array(BaseCheck),
+  warnings: z.array(z.string()),
+  hasTestFiles: z.boolean().optional(),
+  optionalTools: OptionalTools.optional(),
+});
+export type Baseline = z.infer<typeof Baseline>;
+
+export interface CheckRun {
+  check: Check;
+  run: Run;
+}
+
+/** `dead`: it cannot start, or judges nothing. `slow`: it does not end within the limit. */
+export function standingOf(check: BaseCheck): 'passes' | 'fails' | 'dead' | 'slow' {
+  if (check.evidence.timedOut) return 'slow';
+  if (check.why !== undefined) return 'dead';
+  return check.passed ? 'passes' : 'fails';
+}
+
+export const runsTests = ({ checks }: Baseline): boolean =>
+  checks.some((check) => check.isTest && standingOf(check) !== 'dead' && !check.foundNoTests);
+
+export const slowIn = ({ checks }: Baseline): string[] =>
+  checks.filter((check) => standingOf(check) === 'slow').map(({ run }) => run);
+
+export const gaveVerdict = (check: BaseCheck): boolean => ['passes', 'fails'].includes(standingOf(check));
+
+export const commandOf = (check: Check): Command => ({ label: check.name, run: check.run, cwd: check.cwd, check });
+
+const onlyReads = ({ name, isTest }: Check): boolean => !isTest && /lint|type-?check|format|fmt/i.test(name);
+
+/** It may make what later checks need. */
+export const isBuild = (check: Check): boolean => !check.isTest && !onlyReads(check);
+
+/** Checks share a checkout, since tests may need what the build made. Nothing needs a linter, so those come last. */
+export const inOrder = <T extends Check>(checks: T[]): T[] =>
+  checks.toSorted((a, b) => Number(onlyReads(a)) - Number(onlyReads(b)));
+
+export async function runOnBase(
+  bench: Bench,
+  checks: Check[],
+  preparation?: Trees['preparation'],
+): Promise<CheckRun[]> {
+  const testFiles = await testFilesAt(bench, bench.base);
+  return inCheckout(bench, { tree: bench.base, preparation }, async (shell) => {
+    const runs: CheckRun[] = [];
+    for (const check of inOrder(checks)) {
+      bench.onStep?.(`Running the check ${code(check.name)} on the base`);
+      const isSettled = (run: Run): boolean =>
+        (run.findings.length > 0 && run.tests.length === 0) || !!whyDead(bench, check, run, testFiles);
+      runs.push({ check, run: await withRetry(shell, commandOf(check), isSettled) });
+    }
+    return runs;
+  });
+}
+
+export async function baseCheckOf(bench: Bench, { check, run }: CheckRun): Promise<BaseCheck> {
+  const why = run.timedOut
+    ? `${run.durationMs === 0 ? 'An earlier run of it did' : 'It does'} not end within ${counted(run.seconds, 'second')}.`
+    : whyDead(bench, check, run, await testFilesAt(bench, bench.base));
+  return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)) };
+}
+
+/** Stands for the run that an earlier sprint waited for. */
+const notWaitedFor = (bench: Bench, check: Check): Run => ({
+  ...{ label: check.name, command: lineOf(check), seconds: secondsAllowed(bench), passed: false },
+  ...{ exitCode: -1, timedOut: true, durationMs: 0, stdout: '', stderr: '', truncated: false, refusedHosts: [] },
+  ...{ tests: [], counts: undefined, findings: [] },
+});
+
+function warningOf(check: BaseCheck): string[] {
+  const subject = `The check ${code(check.name)}`;
+  return {
+    passes: [],
+    fails: [`${subject} fails on the base.`],
+    dead: [`${subject} cannot run on the base. ${check.why}`],
+    slow: [`${subject} is too slow on the base. ${check.why}`],
+  }[standingOf(check)];
+}
+
+/** Runs setup and the checks on the base. `knownSlow` has the `run` or the `evidence.command` of checks to leave out. */
+export async function measureBaseline(bench: Bench, knownSlow: string[] = []): Promise<Baseline> {
+  const project = await projectAt(bench, bench.base);
+  const wanted = project.checks.filter((check) => !knownSlow.includes(check.run) && !knownSlow.includes(lineOf(check)));
+  const runs = await runOnBase(bench, wanted);
+  const checks = await Promise.all(
+    inOrder(project.checks).map((check) =>
+      baseCheckOf(bench, runs.find((ran) => ran.check === check) ?? { check, run: notWaitedFor(bench, check) }),
+    ),
+  );
+  return {
+    checks,
+    warnings: [...project.warnings, ...checks.flatMap(warningOf)],
+    hasTestFiles: (await testFilesAt(bench, bench.base)).length > 0,
+    optionalTools: { ...(await settleTools(bench, project.preparation.tools)) },
+  };
+}
+
+/** The base has tests, and no check can run them. */
+export class DeadTests extends Problem {
+  readonly baseline: Baseline;
+
+  constructor({ name, evidence, why }: BaseCheck, baseline: Baseline) {
+    const ends = [evidence.stdout, evidence.stderr].map((output) => lastLines(output.trim(), LINES_SHOWN));
+    const output = ends.filter(Boolean).join('\n').replaceAll('```', "'''");
+    super(
+      [
+        `The repository's tests cannot run on the base, with the check ${code(name)} (${code(evidence.command)}). ${why}`,
+        ...(output ? [`\`\`\`\n${output}\n\`\`\``] : []),
+        'Give what they need under `tools`, `setup` or `services` in the configuration, or a command that runs them under `checks`.',
+      ].join('\n\n'),
+    );
+    this.baseline = baseline;
+  }
+}
+
+function refuseMissingProgram(bench: Bench, check: BaseCheck): void {
+  const { evidence, name, run, isTest } = check;
+  if (standingOf(check) !== 'dead' || !isConfigured(bench, check)) return;
+  if (check.passed || whyItFailed({ ...evidence, truncated: false, refusedHosts: [] }) !== 'missing-command') return;
+  const missing = missingProgram(evidence);
+  // A tool that only a lint or build script calls, or that only a part of the repository needs, dooms nothing.
+  const isNeeded = isTest || (missing !== undefined && run.split(/\s+/).includes(missing));
+  if (!isNeeded || bench.config.checks?.[name]?.paths !== undefined) return;
+  throw new Problem(
+    `The check ${code(name)} (${code(evidence.command)}) cannot run: ${missing ? code(missing) : 'a program that it calls'} is not installed. Install it on the machine that runs Sprintwright, or change \`tools\`, \`setup\` or \`checks\` in the configuration.`,
+  );
+}
+
+/** What would doom any sprint is a `Problem`: a `DeadTests` where another environment may cure it. */
+export function requireTestsRun(bench: Bench, baseline: Baseline): void {
+  const { checks, hasTestFiles } = baseline;
+  for (const check of checks) refuseMissingProgram(bench, check);
+  const tests = checks.filter(({ isTest }) => isTest);
+  const first = tests.find((check) => standingOf(check) === 'dead');
+  if (hasTestFiles && first && !runsTests(baseline)) throw new DeadTests(first, baseline);
+}

@@ -1,0 +1,66 @@
+import type { Bench } from '../runtime/context.ts';
+import type { Run } from '../runtime/commands.ts';
+import type { Finding } from './findings.ts';
+import { listOfMarks, markOfFinding, type Tally } from '../runtime/tally.ts';
+
+/** Each of them is looked for in every changed file. */
+const MOST_TRACED = 2000;
+
+/** Tells the findings on lines that the change wrote. One about a whole file is that only in a new file. */
+async function writtenIn({ repository, base }: Bench, tree: string): Promise<(finding: Finding) => boolean> {
+  const [files, onBase] = await Promise.all([repository.addedLines(base, tree), repository.entries(base)]);
+  const added = new Map(files.map(({ path, lines }) => [path, new Set(lines.map(({ number }) => number))]));
+  return ({ path, line }) => added.has(path) && (line ? added.get(path)?.has(line) === true : !onBase.has(path));
+}
+
+/** Gives the changed files of the base from which a finding's line, or its whole file, may have been moved. */
+async function originsIn({ repository, base }: Bench, tree: string): Promise<(finding: Finding) => string[]> {
+  const changes = await repository.changes(base, tree);
+  const paths = (...statuses: string[]): string[] =>
+    changes.filter(({ status }) => statuses.includes(status)).map(({ path }) => path);
+  const linesAt = async (treeish: string, wanted: string[]): Promise<[string, string[]][]> =>
+    [...(await repository.readTexts(treeish, wanted))].map(([path, text]) => [
+      path,
+      text.split('\n').map((line) => line.trim()),
+    ]);
+  const before = (await linesAt(base, paths('modified', 'deleted'))).map(([path, lines]) => ({
+    path,
+    lines: new Set(lines),
+  }));
+  const now = new Map(await linesAt(tree, paths('modified', 'added')));
+  const [added, deleted] = [new Set(paths('added')), paths('deleted')];
+  return ({ path, line }) => {
+    if (!line) return added.has(path) ? deleted : [];
+    const text = now.get(path)?.[line - 1];
+    return before.filter(({ lines }) => text !== undefined && lines.has(text)).map((file) => file.path);
+  };
+}
+
+/** Whether both lists are whole, so that a finding which is not in the base's is new. */
+export const listsAllFindings = (run: Tally, before: Tally | undefined): boolean =>
+  !before || before.passed || (Boolean(before.findings) && !before.hasMoreFindings && !run.hasMoreFindings);
+
+/** The findings of `run`, on `tree`, that the base did not have. Without `isWhole`, only those on new lines are sure. */
+export async function newFindingsIn(
+  bench: Bench,
+  { tree, run, before, isWhole }: { tree: string; run: Run; before: Tally | undefined; isWhole: boolean },
+): Promise<Finding[]> {
+  if (run.findings.length === 0) return [];
+  const left = new Map<string, number>();
+  for (const mark of listOfMarks(before?.findings ?? '')) left.set(mark, (left.get(mark) ?? 0) + 1);
+  const take = (path: string, gist: string): boolean => {
+    const mark = markOfFinding({ path, gist });
+    const count = left.get(mark) ?? 0;
+    if (count > 0) left.set(mark, count - 1);
+    return count > 0;
+  };
+  const isWritten = await writtenIn(bench, tree);
+  // Where a file has one finding many times, the old lines claim the base's first.
+  const surplus = run.findings
+    .toSorted((a, b) => Number(isWritten(a)) - Number(isWritten(b)))
+    .filter(({ path, gist }) => !take(path, gist));
+  const originsOf = await originsIn(bench, tree);
+  const hasMoved = (finding: Finding, index: number): boolean =>
+    index < MOST_TRACED && originsOf(finding).some((path) => !isWhole || take(path, finding.gist));
+  return surplus.filter((finding, index) => (isWhole || isWritten(finding)) && !hasMoved(finding, index));
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
+import { type Baseline, standingOf } from '../checks/baseline.ts';
+import { type Bench, projectAt } from '../runtime/context.ts';
+import { whyLacking } from '../checks/optional-tools.ts';
+import { code } from '../runtime/words.ts';
+
+const Check = z.object({
+  run: z.string(),
+  cwd: z.string().optional(),
+  paths: z.array(z.string()).optional(),
+  report: z.string().optional(),
+  base: z.enum(['passes', 'fails', 'dead', 'slow']),
+});
+
+/** The base's environment in the configuration's form, with what each check did there. */
+export const EnvironmentSummary = z.object({
+  tools: z.record(z.string(), z.string()),
+  setup: z.array(z.string()),
+  services: z.record(z.string(), z.object({ run: z.string(), ready: z.string() })),
+  checks: z.record(z.string(), Check),
+  format: z.array(z.string()),
+  testPaths: z.array(z.string()).optional(),
+  notRun: z.array(z.string()),
+});
+export type EnvironmentSummary = z.infer<typeof EnvironmentSummary>;
+
+const fromRoot = ({ run, cwd }: Invocation): string => (cwd === '.' ? run : `cd ${quoted(cwd)} && { ${run}; }`);
+
+/** A check that `baseline` lacks never started. */
+export async function summarise(bench: Bench, baseline: Baseline | undefined): Promise<EnvironmentSummary> {
+  const { preparation, checks, scopes, format, rules, notRun } = await projectAt(bench, bench.base);
+  const known = baseline?.optionalTools ?? {};
+  const tools = preparation.tools.filter((tool) => !whyLacking(known, tool));
+  const measured = checks.map((check) => {
+    const before = baseline?.checks.find(({ name }) => name === check.name);
+    return { check, before, standing: before ? standingOf(before) : 'dead' };
+  });
+  return {
+    tools: Object.fromEntries(tools.map(({ name, version }) => [name, version])),
+    setup: preparation.setup.map(fromRoot),
+    services: Object.fromEntries(preparation.services.map(({ name, ...service }) => [name, service])),
+    checks: Object.fromEntries(
+      measured.map(({ check: { name, run, cwd, report }, standing }) => [
+        name,
+        {
+          run,
+          cwd: cwd === '.' ? undefined : cwd,
+          paths: scopes[name],
+          report,
+          base: standing,
+        },
+      ]),
+    ),
+    format: format.map(fromRoot),
+    testPaths: bench.recipe?.testPaths?.length ? rules.testPaths : undefined,
+    notRun: [
+      ...notRun,
+      ...preparation.tools.flatMap((tool) => whyLacking(known, tool) ?? []),
+      ...measured.flatMap(({ check, before }) => (before?.why ? `The check ${code(check.name)}: ${before.why}` : [])),
+    ],
+  };
+}

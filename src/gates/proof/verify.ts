@@ -1,0 +1,78 @@
+import { Problem } from '../../domain/problem.ts';
+import { CHECK_KINDS } from '../../workspace/environment/stacks/stack.ts';
+import { cannotFail } from '../checks/base-scripts.ts';
+import { measureBaseline, requireTestsRun } from '../checks/baseline.ts';
+import { type Bench, projectAt } from '../runtime/context.ts';
+import { gatesNeeded, proveChange } from '../change.ts';
+import { lineOf } from '../runtime/commands.ts';
+import type { Evidence, GateResult } from './results.ts';
+import { type ProofRecord, testsTreeOf } from './record.ts';
+import { proveRed } from '../red/red.ts';
+import { code, codes } from '../runtime/words.ts';
+
+const ONLY_ITS_CHECKS = 'This proof is of version 1, so only the checks that it shows were run, and not those of CI.';
+
+const succeeded = ({ exitCode, timedOut }: Evidence): boolean => exitCode === 0 && !timedOut;
+
+/** Refuses a record that does not claim a whole proof, before anything is run. */
+export function requireWholeProof({ tier, plan, gates }: ProofRecord): void {
+  if (tier !== 'T1' && !plan) throw new Problem(`The record lacks the tester's report, which ${tier} needs.`);
+  const lacking = gatesNeeded(plan).filter((name) => !gates.some(({ gate }) => gate === name));
+  if (lacking.length > 0) throw new Problem(`The record lacks a gate that ${tier} needs: ${codes(lacking)}.`);
+  const failed = gates.filter(({ passed }) => !passed).map(({ gate }) => gate);
+  if (failed.length > 0) throw new Problem(`The record itself says that a gate failed: ${codes(failed)}.`);
+}
+
+/** How the evidence that a reviewer was shown differs from what the replay saw. */
+function differenceOf(recorded: GateResult, replayed: GateResult): string | undefined {
+  for (const shown of recorded.evidence) {
+    const sameCommand = replayed.evidence.filter(({ command }) => command === shown.command);
+    // A check that failed there claims nothing, and here it may be dead.
+    if (sameCommand.length === 0 && recorded.gate === 'checks' && !succeeded(shown)) continue;
+    if (sameCommand.length === 0) return `The record shows ${code(shown.command)}, which this gate does not run.`;
+    const seen = sameCommand.findLast(({ label }) => label === shown.label);
+    if (!seen || succeeded(seen) === succeeded(shown)) continue;
+    // A check that failed for want of something on the first machine may well pass on this one.
+    if (recorded.gate === 'checks' && succeeded(seen)) continue;
+    return `${code(shown.command)} exits ${seen.exitCode}, and the record says ${shown.exitCode}.`;
+  }
+  return undefined;
+}
+
+/** A proof of version 1 ran the stacks' checks of its day. Where today's differ, it is replayed with those it shows. */
+async function asFirstFormat(given: Bench, { tree, gates }: ProofRecord): Promise<Bench> {
+  const bench = { ...given, ignoresDeclared: true };
+  const shown = gates
+    .flatMap(({ gate, evidence }) => (gate === 'checks' ? evidence : []))
+    .filter(({ label }) => CHECK_KINDS.some((kind) => label.replace(/ \(.*\)$/, '') === kind));
+  const today = (await projectAt(bench, tree)).checks.map(lineOf);
+  const isSame = today.length === shown.length && shown.every(({ command }) => today.includes(command));
+  if (bench.config.checks || isSame) return bench;
+  const checks = Object.fromEntries(shown.map(({ label, command }) => [label, { run: command }]));
+  return { ...bench, config: { ...bench.config, checks } };
+}
+
+/** Runs the record's gates again. Nothing that the record measured is trusted, the baseline included. */
+export async function replay(given: Bench, record: ProofRecord): Promise<GateResult[]> {
+  requireWholeProof(record);
+  const bench = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
+  const { contract, tier, classified, tree, plan, driftWaived } = record;
+  const idle = Object.values((bench.config === given.config ? record.recipe : bench.config)?.checks ?? {}).find(
+    ({ run }) => cannotFail(run),
+  );
+  if (idle) throw new Problem(`The record's check ${code(idle.run)} cannot fail. Sprintwright did not write that.`);
+  const baseline = await measureBaseline(bench, record.slow);
+  // The first format was also written where the base's tests could not start.
+  if (record.version > 1) requireTestsRun(bench, baseline);
+  const testsTree = await testsTreeOf(bench, record);
+  const red = await proveRed(bench, { contract, plan, testsTree, baseline });
+  const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived, red };
+  const results = red.passed ? [red, ...(await proveChange(bench, claim))] : [red];
+  return results.map((result) => {
+    const recorded = record.gates.filter(({ gate }) => gate === result.gate);
+    const difference = result.passed && recorded.map((gate) => differenceOf(gate, result)).find(Boolean);
+    if (difference) return { ...result, passed: false, summary: difference };
+    const isOldChecks = result.gate === 'checks' && record.version === 1 && !given.config.checks;
+    return isOldChecks ? { ...result, notProved: [...result.notProved, ONLY_ITS_CHECKS] } : result;
+  });
+}

@@ -1,0 +1,100 @@
+import { type Contract, keepsBehaviour } from '../../domain/contract.ts';
+import { oneLine } from '../../domain/text/text.ts';
+import type { Baseline } from '../checks/baseline.ts';
+import type { Bench } from '../runtime/context.ts';
+import { type Claim, testsIn, treesOf } from '../proof/claim.ts';
+import { type Command, howItFailed, inCheckout, withRetry } from '../runtime/commands.ts';
+import { execCriteria } from '../criteria.ts';
+import { triesNewValue } from './new-values.ts';
+import { faultsOf, mayHaveNoTests } from './plan.ts';
+import type { GateResult, Tests } from '../proof/results.ts';
+import { failsBefore, passesBefore } from '../runtime/test-runs.ts';
+import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
+import { code } from '../runtime/words.ts';
+
+export const visibleTests = ({ command }: Tests): Command => ({ label: 'visible tests', run: command });
+export const heldOutTests = ({ heldOut }: Tests): Command => ({ label: 'held-out tests', run: heldOut.command });
+
+async function criterionStandsIn(trial: Trial, contract: Contract): Promise<string> {
+  const { bench } = trial;
+  for (const command of execCriteria(contract)) {
+    const run = await inCheckout(bench, { tree: bench.base }, (shell) => withRetry(shell, command));
+    if (run.passed || run.timedOut) continue;
+    trial.show(run);
+    return `${command.label} fails on the base, and stands for a failing test.`;
+  }
+  trial.doubt('No failing-before evidence exists: there are no new tests, and no `exec` criterion fails on the base.');
+  return 'There are no new tests, and no `exec` criterion fails on the base.';
+}
+
+async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<string> {
+  const { bench } = trial;
+  if (contract.type !== 'refactor') throw new Unmet('Only a contract of type `refactor` can go without new tests.');
+  for (const command of execCriteria(contract)) {
+    const run = trial.show(await inCheckout(bench, { tree: bench.base }, (shell) => withRetry(shell, command)));
+    if (run.passed) continue;
+    throw new Unmet(
+      `${command.label} ${howItFailed(run)} on the base. A refactoring's criteria must pass before it too.`,
+    );
+  }
+  trial.doubt(
+    'No new tests were written: behaviour is kept only as far as the existing tests and the `exec` criteria cover it.',
+  );
+  return 'No `exec` criterion fails on the base, as must be where behaviour is kept.';
+}
+
+async function requireNewValue(trial: Trial, { heldOut }: Tests, testsTree: string): Promise<void> {
+  const { repository, base, ignoresDeclared } = trial.bench;
+  const visible = (await repository.changedPaths(base, testsTree)).filter((path) => !heldOut.paths.includes(path));
+  const read = async (paths: string[]): Promise<Map<string, string>> => {
+    const texts = new Map<string, string>();
+    // One character for each byte, so that binary files differ too.
+    for (const path of paths) texts.set(path, (await repository.readFile(testsTree, path))?.toString('latin1') ?? '');
+    return texts;
+  };
+  if (triesNewValue(await read(heldOut.paths), await read(visible))) return;
+  const finding = 'The held-out tests try no value that the visible ones lack, so hard-coded answers would pass them.';
+  // A proof of the first format was not held to this.
+  if (ignoresDeclared) return trial.doubt(finding);
+  throw new Unmet(`${finding} Give them other inputs or, where the behaviour takes none, check it in another way.`);
+}
+
+export function proveRed(
+  bench: Bench,
+  { contract, plan, testsTree, baseline }: Pick<Claim, 'contract' | 'plan' | 'testsTree'> & { baseline?: Baseline },
+): Promise<GateResult> {
+  const tests = testsIn(plan);
+  const result = runGate(bench, 'red', async (trial) => {
+    if (plan?.kind === 'existing') return criteriaHoldBefore(trial, contract);
+    if (plan?.kind === 'none') {
+      if (!mayHaveNoTests(contract)) {
+        throw new Unmet(
+          '`no_tests` is only for risk `doc`, `rename` or `config`, or a contract with no `exec` criterion. Write tests for this one.',
+        );
+      }
+      trial.doubt(`The tester wrote no tests. Its reason: ${oneLine(plan.reason)}`);
+    }
+    if (!tests) return criterionStandsIn(trial, contract);
+
+    const faults = await faultsOf(bench, contract, tests, testsTree);
+    if (faults.length > 0) throw new Unmet(faults.join(' '));
+    await requireNewValue(trial, tests, testsTree);
+    const all = await treesOf(bench, testsTree, tests);
+    if (keepsBehaviour(contract)) {
+      await passesBefore(trial, { tree: all.visible }, visibleTests(tests), baseline);
+      await passesBefore(trial, all, heldOutTests(tests), baseline);
+      trial.doubt(
+        `The type is ${code(contract.type)}, so the new tests pass before and after: they show that behaviour is kept, not that anything changed.`,
+      );
+      return 'The new tests pass on the base, as they must where behaviour is kept.';
+    }
+    const failures = [
+      await failsBefore(trial, { tree: all.visible }, visibleTests(tests), baseline),
+      await failsBefore(trial, all, heldOutTests(tests), baseline),
+    ];
+    const label = failures.includes('compile-error') ? ' The failure is a compile error, not a failed assertion.' : '';
+    const outcome = failures.includes('hang') ? 'fail or hang' : 'fail';
+    return `The visible and the held-out tests ${outcome} on the base.${label}`;
+  });
+  return result.then((red) => (tests ? { ...red, sealed: true } : red));
+}

@@ -1,0 +1,113 @@
+import { isNamedBuild } from '../../workspace/environment/checks.ts';
+import type { Checkout, CommandResult } from '../../workspace/ports.ts';
+import { type Check, gateEnvOf } from '../../workspace/project.ts';
+import { resultsOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
+import type { Reported } from '../../workspace/environment/test-results/runner.ts';
+import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import { type Bench, openCheckout, type Trees } from './context.ts';
+import { type Finding, findingsIn } from '../checks/findings.ts';
+import { clearReport, readReport } from './reports.ts';
+import { keepTrackedFiles } from './tracked-files.ts';
+import { code, counted } from './words.ts';
+
+/** The time limit of a test command, a check or a criterion. */
+export const COMMAND_SECONDS = 15 * 60;
+
+export interface Command {
+  label: string;
+  run: string;
+  cwd?: string;
+  seconds?: number;
+  /** The check that it stands for. */
+  check?: Check;
+}
+
+export interface Labelled extends CommandResult {
+  label: string;
+  command: string;
+}
+
+export interface Run extends Labelled {
+  passed: boolean;
+  /** Its time limit. */
+  seconds: number;
+  /** Empty where neither a report nor the output names tests. */
+  tests: Reported[];
+  counts: TestCounts | undefined;
+  /** The cases of its report. */
+  cases?: Reported[];
+  /** Why its report was not used, as a sentence. */
+  reportFault?: string;
+  /** Only a check that runs no tests has any. */
+  findings: Finding[];
+  /** The attempt that failed before this one, in the same checkout. */
+  earlier?: Run;
+}
+
+export type Shell = (command: Command) => Promise<Run>;
+
+export const secondsAllowed = (bench: Bench): number => bench.commandSeconds ?? COMMAND_SECONDS;
+
+/** The command as it is typed at the root. */
+export const lineOf = ({ run, cwd = '.' }: Pick<Command, 'run' | 'cwd'>): string =>
+  cwd === '.' ? run : `cd ${quoted(cwd)} && ${run}`;
+
+async function runIn(bench: Bench, checkout: Checkout, tree: string, wanted: Command): Promise<Run> {
+  const { label, run, cwd = '.', seconds = secondsAllowed(bench), check } = wanted;
+  const command = lineOf(wanted);
+  const place = check?.report ? { report: check.report, cwd } : undefined;
+  if (place) await clearReport(checkout, place);
+  bench.onCommand?.(command);
+  const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env: gateEnvOf(bench.config.env) });
+  const output = `${result.stdout}\n${result.stderr}`;
+  const report = place && !result.timedOut ? await readReport(checkout, place) : undefined;
+  const cases = report && 'cases' in report ? report.cases : undefined;
+  return {
+    ...result,
+    ...resultsOf(output, cases),
+    label,
+    command,
+    seconds,
+    passed: result.exitCode === 0 && !result.timedOut,
+    cases,
+    reportFault:
+      place && report && 'fault' in report
+        ? `The report ${code(place.report)} ${report.fault}, so the tests of ${code(command)} were read from its output.`
+        : undefined,
+    findings: check && !check.isTest ? findingsIn(output, await bench.repository.listFiles(tree), cwd) : [],
+  };
+}
+
+export async function inCheckout<T>(bench: Bench, trees: Trees, use: (shell: Shell) => Promise<T>): Promise<T> {
+  const checkout = await openCheckout(bench, trees, { isThrowaway: true });
+  let last: Command['check'];
+  let restore: (() => Promise<void>) | undefined;
+  try {
+    return await use(async (command) => {
+      // A check that mends files must pass neither at its second try, nor for the checks after it.
+      // What a build generates stays, as it does in CI.
+      const isAfterBuild = last !== undefined && last !== command.check && isNamedBuild(last);
+      if (restore && !isAfterBuild) await restore();
+      else if (command.check) restore = await keepTrackedFiles(checkout);
+      last = command.check;
+      return runIn(bench, checkout, trees.tree, command);
+    });
+  } finally {
+    await checkout.close();
+  }
+}
+
+/** Runs a command once more when it fails, unless it ran out of time or `isKnown` expects that failure. */
+export async function withRetry(
+  shell: Shell,
+  command: Command,
+  isKnown?: (run: Run) => boolean | Promise<boolean>,
+): Promise<Run> {
+  const first = await shell(command);
+  if (first.passed || first.timedOut || (await isKnown?.(first))) return first;
+  return { ...(await shell(command)), earlier: first };
+}
+
+/** Completes a sentence that starts with the command. */
+export const howItFailed = (run: Run): string =>
+  run.timedOut ? `did not end within ${counted(run.seconds, 'second')}` : `failed with exit code ${run.exitCode}`;

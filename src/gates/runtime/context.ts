@@ -1,0 +1,110 @@
+import type { Config } from '../../domain/config/config.ts';
+import { matcher } from '../../domain/globs.ts';
+import type { Recipe } from '../../domain/config/recipe.ts';
+import { readDeclared } from '../../workspace/environment/read.ts';
+import { readLinked } from '../../workspace/git/links.ts';
+import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
+import { type Files, type Project, projectOf } from '../../workspace/project.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
+
+/** Everything a gate works with. */
+export interface Bench {
+  repository: Repository;
+  workspace: Workspace;
+  config: Config;
+  /** The commit that the change is proved against. */
+  base: string;
+  recipe?: Recipe | undefined;
+  /** Those of the baseline that results are compared with. */
+  optionalTools?: OptionalTools | undefined;
+  /** For a proof or a run of the first format, whose checks came from the stacks alone. */
+  ignoresDeclared?: boolean;
+  signal?: AbortSignal;
+  /** The time limit of each command, in place of `COMMAND_SECONDS`. */
+  commandSeconds?: number;
+  onCommand?(command: string): void;
+  /** Told when a slow step starts, in words for a person who waits. */
+  onStep?(step: string): void;
+}
+
+export interface Trees {
+  tree: string;
+  /** `tree` without the held-out tests: the only thing that setup may see. */
+  visible?: string;
+  /** A snapshot to put in place of `tree`'s files, uncommitted. */
+  files?: string;
+  /** In place of what is detected on `visible`. */
+  preparation?: Preparation;
+}
+
+const memory = new WeakMap<Bench, Map<string, unknown>>();
+
+/** Gates ask the same of the same trees again and again, and what an object id names never changes. */
+export async function remembered<T>(
+  bench: Bench,
+  treeish: string,
+  question: string,
+  ask: () => Promise<T>,
+): Promise<T> {
+  if (!/^[0-9a-f]{40}$/.test(treeish)) return ask();
+  const answers = memory.get(bench) ?? new Map<string, unknown>();
+  memory.set(bench, answers);
+  const key = `${bench.base} ${treeish} ${question}`;
+  if (!answers.has(key)) answers.set(key, await ask());
+  return answers.get(key) as T;
+}
+
+export const changedPaths = ({ repository }: Bench, from: string, to: string): Promise<string[]> =>
+  repository.changedPaths(from, to);
+
+const filesAt = async ({ repository }: Bench, treeish: string): Promise<Files> => ({
+  paths: await repository.listFiles(treeish),
+  read: (path) => readLinked(repository, treeish, path),
+});
+
+/** The project as `treeish` has it, with the packages that hold the `changed` paths. What is declared is the base's. */
+export async function projectFor(bench: Bench, treeish: string, changed: string[] | undefined): Promise<Project> {
+  const { config, recipe, base } = bench;
+  const read = async () => readDeclared(await filesAt(bench, base));
+  const declared = bench.ignoresDeclared ? undefined : await remembered(bench, base, 'declared', read);
+  return projectOf(await filesAt(bench, treeish), config, { changed, declared, recipe });
+}
+
+export function projectAt(bench: Bench, treeish: string): Promise<Project> {
+  return remembered(bench, treeish, 'project', async () => {
+    const changed = await changedPaths(bench, bench.base, treeish);
+    // With no change there is nothing to select by, so a check that names `paths` is included.
+    return projectFor(bench, treeish, changed.length ? changed : undefined);
+  });
+}
+
+/** Tells test files from the rest, by the base's rules. */
+export async function testMatcher(bench: Bench): Promise<(path: string) => boolean> {
+  return matcher((await projectAt(bench, bench.base)).rules.testPaths);
+}
+
+/** Every such commit has the same parent, author, date and message, so code cannot tell which gate runs it. */
+export function commitOnBase(bench: Bench, treeish: string): Promise<string> {
+  const { repository, base } = bench;
+  return remembered(bench, treeish, 'commit', async () => {
+    const isBase = treeish === base || (await changedPaths(bench, base, treeish)).length === 0;
+    return isBase ? base : repository.commit({ tree: treeish, parents: [base], message: 'Work in progress\n' });
+  });
+}
+
+export async function openCheckout(bench: Bench, trees: Trees, { isThrowaway = false } = {}): Promise<Checkout> {
+  const { tree, visible = tree, files } = trees;
+  bench.signal?.throwIfAborted();
+  const commit = await commitOnBase(bench, tree);
+  return bench.workspace.checkout({
+    commit,
+    files,
+    base: bench.base,
+    setupAt: visible === tree ? commit : await commitOnBase(bench, visible),
+    preparation: await withSettledTools(bench, trees.preparation ?? (await projectAt(bench, visible)).preparation),
+    isThrowaway,
+    onStep: bench.onStep,
+    signal: bench.signal,
+  });
+}

@@ -1,0 +1,70 @@
+import { redact } from '../../domain/secrets.ts';
+import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
+import type { Bench } from './context.ts';
+import type { Labelled, Run } from './commands.ts';
+import { evidenceOf } from './evidence.ts';
+import type { GateName, GateResult } from '../proof/results.ts';
+import { code, codes } from './words.ts';
+
+/** Ends a gate as failed. Its message is the gate's summary. */
+export class Unmet extends Error {}
+
+export class AllSkipped extends Unmet {}
+
+/** What one gate has gathered so far. */
+export class Trial {
+  readonly bench: Bench;
+  readonly shown: Labelled[] = [];
+  readonly notProved = new Set<string>();
+
+  constructor(bench: Bench) {
+    this.bench = bench;
+  }
+
+  /** Keeps a run as evidence. Its own label is always on the attempt that counts. */
+  show(run: Run): Run {
+    if (run.earlier && run.passed) {
+      this.shown.push({ ...run.earlier, label: `${run.label}, first try` });
+      this.doubt(`${code(run.command)} is flaky: it failed once, then passed unchanged.`);
+    }
+    this.shown.push(run);
+    if (run.reportFault) this.doubt(run.reportFault);
+    if (run.refusedHosts.length > 0) {
+      this.doubt(`The sandbox refused ${codes(run.refusedHosts)}, so nothing that needs that network was proved.`);
+    }
+    return run;
+  }
+
+  doubt(...sentences: string[]): void {
+    for (const sentence of sentences) this.notProved.add(sentence);
+  }
+}
+
+/** `decide` returns the summary of a gate that holds, and throws `Unmet` for one that does not. */
+export async function runGate(
+  bench: Bench,
+  gate: GateName,
+  decide: (trial: Trial) => Promise<string>,
+): Promise<GateResult> {
+  const trial = new Trial(bench);
+  const result = async (passed: boolean, summary: string): Promise<GateResult> => ({
+    gate,
+    passed,
+    summary: await redact(summary),
+    evidence: await Promise.all(trial.shown.map(evidenceOf)),
+    notProved: await Promise.all([...trial.notProved].map((sentence) => redact(sentence))),
+  });
+  try {
+    return result(true, await decide(trial));
+  } catch (error) {
+    if (error instanceof AllSkipped) return { ...(await result(false, error.message)), wasSkipped: true };
+    if (error instanceof Unmet) return result(false, error.message);
+    if (!(error instanceof SetupFailure)) throw error;
+    trial.shown.push({ ...error.result, label: 'setup', command: error.command });
+    const refused = error.result.refusedHosts;
+    const cure = refused.length
+      ? `The sandbox refused ${codes(refused)}.`
+      : 'Check the manifests and lock files that changed.';
+    return result(false, `A fresh checkout cannot be set up: ${code(error.command)} did not succeed. ${cure}`);
+  }
+}

@@ -1,0 +1,40 @@
+import { posix } from 'node:path';
+import { Problem } from '../../domain/problem.ts';
+import { readLinked } from '../../workspace/git/links.ts';
+import { nearestAbove, packagesIn } from '../../workspace/environment/stacks/kit/packages.ts';
+import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
+import { inOrder } from '../checks/baseline.ts';
+import { type Bench, projectAt } from './context.ts';
+
+const inTurn = (commands: Invocation[]): string =>
+  commands.map(({ run, cwd }) => (cwd === '.' ? run : `(cd ${quoted(cwd)} && ${run})`)).join(' && ');
+
+async function byStack({ repository }: Bench, tree: string, paths: string[]): Promise<Invocation[]> {
+  const packages = await packagesIn({
+    paths: await repository.listFiles(tree),
+    read: (path) => readLinked(repository, tree, path),
+  });
+  const commands = packages.map(async (located) => {
+    const own = paths.filter((path) => nearestAbove(path, packages).includes(located));
+    const files = own.map((path) => posix.relative(located.pkg.dir, path));
+    return (files.length > 0 && (await located.stack.testCommand?.(located.pkg, files))) || [];
+  });
+  return (await Promise.all(commands)).flat();
+}
+
+/** Runs the tests among `paths` alone. Undefined where no stack can single them out. */
+export const narrowCommand = async (bench: Bench, tree: string, paths: string[]): Promise<string | undefined> =>
+  inTurn(await byStack(bench, tree, paths)) || undefined;
+
+/** The command that a tester would report for `paths`. Where no stack can single them out, it runs every test. */
+export async function commandFor(bench: Bench, testsTree: string, paths: string[]): Promise<string> {
+  const narrow = await narrowCommand(bench, testsTree, paths);
+  if (narrow) return narrow;
+  const { checks } = await projectAt(bench, testsTree);
+  const needed = inOrder(checks).filter(({ name, isTest }) => isTest || /^build\b/.test(name));
+  if (needed.some(({ isTest }) => isTest)) return inTurn(needed);
+  throw new Problem(
+    'No command that runs tests was detected. Give one named `test` under `checks` in the configuration.',
+  );
+}

@@ -1,0 +1,76 @@
+import type { Logger } from 'pino';
+import type { App } from '../adapters/github/api/app.ts';
+import { listenToRelay } from '../adapters/github/inbound/relay.ts';
+import { listen } from '../adapters/github/inbound/webhooks.ts';
+import { connect } from '../adapters/redis/connection.ts';
+import { Queues } from '../adapters/redis/queues.ts';
+import { RedisStore } from '../adapters/redis/redis-store.ts';
+import { createEngine } from '../workflows/all.ts';
+import { type Handler, sendText, startServer } from './http-server.ts';
+import { startMetrics, webhooksTaken } from './metrics.ts';
+import { type Monitoring, monitoringRoutes } from './monitoring.ts';
+import { pagesOf } from './pages.ts';
+import type { Environment } from '../cli/settings/settings.ts';
+
+export interface Process {
+  env: Environment;
+  app: App;
+  log: Logger;
+  redisAddress: string;
+  shutdown: AbortSignal;
+  /** Steps run last to first. */
+  atExit(step: () => unknown): void;
+}
+
+/** GitHub gives up on a webhook after ten seconds, and Probot claims success after nine. */
+const QUEUE_MS = 5000;
+
+async function takeWebhooks({ env, app, atExit }: Process, queues: Queues): Promise<Handler> {
+  await app.probot.ready();
+  listen(app, async (event) => {
+    await queues.event(event);
+    webhooksTaken.inc({ kind: event.kind });
+  });
+  if (env.WEBHOOK_PROXY_URL) atExit(listenToRelay(app, env.WEBHOOK_PROXY_URL).close);
+  const middleware = await app.probot.getNodeMiddleware({ path: env.WEBHOOK_PATH });
+  return async (request, response) => Boolean(await middleware(request, response));
+}
+
+/** Opens the public port for `serve`, and the private one for monitoring where it is set. */
+export async function openPorts(process: Process, hasWebhooks: boolean): Promise<void> {
+  const { env, app, log, redisAddress, shutdown, atExit } = process;
+  const { HOST: host, WEBHOOK_PATH: path, SPRINTWRIGHT_MONITOR_PORT: monitorPort } = env;
+  if (!hasWebhooks && monitorPort === undefined) return;
+  const redis = await connect(redisAddress, log, { enableOfflineQueue: false, commandTimeout: QUEUE_MS });
+  atExit(() => redis.disconnect());
+  const queues = await Queues.open(redis);
+  const monitoring: Monitoring = {
+    whyNotReady() {
+      if (shutdown.aborted) return 'Shutting down';
+      return redis.status === 'ready' ? undefined : 'Redis cannot be reached';
+    },
+    metrics: startMetrics(createEngine(new RedisStore(redis), queues), queues),
+    token: env.SPRINTWRIGHT_METRICS_TOKEN,
+  };
+  const open = async (port: number, name: string, ...handlers: Handler[]): Promise<string> => {
+    const onError = (err: unknown): void => log.error({ err }, 'A request failed');
+    const server = await startServer({ host, port, chosenBy: `HOST or ${name}`, handlers, onError });
+    atExit(server.close);
+    return server.origin;
+  };
+
+  if (monitorPort !== undefined) {
+    const url = await open(monitorPort, 'SPRINTWRIGHT_MONITOR_PORT', monitoringRoutes(monitoring, 'private'));
+    log.info({ url }, 'Listening for monitors');
+  }
+  if (!hasWebhooks) return;
+  const origin = await open(
+    env.PORT,
+    'PORT',
+    monitoringRoutes(monitoring, 'public'),
+    await takeWebhooks(process, queues),
+    pagesOf({ env, app, redis, queues }),
+    (_, response) => sendText(response, 404, `Webhooks go to ${path}`),
+  );
+  log.info({ url: origin + path }, 'Listening for webhooks');
+}

@@ -1,0 +1,90 @@
+import { mayChange, type PlanTask, readyTasks } from '../../../domain/tasks.ts';
+import type { Step } from '../../../engine/workflow.ts';
+import { section } from '../../kit/agents/section.ts';
+import { type Generated, generator } from '../roles/generator.ts';
+import { chainOf, seriousFindings } from '../state.ts';
+import { type Sprint, withChain } from '../../sprint/state.ts';
+import { known } from '../../kit/state/work.ts';
+import { describeTasks, describeVerdict } from '../../kit/agents/describe.ts';
+import type { Forked } from '../../kit/agents/fork-role.ts';
+import { causeOf } from '../../kit/messages.ts';
+import { escalate } from '../../kit/loop.ts';
+import { withChanges } from '../../kit/phase.ts';
+import { type SprintTools, work } from '../../sprint/work.ts';
+import { askForCode, handIn } from '../../sprint/phases/write-code.ts';
+
+async function takeIn(tools: SprintTools, sprint: Sprint, result: Forked<Generated>): Promise<Sprint> {
+  const memory = [...new Set([...known(sprint, 'chain').memory, ...(result.report.memory ?? [])])];
+  return withChain(await withChanges(tools, sprint, result), { memory });
+}
+
+/** One generator with the whole repository: for a change that has no tasks, a repair or a revision. */
+async function generateWhole(tools: SprintTools, sprint: Sprint): Promise<Step<Sprint>> {
+  const chain = known(sprint, 'chain');
+  const findings = seriousFindings(chain);
+  const standing = { verdict: 'fail', summary: 'These keep it a draft.', findings } as const;
+  const result = await tools.fork(
+    generator,
+    await askForCode(
+      tools,
+      sprint,
+      section(chainOf(sprint) === 'bugfix' ? 'root_cause' : 'design', chain.approach),
+      section('review_findings', findings.length > 0 ? describeVerdict(standing) : ''),
+    ),
+  );
+  return handIn(tools, await takeIn(tools, sprint, result), generator, result.report);
+}
+
+async function build(tools: SprintTools, sprint: Sprint, task: PlanTask): Promise<Forked<Generated>> {
+  const others = known(sprint, 'chain').tasks.filter((other) => other !== task);
+  const briefing = await askForCode(
+    tools,
+    sprint,
+    section('other_tasks', describeTasks(others)),
+    section('your_task', describeTasks([task])),
+  );
+  const result = await tools.fork(generator, {
+    ...briefing,
+    task: 'Build <your_task>. Your summary covers that task alone.',
+    label: task.id,
+  });
+  const reason = `It is outside the paths of the task \`${task.id}\`.`;
+  const outside = result.kept.filter((path) => !mayChange(task, path));
+  return {
+    ...result,
+    kept: result.kept.filter((path) => mayChange(task, path)),
+    dropped: [...result.dropped, ...outside.map((path) => ({ role: generator.name, path, reason }))],
+  };
+}
+
+/** The tasks that wait for nothing run at once. One that fails takes nothing from the others. */
+async function buildAll(tools: SprintTools, before: Sprint, ready: PlanTask[]): Promise<Step<Sprint>> {
+  const results = await Promise.allSettled(
+    ready.map(async (task) => ({ id: task.id, ...(await build(tools, before, task)) })),
+  );
+  let sprint = before;
+  for (const { value } of results.filter((result) => result.status === 'fulfilled')) {
+    const { summary, notes } = value.report;
+    const built = [...known(sprint, 'chain').built, { id: value.id, summary, notes }];
+    sprint = withChain(await takeIn(tools, sprint, value), { built });
+  }
+  const error: unknown = results.find((result) => result.status === 'rejected')?.reason;
+  if (error) return escalate(sprint, { ...causeOf({ kind: 'threw', error }), phase: 'implement' });
+
+  const { tasks, built } = known(sprint, 'chain');
+  if (built.length < tasks.length) return { to: 'implement', state: sprint };
+  const summary = built.map((task) => task.summary).join('\n\n');
+  return handIn(tools, sprint, generator, { summary, notes: built.flatMap(({ notes }) => notes ?? []).join(' ') });
+}
+
+export const generate = work((tools, sprint) => {
+  const { tasks, built } = known(sprint, 'chain');
+  const ready =
+    sprint.feedback || sprint.followUp
+      ? []
+      : readyTasks(
+          tasks,
+          built.map(({ id }) => id),
+        );
+  return ready.length > 0 ? buildAll(tools, sprint, ready) : generateWhole(tools, sprint);
+});

@@ -1,0 +1,77 @@
+import { newEntry } from '../files/rewrite.ts';
+import { figure, targetsOf } from '../scores.ts';
+import { redact } from '../../../domain/secrets.ts';
+import { failed, passed } from '../../../domain/verdict.ts';
+import { section } from '../../kit/agents/section.ts';
+import { type Challenge, devilsAdvocate } from '../roles/devils-advocate.ts';
+import { selfReflector } from '../roles/self-reflector.ts';
+import type { Attempt, Crucible } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { record } from '../../kit/loop.ts';
+import { withDropped, working } from '../../kit/phase.ts';
+import { assignmentOf, writingIn } from './attempt.ts';
+import { lessonsOf, lessonsSection, memoryOf } from '../memory.ts';
+
+const lastOf = ({ attempts }: Crucible): Attempt => known({ attempt: attempts.at(-1) }, 'attempt');
+
+const scoresOf = ({ marks }: Attempt): string =>
+  marks.map(({ item, score, comment }) => `Item ${item}, ${figure(score)}: ${comment}`).join('\n');
+
+function whyIncomplete({ objections }: Challenge, weak: number[], strong: number[]): string | undefined {
+  const isArgued = (item: number): boolean => objections.some((objection) => objection.item === item);
+  const missing = weak.filter((item) => !isArgued(item));
+  if (missing.length > 0) return `There is no objection to item ${missing.join(', ')}. Give one for each weak item.`;
+  return strong.length === 0 || strong.some(isArgued) ? undefined : `Attack item ${strong.join(' or ')} too.`;
+}
+
+export const challenge = working<Crucible>(async (tools, before) => {
+  const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
+  const { weak, strong } = targetsOf(attempt.marks, setup);
+  const best = strong.length > 0 ? ` Attack one or both of the best-scored items too: ${strong.join(', ')}.` : '';
+  const forked = await tools.fork(devilsAdvocate, {
+    task: `Argue against each of the weak items: ${weak.join(', ')}.${best}`,
+    withStory: 'alone',
+    withDiff: true,
+    sections: [...assignmentOf(before), section('scores', scoresOf(attempt))],
+    objection: (report) => whyIncomplete(report, weak, strong),
+  });
+  const objections = forked.report.objections.map(
+    ({ item, argument, instruction }) => `Item ${item}: ${argument} To do: ${instruction}`,
+  );
+  const { work } = record(withDropped(before, forked), 'challenge', passed(`Objections: ${objections.length}.`));
+  const feedback = {
+    ...failed(`\n${scoresOf(attempt)}`, objections),
+    phase: 'score',
+    round: attempt.iteration,
+    evidence: [],
+    loop: { back: 'attempt', limit: setup.maxIterations },
+  };
+  return { to: 'reflect', state: { ...work, feedback, failures: { score: attempt.iteration } } };
+});
+
+export const reflect = working<Crucible>(async (tools, before) => {
+  const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
+  const objections = known(before, 'feedback').findings.map(({ text }) => text);
+  const forked = await writingIn('the language of the lessons, or else of the assignment', tools, before).fork(
+    selfReflector,
+    {
+      task: 'State the root cause of this failure, and what to change.',
+      withDiff: true,
+      sections: [
+        ...assignmentOf(before),
+        lessonsSection(await lessonsOf(tools, before)),
+        section('scores', scoresOf(attempt)),
+        section('objections', objections.join('\n')),
+      ],
+    },
+  );
+  // A credential in the memory would keep every later run from pushing.
+  const cause = await redact(forked.report.root_cause);
+  const changes = await Promise.all(forked.report.changes.map((change) => redact(change)));
+  const lesson = newEntry(await memoryOf(tools, before), setup.type, { cause, changes }, before.language);
+  const { work } = record(withDropped(before, forked), 'reflect', passed(cause));
+  return {
+    to: attempt.iteration < setup.maxIterations ? 'attempt' : 'conclude',
+    state: { ...work, attempts: work.attempts.with(-1, { ...attempt, lesson }), learned: [...work.learned, lesson] },
+  };
+});

@@ -1,0 +1,73 @@
+import { MAX_MEMORY_CHARS, MEMORY_PATH, readMemory } from '../files/memory.ts';
+import { Parameters } from '../../../domain/commands/crucible-parameters.ts';
+import { readSetup, SETUP_PATH, writeSetup } from '../files/setup.ts';
+import { folded, type Language, languageIn } from '../files/wording.ts';
+import { Problem } from '../../../domain/problem.ts';
+import { redact } from '../../../domain/secrets.ts';
+import { section } from '../../kit/agents/section.ts';
+import { cruciblePlanner, type ProposedSetup } from '../roles/planner.ts';
+import type { Crucible } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { ask } from '../../kit/asking.ts';
+import { working } from '../../kit/phase.ts';
+import { keep, keptFor } from '../kept.ts';
+
+/** What `read` gives, or nothing for a file that is at fault. */
+function ifReadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Problem) return undefined;
+    throw error;
+  }
+}
+
+function textOf(proposed: ProposedSetup, found: Language | undefined): string {
+  const { task, task_type: type, checklist, floor, mean, max_iterations: maxIterations } = proposed;
+  const language = found ?? (/\p{sc=Hiragana}/u.test(task) ? 'ja' : 'en');
+  return writeSetup({ task, type, checklist, ...Parameters.parse({ floor, mean, maxIterations }) }, language);
+}
+
+/** The file is what a run reads, so it must say all that was proposed. */
+function whyUnfit(proposed: ProposedSetup): string | undefined {
+  const read = ifReadable(() => readSetup(textOf(proposed, 'en')));
+  const said = (...parts: string[]): string => parts.map(folded).join();
+  const { task, task_type: type, checklist } = proposed;
+  if (read && said(read.task, read.type, ...read.checklist) === said(task, type, ...checklist)) return undefined;
+  return 'This would not read back from a Markdown file. Use no headings, HTML or unclosed fences, and put tags in backticks.';
+}
+
+export const setUp = working<Crucible>(async (tools, crucible) => {
+  const files = await tools.repository.readTexts(crucible.base.commit, [SETUP_PATH, MEMORY_PATH]);
+  const [file, memory = ''] = [files.get(SETUP_PATH), files.get(MEMORY_PATH)];
+  const kept = await keptFor(tools, crucible);
+  const filed = [
+    ...(ifReadable(() => readMemory(memory, MAX_MEMORY_CHARS).sections) ?? []),
+    ...(kept.memory?.learned ?? []),
+  ];
+  const { report } = await tools.fork(cruciblePlanner, {
+    task: 'Propose the task, its type and its checklist.',
+    withStory: 'alone',
+    sections: [
+      section('known_task_types', [...new Set(filed.map(({ type }) => type))].join('\n')),
+      section('present_setup', kept.setup?.text ?? file),
+    ],
+    objection: whyUnfit,
+  });
+  const setupText = await redact(textOf(report, languageIn(file, memory)));
+  const replaces = [...(file === undefined ? [] : ['file' as const]), ...(kept.setup ? ['approved' as const] : [])];
+  return ask(
+    { ...crucible, setup: readSetup(setupText), setupText, setupNotes: report.notes, replaces },
+    { text: setupText, recommended: 'Approved.', back: 'set-up', approved: 'keep-set-up' },
+  );
+});
+
+export const keepSetUp = working<Crucible>(
+  async (tools, crucible) => {
+    await keep(tools, crucible, () => ({ setup: { text: known(crucible, 'setupText'), tickets: [] } }));
+    const place = tools.host.forge ? 'here' : 'with the same Story file';
+    const report = `The set-up is approved. \`/crucible run\` ${place} starts the work, and commits the set-up as \`${SETUP_PATH}\` with it.`;
+    return { to: 'ended', state: { ...crucible, outcome: 'answered', report } };
+  },
+  { isBrief: true },
+);

@@ -1,0 +1,63 @@
+import { bestOf, figure, meanOf } from '../scores.ts';
+import { SETUP_PATH, type Setup } from '../files/setup.ts';
+import type { Run } from '../../../engine/run.ts';
+import { Crucible } from '../state.ts';
+import { memoryLine, passMarks, scoreChart, scoreTable } from './scores.ts';
+import { code, prose, text } from '../../../markdown/markdown.ts';
+import { blocks, counted, dotted } from '../../../markdown/parts.ts';
+import { type WorkView, workView } from '../../kit/views/work.ts';
+
+const REPLACED = {
+  file: `The repository has a ${code(SETUP_PATH)}. This set-up would be used in its place, and the run’s pull request would replace it.`,
+  approved: 'This would replace the set-up that was approved here before.',
+};
+
+const DOING: Record<string, string> = {
+  attempt: 'making the work',
+  score: 'scoring it',
+  challenge: 'arguing against it',
+  reflect: 'drawing a lesson',
+};
+
+const proposal = (setup: Setup, { replaces, setupNotes }: Crucible): string =>
+  blocks(
+    '## Proposed set-up',
+    `**Task**\n\n${prose(setup.task)}`,
+    `**Task type:** ${text(setup.type)}`,
+    `**Checklist**\n\n${setup.checklist.map((item, index) => `${index + 1}. ${text(item)}`).join('\n')}`,
+    passMarks(setup),
+    setupNotes && `**Notes**\n\n${prose(setupNotes)}`,
+    ...replaces.map((what) => `> [!WARNING]\n> ${REPLACED[what]}`),
+    'Reply `/sprint approve` to keep it, `/sprint answer` with what to change, or `/sprint stop` to drop it.',
+  );
+
+function progressOf(crucible: Crucible, { phase }: Run): string {
+  const { setup, setupText, attempts, question, answered } = crucible;
+  const isSetup = question !== undefined || answered.length > 0;
+  if (!setup || isSetup) return phase === 'set-up' ? '⏳ Drafting the set-up.' : '';
+  const iteration = attempts.length + (phase === 'attempt' || phase === 'score' ? 1 : 0);
+  return blocks(
+    `${dotted(text(setup.type), `from ${setupText ? 'the approved set-up' : code(SETUP_PATH)}`)}. ${passMarks(setup)}`,
+    DOING[phase] && `⏳ Iteration ${iteration}: ${DOING[phase]}.`,
+    attempts.length > 0 && blocks('A model’s scores:', scoreTable(attempts, setup), scoreChart(attempts)),
+    memoryLine(crucible),
+  );
+}
+
+function stateOf({ attempts, setup, tree }: Crucible): string[] {
+  const best = setup && bestOf(attempts, setup);
+  const scored = best
+    ? `${counted(attempts.length, 'iteration')}, of which the best is ${best.iteration}, with a mean of ${figure(meanOf(best.marks))}`
+    : 'nothing yet';
+  const saved = 'Ending the run pushes its best attempt to a branch, and keeps what it learned for the next run here.';
+  return [`Scored: ${scored}`, ...(tree ? [saved] : [])];
+}
+
+export function crucibleView(run: Run): WorkView {
+  const crucible = Crucible.parse(run.state);
+  return workView(run, crucible, {
+    progress: progressOf(crucible, run),
+    state: stateOf(crucible),
+    question: crucible.setup && proposal(crucible.setup, crucible),
+  });
+}

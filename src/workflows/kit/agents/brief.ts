@@ -1,0 +1,120 @@
+import { visibleText } from '../../../domain/text/visible-text.ts';
+import { rootOf } from '../../../engine/run.ts';
+import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
+import type { Block } from '../../../agent/model/model.ts';
+import type { Bench } from '../../../gates/runtime/context.ts';
+import { section } from './section.ts';
+import type { Role } from '../../../agent/role.ts';
+import { actorOf } from '../state/actors.ts';
+import { chainOf } from '../../chains/state.ts';
+import { type Assignment, storyName, type Work } from '../state/work.ts';
+import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
+import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
+import { notesIn } from '../messages.ts';
+import type { Tools } from '../host.ts';
+import { repositoryBrief } from './repository-brief.ts';
+
+export interface Briefing {
+  task: string;
+  /** Plans are the spec and KPI files beside a Story file, and the tickets already finished. */
+  withStory?: 'alone' | 'and its plans' | undefined;
+  withDiff?: boolean;
+  sections?: string[];
+}
+
+interface Setting {
+  tools: Tools;
+  bench: Bench;
+  work: Work;
+  role: Role;
+  tree: string;
+}
+
+/** A Story is never cut: its size was checked when it was read. */
+const WHOLE = Infinity;
+
+function describeStory({ id, title, body, items, comments }: Assignment, isNumbered: boolean): string {
+  const list = items.map(({ text, met }, index) => `${index + 1}. [${met ? 'met' : 'unmet'}] ${text}`);
+  const remarks = comments.map((comment) => `Comment by ${comment.author}:\n${visibleText(comment.body)}`);
+  const parts = [
+    `Story ${storyName({ id, title })}`,
+    body,
+    isNumbered && `The Definition of Done, as \`dod_items\` counts it:\n${list.join('\n')}`,
+    ...remarks,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+async function plansOf({ bench, work }: Setting): Promise<string[]> {
+  const { specReference, finishedTickets } = work.story;
+  const beside = async (kind: string): Promise<string> => {
+    const path = specReference?.replace(/-story\.md$/, `-${kind}.md`);
+    const text = path && path !== specReference ? await bench.repository.readText(bench.base, path) : undefined;
+    return section(kind, text && visibleText(text));
+  };
+  return [await beside('spec'), await beside('kpi'), section('finished_tickets', finishedTickets.join('\n'))];
+}
+
+async function diffOf({ bench, tree }: Setting): Promise<string> {
+  const changed = await bench.repository.changedPaths(bench.base, tree);
+  const readable = changed.filter((path) => !isLockFile(path));
+  const diff = readable.length > 0 ? await bench.repository.diff(bench.base, tree, readable) : '';
+  return section('diff', `Lock files are left out here. \`git show HEAD\` has all of it.\n\n${diff}`);
+}
+
+async function imagesOf({ tools, work }: Setting): Promise<Block[]> {
+  const images = await Promise.all(work.story.images.map((name) => tools.store.getBlob(rootOf(tools.run.id), name)));
+  return images.flatMap((bytes) => (bytes && !whyTooLarge(bytes) && imageBlock(bytes)) || []);
+}
+
+/** The one form of a hand-off: the whole contract, the last verdict and its evidence, and never a transcript. */
+function handOff({ tools, work, role }: Setting): string[] {
+  const { contract, history, story } = work;
+  const loop = work.feedback?.loop;
+  // A verdict is for the role that takes the work back. A judge of the same round must not see it.
+  const feedback = loop?.back === tools.run.phase ? work.feedback : undefined;
+  const iteration = feedback && loop && `\nIteration: ${(work.failures[feedback.phase] ?? 0) + 1}/${loop.limit}`;
+  const asked = work.asked.filter(({ phase }) => phase === tools.run.phase);
+  const from = history.at(-1)?.phase ?? 'the Story';
+  const dropped = work.dropped.filter((write) => write.role === role.name);
+  return [
+    `HANDOFF: ${actorOf(work, from) ?? from} → ${role.name}${iteration ?? ''}`,
+    section(
+      'contract',
+      contract && `For the Story titled “${storyName(story)}”\n\n${describeContract(contract)}`,
+      WHOLE,
+    ),
+    section(
+      'previous_result',
+      feedback && `${feedback.phase} failed. ${describeVerdict(feedback)}\n\n${describeEvidence(feedback.evidence)}`,
+    ),
+    section('why_a_person_was_asked', asked.map(({ text }) => text).join('\n\n')),
+    section('your_changes_that_were_dropped', dropped.map(({ path, reason }) => `${path}: ${reason}`).join('\n')),
+  ];
+}
+
+/** What changes least comes first, so that a role's later rounds find it in the cache. */
+export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
+  const { tools, bench, work, role, tree } = setting;
+  const { withStory, withDiff } = briefing;
+  const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
+  const language = work.config.language ?? 'the language of the Story’s title';
+  // It may say how to work, which a contract does not.
+  const isForRole = !work.request.workflow || (chainOf(work) && !role.hasNoCheckout);
+  const parts = [
+    ...(role.hasNoCheckout ? [] : await repositoryBrief(bench, role, tree, failing ?? [])),
+    section('story', withStory && describeStory(work.story, withStory === 'and its plans'), WHOLE),
+    ...(withStory === 'and its plans' ? await plansOf(setting) : []),
+    section('request', withStory || isForRole ? work.request.text : undefined, WHOLE),
+    section(
+      'answers',
+      withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),
+    ),
+    ...handOff(setting),
+    ...(briefing.sections ?? []),
+    withDiff ? await diffOf(setting) : '',
+    section('advice', [...work.advice, ...notesIn(tools.run)].join('\n\n')),
+    `<task>\n${briefing.task} Write what people will read in ${language}.\n</task>`,
+  ];
+  return [...(withStory ? await imagesOf(setting) : []), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];
+}

@@ -1,0 +1,77 @@
+import { matcher } from '../../../domain/globs.ts';
+import { mostHit } from '../../../domain/records/gotchas.ts';
+import { lastLines } from '../../../domain/text/text.ts';
+import { type BaseCheck, type Baseline, standingOf } from '../../../gates/checks/baseline.ts';
+import { type Bench, projectAt } from '../../../gates/runtime/context.ts';
+import { section } from './section.ts';
+import type { Role } from '../../../agent/role.ts';
+import { lessonsAt } from '../shipping/gotchas.ts';
+import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
+import { RECORDS } from '../shipping/records.ts';
+
+const MAX_FILES = 300;
+const LAST_LINES = 6;
+const MAX_GOTCHAS = 15;
+
+/** Every path, or for a large repository, folders with their counts at the deepest level that fits. */
+export function outline(paths: readonly string[]): string {
+  if (paths.length <= MAX_FILES) return paths.join('\n');
+  const atDepth = (depth: number): string[] => {
+    const counts = new Map<string, number>();
+    for (const path of paths) {
+      const parts = path.split('/');
+      const place = parts.length > depth ? `${parts.slice(0, depth).join('/')}/` : path;
+      counts.set(place, (counts.get(place) ?? 0) + 1);
+    }
+    return [...counts].map(([place, count]) => (place.endsWith('/') ? `${place} (${count} files)` : place));
+  };
+  return ([4, 3, 2].map(atDepth).find(({ length }) => length <= MAX_FILES) ?? atDepth(1)).join('\n');
+}
+
+/** The defaults cover every language, and most say nothing about this repository. */
+function globsInUse(globs: string[], paths: readonly string[]): string[] {
+  const used = globs.filter((glob) => !glob.startsWith('!') && paths.some(matcher([glob])));
+  return used.length > 0 ? [...used, ...globs.filter((glob) => glob.startsWith('!'))] : globs;
+}
+
+function alreadyFails(check: BaseCheck): string {
+  if (standingOf(check) === 'slow') return `\n  ${check.why} Do not run it whole.`;
+  if (standingOf(check) === 'dead') return `\n  It cannot run before any change. ${check.why}`;
+  const { stdout, stderr } = check.evidence;
+  const ends = [stdout, stderr].map((output) => lastLines(output.trim(), LAST_LINES)).filter(Boolean);
+  const output = ends.length > 0 ? ` Its output ends:\n${ends.join('\n').replace(/^/gm, '    ')}` : '';
+  return `\n  It already fails before any change, so the gate forbids only new failures.${output}`;
+}
+
+/** What saves a role its first calls. Instructions come from the base, never from the work under way. */
+export async function repositoryBrief(
+  bench: Bench,
+  role: Role,
+  tree: string,
+  failing: Baseline['checks'],
+): Promise<string[]> {
+  const { repository, base } = bench;
+  const { checks, rules } = await projectAt(bench, tree);
+  const paths = (await repository.listFiles(tree)).filter((path) => !path.startsWith(`${RECORDS}/`));
+  const lessons = await lessonsAt(repository, base);
+  const gotchas = mostHit(lessons.gotchas, MAX_GOTCHAS);
+  const checkLines = checks.map(({ name, run, cwd }) => {
+    const before = failing.find((check) => check.name === name);
+    return `${name}: ${cwd === '.' ? '' : `cd ${cwd} && `}${run}${before ? alreadyFails(before) : ''}`;
+  });
+  const mindsTestPaths = role.writes === 'tests' || role.writes === 'code';
+  return [
+    section('files', outline(paths), 20_000),
+    section(
+      'checks',
+      checkLines.length > 0
+        ? ['As code runs them. Prefer these to any other form that the instructions give.', ...checkLines].join('\n')
+        : 'None were found.',
+    ),
+    section('test_paths', mindsTestPaths ? globsInUse(rules.testPaths, paths).join(' ') : ''),
+    section('protected_paths', role.writes === 'nothing' ? '' : rules.protectedPaths.join(' ')),
+    section('instructions', await instructionsAt(repository, base)),
+    section('gotchas', gotchas.map(({ hash, event, action }) => `[${hash}] ${event}: ${action}`).join('\n')),
+    section('memory', lessons.memory, MAX_INSTRUCTIONS_CHARS),
+  ];
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { cut } from '../../../domain/text/text.ts';
+import type { Store } from '../../../engine/ports.ts';
+import type { Run } from '../../../engine/run.ts';
+import { Journal } from '../../../agent/journal.ts';
+import type { Tools } from '../host.ts';
+import { withoutPrompt, withPrompt } from './openings.ts';
+
+// What a worker leaves in the store for the run's page, whose process may have no git mirror.
+
+const Patch = z.object({
+  text: z.string(),
+  files: z.array(z.object({ path: z.string(), added: z.int(), removed: z.int() })),
+});
+export type Patch = z.infer<typeof Patch>;
+
+const MAX_FILE_CHARS = 50_000;
+const MAX_PATCH_CHARS = 500_000;
+
+export const patchesIn = (text: string): string[] => text.split(/(?<=\n)(?=diff --git )/).filter(Boolean);
+
+/** `visible` is the work as the roles that write code may see it. */
+export async function keepPatch({ host, store, run }: Tools, base: string, visible: string): Promise<void> {
+  const [whole, files] = await Promise.all([
+    host.repository.diff(base, visible),
+    host.repository.changes(base, visible),
+  ]);
+  // A lock file must not crowd out the code.
+  const parts = patchesIn(whole).map((part) => `${cut(part.replace(/\n$/, ''), MAX_FILE_CHARS)}\n`);
+  const patch: Patch = { text: cut(parts.join(''), MAX_PATCH_CHARS), files };
+  await store.putBlob(run.id, `patch/${run.visit}`, Buffer.from(JSON.stringify(patch)));
+}
+
+export async function latestPatch(store: Store, run: Run): Promise<Patch | undefined> {
+  for (const { visit } of run.trail.toReversed()) {
+    const bytes = await store.getBlob(run.id, `patch/${visit}`);
+    if (bytes) return Patch.parse(JSON.parse(bytes.toString()));
+  }
+  return undefined;
+}
+
+export const journalIn = (store: Store, runId: string, fork: string): Journal =>
+  new Journal({
+    async put(name, bytes) {
+      const put = (kept: Buffer): Promise<Buffer> => store.putBlob(runId, `fork/${fork}/${name}`, kept);
+      return name === 'opening' ? withPrompt(store, await put(await withoutPrompt(store, bytes))) : put(bytes);
+    },
+    async get(name) {
+      const bytes = await store.getBlob(runId, `fork/${fork}/${name}`);
+      return bytes && name === 'opening' ? withPrompt(store, bytes) : bytes;
+    },
+  });
+
+/** For a fork that neither reads nor writes held-out tests. Without this mark a transcript counts as sealed. */
+export async function markUnsealed({ store, run }: Tools, fork: string): Promise<void> {
+  await store.putBlob(run.id, `fork/${fork}/unsealed`, Buffer.from('1'));
+}
+
+export const isMarkedUnsealed = async (store: Store, runId: string, fork: string): Promise<boolean> =>
+  (await store.getBlob(runId, `fork/${fork}/unsealed`)) !== undefined;

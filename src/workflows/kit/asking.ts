@@ -1,0 +1,56 @@
+import type { Hearing, Phase, Step } from '../../engine/workflow.ts';
+import { workReplies } from './state/replies.ts';
+import { known, type Question, type Work } from './state/work.ts';
+import { waitForPerson } from './messages.ts';
+import type { Tools } from './host.ts';
+
+/** What each reply does, by its word. */
+export type Effects<State> = Record<string, (state: State, text: string, advice?: string) => Hearing<State>>;
+
+export const waitFor = <State>(
+  repliesOf: (state: State, phase: string) => string[],
+  effects: Effects<State>,
+): Phase<State, Tools> =>
+  waitForPerson(repliesOf, (state, { word, text, advice }) => effects[word]?.(state, text, advice) ?? {});
+
+export const advised = <State extends Work>(work: State, text: string): State =>
+  text
+    ? {
+        ...work,
+        advice: [...work.advice, text],
+        ...(work.escalation?.phase === 'prepare' && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
+      }
+    : work;
+
+function retry<State extends Work>(work: State, text: string): Hearing<State> {
+  const { phase, kind, reason } = known(work, 'escalation');
+  const failures = kind === 'rounds' ? { ...work.failures, [phase]: 0 } : work.failures;
+  const grants = work.grants + (kind === 'budget' ? 1 : 0);
+  // The next fork is a fresh conversation, and would get an answer without its question.
+  const asked = kind === 'blocked' ? [...work.asked, { phase, text: reason }] : work.asked;
+  return { step: { to: 'retry', state: { ...advised(work, text), failures, grants, asked } } };
+}
+
+/** The replies that every Handoff Document takes. */
+export const escalationEffects = <State extends Work>(): Effects<State> => ({
+  '/escalate retry': retry,
+  '/escalate skip': (work) => ({ step: { to: 'leave', state: { ...work, outcome: 'skipped' } } }),
+  '/escalate abort': (work) => ({ step: { to: 'leave', state: { ...work, outcome: 'aborted' } } }),
+});
+
+export const ask = <State extends Work>(work: State, question: Question): Step<State> => ({
+  to: 'question',
+  state: { ...work, question },
+});
+
+function answer<State extends Work>(work: State, given: string | undefined): Hearing<State> {
+  const { text, recommended = '', back, approved = back } = known(work, 'question');
+  const answered = [...work.answered, { question: text, answer: given ?? recommended }];
+  return { step: { to: given === undefined ? approved : back, state: { ...work, answered, question: undefined } } };
+}
+
+export const waitForAnswer = <State extends Work>(): Phase<State, Tools> =>
+  waitFor<State>(workReplies, {
+    '/sprint answer': answer,
+    '/sprint approve': (work, text) => answer(advised(work, text), undefined),
+  });

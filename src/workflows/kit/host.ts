@@ -1,0 +1,172 @@
+import type { Config } from '../../domain/config/config.ts';
+import { Problem } from '../../domain/problem.ts';
+import type { Store } from '../../engine/ports.ts';
+import type { Activity, Run } from '../../engine/run.ts';
+import type { Model } from '../../agent/model/model.ts';
+import type { Prices } from '../../agent/model/prices.ts';
+import type { Gone, Source } from './state/source.ts';
+import type { Workspace } from '../../workspace/ports.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+
+/** It ends the work, since nobody can answer a Handoff Document there. */
+export class IssueGone extends Problem {
+  readonly status = 410;
+  readonly how: Gone;
+
+  constructor(issue: number, how: Gone) {
+    super(`Issue #${issue} was ${how}.`);
+    this.how = how;
+  }
+}
+
+export interface Branches {
+  defaultBranch: string;
+  heads: Map<string, string>;
+}
+
+export interface Pushed {
+  /** What the branch now has, which may be a signed copy with the same tree. */
+  head: string;
+  warning?: string;
+}
+
+/** Where a run's repository lives: on GitHub, or in a local folder. */
+export interface Host {
+  repository: Repository;
+  workspace: Workspace;
+  /** Who commits. */
+  author: { name: string; email: string };
+  /** Fetches, and says what is there. */
+  branches(): Promise<Branches>;
+  push(commit: string, branch: string): Promise<Pushed>;
+  /** Missing for a local repository, which has no issues or pull requests. */
+  forge?: Forge;
+}
+
+export interface PullRequestDraft {
+  branch: string;
+  head: string;
+  base: string;
+  /** The open pull request that this revises. Its labels and reviewers are then left as people have them. */
+  revises?: number;
+  /** The issue whose edits it follows. */
+  issue?: number | undefined;
+  /** A person has asked again, so one that was closed with this very commit does not count. */
+  mustBeOpen?: boolean;
+  title: string;
+  body: string;
+  /** What we wrote last, by which our lines are told from people's in a description that has no mark. */
+  earlierBody?: string | undefined;
+  settings: Config['pullRequest'];
+}
+
+export interface Review {
+  id: string;
+  /** False for remarks, which wait for someone to ask for a revision. */
+  asksForChanges: boolean;
+  body: string;
+  comments: { id: number; path: string; line: number | null; body: string }[];
+}
+
+export interface PullRequestNews {
+  state: 'open' | 'closed' | 'merged';
+  /** GitHub's own idea of it, which can lag behind the branch. */
+  head: string;
+  base: string;
+  /** The issues that its description said it closes, once it is no longer open. */
+  closes?: number[];
+  /** The reviews that stand, of those who may steer. */
+  reviews: Review[];
+  failedChecks: { id: string; name: string; log(): Promise<string> }[];
+}
+
+/** A pull request, or the local branch that stands for one. */
+export interface ProposedChange {
+  head: string;
+  /** The branch that it would be merged into. */
+  base: string;
+  isFork: boolean;
+  /** False for a person's pull request, whatever records it carries. */
+  mayBeOurs: boolean;
+}
+
+export interface FoundIssue {
+  number: number;
+  isClosed: boolean;
+  /** Closed as not planned or as a duplicate, or a pull request that was closed without a merge. */
+  isDropped: boolean;
+  hasOpenSubIssues: boolean;
+  title: string;
+  body: string;
+}
+
+/** Its texts are Markdown already. */
+export interface ReviewDraft {
+  key: string;
+  head: string;
+  body: string;
+  comments: { path: string; line: number; body: string }[];
+}
+
+export interface IssueDraft {
+  /** `owner/name`. Unset: the run's own. */
+  repository?: string | undefined;
+  key: string;
+  title: string;
+  /** Markdown. */
+  body: string;
+  labels: string[];
+}
+
+export interface Forge {
+  /** The name that a branch has now, if it was only renamed. */
+  nameOfBranch(branch: string): Promise<string | undefined>;
+  /** Throws `IssueGone`, as does all else that reads the issue. */
+  requireIssue(issue: number): Promise<void>;
+  /** Throws a `Problem` when a rule would refuse the branch. */
+  checkRules(branch: string): Promise<void>;
+  /**
+   * The issue that has this `#number` or `owner/name#number`, or all whose titles this Story id leads.
+   * One that was transferred, or whose repository was renamed, is found only with `followsMoves`.
+   */
+  findIssues(reference: string, options?: { followsMoves: boolean }): Promise<FoundIssue[]>;
+  /** Undoes the closing that the merge of this pull request brings. */
+  reopen(issue: number, pullRequest: number): Promise<void>;
+  /** The unfinished issues that GitHub's own dependencies name. */
+  blockersOf(issue: number): Promise<string[]>;
+  /** The issue as it now stands, or nothing when someone without write access has edited it. */
+  refreeze(source: Source, config: Config): Promise<Source | undefined>;
+  tick(issue: number, storyId: string, items: string[]): Promise<void>;
+  ensurePullRequest(draft: PullRequestDraft): Promise<{ number: number; url: string; warnings: string[] }>;
+  readPullRequest(number: number, config: Config): Promise<PullRequestNews>;
+  /** Brings its head into the mirror, from a fork too. */
+  fetchPullRequest(number: number): Promise<ProposedChange>;
+  ensureReply(pullRequest: number, comment: number, text: string): Promise<void>;
+  /** Once for each key, and never an approval. A comment on a line outside the diff goes into the body. */
+  ensureReview(pullRequest: number, review: ReviewDraft): Promise<void>;
+  /** Once for each key. Throws a `Problem` where the App is not installed. */
+  ensureIssue(issue: IssueDraft): Promise<{ number: number; url: string }>;
+}
+
+export interface Services {
+  model: Model;
+  prices: Prices;
+  /** The operator's limits on what a repository may configure. */
+  ceilings: Partial<Config['budget']>;
+  /** The most that a run, with those below it, may keep in the store. */
+  storeBytes: number;
+  /** Where a person can open one of a run's blobs, when the App has a public address. */
+  linkTo?(runId: string, blobName: string): string | undefined;
+}
+
+/** What a working phase is given. */
+export interface Tools extends Services {
+  host: Host;
+  store: Store;
+  run: Run;
+  signal: AbortSignal;
+  /** Counts usage on the run, even if the phase later fails or is stopped. */
+  tally(key: string, counts: Record<string, number>): Promise<void>;
+  /** Shows people the step in hand, until the next one or the phase's end. */
+  noteActivity(activity: Activity): Promise<void>;
+}

@@ -1,0 +1,94 @@
+import type { Config } from '../../../domain/config/config.ts';
+import { spentOn } from '../../../domain/usage.ts';
+import { asWhole, familyOf, topOf } from '../../../engine/family.ts';
+import { Run, runKey } from '../../../engine/run.ts';
+import type { Meter } from '../../../agent/bill.ts';
+import { ForkFailure } from '../../../agent/failure.ts';
+import { Work } from '../state/work.ts';
+import { DailySpend, dollars, type Wish } from './daily-spend.ts';
+import type { Tools } from '../host.ts';
+
+type Budget = Config['budget'];
+
+const StoredRun = Run.optional();
+const Grant = Work.pick({ spentAtGrant: true });
+
+const UNPRICED =
+  'A model with no known price was counted at the highest one. The operator can give its own in `SPRINTWRIGHT_PRICES`.';
+
+interface Granted {
+  /** How often a person gave a spent budget again. The operator's daily ceiling is never raised by that. */
+  grants: number;
+  /** One call can overshoot a budget, so a new one counts from what was really spent. */
+  spentAtGrant?: Pick<Budget, 'usd' | 'minutes'> | undefined;
+}
+
+export const spentBy = ({ tallies, workedMs }: Run): Pick<Budget, 'usd' | 'minutes'> => ({
+  usd: spentOn({ tallies }).usd,
+  minutes: Math.ceil(workedMs / 600) / 100,
+});
+
+export function budgetOf(configured: Budget, ceilings: Partial<Budget>, { grants, spentAtGrant }: Granted): Budget {
+  const capped = (key: keyof Budget): number => Math.min(configured[key], ceilings[key] ?? Infinity);
+  return {
+    usd: capped('usd') + (spentAtGrant?.usd ?? 0),
+    minutes: capped('minutes') + (spentAtGrant?.minutes ?? 0),
+    turns: capped('turns'),
+    dailyUsd: Math.min(configured.dailyUsd * (grants + 1), ceilings.dailyUsd ?? Infinity),
+  };
+}
+
+export const msLeft = ({ run }: Tools, budget: Budget): number =>
+  budget.minutes * 60_000 - run.workedMs - (Date.now() - (run.workingSince ?? Date.now()));
+
+export const outOfTime = (budget: Budget): ForkFailure =>
+  new ForkFailure(
+    'budget',
+    `The sprint timed out: it has worked for its ${Number(budget.minutes.toFixed(2))} minutes (\`budget.minutes\`).`,
+  );
+
+/** A child of a Story's run, and all that descend from it, share one budget. */
+export function runsOfTree({ store, run }: Tools): Promise<Run[]> {
+  return familyOf(topOf(run.id), async (id) => StoredRun.parse((await store.read(runKey(id)))?.value));
+}
+
+const grantOf = ({ state }: Run): Pick<Budget, 'usd' | 'minutes'> =>
+  Grant.parse(state).spentAtGrant ?? { usd: 0, minutes: 0 };
+
+/** Read afresh for each call, since other forks and runs spend, and are granted more, meanwhile. */
+async function leftInTree(tools: Tools, own: Budget): ReturnType<Wish['own']> {
+  const runs = await runsOfTree(tools);
+  const limit = (key: 'usd' | 'minutes'): number =>
+    own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(tools.run)[key]));
+  const budget = { ...own, usd: limit('usd'), minutes: limit('minutes') };
+  const whole = asWhole(tools.run, runs);
+  const { usd, assumed_usd: assumed } = spentOn(whole);
+  if (usd >= budget.usd) {
+    const spent = `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).`;
+    throw new ForkFailure('budget', assumed > 0 ? `${spent} ${UNPRICED}` : spent);
+  }
+  if (msLeft({ ...tools, run: whole }, budget) <= 0) throw outOfTime(budget);
+  return { left: budget.usd - usd, prefixes: runs.map(({ id }) => `${id}/`) };
+}
+
+export function meterFor(tools: Tools, fork: string, budget: Budget): Meter {
+  const { store, run, signal, ceilings } = tools;
+  const daily = new DailySpend(store, run.group, `${run.id}/${fork}`);
+  return {
+    turns: budget.turns,
+    reserve: (usd) =>
+      daily.reserve({
+        usd,
+        dailyUsd: budget.dailyUsd,
+        ceiling: ceilings.dailyUsd,
+        signal,
+        own: () => leftInTree(tools, budget),
+      }),
+    release: () => daily.settle(),
+    async record(usage) {
+      // In this order, so that another fork always sees the call as reserved or as spent.
+      await tools.tally(fork, usage);
+      await daily.settle(usage.usd);
+    },
+  };
+}

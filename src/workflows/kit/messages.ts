@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { Command, spell } from '../../domain/commands/commands.ts';
+import { messageOf, Problem } from '../../domain/problem.ts';
+import type { Message, Run } from '../../engine/run.ts';
+import type { Failure, Hearing, Phase } from '../../engine/workflow.ts';
+import { ForkFailure } from '../../agent/failure.ts';
+import type { Escalation } from './state/escalation.ts';
+import { Gone } from './state/source.ts';
+import { answers } from './views/answers.ts';
+import { blocks } from '../../markdown/parts.ts';
+import { activityLine } from './views/progress.ts';
+import { IssueGone, type Tools } from './host.ts';
+
+/** News from GitHub. It only wakes a run, which then looks for itself. */
+export const Signal = z.discriminatedUnion('name', [
+  z.object({ name: z.literal('pull-request'), isClosed: z.boolean() }),
+  z.object({ name: z.literal('issue-closed'), gone: Gone.optional() }),
+  z.object({ name: z.literal('uninstalled') }),
+]);
+export type Signal = z.infer<typeof Signal>;
+
+export const bodyOf = (message: Message): Command | Signal => z.union([Command, Signal]).parse(message.body);
+
+export const isCommand = (body: Command | Signal): body is Command => Command.safeParse(body).success;
+
+export function isStop(message: Message): boolean {
+  const body = bodyOf(message);
+  return body.name === 'issue-closed' || (body.name === 'sprint' && body.action === 'stop');
+}
+
+export const goneBy = (failure: Failure): Gone | undefined =>
+  failure.kind === 'threw' && failure.error instanceof IssueGone ? failure.error.how : undefined;
+
+export const notesIn = ({ inbox }: Run): string[] =>
+  inbox.map(bodyOf).flatMap((body) => (body.name === 'sprint' && body.action === 'note' ? body.text : []));
+
+export interface Reply {
+  /** As `spell` gives it: `/escalate retry`. */
+  word: string;
+  text: string;
+  /** Words beside a `text` that is no advice itself. */
+  advice?: string | undefined;
+}
+
+/** The one way to wait for a person: a Handoff Document, an approval or a question. */
+export function waitForPerson<State>(
+  repliesOf: (state: State, phase: string) => string[],
+  act: (state: State, reply: Reply) => Hearing<State>,
+): Phase<State, Tools> {
+  return {
+    kind: 'wait',
+    hear(state, message, run) {
+      const body = bodyOf(message);
+      if (!isCommand(body) || !repliesOf(state, run.phase).includes(spell(body))) return undefined;
+      // GitHub stamps comments in whole seconds.
+      if (message.at < Math.floor(run.enteredAt / 1000) * 1000) return { answer: answers.tooEarly(spell(body)) };
+      const reply = { word: spell(body), text: body.text, advice: 'advice' in body ? body.advice : undefined };
+      return { answer: answers.accepted(reply.word), ...act(state, reply) };
+    },
+  };
+}
+
+/** The run with its present phase's time counted, up to when a message was written. */
+export const asOf = (run: Run, { at }: Message): Run => ({
+  ...run,
+  workedMs: run.workedMs + Math.max(0, at - (run.workingSince ?? at)),
+});
+
+/** What every run says to a command that neither stops it nor answers its question. */
+export function hearCommand(
+  command: Command,
+  run: Run,
+  now: { status: string; replies: string[] },
+  at: number,
+): Hearing<never> {
+  if (command.name === 'generate' || command.name === 'workflow') return { answer: answers.alreadyRunning(run, now) };
+  if (command.name === 'sprint' && command.action === 'status')
+    return { answer: answers.status({ ...now, status: blocks(now.status, activityLine(run, at)) }) };
+  if (command.name === 'sprint' && command.action === 'help') return { answer: answers.help() };
+  if (command.name === 'sprint' && command.action === 'note') return { answer: answers.noted(), keep: true };
+  return { answer: answers.doesNotApply(spell(command), now) };
+}
+
+export function causeOf(failure: Failure): Pick<Escalation, 'kind' | 'reason'> {
+  if (failure.kind === 'crashed') {
+    const reason = `The worker died ${failure.times} times in this phase. The operator should look at its log and its memory.`;
+    return { kind: 'crashed', reason };
+  }
+  const { error } = failure;
+  if (error instanceof ForkFailure) return { kind: error.kind, reason: error.message };
+  if (error instanceof Problem) return { kind: 'failed', reason: error.message };
+  const cure =
+    (error as NodeJS.ErrnoException).code === 'ENOSPC' || /No space left/.test(messageOf(error))
+      ? 'The worker’s disk is full. Retry once the operator has made room.'
+      : 'Retry, and if it comes back, show it to the operator.';
+  return { kind: 'failed', reason: `An unexpected error came up: ${messageOf(error)}\n${cure}` };
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { Arguments, type Command, isStep, WorkflowName } from '../../../domain/commands/commands.ts';
+
+const Fields = Arguments.extend({
+  /** Unset: `/generate`. Only runs that were stored before the arguments had fields have a `text` here. */
+  workflow: z.object({ name: WorkflowName, text: z.string().optional() }).optional(),
+  dryRun: z.boolean().default(false),
+});
+export type Request = z.infer<typeof Fields>;
+
+/** Such a run kept the command's one flag, word or id at the start of its text. */
+function fromStoredText(request: Request): Request {
+  const { name, text } = request.workflow ?? {};
+  if (text === undefined) return request;
+  const [, first, rest = ''] = /^(\S*)\s*(.*)/s.exec(text) ?? [];
+  if (name === 'feature' && first === '--interview') return { ...request, interview: true, text: rest };
+  if (name === 'dev' && first === '--single') return { ...request, single: true, text: rest };
+  if (name === 'crucible' && (first === 'setup' || first === 'run')) return { ...request, action: first, text: rest };
+  return name === 'ticket-publish' ? { ...request, target: { kind: 'ticket', id: text } } : { ...request, text };
+}
+
+/** What a command asked for. */
+export const Request = Fields.overwrite(fromStoredText);
+
+/** What a Story's run starts with. */
+export function startOf(command: Extract<Command, { name: 'generate' | 'workflow' }>): {
+  request: Request;
+  advice: string[];
+} {
+  const workflow = command.name === 'workflow' ? { name: command.workflow } : undefined;
+  return { request: Request.parse({ ...command, workflow }), advice: command.advice ? [command.advice] : [] };
+}
+
+/** The signs that a person wants done again what a ticket says is done. */
+const Undone = z.object({
+  /** The keys of the items whose boxes have been seen ticked. */
+  wasTicked: z.array(z.string()).optional(),
+  isReopened: z.boolean().optional(),
+});
+export type Undone = z.infer<typeof Undone>;
+
+export const SubIssue = Undone.extend({
+  number: z.int(),
+  title: z.string(),
+  body: z.string(),
+  isClosed: z.boolean(),
+  /** Closed without being done. */
+  isDropped: z.boolean().optional(),
+});
+
+/** How an issue left its repository. Where we may not see it now, GitHub does not say which. */
+export const Gone = z.enum(['transferred', 'deleted', 'transferred or deleted']);
+export type Gone = z.infer<typeof Gone>;
+
+/** The issue or Story file, frozen as it stood when it was authorised. */
+export const Source = Undone.extend({
+  issue: z.int().nullable(),
+  /** `issue` is a pull request. */
+  isPull: z.boolean().optional(),
+  /** A Story file's place in the repository, when it has one. */
+  path: z.string().optional(),
+  /** Where a Story file is that is outside the repository. */
+  outsidePath: z.string().optional(),
+  title: z.string(),
+  body: z.string(),
+  frozenAt: z.number(),
+  comments: z.array(z.object({ author: z.string(), body: z.string() })),
+  subIssues: z.array(SubIssue),
+  /** Names of blobs of the Story's run. */
+  images: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+export type Source = z.infer<typeof Source>;
+
+export const isStepRequest = ({ workflow }: Request): boolean => isStep(workflow?.name);

@@ -1,0 +1,91 @@
+import type { Run } from '../../../engine/run.ts';
+import { code, prose, table } from '../../../markdown/markdown.ts';
+import { blocks } from '../../../markdown/parts.ts';
+
+interface Now {
+  status: string;
+  replies: string[];
+}
+
+const ACCEPTED: Record<string, string> = {
+  '/sprint approve': 'Approved.',
+  '/escalate retry': 'Retrying.',
+  '/escalate resume': 'Resuming from the branch’s head.',
+  '/escalate renegotiate': 'Negotiating a new contract.',
+  '/escalate edit': 'Going on with your contract.',
+  '/escalate force': 'Going on. The pull request will say that this was forced.',
+  '/escalate skip': 'Skipping this Story.',
+  '/escalate abort': 'Aborting.',
+  '/revise': 'Revising.',
+};
+
+const HELP = [
+  ['/generate [S-02 | T-0002] [--dry-run] [--force-tier=T3]', 'Starts a sprint'],
+  ['/feature [--interview] [request]', 'Researches, plans, builds and reviews a feature'],
+  ['/bugfix [request]', 'Finds a bug’s cause, reproduces it in a test, and fixes it'],
+  ['/refactor [request]', 'Changes the design and keeps the behaviour'],
+  ['/crucible setup TASK | run', 'Rewrites a text until it meets a checklist'],
+  ['/dev [--single] REQUEST', 'Takes any request or question. So does a mention of this App.'],
+  ['/verify-local', 'Runs the gates on a pull request'],
+  ['/e2e-evaluate', 'Tries the whole Story as its user would'],
+  ['/pr-review', 'Reviews a pull request'],
+  ['/pr-description', 'Proposes a description for a pull request'],
+  ['/ticket-publish T-0001', 'Files a ticket as an issue'],
+  ['/sprint setup', 'Finds how the repository is built and tested, and proposes that as its configuration'],
+  ['/sprint status', 'Says where each run is'],
+  ['/sprint note TEXT', 'Gives advice to the next role'],
+  ['/sprint answer TEXT', 'Answers a question'],
+  ['/sprint approve', 'Accepts what is proposed or recommended'],
+  ['/sprint stop [COMMAND]', 'Ends the run and pushes its work. Single steps are stopped first.'],
+  ['/sprint help', 'Shows this list'],
+  ['/escalate retry | resume | renegotiate | edit | force | skip | abort', 'Answers a Handoff Document'],
+  ['/revise [advice]', 'Reworks our pull request'],
+] as const;
+
+const options = ({ replies }: Now): string | false =>
+  replies.length > 0 && `What applies now: ${replies.map((reply) => code(reply)).join(', ')}.`;
+
+/** Short replies to a person's command. */
+export const answers = {
+  accepted: (word: string): string => `${code(word)}: ${ACCEPTED[word] ?? 'Accepted.'}`,
+  queued: (): string => 'This will be taken up when the work in hand is done.',
+  noted: (): string => 'Noted. The next role will get it.',
+  problem: (message: string): string => prose(message),
+  status: (now: Now): string => blocks(now.status, options(now)),
+  tooEarly: (word: string): string =>
+    `${code(word)} was written before the present question, so it does not answer it. Send it again if it still applies.`,
+  doesNotApply: (word: string, now: Now): string =>
+    blocks(`${code(word)} does not apply now. ${now.status}`, options(now)),
+  alreadyRunning: (run: Run, now: Now): string =>
+    blocks(
+      `This conversation already has a run, ${code(run.id)}. ${now.status} \`/sprint stop\` ends it.`,
+      options(now),
+    ),
+  nothingRunning: (word: string): string =>
+    `${code(word)} does not apply: nothing is running here. \`/sprint help\` lists the commands.`,
+  goingOn: (commands: string[]): string =>
+    `Still going: ${commands.map((name) => `${code(name)}, which ${code(`/sprint stop ${name.slice(1)}`)} ends`).join('; ')}.`,
+  stopIsOlder: (): string =>
+    '`/sprint stop` was written before this run was asked for. Send it again if it still applies.',
+  notOurs: (): string => '`/revise` works only on an open pull request that Sprintwright made.',
+  onlyOnIssues: (word: string): string =>
+    `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/pr-review\`, \`/pr-description\`, \`/verify-local\` and \`/e2e-evaluate\`, and on a sprint’s own, \`/revise\`.`,
+  hasOwnBase: (word: string): string =>
+    `On a pull request, ${code(word)} does not take \`--base\`: it uses the pull request’s own. Leave it out.`,
+  onlyOnPulls: (word: string): string => `${code(word)} works on a pull request, not on an issue. Write it there.`,
+  issueIsClosed: (word: string): string => `This issue is closed. Reopen it, and send ${code(word)} again.`,
+  pullIsClosed: (word: string): string => `This pull request is closed, and ${code(word)} works only on an open one.`,
+  refused: (): string =>
+    'Only people with write access to this repository can start or steer Sprintwright. Ask a maintainer.',
+  help: (): string =>
+    blocks(
+      table(
+        ['Command', 'Does'],
+        HELP.map(([command, does]) => [code(command, { inTable: true }), does]),
+      ),
+      'Every command that starts work takes `--base=BRANCH` and `--budget=USD`.',
+    ),
+};
+
+export const threadReply = (text: string | undefined, commit: string): string =>
+  blocks(text && prose(text), `Revised in ${commit}.`);

@@ -1,0 +1,77 @@
+import type { Usage } from '../../../domain/usage.ts';
+import type { Gone } from '../state/source.ts';
+import type { StoryRun } from '../../story/state.ts';
+import { commandOf, storyName, type Work } from '../state/work.ts';
+import { bullets, code, prose, text } from '../../../markdown/markdown.ts';
+import { blocks, cost, sentence } from '../../../markdown/parts.ts';
+
+interface Named {
+  id: string;
+  title: string;
+}
+
+function nothingLeft(
+  { skipped, settled, request }: StoryRun,
+  stories: readonly (Named & { isFinished: boolean; isDropped: boolean })[],
+): string {
+  const forPeople = settled.filter(({ how }) => how === 'needs_person').map((item) => sentence(item.text));
+  const left = stories.filter(({ isFinished }) => !isFinished);
+  const dropped = stories.filter(({ isDropped }) => isDropped).map((story) => text(storyName(story)));
+  if (left.length === 0 && dropped.length > 0)
+    return `Nothing is left for a sprint to do. Closed without being done:\n\n${bullets(dropped)}`;
+  if (left.length === 0) {
+    return blocks(
+      'All items are done. `/e2e-evaluate` tries the whole Story as its user would.',
+      settled.length === 0 &&
+        'To have an item done again, untick its box. If that is empty already, set the `status` of its ticket in `.agent-core/tickets/` to `open`.',
+    );
+  }
+  if (skipped.length === 0 && forPeople.length === 0) {
+    return `${code(request.target?.id ?? 'This Story')} is done already. Still open:\n\n${bullets(left.map((story) => text(storyName(story))))}`;
+  }
+  return blocks(
+    'Nothing is left for a sprint to do.',
+    skipped.length > 0 && `Skipped: ${skipped.map(({ id }) => code(id)).join(', ')}.`,
+    forPeople.length > 0 && `Left to a person:\n\n${bullets(forPeople)}`,
+  );
+}
+
+/** The last word of a Story's run. */
+export const endings = {
+  nothingLeft,
+  stopped: (story: StoryRun): string => `Stopped. ${code(commandOf(story))} starts again.`,
+  gone: (how: Gone): string => `The run ended, because its issue was ${how}.`,
+  /** For the issue in its new repository, which has our comments but not the run. */
+  transferredHere: (from: string): string =>
+    `The run in ${code(from)} ended, because this issue was transferred. Its questions above no longer take replies, and any work that it pushed stays there. \`/generate\` starts afresh here.`,
+  failed: (message: string, { label, request }: StoryRun): string =>
+    blocks(
+      `Sprintwright cannot go on with this ${request.workflow ? 'request' : 'Story'}.`,
+      prose(message),
+      label && `Then add the ${code(label)} label again.`,
+    ),
+  notContinuing: (next: Named, isSet: boolean): string =>
+    `Merged. \`autoContinue\` is off, so the next sprint of ${text(storyName(next))} waits for ${code(isSet && next.id.startsWith('S-') ? `/generate ${next.id}` : '/generate')}.`,
+  editedByOther: (label: string): string =>
+    `The issue has been edited by someone whose write access is not confirmed, so no further sprint starts. Read it, then add the ${code(label)} label or comment \`/generate\`.`,
+};
+
+const howItEnded = (it: string, gone: Gone | undefined): Partial<Record<NonNullable<Work['outcome']>, string>> => ({
+  stopped: `${it} was stopped${gone ? `, because its issue was ${gone}` : ''}.`,
+  aborted: `${it} was aborted${it === 'The sprint' ? ', and its ticket is open again' : ''}.`,
+  skipped: 'The Story was skipped.',
+  closed: 'The pull request was closed without a merge, so its ticket is open again and the Story stops.',
+});
+
+export function workEnding(work: Work, usage: Usage): string | undefined {
+  const { outcome, pushed, branch, notPushed, request } = work;
+  const how = outcome && howItEnded(request.workflow ? code(commandOf(work)) : 'The sprint', work.gone)[outcome];
+  const where = pushed && branch ? ` Its work is on ${code(branch)}.` : '';
+  return (
+    how &&
+    blocks(
+      `${how}${where} It cost ${cost(usage)}.`,
+      notPushed && blocks('The latest work was not pushed.', prose(notPushed)),
+    )
+  );
+}

@@ -1,0 +1,28 @@
+import type { Finding } from '../../../domain/verdict.ts';
+import type { Chain } from '../../chains/state.ts';
+import { code, prose } from '../../../markdown/markdown.ts';
+import { blocks } from '../../../markdown/parts.ts';
+
+export interface ReviewView {
+  body: string;
+  comments: { path: string; line: number; body: string }[];
+}
+
+/** Findings go on their lines. `bodyFor` is given those that have none. */
+export const reviewWith = (findings: readonly Finding[], bodyFor: (unplaced: Finding[]) => string): ReviewView => ({
+  body: bodyFor(findings.filter(({ path, line }) => !path || !line)),
+  comments: findings.flatMap(({ path, line, severity, text }) =>
+    // A role may name a file as its sandbox does.
+    path && line
+      ? { path: path.replace(/^(\/workspace|\.)\//, ''), line, body: blocks(`**${severity}**`, prose(text)) }
+      : [],
+  ),
+});
+
+export function opinionOf({ opinions }: Pick<Chain, 'opinions'>, role: string): string | undefined {
+  const { model, standsInFor } = opinions[role] ?? {};
+  if (!model) return undefined;
+  if (standsInFor === undefined) return `A second opinion, by ${code(model)}.`;
+  const why = standsInFor ? `${code(standsInFor)} could not be reached` : '`models.secondOpinion` is not set';
+  return `No second opinion: ${why}, so ${code(model)} stood in.`;
+}

@@ -1,0 +1,84 @@
+import { spentOn } from '../../../domain/usage.ts';
+import type { Run } from '../../../engine/run.ts';
+import { workReplies } from '../state/replies.ts';
+import { commandOf, type Question, storyName, type Work } from '../state/work.ts';
+import type { CheckView } from './check-run.ts';
+import { warningsOf } from '../../sprint/views/contract.ts';
+import { workEnding } from './endings.ts';
+import { workHandoff } from './handoff.ts';
+import { prose, text } from '../../../markdown/markdown.ts';
+import { blocks } from '../../../markdown/parts.ts';
+import { activityLine, standing } from './progress.ts';
+
+export interface CommentView {
+  key: string;
+  body: string;
+  /** The id of the message that it answers. */
+  answers?: string;
+  /** More edits are on their way, so this one can wait to be merged with them. */
+  isLive?: boolean;
+}
+
+/** What people see of one workflow's run. */
+export interface WorkView {
+  comments: CommentView[];
+  checks: CheckView[];
+  /** What a person would see last, and the commands that would answer it. */
+  report: string;
+  replies: string[];
+}
+
+export function commentsOf(run: Run, bodies: Record<string, string | false | undefined>): CommentView[] {
+  return Object.entries(bodies).flatMap(([name, body]) =>
+    body ? { key: `${run.id}/${name}`, body, isLive: name === 'progress' && run.status === 'working' } : [],
+  );
+}
+
+export const questionComment = ({ text: question, recommended }: Question): string =>
+  blocks(
+    '## Question',
+    prose(question),
+    recommended && `**Recommended**\n\n${prose(recommended)}`,
+    `Reply \`/sprint answer\` with your answer${recommended ? ', or `/sprint approve` to take the recommendation' : ''}.`,
+  );
+
+/** What a workflow has to show of its own. All of it is Markdown. */
+export interface Account {
+  /** The middle of the progress comment. */
+  progress: string;
+  /** What it has so far, a line each, for a Handoff Document. */
+  state: string[];
+  /** In place of the plain question. */
+  question?: string | undefined;
+  checks?: CheckView[];
+}
+
+/** The progress comment, question, Handoff Document and last word of work that is no sprint. */
+export function workView(run: Run, work: Work, account: Account): WorkView {
+  const { escalation, pullRequest, outcome } = work;
+  const usage = spentOn(run);
+  const progress = blocks(
+    `## ${commandOf(work)}`,
+    text(storyName(work.story)),
+    account.progress,
+    activityLine(run),
+    warningsOf(work),
+    standing(work, run),
+    pullRequest && `Pull request #${pullRequest.number}`,
+  );
+  const question = run.phase === 'question' && work.question && (account.question ?? questionComment(work.question));
+  const handoff = run.phase === 'escalated' && escalation && workHandoff(work, escalation, usage, account.state);
+  const isAnswer = outcome === 'answered' || outcome === 'failed';
+  const ending = run.status === 'ended' && (isAnswer ? work.report : workEnding(work, usage));
+  return {
+    comments: commentsOf(run, {
+      progress,
+      [`question-${run.visit}`]: question,
+      [`handoff-${escalation?.number}`]: handoff,
+      ending,
+    }),
+    checks: account.checks ?? [],
+    report: question || handoff || ending || work.report || progress,
+    replies: workReplies(work, run.phase),
+  };
+}

@@ -1,0 +1,110 @@
+import { CONFIG_PATH } from '../../domain/config/config.ts';
+import { cut } from '../../domain/text/text.ts';
+import type { Run } from '../../engine/run.ts';
+import { runsTests } from '../../gates/checks/baseline.ts';
+import type { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
+import { Setup } from './state.ts';
+import { known } from '../kit/state/work.ts';
+import { bullets, code, details, fence, prose, table } from '../../markdown/markdown.ts';
+import { blocks, sentence } from '../../markdown/parts.ts';
+import { commentsOf, type WorkView, workView } from '../kit/views/work.ts';
+
+const FILE = code(CONFIG_PATH);
+const MAX_COMMAND_CHARS = 300;
+
+const ON_BASE: Record<EnvironmentSummary['checks'][string]['base'], string> = {
+  passes: '✅ passes',
+  fails: '❌ fails',
+  dead: '🚫 dead: it cannot start, so it proves nothing',
+  slow: '⏱️ does not end within the time limit',
+};
+
+const command = (source: string, inTable = false): string => code(cut(source, MAX_COMMAND_CHARS), { inTable });
+
+const section = (title: string, items: string[], none?: string): string | undefined =>
+  items.length > 0 ? blocks(`### ${title}`, bullets(items)) : none && blocks(`### ${title}`, none);
+
+function findings(setup: Setup): string {
+  const { tools, setup: steps, services, checks, format, testPaths = [], notRun } = known(setup, 'found');
+  const rows = Object.entries(checks).map(([name, { run, cwd = '.', base }]) => [
+    command(name, true),
+    command(run, true) + (cwd === '.' ? '' : ` in ${command(cwd, true)}`),
+    ON_BASE[base],
+  ]);
+  return blocks(
+    `This was found on ${code(setup.base.branch)} at ${code(setup.base.commit.slice(0, 7))}, where the setup and the checks were run.`,
+    section(
+      'Tools',
+      Object.entries(tools).map(([name, version]) => code(`${name} ${version}`)),
+      'The repository asks for no particular version.',
+    ),
+    section(
+      'Setup',
+      steps.map((step) => command(step)),
+      'Nothing needs installing.',
+    ),
+    section(
+      'Services',
+      Object.entries(services).map(([name, { run }]) => `${code(name)}: ${command(run)}`),
+    ),
+    '### Checks',
+    rows.length > 0 && table(['Check', 'Command', 'On the base'], rows),
+    !runsTests(known(setup, 'baseline')) &&
+      `No check runs tests. If there are any, give their command as \`checks.test\` in ${FILE}.`,
+    section(
+      'Formatter',
+      format.map((step) => command(step)),
+      'None was found.',
+    ),
+    section(
+      'Test files',
+      testPaths.map((glob) => code(glob)),
+    ),
+    section(
+      'What your CI runs and Sprintwright cannot',
+      notRun.map((step) => sentence(step)),
+    ),
+  );
+}
+
+export const setupTitle = (setup: Setup): string =>
+  `chore: ${known(setup, 'offer').isAddition ? 'Complete the' : 'Add a'} Sprintwright configuration`;
+
+const leftAlone = (setup: Setup): string =>
+  `Someone has changed ${FILE} on ${code(known(setup, 'branch'))}, so that branch is left as it is. To start afresh, delete the branch and ask again.`;
+
+/** The pull request's description. */
+export function setupReport(setup: Setup): string {
+  const { text, isAddition } = known(setup, 'offer');
+  return blocks(
+    isAddition ? `This adds the keys that ${FILE} lacks. What it has stays as it is.` : `This adds ${FILE}.`,
+    'Sprints work without it. Once it is merged, they use these values in place of finding them again, so correct here whatever is wrong.',
+    setup.isEdited && leftAlone(setup),
+    findings(setup),
+    setup.isEdited && details('The file as it would be offered now', fence(text, 'yaml')),
+  );
+}
+
+export const nothingToAdd = (setup: Setup): string => blocks(`There is nothing to add to ${FILE}.`, findings(setup));
+
+export const setupFailure = (setup: Setup, problem: string): string =>
+  blocks(
+    setup.found ? `${FILE} could not be proposed.` : `The tests cannot run on ${code(setup.base.branch)}.`,
+    prose(problem),
+    'Then send `/sprint setup` again.',
+    setup.found && findings(setup),
+  );
+
+export function setupView(run: Run): WorkView {
+  const setup = Setup.parse(run.state);
+  const { pullRequest, isEdited } = setup;
+  const shown = workView(run, setup, { progress: '', state: [] });
+  // An edit of the progress comment would notify nobody.
+  const ending =
+    pullRequest &&
+    blocks(
+      `Pull request #${pullRequest.number} shows what was found, and proposes ${FILE}.`,
+      isEdited && leftAlone(setup),
+    );
+  return { ...shown, comments: [...shown.comments, ...commentsOf(run, { ending })] };
+}

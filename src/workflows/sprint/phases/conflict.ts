@@ -1,0 +1,90 @@
+import { matcher } from '../../../domain/globs.ts';
+import { sprintPath } from '../../../domain/records/sprint-record.ts';
+import { cut } from '../../../domain/text/text.ts';
+import { ticketPath } from '../../../domain/records/ticket.ts';
+import { whyRefused } from '../../../domain/write-policy.ts';
+import type { Step } from '../../../engine/workflow.ts';
+import { projectAt } from '../../../gates/runtime/context.ts';
+import { codePhase, verifyPhase } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
+import { isLockFile, isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
+import { baseNow } from '../../kit/base.ts';
+import type { Branches } from '../../kit/host.ts';
+import { assignIds } from '../../kit/shipping/ids.ts';
+import { escalate } from '../../kit/loop.ts';
+import { onlyByHand, theirRecordsOn } from '../../kit/shipping/push.ts';
+import { mergeWithBase, settleOn } from './take-up.ts';
+import type { SprintTools } from '../work.ts';
+
+const MAX_DIFF_CHARS = 8000;
+/** Both sides of the merge are commits, so git's markers end in a hash and no honest text looks like them. */
+const MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}\b/m;
+
+/** With markers in these, setup would fail and no role could start. */
+export const cannotHoldMarkers = (path: string): boolean => isManifest(path) || isLockFile(path);
+
+/** Another tool may have given our ids to records of its own meanwhile. Those stay, and ours move on. */
+async function withFreeIds(tools: SprintTools, sprint: Sprint, branches: Branches): Promise<Sprint> {
+  const { ticket, sprint: id } = known(sprint, 'ids');
+  const base = sprint.base.commit;
+  const files = await tools.repository.entries(base);
+  const isTicketTaken = !sprint.storedTicket && files.has(ticketPath(ticket));
+  if (!isTicketTaken && !files.has(sprintPath(id))) return sprint;
+  const asker = { ...tools, run: { ...tools.run, id: `${tools.run.id}@${base}` } };
+  return { ...sprint, ids: await assignIds(asker, branches, base, isTicketTaken ? undefined : ticket) };
+}
+
+async function requestFor(
+  { repository }: SprintTools,
+  sprint: Sprint,
+  marked: string[],
+  reset: string[],
+): Promise<string> {
+  const manifests = reset.filter(isManifest);
+  const lost = manifests.length > 0 ? await repository.diff(sprint.base.commit, treeOf(sprint), manifests) : '';
+  const parts = [
+    'The base branch was merged in.',
+    marked.length > 0 &&
+      `Resolve the conflicts in these files, keeping the intent of both sides. Between markers, this change comes first and the base second.\n${marked.join('\n')}`,
+    reset.length > 0 &&
+      `These conflicted too, and are now as the base has them. Make this change’s edits to them again, lock files with the package manager.\n${reset.join('\n')}`,
+    cut(lost, MAX_DIFF_CHARS),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** Code resolves conflicts in our records, the tester those in tests, and the role that writes code the rest. */
+export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<Step<Sprint>> {
+  const { repository, host, bench } = tools;
+  const branches = await host.branches();
+  const { commit: tip } = await baseNow(host, before, branches);
+  const { tree, conflicts } = await mergeWithBase(tools, before, tip);
+  const { rules } = await projectAt(bench, bench.base);
+  const byHand = [
+    ...conflicts.filter((path) => whyRefused('anything', path, rules)),
+    ...(await theirRecordsOn(repository, before, tip)).conflicts,
+  ];
+  if (byHand.length > 0) {
+    const cause = { kind: 'failed', phase: 'reprove', reason: onlyByHand(byHand), needsPush: true } as const;
+    return escalate(before, cause);
+  }
+  const reset = conflicts.filter(cannotHoldMarkers);
+  const marked = conflicts.filter((path) => !reset.includes(path));
+  const settled = await settleOn(tools, before, tip, await repository.overlay(tree, tip, reset));
+  const followUp = { ...known(before, 'followUp'), marked, request: await requestFor(tools, before, marked, reset) };
+  const sprint = await withFreeIds(tools, { ...settled, followUp }, branches);
+  if (conflicts.length === 0) return { to: verifyPhase(sprint), state: sprint };
+
+  const isTest = matcher(rules.testPaths);
+  const { plan } = before;
+  const needsTester =
+    plan && conflicts.some((path) => isTest(path) || (plan.kind === 'tests' && plan.paths.includes(path)));
+  return { to: needsTester ? 'red-test' : codePhase(sprint), state: sprint };
+}
+
+/** No gate would notice markers in a file that nothing runs. */
+export async function unresolved({ repository }: SprintTools, sprint: Sprint): Promise<string[]> {
+  const texts = await repository.readTexts(treeOf(sprint), sprint.followUp?.marked ?? []);
+  return [...texts].flatMap(([path, text]) => (MARKER.test(text) ? path : []));
+}

@@ -1,0 +1,97 @@
+import { contractFrom, type Proposal, whyNotCovered } from '../../../domain/contract.ts';
+import { passed, type Verdict } from '../../../domain/verdict.ts';
+import type { Phase } from '../../../engine/workflow.ts';
+import { runCriteria } from '../../../gates/criteria.ts';
+import { section } from '../../kit/agents/section.ts';
+import { contractReviewer } from '../roles/contract-reviewer.ts';
+import { type Offered, type Plan, planner } from '../roles/planner.ts';
+import type { Sprint } from '../state.ts';
+import type { Assignment } from '../../kit/state/work.ts';
+import type { Briefing } from '../../kit/agents/brief.ts';
+import { describeEvidence, describeOffer, describeTasks } from '../../kit/agents/describe.ts';
+import type { Tools } from '../../kit/host.ts';
+import { withDropped } from '../../kit/phase.ts';
+import { route } from '../route.ts';
+import { type SprintTools, work } from '../work.ts';
+
+function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
+  const unmet = items.flatMap(({ met }, index) => (met ? [] : index + 1));
+  // A stored ticket can be run, and then renegotiated, on a Story whose items are all met.
+  const isOpen = unmet.length === 0 || numbers.some((number) => unmet.includes(number));
+  if (isOpen && numbers.every((number) => number <= items.length)) return undefined;
+  return `\`dod_items\` must count into the Story’s list, and name an unmet item. The unmet ones are ${unmet.join(', ')}.`;
+}
+
+export const whyNotProposed = (story: Assignment, proposal: Proposal): string | undefined =>
+  whyNotTheseItems(story, proposal.dod_items) ?? whyNotCovered(proposal);
+
+/** The task of whichever role proposes the contract. */
+export function askForProposal(sprint: Sprint, task: string): Briefing {
+  const earlier = sprint.offers.at(-1);
+  // One that was agreed and then given up comes with the reason for that.
+  const isRevised = earlier && earlier.review?.verdict !== 'pass';
+  const proposal = isRevised ? [describeOffer(earlier), describeTasks(sprint.chain?.tasks ?? [])].join('\n') : '';
+  return { task, withStory: 'and its plans', sections: [section('earlier_proposal', proposal)] };
+}
+
+/** Adds the proposal to the sprint's offers, with what its commands do on the base. */
+export async function withOffer(
+  { bench }: SprintTools,
+  sprint: Sprint,
+  { notes, ...proposal }: Offered,
+): Promise<Sprint> {
+  const contract = contractFrom(
+    proposal,
+    sprint.story.items.map(({ text }) => text),
+  );
+  const onBase = await runCriteria(bench, contract, { tree: bench.base });
+  return { ...sprint, offers: [...sprint.offers, { contract, onBase, notes }] };
+}
+
+export const contract = work(async (tools, before) => {
+  const result = await tools.fork(planner, {
+    ...askForProposal(before, 'Propose the contract for the next sprint of this Story.'),
+    objection: (plan: Plan) =>
+      'proposal' in plan
+        ? whyNotProposed(before.story, plan.proposal)
+        : whyNotTheseItems(before.story, plan.noContract.dod_items),
+  });
+  const plan = result.report;
+  const sprint = withDropped(before, result);
+  if ('proposal' in plan) {
+    return route(
+      await withOffer(tools, sprint, { ...plan.proposal, notes: plan.notes }),
+      'contract',
+      passed(plan.proposal.title),
+    );
+  }
+  const offers = [...sprint.offers, { noContract: plan.noContract, onBase: [], notes: plan.notes }];
+  return route({ ...sprint, offers }, 'contract', passed('No contract is needed.'));
+});
+
+/** `judge` forks the role that reviews the last offer. */
+export const reviewing = (
+  judge: (tools: SprintTools, sprint: Sprint, task: Briefing) => Promise<{ sprint: Sprint; report: Verdict }>,
+): Phase<Sprint, Tools> =>
+  work(async (tools, before) => {
+    const offer = before.offers.at(-1);
+    if (!offer) return { to: 'contract', state: before };
+    const { sprint, report } = await judge(tools, before, {
+      task: 'Judge the planner’s proposal.',
+      withStory: 'and its plans',
+      sections: [
+        section('proposal', describeOffer(offer)),
+        section('tasks', describeTasks(before.chain?.tasks ?? [])),
+        section('criteria_on_base', describeEvidence(offer.onBase)),
+      ],
+    });
+    const state = { ...sprint, offers: sprint.offers.with(-1, { ...offer, review: report }) };
+    if (report.verdict === 'fail') return route(state, 'contract-review', report);
+    const step = route({ ...state, contract: offer.contract, contractBy: 'planner' }, 'contract-review', report);
+    return offer.contract ? step : { to: 'ended', state: { ...step.state, outcome: 'no-contract' } };
+  });
+
+export const contractReview = reviewing(async ({ fork }, sprint, task) => {
+  const result = await fork(contractReviewer, task);
+  return { sprint: withDropped(sprint, result), report: result.report };
+});

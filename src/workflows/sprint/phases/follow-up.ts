@@ -1,0 +1,127 @@
+import { cutMiddle, lastLines } from '../../../domain/text/text.ts';
+import { visibleText } from '../../../domain/text/visible-text.ts';
+import type { Phase, Step } from '../../../engine/workflow.ts';
+import { FollowUp, type Sprint } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { answers } from '../../kit/views/answers.ts';
+import { conflict } from '../../../workspace/git/merge.ts';
+import { tipOf } from '../../kit/base.ts';
+import { bodyOf, isStop } from '../../kit/messages.ts';
+import type { PullRequestNews, Review, Tools } from '../../kit/host.ts';
+import { escalate } from '../../kit/loop.ts';
+import { mergeBaseIn } from './conflict.ts';
+import { followIssue, merged } from '../issue-now.ts';
+import { beginForks } from '../route.ts';
+import { isStillProved, takeUpBranch } from './take-up.ts';
+import { runGates } from './verify.ts';
+import { briefWork, sprintTools, work } from '../work.ts';
+
+const MAX_CI_REPAIRS = 2;
+const LOG_LINES = 150;
+const LOG_CHARS = 20_000;
+
+/** Each follow-up has its own rounds. The head keeps the Check Run that it has, which is still true of it. */
+export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
+  const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
+  return { ...sprint, ...fresh, followUp: FollowUp.parse(followUp) };
+}
+
+function describeReview({ asksForChanges, body, comments }: Review): string {
+  const remarks = comments.map(
+    ({ id, path, line, body: text }) => `Comment ${id} on ${path}:${line ?? 1}:\n${visibleText(text)}`,
+  );
+  const opening = asksForChanges ? 'A maintainer’s review requests changes.' : 'A maintainer’s review remarks:';
+  return [opening, visibleText(body), ...remarks].filter(Boolean).join('\n\n');
+}
+
+export const inReview: Phase<Sprint, Tools> = {
+  kind: 'wait',
+  hear(sprint, message) {
+    const body = bodyOf(message);
+    if (body.name === 'pull-request') return { step: { to: 'inspect', state: sprint } };
+    if (body.name !== 'revise') return undefined;
+    const state = { ...sprint, revisions: [...sprint.revisions, body.text] };
+    return { answer: answers.accepted('/revise'), step: { to: 'inspect', state } };
+  },
+};
+
+function revisionOf(sprint: Sprint, news: PullRequestNews): Step<Sprint> | undefined {
+  const reviews = news.reviews.filter(({ id }) => !sprint.handled.includes(id));
+  if (!reviews.some(({ asksForChanges }) => asksForChanges) && sprint.revisions.length === 0) return undefined;
+  const asked = sprint.revisions.map((text) => `A maintainer asks for a revision. ${text}`);
+  const state = { ...sprint, revisions: [], handled: [...sprint.handled, ...reviews.map(({ id }) => id)] };
+  const request = [...reviews.map(describeReview), ...asked].join('\n\n');
+  const threads = reviews.flatMap(({ comments }) => comments.map(({ id }) => id));
+  return beginForks(following(state, { kind: 'revision', request, threads }));
+}
+
+async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Sprint> | undefined> {
+  const checks = news.failedChecks.filter(({ id }) => !sprint.handled.includes(id));
+  // Just after a push GitHub still shows the earlier head, whose failures are dealt with.
+  if (checks.length === 0 || news.head !== sprint.pushed) return undefined;
+  const logs: string[] = [];
+  for (const { name, log } of checks) {
+    logs.push(`## ${name}\n${cutMiddle(lastLines(await log(), LOG_LINES), LOG_CHARS)}`);
+  }
+  const counted = {
+    ...sprint,
+    handled: [...sprint.handled, ...checks.map(({ id }) => id)],
+    ciRepairs: sprint.ciRepairs + 1,
+  };
+  const step = beginForks(
+    following(counted, { kind: 'ci', request: `The repository’s CI failed. Its logs end:\n\n${logs.join('\n\n')}` }),
+  );
+  if (sprint.ciRepairs < MAX_CI_REPAIRS) return step;
+  const reason = `CI still fails after ${MAX_CI_REPAIRS} repairs: ${checks.map(({ name }) => name).join(', ')}.`;
+  const stuck = escalate(
+    { ...step.state, ciRepairs: 1 },
+    { kind: 'rounds', phase: 'ci', round: MAX_CI_REPAIRS + 1, reason, retryAt: step.to },
+  );
+  // The head is pushed and proved, so there is nothing to hand off but the news.
+  return { ...stuck, to: 'escalated' };
+}
+
+/** Reads the pull request afresh and decides from that, so the order and number of webhooks do not matter. */
+export const inspect = briefWork(async (tools, before) => {
+  const { host, repository } = tools;
+  const news = await host.forge?.readPullRequest(known(before, 'pullRequest').number, before.config);
+  const ending = { ...before, escalation: undefined };
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending, news) };
+  if (news?.state !== 'open') return { to: 'ended', state: { ...ending, outcome: 'closed' } };
+  const sprint = await followIssue(host, { ...before, base: { ...before.base, branch: news.base } });
+  if (sprint.escalation) return { to: 'escalated', state: sprint };
+  if (tools.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
+  // It was closed during a new contract or a follow-up, and has been reopened.
+  if (!sprint.report) return { to: sprint.contract ? 'tier' : 'contract', state: sprint };
+  if (sprint.followUp) return sprint.followUp.request ? beginForks(sprint) : { to: 'reprove', state: sprint };
+
+  const branches = await host.branches();
+  const head = branches.heads.get(known(sprint, 'branch'));
+  if (head && head !== sprint.pushed) {
+    const summary = 'Prove the commits that were pushed to the branch.';
+    const state = following(sprint, { kind: 'push', request: '', summary });
+    return { to: 'reprove', state: { ...state, checkRun: { head, conclusion: null } } };
+  }
+  const tip = tipOf(branches, sprint.base.branch);
+  if (tip !== sprint.base.commit && (await conflict(repository, known(sprint, 'pushed'), tip))) {
+    const summary = `Merge ${sprint.base.branch}, and prove the change again.`;
+    return { to: 'reprove', state: following(sprint, { kind: 'conflict', request: '', summary }) };
+  }
+  return revisionOf(sprint, news) ?? (await repairOf(sprint, news)) ?? { to: 'in-review', state: sprint };
+});
+
+/** Takes in a base or a branch that has moved. A person's commits are judged and never changed. */
+export const reprove = work(async (tools, before) => {
+  if (before.followUp?.kind === 'conflict') return mergeBaseIn(tools, before);
+  const { sprint: taken } = await takeUpBranch(tools, before);
+  const concluded = (sprint: Sprint, conclusion: 'success' | 'failure'): Step<Sprint> => ({
+    to: 'inspect',
+    state: { ...sprint, checkRun: { head: known(sprint, 'pushed'), conclusion }, followUp: undefined },
+  });
+  // A commit of ours in answer to one that only formats our records would set a formatter off again, without end.
+  if (await isStillProved(tools, before, taken)) return concluded(taken, 'success');
+  const sprint = await runGates(sprintTools(tools, taken), taken);
+  return sprint.gates.every(({ passed }) => passed)
+    ? { to: 'untested-hunks', state: sprint }
+    : concluded(sprint, 'failure');
+});

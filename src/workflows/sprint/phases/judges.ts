@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import type { Contract } from '../../../domain/contract.ts';
+import { failed, passed } from '../../../domain/verdict.ts';
+import type { Image } from '../../../agent/image.ts';
+import { browser } from '../../../agent/tools/browser.ts';
+import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
+import { section } from '../../kit/agents/section.ts';
+import { postMortem as postMortemRole } from '../roles/post-mortem.ts';
+import { reviewer } from '../roles/reviewer.ts';
+import { testAuditor } from '../roles/test-auditor.ts';
+import type { Sprint } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { describeHistory, describePlan } from '../../kit/agents/describe.ts';
+import type { Tools } from '../../kit/host.ts';
+import { withSign } from '../../kit/loop.ts';
+import { withDropped } from '../../kit/phase.ts';
+import { route } from '../route.ts';
+import { work } from '../work.ts';
+
+const PASS_MARK = 5;
+const MAX_SCREENSHOTS = 10;
+
+export const doubts = ({ gates }: Sprint): string =>
+  section('not_proved_by_the_gates', gates.flatMap(({ notProved }) => notProved).join('\n'));
+
+export const auditTests = work(async ({ fork }, sprint) => {
+  const result = await fork(testAuditor, {
+    task: 'Audit the tests that were written for this contract.',
+    seesHeldOut: true,
+    withDiff: true,
+    sections: [section('tests', describePlan(known(sprint, 'plan')))],
+  });
+  return route(withDropped(sprint, result), 'audit-tests', result.report);
+});
+
+export const reviewImpl = work(async ({ fork }, sprint) => {
+  const result = await fork(reviewer, { task: 'Review this change.', withDiff: true, sections: [doubts(sprint)] });
+  return route(withDropped(sprint, result), 'review-impl', result.report);
+});
+
+const rulingOn = ({ criteria }: Acceptance, id: string): Acceptance['criteria'] =>
+  criteria.filter((ruling) => ruling.id.toUpperCase() === id);
+
+const skippedBy = (report: Acceptance, { criteria }: Contract): string[] =>
+  report.verdict === 'pass' ? criteria.flatMap(({ id }) => (rulingOn(report, id).length === 0 ? id : [])) : [];
+
+/** No change to the code mends a missing ruling, so the judge is asked for it, once, before a round is lost. */
+function reminderOf(contract: Contract): (report: Acceptance) => string | undefined {
+  let hasReminded = false;
+  return (report) => {
+    const skipped = skippedBy(report, contract);
+    if (hasReminded || skipped.length === 0) return undefined;
+    hasReminded = true;
+    return `There is no ruling on ${skipped.join(', ')}. Try each, and report again with every criterion.`;
+  };
+}
+
+/** Why a pass is no pass. */
+function shortfallsOf(report: Acceptance, contract: Contract): string[] {
+  const criteria = [
+    ...skippedBy(report, contract).map((id) => `The acceptance-tester gave no evidence for ${id}.`),
+    ...contract.criteria.flatMap(({ id }) =>
+      rulingOn(report, id).flatMap(({ verdict, evidence }) =>
+        verdict === 'fail' ? `${id} is not met: ${evidence}` : [],
+      ),
+    ),
+  ];
+  if (contract.metadata?.risk_layer !== 'ui') return criteria;
+  const scores = Object.entries(report.scores ?? {}).flatMap(([name, score]) => {
+    const counts = contract.newDesign || name === 'craft' || name === 'function';
+    return counts && score < PASS_MARK ? `The score for ${name} is ${score}, and must reach ${PASS_MARK}.` : [];
+  });
+  return [...criteria, ...scores];
+}
+
+/** Gives the names of their blobs. */
+export async function keepScreenshots({ store, run }: Tools, images: Image[]): Promise<string[]> {
+  const names = new Set<string>();
+  for (const { format, bytes } of images.slice(-MAX_SCREENSHOTS)) {
+    const name = `screenshot/${createHash('sha256').update(bytes).digest('hex')}.${format}`;
+    await store.putBlob(run.id, name, bytes);
+    names.add(name);
+  }
+  return [...names];
+}
+
+export const e2eEvaluate = work(async (tools, sprint) => {
+  const contract = known(sprint, 'contract');
+  const isUi = contract.metadata?.risk_layer === 'ui';
+  const result = await tools.fork(acceptanceTester, {
+    task: 'Try this change as its user would, and rule on every criterion.',
+    extraTools: isUi ? [browser] : [],
+    withStory: 'alone',
+    withDiff: true,
+    sections: [doubts(sprint)],
+    objection: reminderOf(contract),
+  });
+  const { report } = result;
+  const screenshots = await keepScreenshots(tools, isUi ? result.images : []);
+  const [skipped] = skippedBy(report, contract);
+  const state = withSign(withDropped(sprint, result), skipped && `The acceptance-tester skipped ${skipped}.`);
+
+  const { findings } = failed(report.summary, shortfallsOf(report, contract));
+  const isOverruled = report.verdict === 'pass' && findings.length > 0;
+  return route({ ...state, acceptance: report, screenshots }, 'e2e-evaluate', {
+    ...report,
+    ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
+    findings: [...findings, ...report.findings],
+  });
+});
+
+export const postMortem = work(async ({ fork }, sprint) => {
+  const result = await fork(postMortemRole, {
+    task: 'Draw this sprint’s lessons.',
+    seesHeldOut: true,
+    withDiff: true,
+    sections: [section('history', describeHistory(sprint.history))],
+  });
+  const { summary, lessons, cited } = result.report;
+  return route({ ...withDropped(sprint, result), lessons: { lessons, cited } }, 'post-mortem', passed(summary));
+});

@@ -1,0 +1,117 @@
+import { failed, passed } from '../../../domain/verdict.ts';
+import type { Step } from '../../../engine/workflow.ts';
+import { testMatcher } from '../../../gates/runtime/context.ts';
+import { formatCanaries } from '../../../gates/format.ts';
+import type { GateResult, TestPlan } from '../../../gates/proof/results.ts';
+import { proveRed } from '../../../gates/red/red.ts';
+import { scanSecrets } from '../../../gates/secrets.ts';
+import { section } from '../../kit/agents/section.ts';
+import { planFrom, tester } from '../roles/tester.ts';
+import { codePhase } from '../phase-order.ts';
+import { type Sprint, seenTestsOf } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { describePlan } from '../../kit/agents/describe.ts';
+import { keptIn } from '../../kit/environment/kept.ts';
+import { withNewerTools } from '../../kit/environment/newer-tools.ts';
+import type { Changes } from '../../kit/agents/fork-role.ts';
+import { record } from '../../kit/loop.ts';
+import { withChanges } from '../../kit/phase.ts';
+import { unresolved } from './conflict.ts';
+import { whyNotHeldOut } from '../held-out.ts';
+import { escalateAtOnce, route } from '../route.ts';
+import { type SprintTools, sprintTools, work } from '../work.ts';
+
+/** Takes what the tester's side changed into both the work and the tests-only tree. */
+export async function withTests(
+  { repository, share, bench }: SprintTools,
+  sprint: Sprint,
+  changes: Changes,
+  planFor: (paths: string[]) => TestPlan,
+): Promise<Sprint> {
+  const base = sprint.base.commit;
+  const written = await withChanges({ repository, share }, sprint, changes);
+  const testsTree = await share(await repository.overlay(sprint.testsTree ?? base, changes.tree, changes.kept));
+  const paths = await repository.changedPaths(base, testsTree);
+  const plan = planFor(paths);
+  const { formatting } = changes;
+  const fitted =
+    plan.kind === 'tests' && formatting
+      ? { ...plan, canaries: await formatCanaries(bench, formatting, plan.canaries) }
+      : plan;
+  return { ...written, testsTree, plan: fitted, seenTests: seenTestsOf(sprint), draftTree: undefined };
+}
+
+export async function withRed(
+  { bench, repository }: SprintTools,
+  sprint: Sprint,
+): Promise<Sprint & { red: GateResult }> {
+  const testsTree = sprint.testsTree ?? (await repository.treeOf(bench.base));
+  const { plan, baseline } = sprint;
+  const red = await proveRed(bench, { contract: known(sprint, 'contract'), plan, testsTree, baseline });
+  return { ...sprint, red: { ...red, testsTree } };
+}
+
+export const redFailed = (sprint: Sprint, red: GateResult, tried = ''): Step<Sprint> =>
+  route(sprint, 'red-test', {
+    ...failed(`The red gate failed. ${tried}`.trim(), [red.summary]),
+    evidence: red.evidence,
+  });
+
+function taskOf({ followUp, plan }: Sprint): string {
+  if (!followUp || !plan) return 'Write the tests for this contract.';
+  if (plan.kind === 'existing')
+    return 'This refactoring is implemented, and gets no new tests. Resolve the conflict markers in the test files that <follow_up> names, change nothing else, and report `no_tests`.';
+  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
+}
+
+async function judged(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
+  let sprint = await withRed(tools, written);
+  const newer = sprint.red.wasSkipped && (await withNewerTools(tools.bench, keptIn(tools.store, tools.run.group)));
+  if (newer) sprint = await withRed(sprintTools(tools, { ...written, ...newer }), { ...written, ...newer });
+  return sprint.red.passed
+    ? route(sprint, 'red-test', passed(summary))
+    : redFailed(sprint, sprint.red, `The tester said: ${summary}`);
+}
+
+const secretsIn = (tools: SprintTools, sprint: Sprint): Promise<GateResult> =>
+  scanSecrets(tools.bench, known(sprint, 'testsTree'));
+
+export async function proveTests(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
+  const secrets = await secretsIn(tools, written);
+  if (!secrets.passed) return escalateAtOnce(written, 'red-test', 'secrets', failed(secrets.summary));
+  return judged(tools, written, summary);
+}
+
+export async function writeTests(tools: SprintTools, before: Sprint, role = tester): Promise<Step<Sprint>> {
+  const { feedback } = before;
+  // Tests that were stopped by a dummy credential alone need no rewriting once the base allows it.
+  if (feedback?.phase === 'red-test' && feedback.alarm && (await secretsIn(tools, before)).passed) {
+    return judged(tools, before, 'The tests stand, now that `secretsAllowedIn` covers them.');
+  }
+  const earlier = before.plan ? [section('your_earlier_report', describePlan(before.plan))] : [];
+  const result = await tools.fork(role, {
+    task: taskOf(before),
+    withStory: 'alone',
+    seesHeldOut: true,
+    draft: before.draftTree,
+    sections: earlier,
+    objection: (given) => ('tests' in given ? whyNotHeldOut(before, given.tests.held_out.paths) : undefined),
+  });
+  const { report } = result;
+  const standing = before.followUp && before.plan;
+  const written = await withTests(tools, before, result, (paths) => {
+    if (before.plan?.kind === 'existing') return before.plan;
+    if ('tests' in report) return planFrom(report.tests, paths);
+    return standing?.kind === 'tests' ? { ...standing, paths } : { kind: 'none', reason: report.noTests };
+  });
+  // The role that writes code may not change these, so no later round could.
+  const marked = (await unresolved(tools, written)).filter(await testMatcher(tools.bench));
+  if (marked.length > 0)
+    return route(written, 'red-test', failed(`Conflict markers are left in ${marked.join(', ')}.`));
+  if (standing && written.testsTree === before.red?.testsTree && 'noTests' in report) {
+    return { to: codePhase(before), state: record(written, 'red-test', passed(report.summary)).work };
+  }
+  return proveTests(tools, written, report.summary);
+}
+
+export const redTest = work(writeTests);

@@ -1,0 +1,90 @@
+import { redact } from '../../../domain/secrets.ts';
+import { spentOn } from '../../../domain/usage.ts';
+import { failed } from '../../../domain/verdict.ts';
+import { digestOf, proofRecord } from '../../../gates/proof/record.ts';
+import { verifyPhase } from '../phase-order.ts';
+import { deliveredBy } from '../evidence.ts';
+import type { Sprint } from '../state.ts';
+import { describedAs, known } from '../../kit/state/work.ts';
+import { threadReply } from '../../kit/views/answers.ts';
+import { pullRequestBody } from '../views/pull-request.ts';
+import type { Repository } from '../../../workspace/git/repository.ts';
+import { withPullRequest } from '../../kit/shipping/propose.ts';
+import { BaseOutdated, BranchMoved } from '../../kit/shipping/push.ts';
+import { unresolved } from './conflict.ts';
+import { following } from './follow-up.ts';
+import { withIssueNow } from '../issue-now.ts';
+import { pushWithRecords } from '../records.ts';
+import { route } from '../route.ts';
+import { claimOf } from './verify.ts';
+import { briefWork, work } from '../work.ts';
+
+const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template(\.md|\.txt)?$/i;
+
+export async function templateAt(repository: Repository, commit: string): Promise<string | undefined> {
+  const path = (await repository.listFiles(commit)).find((name) => TEMPLATE.test(name));
+  return path && repository.readText(commit, path);
+}
+
+export const ship = work(async (tools, before) => {
+  const { host, repository, bench, run } = tools;
+  const { pullRequest: open, config } = before;
+  if (open && (await host.forge?.readPullRequest(open.number, config))?.state !== 'open')
+    return { to: 'inspect', state: before };
+  const marked = await unresolved(tools, before);
+  if (marked.length > 0)
+    return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
+
+  const { issueNow, hasSaidCloses } = await withIssueNow(host.forge, before);
+  const claim = await claimOf(tools, before);
+  const proof = {
+    ...(await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? [])),
+    sandboxed: before.sandboxed,
+  };
+  let pushed: Sprint;
+  try {
+    const note = open && before.followUp?.summary;
+    pushed = await pushWithRecords(tools, before, claim.tree, { status: 'done', proof, note });
+  } catch (error) {
+    if (error instanceof BranchMoved) return { to: 'resume', state: before };
+    if (error instanceof BaseOutdated)
+      return { to: 'reprove', state: following(before, { kind: 'conflict', request: '' }) };
+    throw error;
+  }
+
+  const changes = await repository.changes(bench.base, claim.tree);
+  const proved: Sprint = {
+    ...pushed,
+    issueNow,
+    hasSaidCloses,
+    changes,
+    digest: digestOf(proof),
+    shipped: { ...deliveredBy(before), tree: claim.tree },
+    escalation: undefined,
+  };
+  const report = pullRequestBody(proved, {
+    usage: spentOn(run),
+    linkTo: (blob) => tools.linkTo?.(run.id, blob),
+    template: await templateAt(repository, bench.base),
+  });
+  const sprint: Sprint = {
+    ...proved,
+    earlierReport: describedAs(before),
+    report: await redact(report),
+  };
+  return host.forge ? { to: 'open-pull', state: sprint } : { to: 'ended', state: { ...sprint, outcome: 'proposed' } };
+});
+
+/** Apart from `ship`, so that the run knows of its proved commit whatever GitHub then does. */
+export const openPull = briefWork(async ({ host }, sprint) => {
+  const { followUp } = sprint;
+  const head = known(sprint, 'pushed');
+  const opened = await withPullRequest(host, sprint, followUp && sprint.pullRequest?.number);
+  for (const thread of followUp?.threads ?? []) {
+    const reply = followUp?.replies.find(({ comment }) => comment === thread)?.text ?? followUp?.summary;
+    await host.forge?.ensureReply(opened.pullRequest.number, thread, threadReply(reply, head));
+  }
+  const checkRun = { head, conclusion: 'success' } as const;
+  // The base may have moved, or CI failed, before anything could wake the run.
+  return { to: 'inspect', state: { ...opened, checkRun, followUp: undefined } };
+});

@@ -1,0 +1,75 @@
+import { passed } from '../../../domain/verdict.ts';
+import type { Phase, Step } from '../../../engine/workflow.ts';
+import { criterionOf } from '../../../agent/tools/criterion.ts';
+import { section } from '../../kit/agents/section.ts';
+import type { WorkReport } from '../../kit/agents/judgement.ts';
+import type { Role } from '../../../agent/role.ts';
+import type { Sprint } from '../state.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
+import type { Briefing } from '../../kit/agents/brief.ts';
+import { modelFor } from '../../kit/agents/fork-role.ts';
+import type { Tools } from '../../kit/host.ts';
+import { withSign } from '../../kit/loop.ts';
+import { type Task, withChanges } from '../../kit/phase.ts';
+import { visibleTree } from '../held-out.ts';
+import { route } from '../route.ts';
+import { type SprintTools, work } from '../work.ts';
+
+async function signOfStaleness({ repository }: SprintTools, sprint: Sprint, role: Role): Promise<string | false> {
+  const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);
+  if (sprint.tree === untouched)
+    return sprint.contract?.type !== 'test' && `The ${role.name} claimed to be done with nothing changed.`;
+  return (
+    sprint.attempts.includes(treeOf(sprint)) && `A round of the ${role.name} gave the same diff as an earlier one.`
+  );
+}
+
+async function visibleTests({ repository }: SprintTools, sprint: Sprint): Promise<string[]> {
+  const { plan, base } = sprint;
+  if (plan?.kind !== 'tests') return [];
+  const visible = plan.paths.filter((path) => !plan.heldOut.paths.includes(path));
+  const diff = await repository.diff(base.commit, await visibleTree(repository, sprint), visible);
+  return [section('visible_tests', `Run them with: ${plan.command}\n\n${diff}`, 20_000)];
+}
+
+function taskOf({ followUp }: Sprint): string {
+  if (!followUp) return 'Make the change that this contract asks for.';
+  const answer = followUp.threads.length > 0 ? ' Answer each review comment under `replies`.' : '';
+  return `The contract is implemented. Do what <follow_up> asks, within the contract.${answer} Your summary covers this revision alone.`;
+}
+
+export const askForCode = async (
+  tools: SprintTools,
+  sprint: Sprint,
+  ...more: string[]
+): Promise<Briefing & Pick<Task<unknown>, 'extraTools'>> => ({
+  extraTools: [criterionOf(known(sprint, 'contract'))],
+  task: taskOf(sprint),
+  withStory: 'alone',
+  sections: [...(await visibleTests(tools, sprint)), ...more],
+});
+
+/** Ends a round of the role that writes code, whose files `written` already has. */
+export async function handIn(
+  tools: SprintTools,
+  written: Sprint,
+  role: Role,
+  report: WorkReport,
+): Promise<Step<Sprint>> {
+  const { summary, notes, replies = [] } = report;
+  const { followUp } = written;
+  const sprint: Sprint = {
+    ...withSign(written, await signOfStaleness(tools, written, role)),
+    attempts: [...written.attempts, treeOf(written)],
+    notes: followUp ? (notes ?? written.notes) : notes,
+    model: modelFor(tools, written.config, role),
+    ...(followUp ? { followUp: { ...followUp, summary, replies: [...replies, ...followUp.replies] } } : { summary }),
+  };
+  return route(sprint, tools.run.phase, passed(summary));
+}
+
+export const writeCode = (role: Role<WorkReport>): Phase<Sprint, Tools> =>
+  work(async (tools, sprint) => {
+    const result = await tools.fork(role, await askForCode(tools, sprint));
+    return handIn(tools, await withChanges(tools, sprint, result), role, result.report);
+  });

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { Ruling } from '../../../domain/verdict.ts';
+import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
+import type { Role } from '../../../agent/role.ts';
+
+const score = z.number().min(1).max(10);
+
+export const DesignScores = z.object({ design_quality: score, originality: score, craft: score, function: score });
+export type DesignScores = z.infer<typeof DesignScores>;
+
+export const Acceptance = Judgement.extend({
+  criteria: z.array(Ruling).describe('One for every criterion of the contract'),
+  scores: DesignScores.optional().describe('Only for risk ui'),
+});
+export type Acceptance = z.infer<typeof Acceptance>;
+
+export const acceptanceTester: Role<Acceptance> = {
+  name: 'acceptance-tester',
+  writes: 'nothing',
+  report: Acceptance,
+  prompt: `# Your job
+
+You are the change's first user. Code has run its tests, checks and \`exec\` commands, and running them again adds nothing. Find out whether it works for the person who asked for it.
+
+# How to work
+
+1. Use it as that person would: run the command, import the library, start the server and call it. Try each criterion with values of your own, then with empty, wrong and awkward input.
+2. Rule on **every** criterion, \`exec\` ones too, from your own use of what they show. The evidence is what you did and what you saw, in a sentence or two; the pull request shows it beside the criterion. A pass that leaves out a criterion, or fails one, is no pass.
+3. Then judge the diff, since you may be the only one who reads it before a person does. \`HEAD~1\` is the repository without it. If the brief has <not_proved_by_the_gates>, look hardest where that points; a reviewer will see that list too, so it is no reason to fail. Look for values fitted to the tests, code that detects a test run, weakened scripts, checks or inline tests, stubs, and changes outside the contract.
+
+Only for risk \`ui\`: use the change through the \`browser\` tool, at a phone's width too, and look at its screenshots; the pull request links them. Give \`scores\` from 1 to 10 for design quality, originality, craft and function, where 5 is what a team would ship. Craft and function must reach 5, and all four where the contract asks for new design.
+
+A fault that was there before the change, and that the contract does not cover, is no reason to fail: report it at its true severity, and say that it is old. A case that worked before and now does not is a reason, unless the contract asks for it. Call \`blocked\` if you cannot run the product at all.
+
+${HOW_TO_RULE}`,
+};

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { filled } from '../../../domain/text/filled.ts';
+import type { TestPlan } from '../../../gates/proof/results.ts';
+import type { Role } from '../../../agent/role.ts';
+
+const path = filled.transform((given) => given.replace(/^(\/workspace\/|\.\/)/, ''));
+const criterion = z
+  .union([filled, z.int()])
+  .describe('AC-1, AC-2…')
+  .transform((given) => String(given).replace(/^(?:AC-?)?(\d+)$/i, 'AC-$1'));
+
+export const TestFields = z.object({
+  command: filled.describe('Runs the visible tests that you wrote, from the repository’s root'),
+  held_out: z.object({
+    paths: z.array(path).min(1).describe('The new files that hold the held-out tests'),
+    command: filled.describe('Runs the held-out tests'),
+  }),
+  canaries: z
+    .array(
+      z.object({
+        criterion,
+        path: path.describe('A held-out file'),
+        old: z.string().min(1).describe('Text that occurs exactly once in it and holds an expected value'),
+        new: z.string().describe('The same text with a wrong expected value'),
+      }),
+    )
+    .min(1),
+  no_canary: z
+    .array(z.object({ criterion, reason: filled }))
+    .optional()
+    .describe('Criteria that a test cannot show'),
+});
+export type TestFields = z.infer<typeof TestFields>;
+
+/** A held-out folder stands for the tester's files in it. */
+function filesOf(given: string, paths: string[]): string[] {
+  const inside = paths.filter((file) => file.startsWith(given.replace(/\/*$/, '/')));
+  return inside.length > 0 ? inside : [given];
+}
+
+export const planFrom = (fields: TestFields, paths: string[]): TestPlan => ({
+  kind: 'tests',
+  command: fields.command,
+  paths,
+  heldOut: { ...fields.held_out, paths: [...new Set(fields.held_out.paths.flatMap((given) => filesOf(given, paths)))] },
+  canaries: fields.canaries,
+  uncovered: fields.no_canary ?? [],
+});
+
+export type TesterReport = { summary: string } & ({ tests: TestFields } | { noTests: string });
+
+const Report = TestFields.partial()
+  .extend({
+    summary: filled.optional().describe('What the tests cover, and anything else that you noticed, in a few sentences'),
+    no_tests: z
+      .union([filled, z.object({ reason: filled }), z.boolean()])
+      .nullish()
+      .describe('Why no test can show this change. Give it in place of the commands and canaries'),
+  })
+  .describe('Give summary, command, held_out and canaries, or else no_tests')
+  .transform(({ no_tests: none, ...report }, context): TesterReport => {
+    const reason = none === true ? report.summary : none instanceof Object ? none.reason : none;
+    if (reason) return { summary: report.summary ?? reason, noTests: reason };
+    const { data, error } = TestFields.extend({ summary: filled }).safeParse(report);
+    for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+    return data ? { summary: data.summary, tests: data } : z.NEVER;
+  });
+
+export const HOW_TO_TEST = `# What to write
+
+1. **Visible tests**, which the implementer will see. Put them where this repository keeps such tests, in its style and with its runner, so that its own test command picks them up. Adding to an existing test file is fine. Cover each criterion, with its edge cases and bad input, through the public interface.
+2. **Held-out tests**, which the implementer never sees: the same criteria with other values, so that answers hard-coded to the visible tests fail. Code refuses a set that only repeats visible cases under other names; where the behaviour takes no input, check it in another way. A file that was once visible cannot be held out later. They go in new files of their own, which the repository's test command also picks up and which nothing visible imports or names, \`command\` included. List their snapshots and fixtures under \`held_out.paths\` too. They ship as ordinary tests, so name files and cases for what they test. They may demand nothing that the contract does not.
+3. **Canaries**, one for each criterion that tests can show, each on an expected value of its own, in a test of that criterion. A value that two criteria share counts for neither. A canary is a small edit to a held-out file that makes one *expected value* wrong: \`old\` occurs exactly once in the file, and \`new\` replaces it. Once the code is right, the edited test must still load and run, and fail on that value. This shows that the tests really run and really compare. Give criteria that no test can show under \`no_canary\`, with the reason; write no test for docs or a changelog. A criterion that only says how existing tests change goes there too. One that tests show in part gets a canary for that part.
+
+# What code will check
+
+Both of your commands must fail on the repository as it is, because the behaviour is missing; single tests of what must not change may pass. Failing to import or compile what does not exist yet counts. A missing runner, "no tests found" and a time-out do not. For type \`refactor\` or \`test\` they must pass instead, before and after. Run both and read the output before you report. Keep each command narrow and quick, with no watch mode, and with no coverage threshold that a partial run would miss.
+
+The repository's <checks> will run on your files too, and the implementer cannot mend them, so where they format or lint tests, run that on what you wrote. Work out each expected value from the contract with care: a wrong one sends an honest implementer in circles. Tests must be deterministic and need no network. Change an existing test only where the contract changes that behaviour. If the repository has no test runner, add the manifest and the plainest one for its language.`;
+
+export const tester: Role<TesterReport> = {
+  name: 'tester',
+  writes: 'tests',
+  report: Report,
+  prompt: `# Your job
+
+You write the tests for a contract before its code exists. Someone else will implement it, and your tests are how code will know that they did, even if they try a shortcut. You may try a throwaway implementation to check your tests and canaries, but undo it, and leave not even a stub.
+
+A criterion is an \`exec\`, a command that code runs by itself, or an \`assert\`, a statement. Test the behaviour behind both kinds through the test runner. Where a criterion leaves a small case open, leave it untested.
+
+${HOW_TO_TEST}
+
+Only when the risk is \`doc\`, \`rename\` or \`config\`, or the contract has no \`exec\` criterion, may you report \`no_tests\` with the reason that no test can show the change. Call \`blocked\` if the contract contradicts itself or leaves open something that a test must fix.`,
+};

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { Contract } from '../../domain/contract.ts';
+import { Ticket } from '../../domain/records/ticket.ts';
+import { TierDecision } from '../../domain/tier.ts';
+import { Verdict } from '../../domain/verdict.ts';
+import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
+import { Acceptance } from './roles/acceptance-tester.ts';
+import { NoContract } from './roles/planner.ts';
+import { Chain } from '../chains/state.ts';
+import { Assignment, known, list, Work } from '../kit/state/work.ts';
+
+export const Offer = z.object({
+  contract: Contract.optional(),
+  noContract: NoContract.optional(),
+  /** The planner's remarks for the maintainer. */
+  notes: z.string().optional(),
+  onBase: z.array(Evidence),
+  review: Verdict.optional(),
+});
+export type Offer = z.infer<typeof Offer>;
+
+/** Work on a pull request that is already open. */
+export const FollowUp = z.object({
+  kind: z.enum(['revision', 'ci', 'conflict', 'push']),
+  request: z.string(),
+  summary: z.string().optional(),
+  /** Review comments to answer. */
+  threads: list(z.int()),
+  /** Files that a merge left conflict markers in. */
+  marked: z.array(z.string()).optional(),
+  replies: list(z.object({ comment: z.int(), text: z.string() })),
+});
+export type FollowUp = z.infer<typeof FollowUp>;
+
+export const CheckRun = z.object({
+  head: z.string(),
+  conclusion: z.enum(['success', 'failure', 'cancelled']).nullable(),
+});
+
+export const Sprint = Work.extend({
+  storedTicket: Ticket.optional(),
+  /** What a person overruled with `/escalate force`. */
+  forced: list(z.enum(['contract', 'dependency', 'drift'])),
+  offers: list(Offer),
+  contractBy: z.enum(['planner', 'person', 'ticket', 'dry-run']).default('planner'),
+  decision: TierDecision.optional(),
+
+  /** The base with the tester's work alone. */
+  testsTree: z.string().optional(),
+  /** The files of a tester that failed before it said which of them are held out. */
+  draftTree: z.string().optional(),
+  plan: TestPlan.optional(),
+  /** The tester's files that a role that writes code has been given. */
+  seenTests: z.array(z.string()).optional(),
+  red: GateResult.extend({ testsTree: z.string() }).optional(),
+  gates: list(GateResult),
+  acceptance: Acceptance.optional(),
+  hunks: z.object({ hunks: z.array(Hunk), notProved: z.array(z.string()) }).optional(),
+  /** What the role that wrote the code wants its reviewer to know. */
+  notes: z.string().optional(),
+  mends: list(z.string()),
+  attempts: list(z.string()),
+  lessons: z
+    .object({ lessons: z.array(z.object({ event: z.string(), action: z.string() })), cited: z.array(z.string()) })
+    .optional(),
+
+  /** What was last pushed with a proof. A merge meets its items, whatever contract is in hand by then. */
+  shipped: Contract.pick({ items: true, completes: true }).extend({ tree: z.string() }).optional(),
+  /** The Story's issue as it was last seen, which people may have edited since the sprint began. */
+  issueNow: Assignment.pick({ items: true, isLast: true }).optional(),
+  /** The description has said `Closes`. That may still stand in a line that a person has edited since. */
+  hasSaidCloses: z.boolean().optional(),
+  digest: z.string().optional(),
+  checkRun: CheckRun.optional(),
+  followUp: FollowUp.optional(),
+  /** Reviews and failed checks that were already taken up. */
+  handled: list(z.string()),
+  /** The advice of each `/revise` that is still to be taken up. */
+  revisions: list(z.string()),
+  ciRepairs: z.int().default(0),
+  chain: Chain.optional(),
+});
+export type Sprint = z.infer<typeof Sprint>;
+
+const visibleIn = ({ plan }: Sprint): string[] =>
+  plan?.kind === 'tests' ? plan.paths.filter((path) => !plan.heldOut.paths.includes(path)) : [];
+
+/** Older runs kept no list. */
+export const seenTestsOf = (sprint: Sprint): string[] =>
+  sprint.seenTests ?? (sprint.summary === undefined ? [] : visibleIn(sprint));
+
+export const withTestsSeen = (sprint: Sprint): Sprint => ({
+  ...sprint,
+  seenTests: [...new Set([...seenTestsOf(sprint), ...visibleIn(sprint)])],
+});
+
+export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
+  ...sprint,
+  chain: { ...known(sprint, 'chain'), ...change },
+});

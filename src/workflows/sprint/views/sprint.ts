@@ -1,0 +1,39 @@
+import { spentOn } from '../../../domain/usage.ts';
+import type { Run } from '../../../engine/run.ts';
+import { sprintReplies } from '../../kit/state/replies.ts';
+import { Sprint } from '../state.ts';
+import { checkRunOf } from '../../kit/views/check-run.ts';
+import { contractComment, dryRunReport } from './contract.ts';
+import { workEnding } from '../../kit/views/endings.ts';
+import { sprintHandoff } from '../../kit/views/handoff.ts';
+import { orchestrationReport } from '../../chains/views/orchestration.ts';
+import { blocks } from '../../../markdown/parts.ts';
+import { progressComment } from '../../kit/views/progress.ts';
+import { commentsOf, questionComment, type WorkView } from '../../kit/views/work.ts';
+
+export function sprintView(run: Run): WorkView {
+  const sprint = Sprint.parse(run.state);
+  const { escalation, outcome } = sprint;
+  const usage = spentOn(run);
+  const contract = contractComment(sprint, run.phase === 'approval');
+  const handoff = run.phase === 'escalated' && escalation && sprintHandoff(sprint, escalation, usage);
+  const ending = run.status === 'ended' && (outcome === 'dry-run' ? dryRunReport(sprint) : workEnding(sprint, usage));
+  const progress = sprint.ids && progressComment(sprint, run);
+  const check = checkRunOf(sprint, run.status === 'ended');
+  const question = run.phase === 'question' && sprint.question && questionComment(sprint.question);
+  const isConcluded = handoff ? !sprint.pullRequest : run.phase === 'in-review' || outcome === 'proposed';
+  const orchestration = sprint.chain && isConcluded && orchestrationReport(sprint);
+  return {
+    comments: commentsOf(run, {
+      progress,
+      [`question-${run.visit}`]: question,
+      contract,
+      [handoff ? `blocked-${escalation?.number}` : 'report']: orchestration,
+      [`handoff-${escalation?.number}`]: handoff,
+      ending,
+    }),
+    checks: check ? [check] : [],
+    report: blocks(orchestration, question || handoff || ending || sprint.report || contract || progress),
+    replies: sprintReplies(sprint, run.phase),
+  };
+}

@@ -1,0 +1,39 @@
+import { section } from '../../kit/agents/section.ts';
+import { codeReviewer } from '../../chains/roles/code-reviewer.ts';
+import { prDescriber } from '../roles/pr-describer.ts';
+import type { SingleStep } from '../state.ts';
+import { known } from '../../kit/state/work.ts';
+import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
+import { working } from '../../kit/phase.ts';
+import { secondOpinion } from '../../kit/agents/second-opinion.ts';
+import { templateAt } from '../../sprint/phases/ship.ts';
+import { ending, examining } from '../phase.ts';
+
+export const review = examining(async (tools, step) => {
+  const { report, opinions } = await secondOpinion(tools, step, codeReviewer, {
+    task: 'Review this pull request. It has no contract, and no gate has run on it: the <story> is its author’s own description, so check that against the diff. Your findings go on their lines, for its author.',
+    withStory: 'alone',
+    withDiff: true,
+  });
+  return { to: 'post-review', state: { ...step, review: report, opinions } };
+});
+
+/** Apart from `review`, so that a refusal by GitHub does not cost a second one. */
+export const postReview = working<SingleStep>(
+  async ({ host, run }, step) => {
+    const draft = { key: `${run.id}/review`, head: known(step, 'head'), ...reviewOf(step) };
+    if (step.story.issue) await host.forge?.ensureReview(step.story.issue, draft);
+    return ending(step, reviewReport(step));
+  },
+  { isBrief: true },
+);
+
+export const describe = examining(async ({ fork, repository }, step) => {
+  const { report } = await fork(prDescriber, {
+    task: 'Propose a description for this pull request.',
+    withStory: 'alone',
+    withDiff: true,
+    sections: [section('commits', step.commits, 20_000)],
+  });
+  return ending(step, descriptionReport(step, report, await templateAt(repository, step.base.commit)));
+});

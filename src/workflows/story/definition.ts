@@ -1,0 +1,60 @@
+import { Problem } from '../../domain/problem.ts';
+import type { Message, Run } from '../../engine/run.ts';
+import type { Failure, Hearing, Step, Workflow } from '../../engine/workflow.ts';
+import { storyReplies } from '../kit/state/replies.ts';
+import { StoryRun } from './state.ts';
+import { endings } from '../kit/views/endings.ts';
+import { storyStatus } from '../kit/views/progress.ts';
+import { bodyOf, causeOf, goneBy, hearCommand, type Reply, waitForPerson } from '../kit/messages.ts';
+import type { Tools } from '../kit/host.ts';
+import { advance, afterSprint, skip } from './phases/advance.ts';
+import { ask, end, read } from './phases/read.ts';
+
+function act(story: StoryRun, { word, text }: Reply): Hearing<StoryRun> {
+  if (word === '/escalate skip') return { step: skip(story) };
+  if (word === '/escalate abort') return { step: end(story, 'stopped', endings.stopped(story)) };
+  const forced = word === '/escalate force' && story.current ? [...story.forced, story.current.id] : story.forced;
+  const advice = text ? [...story.advice, text] : story.advice;
+  const isConfirmed = story.isConfirmed || story.current !== undefined;
+  const state = { ...story, forced, advice, isConfirmed, signs: [], followsMerge: false, escalation: undefined };
+  return { step: { to: word === '/escalate retry' ? 'advance' : 'read', state } };
+}
+
+function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
+  const body = bodyOf(message);
+  if (body.name === 'pull-request') return {};
+  if (body.name === 'issue-closed' && body.gone) return { step: end(story, 'stopped', endings.gone(body.gone)) };
+  // Our own merge closes the issue. If work does remain, the next sprint hears of the closing and stops.
+  if (body.name === 'issue-closed' && story.followsMerge && run.status === 'working') {
+    return { keep: true };
+  }
+  if (
+    body.name === 'issue-closed' ||
+    body.name === 'uninstalled' ||
+    (body.name === 'sprint' && body.action === 'stop')
+  ) {
+    return { step: end(story, 'stopped', endings.stopped(story)) };
+  }
+  return hearCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) }, message.at);
+}
+
+/** A Story that cannot be read ends the run, since mending its text needs a new go-ahead anyway. */
+function fail(story: StoryRun, phase: string, failure: Failure): Step<StoryRun> {
+  const gone = goneBy(failure);
+  if (gone) return end(story, 'stopped', endings.gone(gone));
+  return phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
+    ? end(story, 'failed', endings.failed(failure.error.message, story))
+    : ask(story, causeOf(failure), phase);
+}
+
+const askPerson = waitForPerson(storyReplies, act);
+
+export const storyWorkflow: Workflow<StoryRun, Tools> = {
+  name: 'story',
+  state: StoryRun,
+  migrations: [],
+  first: 'read',
+  hear,
+  fail,
+  phases: { read, confirm: askPerson, escalated: askPerson, sprint: afterSprint, advance, ended: { kind: 'end' } },
+};

@@ -1,0 +1,92 @@
+import type { Phase, Step } from '../../../engine/workflow.ts';
+import { Sprint } from '../../sprint/state.ts';
+import { isAbout, type StoryRun } from '../state.ts';
+import { endings } from '../../kit/views/endings.ts';
+import { findBase } from '../../kit/base.ts';
+import type { Tools } from '../../kit/host.ts';
+import { end } from './read.ts';
+
+/** A stored ticket is run once. What follows it is the rest of its Story. */
+const pastTicket = (story: StoryRun): StoryRun =>
+  story.request.target?.kind === 'ticket'
+    ? { ...story, request: { ...story.request, target: story.current && { kind: 'story', id: story.current.id } } }
+    : story;
+
+export function skip(story: StoryRun): Step<StoryRun> {
+  const { current, source } = story;
+  // No Story was read, so there is no telling which would come after it.
+  if (!current) return end({ ...story, skipped: [{ id: source.title, issue: source.issue }] }, 'stopped');
+  const skipped = [...story.skipped, current];
+  return { to: 'advance', state: { ...pastTicket(story), skipped, signs: [], escalation: undefined } };
+}
+
+function afterMerge(story: StoryRun, sprint: Sprint): Step<StoryRun> {
+  const { shipped: contract, signs } = sprint;
+  const { id, issue, specReference } = sprint.story;
+  if (!contract || contract.items.length === 0) return end(story, 'done');
+  const toTick = contract.completes ? contract.items : [];
+  const settled = [
+    ...story.settled,
+    ...toTick.map((text) => ({ story: id, issue, specReference, text, how: 'merged' as const })),
+  ];
+  return { to: 'advance', state: { ...pastTicket(story), settled, toTick, signs, followsMerge: true } };
+}
+
+function afterNoContract(
+  story: StoryRun,
+  { offers, story: { id, issue, specReference, items } }: Sprint,
+): Step<StoryRun> {
+  const claim = offers.at(-1)?.noContract;
+  const fresh = items
+    .filter(({ met }, index) => !met && claim?.dod_items.includes(index + 1))
+    .filter(
+      ({ text }) =>
+        !story.settled.some(
+          (item) => isAbout(item, { id, issue, specReference }) && item.text === text && item.how !== 'merged',
+        ),
+    );
+  if (!claim || fresh.length === 0 || story.request.dryRun) return end(story, 'done');
+  const settled = [
+    ...story.settled,
+    ...fresh.map(({ text }) => ({ story: id, issue, specReference, text, how: claim.because })),
+  ];
+  return { to: 'advance', state: { ...story, settled } };
+}
+
+/** Any other workflow runs once. A merge still ticks the items that it completed. */
+function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outcome' | 'shipped'>): Step<StoryRun> {
+  if (outcome === 'merged' && shipped?.completes && shipped.items.length > 0)
+    return { to: 'advance', state: { ...story, toTick: shipped.items, followsMerge: true } };
+  if (outcome === 'skipped') return end({ ...story, skipped: story.current ? [story.current] : [] }, 'stopped');
+  if (outcome === 'failed') return end(story, 'failed');
+  return end(story, ['closed', 'aborted', 'stopped'].includes(outcome ?? '') ? 'stopped' : 'done');
+}
+
+export const afterSprint: Phase<StoryRun, Tools> = {
+  kind: 'join',
+  joined(story, [child]) {
+    if (story.request.workflow) return afterWorkflow(story, Sprint.pick({ outcome: true, shipped: true }).parse(child));
+    const sprint = Sprint.parse(child);
+    if (sprint.outcome === 'merged') return afterMerge(story, sprint);
+    if (sprint.outcome === 'no-contract') return afterNoContract(story, sprint);
+    if (sprint.outcome === 'skipped') return skip(story);
+    return end(story, sprint.outcome === 'dry-run' || sprint.outcome === 'proposed' ? 'done' : 'stopped');
+  },
+};
+
+/** Between sprints: ticks what was merged, and takes in a maintainer's edits to the issue. */
+export const advance: Phase<StoryRun, Tools> = {
+  kind: 'work',
+  isBrief: true,
+  async perform({ host }, story) {
+    const { current, toTick } = story;
+    // A Story from a file has no boxes in the issue where it was asked for.
+    if (current?.issue && !current.specReference && toTick.length > 0)
+      await host.forge?.tick(current.issue, current.id, toTick);
+    if (story.request.workflow && toTick.length > 0) return end(story, 'done');
+    const { config } = await findBase(host, story.request.base);
+    const source = host.forge ? await host.forge.refreeze(story.source, config) : story.source;
+    if (!source) return end(story, 'stopped', endings.editedByOther(config.label));
+    return { to: 'read', state: { ...story, source, toTick: [] } };
+  },
+};

@@ -1,0 +1,144 @@
+import { Problem } from '../../../domain/problem.ts';
+import { isFor } from '../../../domain/story/identity.ts';
+import { contractOf, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
+import type { Phase, Step } from '../../../engine/workflow.ts';
+import type { Escalation } from '../../kit/state/escalation.ts';
+import { Sprint } from '../../sprint/state.ts';
+import { isAbout, isSameStory, type StoryRun } from '../state.ts';
+import { endings } from '../../kit/views/endings.ts';
+import { findBase } from '../../kit/base.ts';
+import type { Forge, Tools } from '../../kit/host.ts';
+import { type Found, ticketsAt } from '../../kit/shipping/records.ts';
+import { type Backlog, type Entry, findIn, readBacklog } from '../backlog.ts';
+import { beginWorkflow } from './begin.ts';
+import { unfinishedDependencies } from '../dependencies.ts';
+
+export const end = (story: StoryRun, status: 'done' | 'stopped' | 'failed', text?: string): Step<StoryRun> => ({
+  to: 'ended',
+  state: { ...story, ending: { status, text } },
+});
+
+export function ask(story: StoryRun, cause: Pick<Escalation, 'kind' | 'reason'>, phase = 'read'): Step<StoryRun> {
+  const number = story.escalations + 1;
+  const escalation = { ...cause, number, phase, round: 1, retryAt: phase };
+  return { to: 'escalated', state: { ...story, escalation, escalations: number } };
+}
+
+function storedTicket(id: string, { records, warnings }: Found<Ticket>): Ticket {
+  const ticket = records.find(({ ticket_id }) => ticket_id === id);
+  const missing = `There is no \`${ticketPath(id)}\` on the base branch. Commit it, or leave the id out.`;
+  if (!ticket) throw new Problem(warnings.find((warning) => warning.includes(ticketPath(id))) ?? missing);
+  if (ticket.status === 'done')
+    throw new Problem(`\`${id}\` is done already. Set its \`status\` to \`open\` to run it again.`);
+  if (contractOf(ticket).criteria.length === 0) {
+    throw new Problem(`\`${id}\` has no criteria. Add a \`## Acceptance Criteria\` list to its \`body\`.`);
+  }
+  return ticket;
+}
+
+const leftToPerson = ({ settled }: StoryRun, entry: Entry): string[] =>
+  settled.filter((item) => isAbout(item, entry) && item.how === 'needs_person').map(({ text }) => text);
+
+/** The Story in hand while it has work left, else the first whose dependencies are met, else the first. */
+async function choose(story: StoryRun, backlog: Backlog, forge: Forge | undefined): Promise<Entry | undefined> {
+  const open = backlog.entries.filter(
+    (entry) =>
+      !entry.isFinished &&
+      !story.skipped.some((skipped) => isSameStory(entry, skipped)) &&
+      entry.items.some(({ met, text }) => !met && !leftToPerson(story, entry).includes(text)),
+  );
+  const wanted = story.current?.id ?? story.request.target?.id;
+  const inHand = story.current
+    ? open.find((entry) => isSameStory(entry, story.current))
+    : wanted && findIn(open, wanted)[0];
+  if (inHand || (wanted && !story.current)) return inHand || undefined;
+  for (const entry of open.length > 1 ? open : []) {
+    if ((await unfinishedDependencies(entry, backlog, forge)).names.length === 0) return entry;
+  }
+  return open[0];
+}
+
+/** A ticket that does not say where its Story stands goes by its id, where that is enough. */
+function storyOfTicket(ticket: Ticket, { entries, filed }: Backlog): Entry | undefined {
+  const [here] = findIn(entries, ticket.story_id ?? '');
+  const [elsewhere, another] = findIn(filed, ticket.story_id ?? '');
+  return (
+    [...entries, ...filed].find((entry) => isFor(ticket, entry)) ??
+    here ??
+    (another ? undefined : elsewhere) ??
+    entries[0]
+  );
+}
+
+/** Someone who reopens a finished issue and asks for work has said that its tickets did not finish it. */
+function overruledIn({ entries }: Backlog): string[] {
+  const isLeft = (issue: number | null): boolean => entries.some((entry) => entry.issue === issue && !entry.isFinished);
+  return entries.flatMap(({ isReopened, issue, tickets }) =>
+    isReopened && !isLeft(issue) ? tickets.map(({ ticket_id }) => ticket_id) : [],
+  );
+}
+
+export const read: Phase<StoryRun, Tools> = {
+  kind: 'work',
+  isBrief: true,
+  async perform({ host }, given) {
+    const { request, source } = given;
+    const { base, config } = await findBase(host, request.base);
+    if (request.workflow) return beginWorkflow(given, { base, config });
+    const tickets = await ticketsAt(host.repository, base.commit);
+    const backlogOf = (run: StoryRun): Promise<Backlog> =>
+      readBacklog(host.repository, base.commit, run, tickets.records);
+    const asWritten = await backlogOf(given);
+    const overruled = given.current ? [] : overruledIn(asWritten);
+    const before = overruled.length > 0 ? { ...given, overruled } : given;
+    const backlog = before === given ? asWritten : await backlogOf(before);
+    const ticket = request.target?.kind === 'ticket' ? storedTicket(request.target.id, tickets) : undefined;
+    const entry = ticket ? storyOfTicket(ticket, backlog) : await choose(before, backlog, host.forge);
+    if (!entry) return end(before, 'done', endings.nothingLeft(before, backlog.entries));
+
+    const { id, title, issue, specReference } = entry;
+    const forced = isSameStory(entry, before.current) ? before.forced : [];
+    const story: StoryRun = { ...before, forced, current: { id, title, issue, specReference }, escalation: undefined };
+    // The sprint that was merged may have heard of the closing, and then this run has not.
+    if (story.followsMerge && source.issue && (await host.forge?.findIssues(`#${source.issue}`))?.[0]?.isClosed)
+      return end(story, 'stopped', endings.stopped(story));
+    if (story.signs.length > 0) return ask(story, { kind: 'degraded', reason: story.signs.join('\n') });
+    if (story.followsMerge && !config.autoContinue)
+      return end(story, 'done', endings.notContinuing(entry, backlog.isSet));
+    const { names: waitingFor, remarks } = await unfinishedDependencies(entry, backlog, host.forge);
+    if (waitingFor.length > 0 && !story.forced.includes(id)) {
+      return ask(story, {
+        kind: 'dependency',
+        reason: [`\`${id}\` depends on unfinished work: ${waitingFor.join(', ')}.`, ...remarks].join('\n\n'),
+      });
+    }
+    if (backlog.isSet && !request.target && !story.isConfirmed) return { to: 'confirm', state: story };
+
+    const others = backlog.entries.filter((other) => other !== entry && other.issue === issue);
+    const sprint = Sprint.parse({
+      request,
+      config,
+      base,
+      storedTicket: ticket,
+      story: {
+        ...entry,
+        isLast: entry.belongsToIssue && others.every(({ isFinished }) => isFinished),
+        metUnticked: [entry, ...others].flatMap(({ metUnticked }) => metUnticked),
+        finishedTickets: entry.tickets.map((done) => done.title),
+        comments: source.comments,
+        images: source.images,
+      },
+      forced: waitingFor.length > 0 ? ['dependency'] : [],
+      advice: [
+        ...story.advice,
+        ...leftToPerson(story, entry).map((text) => `This item is left to a person: ${text}`),
+        ...entry.undone.map(
+          (text) => `Work on this item was merged, but a person has since unticked it or reopened its issue: ${text}`,
+        ),
+      ],
+      warnings: [...source.warnings, ...tickets.warnings, ...backlog.warnings],
+    });
+    const state = { ...story, isConfirmed: true, followsMerge: false, advice: [] };
+    return { to: 'sprint', state, children: [{ workflow: 'sprint', state: sprint }] };
+  },
+};

@@ -1,0 +1,88 @@
+import type { Run } from '../engine/run.ts';
+import { storyReplies } from './kit/state/replies.ts';
+import { isStepRequest } from './kit/state/source.ts';
+import { StoryRun } from './story/state.ts';
+import { storyName, Work } from './kit/state/work.ts';
+import { crucibleView } from './crucible/views/crucible.ts';
+import { devView } from './dev/views/dev.ts';
+import { storyHandoff } from './kit/views/handoff.ts';
+import { text } from '../markdown/markdown.ts';
+import { setupView } from './setup/view.ts';
+import { sprintView } from './sprint/views/sprint.ts';
+import { stepView } from './steps/views/step.ts';
+import { type CommentView, commentsOf, type WorkView } from './kit/views/work.ts';
+
+export interface LabelView {
+  name: string;
+  isOn: boolean;
+  /** Unset: the run's own issue. */
+  issue?: number;
+}
+
+/** All that people see of a run. It is a pure function of the stored runs, and a publisher makes it so. */
+export interface View extends WorkView {
+  labels: LabelView[];
+}
+
+/** Each is given its run, and the runs that descend from that. */
+const VIEWS: Record<string, (run: Run, descendants: Run[]) => WorkView> = {
+  sprint: sprintView,
+  chain: sprintView,
+  crucible: crucibleView,
+  dev: devView,
+  step: stepView,
+  setup: setupView,
+};
+
+export const ESCALATED_LABEL = 'sprint:escalated';
+export const SKIPPED_LABEL = 'sprint:skipped';
+
+const answersOf = (run: Run): CommentView[] =>
+  run.answers.map(({ to, text: body }) => ({ key: `answer/${to}`, body, answers: to }));
+
+function storyView(run: Run, story: StoryRun): Omit<View, 'labels' | 'checks'> {
+  const { escalation, current } = story;
+  const question =
+    run.phase === 'confirm' &&
+    current &&
+    `The next Story of this set is **${text(storyName(current))}**. Reply \`/sprint approve\` to start it, or \`/escalate skip\` to leave it.`;
+  const handoff = run.phase === 'escalated' && escalation && storyHandoff(story, escalation);
+  const ending = story.ending?.text;
+  return {
+    comments: commentsOf(run, {
+      [`question-${run.visit}`]: question,
+      [`handoff-${escalation?.number}`]: handoff,
+      ending,
+    }),
+    report: question || handoff || ending || '',
+    replies: storyReplies(story, run.phase),
+  };
+}
+
+/** `family` is a Story's run, followed by all that descend from it. */
+export function view(family: readonly Run[]): View {
+  const [root] = family;
+  if (!root) return { comments: [], labels: [], checks: [], report: '', replies: [] };
+  const story = StoryRun.parse(root.state);
+  const own = storyView(root, story);
+  const children = family.filter(({ parent }) => parent === root.id);
+  const below = ({ id }: Run): Run[] => family.filter((run) => run.id.startsWith(`${id}.`));
+  const sprints = children.flatMap((run) => VIEWS[run.workflow]?.(run, below(run)) ?? []);
+  const last = sprints.at(-1);
+  const hasNoContract = children.length > 0 && Work.parse(children.at(-1)?.state).outcome === 'no-contract';
+  return {
+    comments: [...family.flatMap(answersOf), ...sprints.flatMap(({ comments }) => comments), ...own.comments],
+    // A step runs beside the issue's own run, whose labels these are.
+    labels: isStepRequest(story.request)
+      ? []
+      : [
+          ...story.skipped.map(({ issue }) => ({ name: SKIPPED_LABEL, isOn: true, issue: issue ?? undefined })),
+          { name: ESCALATED_LABEL, isOn: family.some(({ phase }) => phase === 'escalated') },
+          ...(story.label && root.status === 'ended' ? [{ name: story.label, isOn: false }] : []),
+        ],
+    checks: sprints.flatMap(({ checks }) => checks),
+    // Why no contract was needed belongs with the ending that follows from it.
+    report: hasNoContract ? [last?.report, own.report].filter(Boolean).join('\n\n') : own.report || last?.report || '',
+    replies: [...own.replies, ...(last?.replies ?? [])],
+  };
+}

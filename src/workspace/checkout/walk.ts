@@ -1,0 +1,101 @@
+import { constants } from 'node:fs';
+import { z } from 'zod';
+import { decodePath, recordsOf } from '../git/path-bytes.ts';
+import { GIT_FOLDER, GITLINK, type TreeEntry } from '../git/trees.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+
+export interface FoundFile {
+  path: string;
+  /** The name's bytes, as Latin-1. */
+  name: string;
+  /** Git's mode, or `folder`. */
+  mode: string;
+  size: number;
+  changedAt: number;
+  /** Differs after any write: no program can set a file's change time. */
+  signature: string;
+}
+
+export interface Walk {
+  files: FoundFile[];
+  ignored: FoundFile[];
+}
+
+const listingSchema = z.array(z.tuple([z.string(), z.number(), z.number(), z.number(), z.number()]));
+
+/** File times move in ticks, so a file written this recently may be written again and look the same. */
+export const TICK_MS = 20;
+
+// Git's own folder here is the read-only one that we supplied, so the fork's excludes and settings play no part.
+const CHECK_IGNORE = 'git --git-dir="$1/git" --work-tree=. check-ignore --no-index -z --stdin || [ $? = 1 ]';
+
+function modeOf(mode: number): string {
+  if ((mode & constants.S_IFMT) === constants.S_IFDIR) return 'folder';
+  if ((mode & constants.S_IFMT) === constants.S_IFLNK) return '120000';
+  return mode & constants.S_IXUSR ? '100755' : '100644';
+}
+
+/** Lists the files that git would keep, a level at a time so that no ignored folder is entered. */
+export class Walker {
+  private readonly sandbox: Sandbox;
+  private readonly tracked: ReadonlyMap<string, TreeEntry>;
+  private readonly trackedFolders = new Set<string>();
+  /** For each level, git's last answer and all that it depended on. */
+  private readonly answers: { question: string | undefined; ignored: Set<string> }[] = [];
+
+  constructor(sandbox: Sandbox, tracked: ReadonlyMap<string, TreeEntry>) {
+    this.sandbox = sandbox;
+    this.tracked = tracked;
+    for (const path of tracked.keys()) {
+      for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
+        this.trackedFolders.add(path.slice(0, end));
+      }
+    }
+  }
+
+  async walk(): Promise<Walk> {
+    const settledBefore = Date.now() - TICK_MS;
+    const found: Walk = { files: [], ignored: [] };
+    const rules: FoundFile[] = [];
+    for (let depth = 0, folders = ['']; folders.length > 0; depth++) {
+      const level = await this.list(folders);
+      rules.push(...level.filter(({ name }) => `/${name}`.endsWith('/.gitignore')));
+      const untracked = level.filter(
+        ({ path, mode }) => !(mode === 'folder' ? this.trackedFolders : this.tracked).has(path),
+      );
+      const question = JSON.stringify([
+        rules.map(({ name, signature }) => [name, signature]),
+        untracked.map(({ name, mode }) => [name, mode]),
+      ]);
+      const last = this.answers[depth];
+      const ignored = last?.question === question ? last.ignored : await ignoredAmong(this.sandbox, untracked);
+      const isSettled = rules.every(({ changedAt }) => changedAt < settledBefore);
+      this.answers[depth] = { question: isSettled ? question : undefined, ignored };
+      folders = [];
+      for (const file of level) {
+        if (ignored.has(file.name)) found.ignored.push(file);
+        else if (file.mode !== 'folder') found.files.push(file);
+        else if (this.tracked.get(file.path)?.mode === GITLINK) found.files.push({ ...file, mode: GITLINK });
+        else folders.push(`${file.name}/`);
+      }
+    }
+    return found;
+  }
+
+  private async list(folders: string[]): Promise<FoundFile[]> {
+    return (await this.sandbox.call('list', { folders }, listingSchema))
+      .map(([name, mode, size, changedAt, inode]) => {
+        const signature = `${mode}:${size}:${changedAt}:${inode}`;
+        return { path: decodePath(name), name, mode: modeOf(mode), size, changedAt, signature };
+      })
+      .filter(({ path }) => !GIT_FOLDER.test(path));
+  }
+}
+
+async function ignoredAmong(sandbox: Sandbox, files: FoundFile[]): Promise<Set<string>> {
+  if (files.length === 0) return new Set();
+  // After "./", a name cannot be read as pathspec magic.
+  const input = Buffer.from(files.map(({ name }) => `./${name}\0`).join(''), 'latin1');
+  const output = await sandbox.script(CHECK_IGNORE, [sandbox.places.given], input);
+  return new Set(recordsOf(output).map((name) => name.slice(2)));
+}

@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { copyFile, link, mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Pack, packOf, writePack } from '../git/packs.ts';
+import { encodePath } from '../git/path-bytes.ts';
+import type { Repository } from '../git/repository.ts';
+import { shareFolder } from '../sandbox/bubblewrap.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+
+export interface WorkTree {
+  commit: string;
+  /** An ancestor of `commit`, whose objects the sandbox has in its shared history. */
+  anchor: string;
+  /** The tree to write out, where that is not `commit`'s own. */
+  files?: string;
+  /** The file on the host with each LFS file's content, by path. */
+  largeFiles: ReadonlyMap<string, string>;
+  ignored: string[];
+  /** A `.gitattributes` differs from the anchor's. */
+  hasOwnAttributes?: boolean;
+}
+
+const CONFIG = `[core]
+  repositoryformatversion = 0
+  bare = false
+[user]
+  name = Sprintwright
+  email = sprintwright@noreply.invalid
+[gc]
+  auto = 0
+`;
+
+// Git converts line ends and encodings as in any clone, but runs no filter.
+const ATTRIBUTES = '* -filter\n';
+
+// An index is a layer's, of the anchor. Given that tree too, git touches only the files that differ. Under other
+// attributes than the layer's, it must write them all.
+const CHECK_OUT = `
+  from=; if [ -e .git/index ]; then from=$3; fi
+  cp -R "$1/git/." .git
+  write() { GIT_ALTERNATE_OBJECT_DIRECTORIES=\${2:+"$1/files"} git read-tree --reset -u $from "\${2:-HEAD}"; }
+  write "$@"
+  if [ -n "$from" ] && [ -n "$4" ]; then from=; rm .git/index; write "$@"; fi
+  if [ -n "$2" ]; then git read-tree --reset HEAD; fi`;
+
+// Git has no LFS filter here, so it is told not to compare the content with the pointer. Submodules' are not its own.
+const FILL_LARGE_FILES = `
+  xargs -0 -n 2 sh -ec 'cat "$0/lfs/$1" > "./$2"; git update-index --assume-unchanged -- "$2" 2>/dev/null || :' "$1"`;
+
+const CLEAR = `
+  export GIT_DIR="$1/git" GIT_WORK_TREE=. GIT_INDEX_FILE="$3/sprintwright-index"
+  GIT_ALTERNATE_OBJECT_DIRECTORIES="$1/files" git read-tree "$2"
+  git read-tree --reset -u "$(git hash-object -t tree /dev/null)"
+  rm -rf .git "$GIT_INDEX_FILE"`;
+
+/** What the commit has beyond the anchor, and what the files have beyond the commit. */
+type Packs = [commit: Pack | undefined, files: Pack | undefined];
+
+export const packsOf = ({ git }: Repository, { commit, anchor, files }: WorkTree): Promise<Packs> =>
+  Promise.all([
+    commit === anchor ? undefined : packOf(git, [commit, `^${anchor}`]),
+    files ? packOf(git, [files, `^${commit}^{tree}`]) : undefined,
+  ]);
+
+/** Writes the tree's files over whatever is at `/workspace`, with a `.git` that holds only what its commit reaches. */
+export async function checkOut(
+  repository: Repository,
+  sandbox: Sandbox,
+  tree: WorkTree,
+  packs = packsOf(repository, tree),
+): Promise<void> {
+  const { commit, anchor, files } = tree;
+  const [commitPack, filesPack] = await packs;
+  const given = join(sandbox.dir, 'given');
+  const git = join(given, 'git');
+  for (const old of [git, join(given, 'files'), join(given, 'lfs')].filter(existsSync))
+    await rm(old, { recursive: true });
+  await Promise.all(['objects/info', 'refs', 'info'].map((name) => mkdir(join(git, name), { recursive: true })));
+  const shallow = join(repository.git.dir, 'shallow');
+  await Promise.all([
+    writeFile(join(git, 'HEAD'), `${commit}\n`),
+    writeFile(join(git, 'config'), CONFIG),
+    writeFile(join(git, 'info/attributes'), ATTRIBUTES),
+    writeFile(join(git, 'info/exclude'), `${tree.ignored.join('\n')}\n`),
+    writeFile(join(git, 'objects/info/alternates'), `${sandbox.places.history}\n`),
+    existsSync(shallow) && copyFile(shallow, join(git, 'shallow')),
+    commitPack && writePack(join(git, 'objects'), commitPack),
+    filesPack && writePack(join(given, 'files'), filesPack),
+  ]);
+  const pairs = await linkLargeFiles(tree, join(given, 'lfs'));
+  await shareFolder(given, git);
+  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '', anchor, tree.hasOwnAttributes ? 'yes' : '']);
+  if (pairs.length > 0) await sandbox.script(FILL_LARGE_FILES, [sandbox.places.given], pairs);
+}
+
+/** Returns each file's name in `dir` and its path, ended by NULs. The sandbox cannot write to `dir`. */
+async function linkLargeFiles({ largeFiles }: WorkTree, dir: string): Promise<Buffer> {
+  const pairs: Buffer[] = [];
+  for (const [index, [path, file]] of [...largeFiles].entries()) {
+    await mkdir(dir, { recursive: true });
+    const target = join(dir, String(index));
+    await link(file, target).catch(() => copyFile(file, target));
+    pairs.push(Buffer.from(`${index}\0`), encodePath(path), Buffer.of(0));
+  }
+  return Buffer.concat(pairs);
+}
+
+/** Removes the tracked files and `.git`, which leaves what setup added. */
+export async function clearTracked(sandbox: Sandbox, { commit, files }: WorkTree): Promise<void> {
+  await sandbox.script(CLEAR, [sandbox.places.given, files ?? commit, sandbox.places.home]);
+}

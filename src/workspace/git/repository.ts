@@ -1,0 +1,272 @@
+import { join, resolve as resolvePath } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { openBare, repackIfScattered } from './bare.ts';
+import { unfitClone } from './clone-kinds.ts';
+import { type AddedLines, listAddedLines, listChanges, patchOf } from './diffs.ts';
+import { type HostGit, isRevision, revision } from './host-git.ts';
+import { type Edit, Listing } from './listing.ts';
+import { isObjectId, Memo } from './memo.ts';
+import { writeObject } from './objects.ts';
+import { decodePath, recordsOf } from './path-bytes.ts';
+import { failureOf, fetchRefs, isLocal, pushCommit, type Remote, withoutLogin } from './remote.ts';
+import { GITLINK, readBlobs, type TreeEntry } from './trees.ts';
+import { couldBePointer, parsePointer } from '../lfs/pointer.ts';
+import { LfsStore } from '../lfs/store.ts';
+import { withLock } from '../lock.ts';
+import type { FileChange } from '../ports.ts';
+
+export interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  author?: { name: string; email: string };
+  date?: string;
+}
+
+const DEFAULT_AUTHOR = { name: 'Sprintwright', email: 'sprintwright@noreply.invalid' };
+const DEFAULT_DATE = '2000-01-01T00:00:00Z';
+const CACHED_LISTINGS = 24;
+const FETCHES_PER_COUNT = 20;
+const CACHED_FILE_BYTES = 32 * 1024;
+
+/** A bare mirror of one repository. Only host code writes it, and several processes may share it. */
+export class Repository {
+  readonly git: HostGit;
+  readonly remote: Remote;
+  readonly lfs: LfsStore;
+  private readonly memo = new Memo();
+  private readonly listings = new LRUCache<string, Listing>({ max: CACHED_LISTINGS });
+  private fetches = 0;
+
+  private constructor(git: HostGit, remote: Remote) {
+    this.git = git;
+    this.remote = remote;
+    this.lfs = new LfsStore(git, remote);
+  }
+
+  static async open(dir: string, remote: Remote): Promise<Repository> {
+    const isPath = isLocal(remote.url) && !remote.url.startsWith('file://');
+    return new Repository(
+      await openBare(resolvePath(dir)),
+      isPath ? { ...remote, url: resolvePath(remote.url) } : remote,
+    );
+  }
+
+  /** Brings every branch, and returns their heads. The remote's `HEAD`, detached or not, resolves as `origin/HEAD`. */
+  fetch(): Promise<Map<string, string>> {
+    return withLock(join(this.git.dir, 'fetch'), async () => {
+      // As a pattern, HEAD may match nothing: an empty repository has none.
+      const refspecs = ['+refs/heads/*:refs/heads/*', '+HEAD*:refs/remotes/origin/HEAD*'];
+      const result = await fetchRefs(this.git, this.remote, refspecs);
+      if (result.exitCode !== 0) {
+        const unfit = isLocal(this.remote.url) && (await unfitClone(this.remote.url));
+        if (unfit) throw unfit;
+        const cure = 'Check that it is a git repository and that we may read it.';
+        throw failureOf(result, `Cannot fetch ${withoutLogin(this.remote.url)}`, cure);
+      }
+      if (this.fetches++ % FETCHES_PER_COUNT === 0) await repackIfScattered(this.git);
+      const refs = await this.git.line(['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads']);
+      return new Map(refs ? refs.split('\n').map((line) => line.split(' ') as [string, string]) : []);
+    });
+  }
+
+  /** Never forced. A refusal is a `Problem`; a failure that may pass is an ordinary error. */
+  async push(commit: string, branch: string): Promise<void> {
+    await this.lfs.upload(revision(commit));
+    await pushCommit(this.git, this.remote, commit, branch);
+  }
+
+  async has(id: string): Promise<boolean> {
+    const ask = async () => (await this.git.run(['cat-file', '-e', id], { answers: 'any' })).exitCode === 0;
+    return this.listings.has(id) || (isRevision(id) && this.memo.recall(['has'], [id], ask));
+  }
+
+  /** The commit that `rev` names, if any. */
+  async resolve(rev: string): Promise<string | undefined> {
+    if (!isRevision(rev)) return undefined;
+    return (await this.git.line(['rev-parse', '--verify', '-q', `${rev}^{commit}`], { answers: 'any' })) || undefined;
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    return this.memo.recall(['tree'], [commit], () =>
+      this.git.line(['rev-parse', '--verify', `${revision(commit)}^{tree}`]),
+    );
+  }
+
+  async parentsOf(commit: string): Promise<string[]> {
+    const { header } = await this.readCommit(commit);
+    return header.match(/(?<=^parent )\w+$/gm) ?? [];
+  }
+
+  async messageOf(commit: string): Promise<string> {
+    return (await this.readCommit(commit)).message;
+  }
+
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    const args = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
+    return (await this.git.run(args, { answers: [1] })).exitCode === 0;
+  }
+
+  async mergeBase(one: string, other: string): Promise<string | undefined> {
+    const ask = () => this.git.line(['merge-base', revision(one), revision(other)], { answers: [1] });
+    return (await this.memo.recall(['merge-base'], [one, other], ask)) || undefined;
+  }
+
+  /** Every file, symlink and submodule, by path. */
+  async entries(treeish: string): Promise<ReadonlyMap<string, TreeEntry>> {
+    return (await this.listingOf(treeish)).entries;
+  }
+
+  async readFile(treeish: string, path: string): Promise<Buffer | undefined> {
+    const read = async () => (await this.readFiles(treeish, [path])).get(path);
+    const entry = (await this.entries(treeish)).get(path);
+    return entry && entry.size <= CACHED_FILE_BYTES ? this.memo.recall(['file'], [entry.id], read) : read();
+  }
+
+  async readText(treeish: string, path: string): Promise<string | undefined> {
+    return (await this.readFile(treeish, path))?.toString();
+  }
+
+  /** Paths that are not files are left out. */
+  async readTexts(treeish: string, paths: string[]): Promise<Map<string, string>> {
+    return new Map([...(await this.readFiles(treeish, paths))].map(([path, bytes]) => [path, bytes.toString()]));
+  }
+
+  /** Full paths, at any depth. */
+  async listFiles(treeish: string, folder = ''): Promise<string[]> {
+    const prefix = folder === '' || folder === '.' ? '' : folder.replace(/\/*$/, '/');
+    return [...(await this.entries(treeish)).keys()].filter((path) => path.startsWith(prefix));
+  }
+
+  /** The files that hold `text`. Several lines are alternatives, as in git. */
+  async grep(treeish: string, text: string): Promise<string[]> {
+    const output = await this.git.bytes(['grep', '-lzF', '-e', text, revision(treeish), '--'], { answers: [1] });
+    return recordsOf(output).map((record) => decodePath(record.slice(Buffer.byteLength(treeish) + 1)));
+  }
+
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    return [...(await this.memo.recall(['changes'], [from, to], () => listChanges(this.git, from, to)))];
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    const [before, after] = await Promise.all([this.listingOf(from), this.listingOf(to)]);
+    return before.differences(after);
+  }
+
+  diff(from: string, to: string, paths?: string[]): Promise<string> {
+    // A name that is not UTF-8 cannot be passed to git as an argument.
+    const ask = async () => patchOf(this.git, from, paths ? await this.overlay(from, to, paths) : to);
+    return this.memo.recall(['diff', paths], [from, to], ask);
+  }
+
+  /** Binary files are read as text too, and so is the content behind a new LFS pointer. */
+  async addedLines(from: string, to: string): Promise<AddedLines[]> {
+    const files = await listAddedLines(this.git, from, to);
+    if (this.lfs.isEmpty) return files;
+    const entries = await this.entries(to);
+    for (const file of files.filter(({ path }) => couldBePointer(entries.get(path)?.size ?? 0))) {
+      const pointer = parsePointer((await this.readFile(to, file.path)) ?? Buffer.of());
+      const content = pointer && (await this.lfs.read(pointer));
+      if (content)
+        file.lines = String(content)
+          .split(/\r?\n/)
+          .map((text, index) => ({ number: index + 1, text }));
+    }
+    return files;
+  }
+
+  /** `onto`'s tree, with each of `paths` as `from` has it, or without it where `from` has no such file. */
+  async overlay(onto: string, from: string, paths: string[]): Promise<string> {
+    if (paths.length === 0) return this.treeOf(onto);
+    return this.memo.recall(['overlay', paths], [onto, from], async () => {
+      const source = await this.entries(from);
+      return this.edit(
+        onto,
+        paths.map((path) => [path, source.get(path)]),
+      );
+    });
+  }
+
+  async edit(treeish: string, edits: Edit[]): Promise<string> {
+    const { id, listing } = await (await this.listingOf(treeish)).edit(this.git, edits);
+    this.listings.set(id, listing);
+    this.memo.learn(['tree'], [id], id);
+    return id;
+  }
+
+  /** `null` deletes. An executable stays executable. */
+  async withFiles(treeish: string, files: Record<string, string | Buffer | null>): Promise<string> {
+    const existing = await this.entries(treeish);
+    const edits: Edit[] = [];
+    for (const [path, input] of Object.entries(files)) {
+      const mode = existing.get(path)?.mode === '100755' ? '100755' : '100644';
+      const content = typeof input === 'string' ? Buffer.from(input) : input;
+      const entry = content && { mode, id: await writeObject(this.git, 'blob', content), size: content.length };
+      edits.push([path, entry ?? undefined]);
+    }
+    return this.edit(treeish, edits);
+  }
+
+  /** The same input gives the same commit, so a phase that runs twice makes no second one. */
+  async commit({ tree, parents, message, author = DEFAULT_AUTHOR, date = DEFAULT_DATE }: NewCommit): Promise<string> {
+    const env: Record<string, string> = {};
+    for (const who of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
+      Object.assign(env, { [`${who}_NAME`]: author.name, [`${who}_EMAIL`]: author.email, [`${who}_DATE`]: date });
+    }
+    const treeId = await this.treeOf(tree);
+    const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', revision(parent)]), treeId];
+    const write = () => this.git.line(args, { env, input: message.replaceAll('\0', '') });
+    const id = await this.memo.recall(['commit', message, env], [treeId, ...parents], write);
+    // What a checkout of it will ask.
+    this.memo.learn(['tree'], [id], treeId);
+    for (const parent of parents) this.memo.learn(['merge-base'], [parent, id], parent);
+    if (this.listings.has(tree)) this.listings.set(id, this.listings.get(tree));
+    return id;
+  }
+
+  /**
+   * What `commits` (or trees) reach and `exclude` does not, with the content of their LFS files. A changed file may be
+   * stored as its difference from `exclude`'s, so whoever unbundles it must have those.
+   */
+  async bundle(commits: string[], exclude: string[]): Promise<Buffer> {
+    const revisions = [...commits.map(revision), ...exclude.map(revision).flatMap((id) => [`^${id}`, `^${id}^{tree}`])];
+    const objects = await this.git.bytes(['rev-list', '--objects', '--stdin'], { input: `${revisions.join('\n')}\n` });
+    // Git's own `--thin` finds such bases only for commits.
+    const bases = await Promise.all(exclude.map(async (id) => `-${await this.treeOf(id)}\n`));
+    const pack = await this.git.bytes(['pack-objects', '--stdout', '--quiet', '--delta-base-offset'], {
+      input: Buffer.concat([Buffer.from(bases.join('')), objects]),
+    });
+    return Buffer.concat([...(await this.lfs.records(revisions)), pack]);
+  }
+
+  /** Refuses malformed objects, and objects that point at something we lack. */
+  async unbundle(bytes: Buffer): Promise<void> {
+    await this.git.run(['unpack-objects', '--strict', '-q'], { input: await this.lfs.takeRecords(bytes) });
+  }
+
+  private async listingOf(treeish: string): Promise<Listing> {
+    const listing = this.listings.get(treeish) ?? (await Listing.read(this.git, treeish));
+    if (isObjectId(treeish)) this.listings.set(treeish, listing);
+    return listing;
+  }
+
+  private async readCommit(commit: string): Promise<{ header: string; message: string }> {
+    const read = async () => (await this.git.bytes(['cat-file', 'commit', revision(commit)])).toString();
+    const text = await this.memo.recall(['commit object'], [commit], read);
+    const end = text.indexOf('\n\n');
+    return { header: text.slice(0, end), message: text.slice(end + 2) };
+  }
+
+  private async readFiles(treeish: string, paths: string[]): Promise<Map<string, Buffer>> {
+    const entries = await this.entries(treeish);
+    const found = paths.flatMap((path) => {
+      const entry = entries.get(path);
+      return entry && entry.mode !== GITLINK ? [{ path, id: entry.id }] : [];
+    });
+    const blobs = await readBlobs(
+      this.git,
+      found.map(({ id }) => id),
+    );
+    return new Map(found.map(({ path }, index) => [path, blobs[index] as Buffer]));
+  }
+}

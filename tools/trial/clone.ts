@@ -1,0 +1,51 @@
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parseDocument } from 'yaml';
+import { CONFIG_PATH, type Config } from '../../src/domain/config/config.ts';
+import type { Bench } from '../../src/gates/runtime/context.ts';
+import { HostGit } from '../../src/workspace/git/host-git.ts';
+
+export type Budget = Partial<Config['budget']>;
+
+export interface Clone {
+  root: string;
+  merge(branch: string): Promise<void>;
+  /** Copies what was merged to the bench's repository, and returns its commit. */
+  handBack(): Promise<string>;
+}
+
+async function withTrialSettings({ repository, base }: Bench, budget: Budget): Promise<string> {
+  const settings = parseDocument((await repository.readText(base, CONFIG_PATH)) ?? '');
+  settings.set('coldStart', 'off');
+  for (const [key, value] of Object.entries(budget)) {
+    if (value !== undefined) settings.setIn(['budget', key], value);
+  }
+  const tree = await repository.withFiles(base, { [CONFIG_PATH]: String(settings) });
+  return repository.commit({ tree, parents: [base], message: 'Configure Sprintwright\n' });
+}
+
+const copy = (commit: string, from: HostGit, to: HostGit): Promise<unknown> =>
+  to.run(['fetch', '--quiet', '--no-tags', '--update-shallow', from.dir, commit]);
+
+/** A repository with the base's history and nothing later. It has no files checked out, since a run needs none. */
+export async function cloneAtBase(bench: Bench, folder: string, budget: Budget): Promise<Clone> {
+  const root = await mkdtemp(join(folder, 'clone-'));
+  const git = new HostGit(join(root, '.git'));
+  await mkdir(git.dir);
+  await git.run(['init', '--quiet', '--template=', '--initial-branch=main']);
+  await git.run(['config', 'core.bare', 'false']);
+  const start = await withTrialSettings(bench, budget);
+  await copy(start, bench.repository.git, git);
+  await git.run(['update-ref', 'HEAD', start]);
+  return {
+    root,
+    async merge(branch) {
+      await git.run(['update-ref', 'HEAD', `refs/heads/${branch}`]);
+    },
+    async handBack() {
+      const head = await git.line(['rev-parse', 'HEAD']);
+      await copy(head, git, bench.repository.git);
+      return head;
+    },
+  };
+}

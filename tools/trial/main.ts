@@ -1,0 +1,97 @@
+import { appendFile, mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { z } from 'zod';
+import { fromCaller, print, runScript } from '../../src/cli/script.ts';
+import { readLocalEnvironment, sandboxOf } from '../../src/cli/settings/settings.ts';
+import { shutdownSignal } from '../../src/cli/signals.ts';
+import { EXIT } from '../../src/cli/usage-error.ts';
+import { positive } from '../../src/cli/settings/variable-kinds.ts';
+import { messageOf, Problem } from '../../src/domain/problem.ts';
+import { counted } from '../../src/gates/runtime/words.ts';
+import { Mirrors } from '../../src/workspace/git/mirrors.ts';
+import { checkSandbox } from '../../src/workspace/sandbox/probe.ts';
+import { Prediction, readLines, readTasks, type Task } from './tasks.ts';
+import { checkTask, type Result, type Trial, tryTask } from './trial.ts';
+
+const signal = shutdownSignal();
+
+const Flags = z.object({
+  out: z.string(),
+  only: z.array(z.string()).optional(),
+  jobs: positive.int().default(1),
+  minutes: positive.optional(),
+  usd: positive.optional(),
+  check: z.boolean().default(false),
+});
+
+async function withoutPrediction(tasks: Task[], out: string): Promise<Task[]> {
+  await appendFile(out, '');
+  const done = new Set((await readLines(out, Prediction)).map(({ instance_id }) => instance_id));
+  const left = tasks.filter(({ instance_id }) => !done.has(instance_id));
+  if (left.length < tasks.length)
+    print([`Left out, as already in ${out}: ${counted(tasks.length - left.length, 'task')}.`]);
+  return left;
+}
+
+/** One task's error does not end the others. */
+async function inParallel(tasks: Task[], jobs: number, perform: (task: Task) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  const queue = tasks.values();
+  const work = async (): Promise<void> => {
+    for (const task of queue) {
+      const result = await perform(task).catch((error: unknown): Result => {
+        process.exitCode = EXIT.failed;
+        return { isGood: false, line: `error · ${messageOf(error)}` };
+      });
+      if (signal.aborted) return;
+      print([`${task.instance_id}: ${result.line}`]);
+      results.push(result);
+    }
+  };
+  await Promise.all(tasks.slice(0, jobs).map(work));
+  signal.throwIfAborted();
+  return results;
+}
+
+async function main(path: string, given: unknown): Promise<void> {
+  const { data: flags, error } = Flags.safeParse(given);
+  if (!flags)
+    throw new Problem(error.issues.map((issue) => `--${issue.path.join()} is wrong: ${issue.message}.`).join('\n'));
+  const sandbox = sandboxOf(readLocalEnvironment());
+  const all = await readTasks(fromCaller(sandbox, path), flags.only);
+  await checkSandbox(sandbox);
+  const out = fromCaller(sandbox, flags.out);
+  const kept = `${out}.d`;
+  await mkdir(kept, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
+    throw new Problem(`Cannot make ${kept} (${messageOf(cause)}). Give --out another place.`);
+  });
+  const trial: Trial = {
+    out,
+    folder: join(kept, 'tasks'),
+    dataDir: join(kept, 'data'),
+    mirrors: new Mirrors({ dataDir: join(kept, 'upstream'), settings: sandbox }),
+    budget: { minutes: flags.minutes, usd: flags.usd },
+    signal,
+  };
+  const tasks = flags.check ? all : await withoutPrediction(all, out);
+  const results = await inParallel(tasks, flags.jobs, (task) => (flags.check ? checkTask : tryTask)(task, trial));
+  const good = flags.check ? 'Tests fail on the base and pass with the patch' : 'A PR on which the task’s tests pass';
+  const judged = results.filter(({ isGood }) => isGood !== undefined);
+  print([
+    `${good}: ${judged.filter(({ isGood }) => isGood).length} of ${counted(judged.length, 'task')} with tests. Details are in ${trial.folder}.`,
+    ...(flags.check ? [] : [`To read the runs: SPRINTWRIGHT_DATA_DIR=${trial.dataDir} sprintwright runs`]),
+  ]);
+}
+
+const command = new Command('npm run trial --')
+  .description('Run tasks in SWE-bench’s form, and write its predictions file.')
+  .argument('<tasks>', 'a file with one task on each line')
+  .requiredOption('--out <file>', 'the predictions file; all else is kept in FILE.d')
+  .option('--only <id...>', 'the tasks to run; by default all')
+  .option('--jobs <number>', 'how many tasks run at once; by default 1')
+  .option('--minutes <number>', 'the working time that one sprint may take')
+  .option('--usd <number>', 'what one sprint may cost')
+  .option('--check', 'call no model: see whether each task’s tests fail on the base and pass with its patch')
+  .action(main);
+await runScript(command, signal, 'The trial was interrupted. The same command goes on with the tasks that are left.');
