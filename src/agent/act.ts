@@ -1,6 +1,5 @@
 import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
-import { isWitness } from './role.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { Blocked, type Call, callsIn, type Equipped, inputOf, noSuchTool, resultOf, toolFor } from './calls.ts';
 import { ForkFailure, isMendable } from './failure.ts';
@@ -8,6 +7,7 @@ import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
 import { tell } from './model/web.ts';
+import { isWitness } from './role.ts';
 
 export interface Actor<Report> extends Equipped<Report> {
   rules: PathRules;

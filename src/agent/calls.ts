@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Problem } from '../domain/problem.ts';
-import type { Role } from './role.ts';
 import type { Block, Opening, Reply, ToolResult } from './model/model.ts';
+import type { Role } from './role.ts';
 import { bash } from './tools/bash.ts';
 import { edit } from './tools/edit.ts';
 import { read } from './tools/read.ts';

@@ -1,4 +1,3 @@
-import { systemPromptOf } from './role.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { type Actor, act } from './act.ts';
 import { Bill, type Meter } from './bill.ts';
@@ -12,6 +11,7 @@ import type { Block, Model, Opening, Reply } from './model/model.ts';
 import type { Prices } from './model/prices.ts';
 import { requestOf, turnsOf } from './model/request.ts';
 import { tell } from './model/web.ts';
+import { systemPromptOf } from './role.ts';
 
 /** What lives only as long as one worker's part of a fork. */
 type Means = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;

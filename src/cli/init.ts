@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { FileStore } from '../adapters/local/file-store.ts';
+import { groupOf, type Origin, originAt } from '../adapters/local/host.ts';
 import { CONFIG_PATH, parseConfig } from '../domain/config/config.ts';
 import { configText } from '../domain/config/config-text.ts';
 import { Problem } from '../domain/problem.ts';
 import { DeadTests, runsTests } from '../gates/checks/baseline.ts';
-import type { Bench } from '../gates/runtime/context.ts';
 import { summarise } from '../gates/proof/environment-summary.ts';
-import { FileStore } from '../adapters/local/file-store.ts';
-import { groupOf, type Origin, originAt } from '../adapters/local/host.ts';
+import type { GateContext } from '../gates/runtime/context.ts';
+import { shutdownSignal } from '../server/signals.ts';
+import { type Environment, makeDataDir, readLocalEnvironment, sandboxOf } from '../settings/settings.ts';
 import { establishEnvironment, tried } from '../workflows/kit/environment/establish.ts';
 import { keptIn } from '../workflows/kit/environment/kept.ts';
 import { isBare } from '../workspace/git/clone-kinds.ts';
@@ -16,8 +18,6 @@ import { Mirrors } from '../workspace/git/mirrors.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
 import { localBuilder } from './local/builder.ts';
 import { harmless, printStep } from './script.ts';
-import { type Environment, makeDataDir, readLocalEnvironment, sandboxOf } from './settings/settings.ts';
-import { shutdownSignal } from './signals.ts';
 
 export interface InitFlags {
   write?: boolean;
@@ -28,7 +28,7 @@ export interface InitFlags {
 const NO_TESTS = `No command that runs tests was found. Give one named \`test\` under \`checks\` in ${CONFIG_PATH}.`;
 
 /** The files are the last commit's. The configuration is the one on disk, so that a person can try it before committing. */
-async function benchOf(env: Environment, origin: Origin, configured: string | undefined): Promise<Bench> {
+async function benchOf(env: Environment, origin: Origin, configured: string | undefined): Promise<GateContext> {
   const config = parseConfig(configured);
   const settings = sandboxOf(env);
   const mirrors = new Mirrors({ dataDir: await makeDataDir(env), settings });
@@ -50,15 +50,15 @@ export async function init({ write, model, json }: InitFlags): Promise<boolean> 
     );
   const path = join(origin.root, CONFIG_PATH);
   const existing = existsSync(path) ? await readFile(path, 'utf8') : undefined;
-  const bench = await benchOf(env, origin, existing);
+  const gateContext = await benchOf(env, origin, existing);
   const kept = keptIn(new FileStore(join(await makeDataDir(env), 'runs')), groupOf(origin));
-  const builder = model ? localBuilder(env, bench, groupOf(origin)) : undefined;
-  const found = await tried(bench, establishEnvironment(bench, { kept, builder }));
+  const builder = model ? localBuilder(env, gateContext, groupOf(origin)) : undefined;
+  const found = await tried(gateContext, establishEnvironment(gateContext, { kept, builder }));
 
   const isProved = !(found instanceof Problem);
   const summary = isProved
-    ? await summarise({ ...bench, recipe: found.recipe }, found.baseline)
-    : await summarise(bench, found instanceof DeadTests ? found.baseline : undefined);
+    ? await summarise({ ...gateContext, recipe: found.recipe }, found.baseline)
+    : await summarise(gateContext, found instanceof DeadTests ? found.baseline : undefined);
   const error = isProved ? (runsTests(found.baseline) ? undefined : NO_TESTS) : found.message;
   const text = configText(summary, existing);
   console.log(json ? JSON.stringify({ ...summary, error }, null, 2) : harmless(text.trimEnd()));

@@ -2,11 +2,11 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { messageOf, Problem } from '../domain/problem.ts';
+import { EXIT, UsageError } from '../settings/usage-error.ts';
 import type { InitFlags } from './init.ts';
 import type { RunFlags } from './local/local.ts';
 import type { Outcome } from './local/outcome.ts';
 import { addRunCommands, JSON_FLAG } from './run-commands.ts';
-import { EXIT, UsageError } from './usage-error.ts';
 
 // Each command imports what it needs, so that a small one starts fast.
 
@@ -14,7 +14,10 @@ interface Json {
   json?: boolean;
 }
 
-async function local({ json }: Json, act: (commands: typeof import('./local/local.ts')) => Promise<Outcome>): Promise<void> {
+async function local(
+  { json }: Json,
+  act: (commands: typeof import('./local/local.ts')) => Promise<Outcome>,
+): Promise<void> {
   const [{ closingLines }, commands] = await Promise.all([import('./local/outcome.ts'), import('./local/local.ts')]);
   const outcome = await act(commands);
   console.log(json ? JSON.stringify(outcome, null, 2) : outcome.report);
@@ -151,7 +154,7 @@ program
   .action(async (sprint: string | undefined) => {
     const [{ verify }, { dataDirOf, readLocalEnvironment, sandboxOf }, { checkSandbox }] = await Promise.all([
       import('./verify.ts'),
-      import('./settings/settings.ts'),
+      import('../settings/settings.ts'),
       import('../workspace/sandbox/probe.ts'),
     ]);
     const env = readLocalEnvironment();

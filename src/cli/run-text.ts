@@ -1,11 +1,11 @@
-import { cut, oneLine } from '../domain/text/text.ts';
-import { blocks, cost, counted, dotted } from '../markdown/parts.ts';
 import type { RunDetails } from '../adapters/web/data/details.ts';
 import type { Stats } from '../adapters/web/data/stats.ts';
 import type { Summary } from '../adapters/web/data/summary.ts';
 import { type Entry, inputText, type Transcript } from '../adapters/web/data/transcript.ts';
 import { ago, decimal, dollars, nameOf, percent, SEALED, span } from '../adapters/web/data/words.ts';
+import { cut, oneLine } from '../domain/text/text.ts';
 import type { Patch } from '../workflows/kit/agents/run-artifacts.ts';
+import { blocks, cost, counted, dotted } from '../workflows/kit/views/parts.ts';
 
 /** Free text goes in the last column, whose width does not matter. */
 function columns(rows: string[][]): string {

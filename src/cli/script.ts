@@ -3,8 +3,8 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import { Problem } from '../domain/problem.ts';
 import { cut, oneLine } from '../domain/text/text.ts';
+import { EXIT } from '../settings/usage-error.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
-import { EXIT } from './usage-error.ts';
 
 const LONGEST_STEP = 120;
 

@@ -1,13 +1,13 @@
-import { inCode } from '../domain/text/text.ts';
 import { Catalogue, hasEnded } from '../adapters/web/data/catalogue.ts';
 import { changesOf } from '../adapters/web/data/changes.ts';
 import { detailsOf, findRun } from '../adapters/web/data/details.ts';
 import { branchOf } from '../adapters/web/data/facts.ts';
 import { statsOf } from '../adapters/web/data/stats.ts';
 import { transcriptOf } from '../adapters/web/data/transcript.ts';
-import { withRuns } from './run-sources.ts';
+import { inCode } from '../domain/text/text.ts';
+import { withRuns } from '../server/run-sources.ts';
+import { UsageError } from '../settings/usage-error.ts';
 import { listText, runText, statsText, transcriptText } from './run-text.ts';
-import { UsageError } from './usage-error.ts';
 
 export interface Flags {
   app?: boolean;

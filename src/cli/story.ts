@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../domain/problem.ts';
 import { readStories, type Story, type StoryText, splitStoryFile } from '../domain/story/story.ts';
-import { UsageError } from './usage-error.ts';
+import { UsageError } from '../settings/usage-error.ts';
 
 /** Past the limit of a Story, so that a huge file is refused without being read. */
 const ENOUGH_BYTES = 512 * 1024;

@@ -10,18 +10,18 @@ import type { Phase, Workflow } from './workflow.ts';
 const QUIET: readonly Event['type'][] = ['tallied', 'released'];
 
 /** Stores runs and queues what they imply. Every call can be repeated, so there is no lock and no outbox. */
-export class Engine<Tools = unknown> {
+export class Engine<Context = unknown> {
   readonly store: Store;
   readonly #jobs: Jobs;
-  readonly #workflows: readonly Workflow<unknown, Tools>[];
+  readonly #workflows: readonly Workflow<unknown, Context>[];
 
-  constructor(store: Store, jobs: Jobs, workflows: readonly Workflow<unknown, Tools>[]) {
+  constructor(store: Store, jobs: Jobs, workflows: readonly Workflow<unknown, Context>[]) {
     this.store = store;
     this.#jobs = jobs;
     this.#workflows = workflows;
   }
 
-  workflow(name: string): Workflow<unknown, Tools> {
+  workflow(name: string): Workflow<unknown, Context> {
     const workflow = this.#workflows.find((candidate) => candidate.name === name);
     if (!workflow) throw new Error(`There is no workflow named ${name}`);
     return workflow;
@@ -106,7 +106,7 @@ export class Engine<Tools = unknown> {
     if (run) await this.#settle(run);
   }
 
-  #phaseOf({ workflow, phase }: Run): Phase<unknown, Tools> {
+  #phaseOf({ workflow, phase }: Run): Phase<unknown, Context> {
     return phaseOf(this.workflow(workflow), phase);
   }
 
@@ -129,7 +129,7 @@ export class Engine<Tools = unknown> {
     if (run.status !== 'working') await this.#jobs.rest?.(run);
     for (const due of run.isParallel ? await lineUp(this, run) : [run]) {
       const phase = this.#phaseOf(due);
-      if (phase.kind === 'work') await this.#jobs.work(due, phase.isBrief ?? false);
+      if (phase.kind === 'work') await this.#jobs.work(due, phase.isLightweight ?? false);
     }
     const { origin, group, inbox, awaited } = run;
     const isParallel = run.isParallel || awaited.length > 1 || undefined;

@@ -17,7 +17,7 @@ export const MAX_CRASHES = 3;
 const TRAIL_LENGTH = 100;
 const STATUS = { work: 'working', wait: 'waiting', join: 'joining', end: 'ended' } as const;
 
-export function phaseOf<Tools>(workflow: Workflow<unknown, Tools>, name: string): Phase<unknown, Tools> {
+export function phaseOf<Context>(workflow: Workflow<unknown, Context>, name: string): Phase<unknown, Context> {
   const phase = workflow.phases[name];
   if (!phase) throw new Error(`The ${workflow.name} workflow has no phase ${name}`);
   return phase;
@@ -62,7 +62,7 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
     if (run.heard.includes(message.id)) return run;
     // While a run joins, its children hear for it. If it stopped by itself, they would go on without it.
     if (run.status === 'joining') return shares(workflow, run, message) ? keep(run, message) : run;
-    const heard = hear(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
+    const heard = onMessage(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
     return isEcho ? { ...heard, heard: run.heard, answers: run.answers } : heard;
   }
   if (run.status !== 'working' || event.visit !== run.visit) return run;
@@ -109,15 +109,15 @@ function move(workflow: Workflow, run: Run, step: Step<unknown>, now: number): R
   };
   // A new child hears what its parent had kept.
   if (moved.status !== 'waiting' && run.visit > 0) return moved;
-  return moved.inbox.reduce<Run>((current, kept) => hear(workflow, current, kept, now), { ...moved, inbox: [] });
+  return moved.inbox.reduce<Run>((current, kept) => onMessage(workflow, current, kept, now), { ...moved, inbox: [] });
 }
 
-function hear(workflow: Workflow, run: Run, message: Message, now: number, shownAt = 0): Run {
+function onMessage(workflow: Workflow, run: Run, message: Message, now: number, shownAt = 0): Run {
   if (run.status === 'ended') return run;
   const phase = phaseOf(workflow, run.phase);
   const asking = { ...run, enteredAt: Math.max(run.enteredAt, shownAt) };
-  const taken = phase.kind === 'wait' ? phase.hear(run.state, message, asking) : undefined;
-  const { answer, step, keep: isKept } = taken ?? workflow.hear(run.state, message, run);
+  const taken = phase.kind === 'wait' ? phase.onMessage(run.state, message, asking) : undefined;
+  const { answer, step, keep: isKept } = taken ?? workflow.onMessage(run.state, message, run);
   const isAnswered = run.answers.some(({ to }) => to === message.id);
   const heard: Run = {
     ...run,
@@ -139,5 +139,5 @@ function join(workflow: Workflow, run: Run, { id, state }: { id: string; state: 
   // The children were given the inbox when they began, and only what is shared is this run's too.
   const joined = move(workflow, { ...run, inbox: [] }, phase.joined(run.state, states), now);
   const shared = run.inbox.filter((message) => shares(workflow, run, message));
-  return shared.reduce((current, message) => hear(workflow, current, message, now), joined);
+  return shared.reduce((current, message) => onMessage(workflow, current, message, now), joined);
 }

@@ -4,9 +4,9 @@ import { phaseOf } from './next.ts';
 import type { Run } from './run.ts';
 import type { Step } from './workflow.ts';
 
-export interface Performer<Tools> {
-  engine: Engine<Tools>;
-  toolsFor(run: Run, signal: AbortSignal): Promise<Tools>;
+export interface Performer<Context> {
+  engine: Engine<Context>;
+  contextFor(run: Run, signal: AbortSignal): Promise<Context>;
   onError(error: unknown, run: Run): void;
   /** Aborted when the process is asked to end. The phase is then given back, which is not a crash. */
   shutdown: AbortSignal;
@@ -15,7 +15,7 @@ export interface Performer<Tools> {
 const WATCH_MS = 1000;
 
 /** Does one job: the work of the phase that a run is in at `visit`. */
-export async function perform<Tools>(performer: Performer<Tools>, id: string, visit: number): Promise<void> {
+export async function perform<Context>(performer: Performer<Context>, id: string, visit: number): Promise<void> {
   const { engine, shutdown } = performer;
   const run = await engine.send(id, { type: 'started', visit });
   if (run?.visit !== visit) return;
@@ -35,7 +35,7 @@ export async function perform<Tools>(performer: Performer<Tools>, id: string, vi
 
   let step: Step<unknown> | undefined;
   try {
-    step = await phase.perform(await performer.toolsFor(run, interrupted.signal), run.state);
+    step = await phase.perform(await performer.contextFor(run, interrupted.signal), run.state);
     // A step that cannot be stored is the phase's failure, and no crash.
     phaseOf(workflow, step.to);
     workflow.state.parse(step.state);

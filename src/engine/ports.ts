@@ -23,7 +23,7 @@ export const BLOB_DAYS = 14;
 
 /** Every call may be repeated for the same run; the queue merges them. */
 export interface Jobs {
-  work(run: Pick<Run, 'id' | 'visit' | 'group'>, isBrief: boolean): Promise<void>;
+  work(run: Pick<Run, 'id' | 'visit' | 'group'>, isLightweight: boolean): Promise<void>;
   /** The run has no work for now, which matters to a queue that ranks runs. */
   rest?(run: Pick<Run, 'id' | 'group'>): Promise<void>;
   publish(rootId: string): Promise<void>;

@@ -9,7 +9,7 @@ export interface Step<State> {
 }
 
 /** What a run does about a message. It may answer it, move, keep it for later, or several of these. */
-export interface Hearing<State> {
+export interface MessageResult<State> {
   answer?: string;
   step?: Step<State>;
   keep?: boolean;
@@ -17,12 +17,12 @@ export interface Hearing<State> {
 
 export type Failure = { kind: 'threw'; error: unknown } | { kind: 'crashed'; times: number };
 
-export type Phase<State, Tools> =
+export type Phase<State, Context> =
   /** Brief work calls no model and runs no tests, so it need not queue behind work that does. */
-  | { kind: 'work'; isBrief?: boolean; perform(tools: Tools, state: State): Promise<Step<State>> }
+  | { kind: 'work'; isLightweight?: boolean; perform(context: Context, state: State): Promise<Step<State>> }
   | {
       kind: 'wait';
-      hear(state: State, message: Message, run: Run): Hearing<State> | undefined;
+      onMessage(state: State, message: Message, run: Run): MessageResult<State> | undefined;
       /** A reply serves all the runs of a family for which it has the same topic. */
       topicOf?(state: State, message: Message): string | undefined;
     }
@@ -36,15 +36,15 @@ export type Phase<State, Tools> =
     }
   | { kind: 'end' };
 
-export interface Workflow<State = unknown, Tools = unknown> {
+export interface Workflow<State = unknown, Context = unknown> {
   name: string;
   state: ZodType<State>;
   first: string;
-  phases: Record<string, Phase<State, Tools>>;
+  phases: Record<string, Phase<State, Context>>;
   /** Entry n takes a stored run from version n + 1 to n + 2. */
   migrations: readonly ((run: Run) => Run)[];
   /** Hears what no waiting phase took. */
-  hear(state: State, message: Message, run: Run): Hearing<State>;
+  onMessage(state: State, message: Message, run: Run): MessageResult<State>;
   fail(state: State, phase: string, failure: Failure): Step<State>;
 }
 

@@ -1,14 +1,14 @@
-import type { Bench } from './runtime/context.ts';
 import { proveCanary } from './canary/canary.ts';
 import { proveChecks } from './checks/checks.ts';
-import { type Claim, testsIn } from './proof/claim.ts';
 import { proveCriteria } from './criteria.ts';
 import { proveDrift } from './drift.ts';
 import { proveGreen } from './green.ts';
 import { proveHeldOut } from './held-out.ts';
+import { type Claim, testsIn } from './proof/claim.ts';
 import type { Evidence, GateName, GateResult, TestPlan } from './proof/results.ts';
-import { scanSecrets } from './secrets.ts';
+import type { GateContext } from './runtime/context.ts';
 import { code, some } from './runtime/words.ts';
+import { scanSecrets } from './secrets.ts';
 
 export type { Claim };
 
@@ -20,27 +20,27 @@ export const gatesNeeded = (plan: TestPlan | undefined): GateName[] =>
 const seal = (result: GateResult): GateResult => ({ ...result, sealed: true });
 
 /** Every gate after red. It stops at a failure that would make the later gates meaningless. */
-export async function proveChange(bench: Bench, claim: Claim): Promise<GateResult[]> {
+export async function proveChange(context: GateContext, claim: Claim): Promise<GateResult[]> {
   const tests = testsIn(claim.plan);
-  const drift = await proveDrift(bench, claim);
-  const secrets = await scanSecrets(bench, claim.tree);
+  const drift = await proveDrift(context, claim);
+  const secrets = await scanSecrets(context, claim.tree);
   const namesHeldOut = tests?.heldOut.paths.some((path) => secrets.summary.includes(code(path)));
   const results = [drift, namesHeldOut ? seal(secrets) : secrets];
   if (!drift.passed || !secrets.passed) return results;
 
-  const green = await proveGreen(bench, claim);
+  const green = await proveGreen(context, claim);
   results.push(green);
   if (!green.passed) return results;
 
-  if (!tests) return [...results, (await proveChecks(bench, claim)).result, await proveCriteria(bench, claim)];
+  if (!tests) return [...results, (await proveChecks(context, claim)).result, await proveCriteria(context, claim)];
 
-  const heldOut = await proveHeldOut(bench, claim, tests);
+  const heldOut = await proveHeldOut(context, claim, tests);
   results.push(seal(heldOut.result));
   if (!heldOut.run) return results;
 
-  const checks = await proveChecks(bench, claim);
-  const canary = await proveCanary(bench, claim, { tests, heldOut: heldOut.run, checks: checks.runs });
-  return [...results, ...[canary, checks.result, await proveCriteria(bench, claim)].map(seal)];
+  const checks = await proveChecks(context, claim);
+  const canary = await proveCanary(context, claim, { tests, heldOut: heldOut.run, checks: checks.runs });
+  return [...results, ...[canary, checks.result, await proveCriteria(context, claim)].map(seal)];
 }
 
 function withheld({ gate, evidence }: GateResult): string {

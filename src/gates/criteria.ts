@@ -1,10 +1,10 @@
 import type { Contract } from '../domain/contract.ts';
 import { cannotFail, scriptsBehind } from './checks/base-scripts.ts';
-import type { Bench, Trees } from './runtime/context.ts';
 import { type Claim, treesOf } from './proof/claim.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
-import { evidenceOf } from './runtime/evidence.ts';
 import type { Evidence, GateResult } from './proof/results.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import type { GateContext, Trees } from './runtime/context.ts';
+import { evidenceOf } from './runtime/evidence.ts';
 import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
 import { codes, some } from './runtime/words.ts';
 
@@ -12,10 +12,10 @@ export const execCriteria = ({ criteria }: Contract): Command[] =>
   criteria.filter(({ kind }) => kind === 'exec').map(({ id, text }) => ({ label: id, run: text }));
 
 /** Each `exec` criterion once, in a checkout of its own, so that none depends on what another left. */
-export async function runCriteria(bench: Bench, contract: Contract, trees: Trees): Promise<Evidence[]> {
+export async function runCriteria(context: GateContext, contract: Contract, trees: Trees): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   for (const command of execCriteria(contract)) {
-    evidence.push(await evidenceOf(await inCheckout(bench, trees, (shell) => shell(command))));
+    evidence.push(await evidenceOf(await inCheckout(context, trees, (shell) => shell(command))));
   }
   return evidence;
 }
@@ -26,8 +26,10 @@ async function refuseRewrittenScripts(
   { tree, testsTree }: Claim,
   { label, run }: Command,
 ): Promise<void> {
-  const was = await scriptsBehind(trial.bench, testsTree, { run, cwd: '.' });
-  const written = (await scriptsBehind(trial.bench, tree, { run, cwd: '.' })).filter((text) => !was.includes(text));
+  const was = await scriptsBehind(trial.gateContext, testsTree, { run, cwd: '.' });
+  const written = (await scriptsBehind(trial.gateContext, tree, { run, cwd: '.' })).filter(
+    (text) => !was.includes(text),
+  );
   if (written.length === 0) return;
   const existed = was.length > 1 && !was.some(cannotFail);
   if (existed && written.some(cannotFail)) {
@@ -36,13 +38,13 @@ async function refuseRewrittenScripts(
   trial.doubt(`${label} runs a script that the change itself wrote: ${codes(written)}.`);
 }
 
-export function proveCriteria(bench: Bench, claim: Claim): Promise<GateResult> {
-  return runGate(bench, 'criteria', async (trial) => {
-    const trees = await treesOf(bench, claim.tree, claim.plan);
+export function proveCriteria(context: GateContext, claim: Claim): Promise<GateResult> {
+  return runGate(context, 'criteria', async (trial) => {
+    const trees = await treesOf(context, claim.tree, claim.plan);
     const runs: Run[] = [];
     for (const command of execCriteria(claim.contract)) {
       await refuseRewrittenScripts(trial, claim, command);
-      runs.push(trial.show(await inCheckout(bench, trees, (shell) => withRetry(shell, command))));
+      runs.push(trial.show(await inCheckout(context, trees, (shell) => withRetry(shell, command))));
     }
     const failed = runs.filter(({ passed }) => !passed);
     if (failed.length > 0) throw new Unmet(`${some(failed.map((run) => `${run.label} ${howItFailed(run)}`))}.`);

@@ -1,10 +1,10 @@
 import type { Contract } from '../domain/contract.ts';
-import type { FileChange } from '../workspace/ports.ts';
 import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
 import { inlineTestsIn } from '../workspace/environment/stacks/kit/inline-tests.ts';
 import { isDoc, isLockFile, isManifest, isRunnerConfig } from '../workspace/environment/stacks/kit/paths.ts';
-import { type Bench, changedPaths, testMatcher } from './runtime/context.ts';
+import type { FileChange } from '../workspace/ports.ts';
 import type { Claim } from './proof/claim.ts';
+import { changedPaths, type GateContext, testMatcher } from './runtime/context.ts';
 import { MAY_SKIP } from './runtime/tally.ts';
 import { code, codes } from './runtime/words.ts';
 
@@ -25,9 +25,9 @@ function isNamedIn({ title, scope }: Contract, path: string): boolean {
 }
 
 /** What a reviewer should read for themselves, because passing tests say nothing of it. */
-export async function doubtsAboutDiff(bench: Bench, { tree, testsTree, contract }: Claim): Promise<string[]> {
-  const { repository, base } = bench;
-  const isTest = await testMatcher(bench);
+export async function doubtsAboutDiff(context: GateContext, { tree, testsTree, contract }: Claim): Promise<string[]> {
+  const { repository, base } = context;
+  const isTest = await testMatcher(context);
   const changes = await repository.changes(base, tree);
   const tests = changes.filter(({ path }) => isTest(path));
   const modified = tests.filter(({ status }) => status === 'modified');
@@ -55,7 +55,7 @@ export async function doubtsAboutDiff(bench: Bench, { tree, testsTree, contract 
   );
   const adding = (pattern: RegExp): string[] =>
     written.filter(({ lines }) => lines.some(({ text }) => pattern.test(text))).map(({ path }) => path);
-  const byTester = (await changedPaths(bench, base, testsTree)).filter((path) => !isTest(path));
+  const byTester = (await changedPaths(context, base, testsTree)).filter((path) => !isTest(path));
   const unnamed = changes.filter(({ path }) => !isTest(path) && !isNamedIn(contract, path));
   const lostMost = ({ path, status, added, removed }: FileChange): boolean => {
     if (status !== 'modified' || isLockFile(path) || removed <= added) return false;

@@ -1,11 +1,11 @@
 import type { TestResult } from '../workspace/environment/test-results/results.ts';
 import { type Claim, treesOf } from './proof/claim.ts';
-import { inCheckout, type Run } from './runtime/commands.ts';
 import type { Tests } from './proof/results.ts';
 import { heldOutTests } from './red/red.ts';
+import { inCheckout, type Run } from './runtime/commands.ts';
+import { type Trial, Unmet } from './runtime/run-gate.ts';
 import { MAY_SKIP, nameOf, titlesOf } from './runtime/tally.ts';
 import { limitAfter } from './runtime/time-limits.ts';
-import { type Trial, Unmet } from './runtime/run-gate.ts';
 import { codes } from './runtime/words.ts';
 
 /** Tests whose names are plain text. Finding none in a file only means that less is looked at. */
@@ -44,16 +44,16 @@ async function cutShort(
   const certain = exited.flatMap(([, text]) => unreported(text));
   if (certain.length > 0) return certain;
 
-  const trees = await treesOf(trial.bench, claim.testsTree, tests);
-  const seconds = limitAfter(trial.bench, heldOut.durationMs);
-  const onBase = await inCheckout(trial.bench, trees, (shell) => shell({ ...heldOutTests(tests), seconds }));
+  const trees = await treesOf(trial.gateContext, claim.testsTree, tests);
+  const seconds = limitAfter(trial.gateContext, heldOut.durationMs);
+  const onBase = await inCheckout(trial.gateContext, trees, (shell) => shell({ ...heldOutTests(tests), seconds }));
   trial.doubt(`The held-out command did not report some tests that its files define: ${codes(missing)}.`);
   return missing.filter((name) => reports(onBase, name));
 }
 
 /** A canary guards one test. This looks at the held-out tests that have none. */
 export async function refuseDodgedTests(trial: Trial, claim: Claim, tests: Tests, heldOut: Run): Promise<void> {
-  const files = await trial.bench.repository.readTexts(claim.tree, tests.heldOut.paths);
+  const files = await trial.gateContext.repository.readTexts(claim.tree, tests.heldOut.paths);
   const declared = new Set([...files.values()].flatMap(declaredIn));
   const own = (wanted: TestResult['outcome']): string[] =>
     titlesOf(heldOut.tests.filter((test) => test.outcome === wanted && declared.has(nameOf(test))));

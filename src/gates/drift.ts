@@ -1,30 +1,30 @@
 import { matcher } from '../domain/globs.ts';
 import { classify, higherTier, RiskLayer, type TierMetadata } from '../domain/tier.ts';
+import { isDoc, isLockFile } from '../workspace/environment/stacks/kit/paths.ts';
 import { revision } from '../workspace/git/host-git.ts';
 import { decodePath, recordsOf } from '../workspace/git/path-bytes.ts';
-import { isDoc, isLockFile } from '../workspace/environment/stacks/kit/paths.ts';
-import { type Bench, changedPaths, testMatcher } from './runtime/context.ts';
 import type { Claim } from './proof/claim.ts';
 import type { GateResult } from './proof/results.ts';
+import { changedPaths, type GateContext, testMatcher } from './runtime/context.ts';
 import { runGate, Unmet } from './runtime/run-gate.ts';
 import { code, codes, counted } from './runtime/words.ts';
 
 const isRecord = matcher(['.agent-core', '.crucible']);
 
 /** The old names of files that moved to a place that `counts`. */
-async function movedAway({ repository, base }: Bench, tree: string, counts: string[]): Promise<Set<string>> {
+async function movedAway({ repository, base }: GateContext, tree: string, counts: string[]): Promise<Set<string>> {
   const flags = ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R'];
   const records = recordsOf(await repository.git.bytes(['diff-tree', ...flags, revision(base), revision(tree)]));
   const paths = records.map((record) => decodePath(record));
   return new Set(paths.filter((_, index) => index % 3 === 1 && counts.includes(paths[index + 1] ?? '')));
 }
 
-export function proveDrift(bench: Bench, claim: Claim): Promise<GateResult> {
-  return runGate(bench, 'drift', async (trial) => {
-    const isTest = await testMatcher(bench);
-    const changed = await changedPaths(bench, bench.base, claim.tree);
+export function proveDrift(context: GateContext, claim: Claim): Promise<GateResult> {
+  return runGate(context, 'drift', async (trial) => {
+    const isTest = await testMatcher(context);
+    const changed = await changedPaths(context, context.base, claim.tree);
     const paths = changed.filter((path) => !isTest(path) && !isLockFile(path) && !isRecord(path));
-    const surface = paths.length - (await movedAway(bench, claim.tree, paths)).size;
+    const surface = paths.length - (await movedAway(context, claim.tree, paths)).size;
     const declared: TierMetadata = {
       verifiability: 'manual',
       risk_layer: 'logic',
@@ -36,7 +36,7 @@ export function proveDrift(bench: Bench, claim: Claim): Promise<GateResult> {
     const readings = [
       classify(declared),
       ...RiskLayer.options.flatMap((risk) => {
-        const hits = sources.filter(matcher(bench.config.riskPaths[risk] ?? []));
+        const hits = sources.filter(matcher(context.config.riskPaths[risk] ?? []));
         const reason = `\`riskPaths\` gives ${codes(hits)} the risk ${code(risk)}`;
         return hits.length ? [{ tier: classify({ ...declared, risk_layer: risk }).tier, reason }] : [];
       }),

@@ -1,7 +1,7 @@
 import { CONFIG_PATH } from '../domain/config/config.ts';
+import type { Recipe } from '../domain/config/recipe.ts';
 import { matcher } from '../domain/globs.ts';
 import { Problem } from '../domain/problem.ts';
-import type { Recipe } from '../domain/config/recipe.ts';
 import { digest } from '../workspace/checkout/folders.ts';
 import { isDoc, SETUP_INPUTS, TEST_SUPPORT } from '../workspace/environment/stacks/kit/paths.ts';
 import { cannotFail } from './checks/base-scripts.ts';
@@ -15,9 +15,9 @@ import {
   runsTests,
   standingOf,
 } from './checks/baseline.ts';
-import { type Bench, projectAt, testMatcher } from './runtime/context.ts';
-import { inCheckout } from './runtime/commands.ts';
 import { testFilesAt } from './checks/dead-checks.ts';
+import { inCheckout } from './runtime/commands.ts';
+import { type GateContext, projectAt, testMatcher } from './runtime/context.ts';
 import { compare } from './runtime/tally.ts';
 import { code, codes } from './runtime/words.ts';
 
@@ -33,31 +33,31 @@ export const namesTests = ({ checks }: Baseline): boolean =>
   checks.some((check) => check.isTest && gaveVerdict(check) && check.passedTests + check.failedTests !== '');
 
 /** The same for every base on which the same recipe should hold. */
-export async function inputsOf({ repository, base }: Bench): Promise<string> {
+export async function inputsOf({ repository, base }: GateContext): Promise<string> {
   const entries = [...(await repository.entries(base))];
   const inputs = entries.filter(([path]) => isInput(path) && !/^\.(agent-core|crucible)\//.test(path));
   return digest(inputs.map(([path, { id }]) => [path, id]));
 }
 
 /** Brings the tools, sets the base up and runs its checks. Throws a `Problem` unless its tests start and run. */
-export async function proveEnvironment(bench: Bench, knownSlow: string[] = []): Promise<Baseline> {
-  const baseline = await measureBaseline(bench, knownSlow);
-  requireTestsRun(bench, baseline);
+export async function proveEnvironment(context: GateContext, knownSlow: string[] = []): Promise<Baseline> {
+  const baseline = await measureBaseline(context, knownSlow);
+  requireTestsRun(context, baseline);
   return baseline;
 }
 
 /** Whether there may be tests although no check runs any: there are test files, or code of an unknown stack. */
-export async function mayHideTests(bench: Bench): Promise<boolean> {
-  const sources = (await bench.repository.listFiles(bench.base)).filter(isCode);
-  const { stacks } = await projectAt(bench, bench.base);
-  return sources.some(await testMatcher(bench)) || (stacks.length === 0 && sources.length > 0);
+export async function mayHideTests(context: GateContext): Promise<boolean> {
+  const sources = (await context.repository.listFiles(context.base)).filter(isCode);
+  const { stacks } = await projectAt(context, context.base);
+  return sources.some(await testMatcher(context)) || (stacks.length === 0 && sources.length > 0);
 }
 
-async function noticesBrokenTests(bench: Bench, checks: BaseCheck[], testFiles: string[]): Promise<boolean> {
-  const { repository, base } = bench;
+async function noticesBrokenTests(context: GateContext, checks: BaseCheck[], testFiles: string[]): Promise<boolean> {
+  const { repository, base } = context;
   const tree = await repository.withFiles(base, Object.fromEntries(testFiles.map((path) => [path, NOT_A_PROGRAM])));
-  bench.onStep?.('Checking that the tests can fail');
-  return inCheckout(bench, { tree, visible: base }, async (shell) => {
+  context.onStep?.('Checking that the tests can fail');
+  return inCheckout(context, { tree, visible: base }, async (shell) => {
     for (const check of checks.slice(0, checks.findLastIndex(({ isTest }) => isTest) + 1)) {
       const run = await shell(commandOf(check));
       const isWorse = !gaveVerdict(check) || compare(run, check) === 'worse';
@@ -68,28 +68,28 @@ async function noticesBrokenTests(bench: Bench, checks: BaseCheck[], testFiles: 
 }
 
 /** Proves a recipe that nobody has vouched for: its tests run, and fail when their files are broken. */
-export async function proveRecipe(unproved: Bench, recipe: Recipe): Promise<Baseline> {
-  const bench = { ...unproved, recipe };
+export async function proveRecipe(unproved: GateContext, recipe: Recipe): Promise<Baseline> {
+  const context = { ...unproved, recipe };
   const idle = Object.entries(recipe.checks ?? {}).filter(([, { run }]) => cannotFail(run));
   if (idle.length > 0) {
     throw new Problem(
       `${codes(idle.map(([name]) => name))} cannot fail. Give a command whose exit code is its result.`,
     );
   }
-  const testFiles = (await testFilesAt(bench, bench.base)).filter((path) => !isSupport(path));
-  const sources = (await bench.repository.listFiles(bench.base)).filter((path) => isCode(path) && !isSupport(path));
-  if (recipe.testPaths && sources.every(await testMatcher(bench))) {
+  const testFiles = (await testFilesAt(context, context.base)).filter((path) => !isSupport(path));
+  const sources = (await context.repository.listFiles(context.base)).filter((path) => isCode(path) && !isSupport(path));
+  if (recipe.testPaths && sources.every(await testMatcher(context))) {
     throw new Problem('With these `testPaths` every source file is a test. Name the tests alone.');
   }
-  const baseline = await proveEnvironment(bench);
-  if (bench.config.checks) return baseline;
+  const baseline = await proveEnvironment(context);
+  if (context.config.checks) return baseline;
   if (!runsTests(baseline))
     throw new Problem('The recipe runs no test. Give a check named `test` that runs the suite.');
   const alive = baseline.checks.filter((check) => gaveVerdict(check) || (check.isTest && standingOf(check) === 'slow'));
   const tests = alive.filter(({ isTest }) => isTest);
   if (testFiles.length === 0 && !recipe.checks) return baseline;
   if (testFiles.length === 0) throw new Problem('No file counts as a test. Name the test files under `testPaths`.');
-  if (await noticesBrokenTests(bench, alive, testFiles)) return baseline;
+  if (await noticesBrokenTests(context, alive, testFiles)) return baseline;
   throw new Problem(
     `${code(tests[0]?.run ?? '')} gives the same result when every test file is broken, so it runs no test or cannot fail. Give a command that builds and runs the tests, ends by itself, and exits with an error when one fails.`,
   );

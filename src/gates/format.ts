@@ -1,6 +1,6 @@
 import { SetupFailure } from '../workspace/checkout/setup-failure.ts';
-import { type Bench, changedPaths, openCheckout, projectFor, type Trees } from './runtime/context.ts';
 import type { Canary } from './proof/results.ts';
+import { changedPaths, type GateContext, openCheckout, projectFor, type Trees } from './runtime/context.ts';
 
 const FORMAT_SECONDS = 5 * 60;
 const CONFLICT_MARKER = /^<{7} /m;
@@ -14,19 +14,19 @@ export interface Formatting {
 }
 
 /** A formatter that fails changes nothing here. Its check then says what is wrong. */
-async function runFormatter(bench: Bench, checkout: Formatting['checkout'], files: string): Promise<string> {
-  const changed = await changedPaths(bench, bench.base, files);
-  const { format, preparation } = await projectFor(bench, checkout.visible, changed.length ? changed : undefined);
+async function runFormatter(context: GateContext, checkout: Formatting['checkout'], files: string): Promise<string> {
+  const changed = await changedPaths(context, context.base, files);
+  const { format, preparation } = await projectFor(context, checkout.visible, changed.length ? changed : undefined);
   if (format.length === 0) return files;
   const trees = { ...checkout, files, preparation: { ...preparation, services: [] } };
-  const opened = await openCheckout(bench, trees).catch((error: unknown) => {
+  const opened = await openCheckout(context, trees).catch((error: unknown) => {
     // The change may be what mends a package's setup, and this is the setup of before it.
     if (!(error instanceof SetupFailure)) throw error;
   });
   if (!opened) return files;
   try {
     for (const { run, cwd } of format) {
-      bench.onStep?.(`Formatting: ${run}`);
+      context.onStep?.(`Formatting: ${run}`);
       await opened.run(run, { cwd, timeoutSeconds: FORMAT_SECONDS });
     }
     return await opened.snapshot();
@@ -35,21 +35,21 @@ async function runFormatter(bench: Bench, checkout: Formatting['checkout'], file
   }
 }
 
-async function rewrittenIn(bench: Bench, checkout: Formatting['checkout'], files: string) {
-  const tree = await runFormatter(bench, checkout, files);
-  const changes = await bench.repository.changes(files, tree);
+async function rewrittenIn(context: GateContext, checkout: Formatting['checkout'], files: string) {
+  const tree = await runFormatter(context, checkout, files);
+  const changes = await context.repository.changes(files, tree);
   return { tree, paths: changes.filter(({ status }) => status === 'modified').map(({ path }) => path) };
 }
 
 /** Runs the repository's formatter, and keeps what it did to the files in which `written` differs from the checkout. */
 export async function formatChange(
-  bench: Bench,
+  context: GateContext,
   checkout: Formatting['checkout'],
   written: string,
 ): Promise<Formatting> {
-  const { repository, base } = bench;
-  const own = await changedPaths(bench, checkout.tree, written);
-  const rewritten = await rewrittenIn(bench, checkout, written);
+  const { repository, base } = context;
+  const own = await changedPaths(context, checkout.tree, written);
+  const rewritten = await rewrittenIn(context, checkout, written);
   const texts = await repository.readTexts(
     written,
     rewritten.paths.filter((path) => own.includes(path)),
@@ -60,7 +60,7 @@ export async function formatChange(
   const onBase = await repository.entries(base);
   const old = paths.filter((path) => onBase.has(path));
   const exempt = old.length
-    ? (await rewrittenIn(bench, checkout, await repository.overlay(written, base, old))).paths
+    ? (await rewrittenIn(context, checkout, await repository.overlay(written, base, old))).paths
     : [];
   const kept = paths.filter((path) => !exempt.includes(path));
   return { checkout, written, formatted: await repository.overlay(written, rewritten.tree, kept) };
@@ -82,8 +82,12 @@ function editBetween(right: string, wrong: string): Pick<Canary, 'old' | 'new'> 
 }
 
 /** A canary quotes the text that the tester wrote. Where the formatter rewrote that, this makes the same edit again. */
-export async function formatCanaries(bench: Bench, formatting: Formatting, canaries: Canary[]): Promise<Canary[]> {
-  const { repository } = bench;
+export async function formatCanaries(
+  context: GateContext,
+  formatting: Formatting,
+  canaries: Canary[],
+): Promise<Canary[]> {
+  const { repository } = context;
   const fitted: Canary[] = [];
   for (const canary of canaries) {
     const { path, old } = canary;
@@ -94,7 +98,7 @@ export async function formatCanaries(bench: Bench, formatting: Formatting, canar
       continue;
     }
     const planted = await repository.withFiles(formatting.written, { [path]: written.replace(old, () => canary.new) });
-    const wrong = await repository.readText(await runFormatter(bench, formatting.checkout, planted), path);
+    const wrong = await repository.readText(await runFormatter(context, formatting.checkout, planted), path);
     fitted.push({ ...canary, ...editBetween(formatted, wrong ?? '') });
   }
   return fitted;

@@ -1,16 +1,16 @@
 import { keepsBehaviour } from '../domain/contract.ts';
 import { ranNoTests } from '../workspace/environment/test-results/failures.ts';
-import { type Bench, changedPaths, type Trees, testMatcher } from './runtime/context.ts';
-import { type Claim, testsIn, treesOf } from './proof/claim.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
 import { doubtsAboutDiff } from './diff-doubts.ts';
-import { type NewTests, passesButForOldTests } from './red/new-tests.ts';
+import { type Claim, testsIn, treesOf } from './proof/claim.ts';
 import type { GateResult } from './proof/results.ts';
+import { type NewTests, passesButForOldTests } from './red/new-tests.ts';
 import { visibleTests } from './red/red.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import { changedPaths, type GateContext, type Trees, testMatcher } from './runtime/context.ts';
+import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
 import { failuresOf, namesOf } from './runtime/tally.ts';
 import { requireOwnFailure, runNewTests } from './runtime/test-runs.ts';
 import { limitAfter } from './runtime/time-limits.ts';
-import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
 import { code, codes, counted } from './runtime/words.ts';
 
 /** How many times as long as the head the base must have been given, for its time-out to be a hang. */
@@ -22,10 +22,10 @@ async function confirmHang(trial: Trial, claim: Claim, tests: NewTests, before: 
   const hung = claim.red?.evidence.findLast(({ label, timedOut }) => label === command.label && timedOut);
   const needed = Math.max(head.durationMs, head.earlier?.durationMs ?? 0);
   if (!hung || needed * HANG_FACTOR <= hung.durationMs) return;
-  const seconds = limitAfter(trial.bench, needed);
+  const seconds = limitAfter(trial.gateContext, needed);
   if (seconds * 1000 > hung.durationMs) {
     const longer = { ...command, label: `${command.label}, on the base with more time`, seconds };
-    const again = trial.show(await inCheckout(trial.bench, before, (shell) => shell(longer)));
+    const again = trial.show(await inCheckout(trial.gateContext, before, (shell) => shell(longer)));
     if (!again.timedOut) {
       trial.doubt(`The ${command.label} do not hang on the base: they are slow, and were judged with more time.`);
       return requireOwnFailure(trial, tests, again);
@@ -44,7 +44,7 @@ export async function passesAfter(
   command: Command,
   { before, after }: { before: Trees; after: Trees },
 ): Promise<Run> {
-  const { bench } = trial;
+  const { gateContext } = trial;
   const tests = { command, tree: before.tree, baseline: claim.baseline };
   const { run, holds } = await runNewTests(trial, after, tests);
   if (!holds) {
@@ -55,34 +55,34 @@ export async function passesAfter(
   await confirmHang(trial, claim, tests, before, run);
   if (run.earlier && !keepsBehaviour(claim.contract)) {
     // Red had one try, so the second try must be shown to need the change as well.
-    const seconds = limitAfter(bench, run.earlier.durationMs + run.durationMs);
-    const onBase = await inCheckout(bench, before, (shell) => withRetry(shell, { ...command, seconds }));
-    if (onBase.passed || (await passesButForOldTests(bench, tests, onBase))) {
+    const seconds = limitAfter(gateContext, run.earlier.durationMs + run.durationMs);
+    const onBase = await inCheckout(gateContext, before, (shell) => withRetry(shell, { ...command, seconds }));
+    if (onBase.passed || (await passesButForOldTests(gateContext, tests, onBase))) {
       throw new Unmet(`The ${command.label} pass at a second try on the base too, so the tests are at fault.`);
     }
   }
   return run;
 }
 
-export function proveGreen(bench: Bench, claim: Claim): Promise<GateResult> {
+export function proveGreen(context: GateContext, claim: Claim): Promise<GateResult> {
   const { contract, plan, tree, testsTree } = claim;
   const tests = testsIn(plan);
-  return runGate(bench, 'green', async (trial) => {
-    const written = await changedPaths(bench, testsTree, tree);
-    const touchedTests = plan ? written.filter(await testMatcher(bench)) : [];
+  return runGate(context, 'green', async (trial) => {
+    const written = await changedPaths(context, testsTree, tree);
+    const touchedTests = plan ? written.filter(await testMatcher(context)) : [];
     if (touchedTests.length > 0) {
       const open = touchedTests.filter((path) => !tests?.heldOut.paths.includes(path));
       throw new Unmet(`Test files are not as the tester left them${open.length ? `: ${codes(open)}` : ''}.`);
     }
-    const isTestersAlone = contract.type === 'test' && (await changedPaths(bench, bench.base, tree)).length > 0;
+    const isTestersAlone = contract.type === 'test' && (await changedPaths(context, context.base, tree)).length > 0;
     if (written.length === 0 && !isTestersAlone) {
       throw new Unmet('The role that writes code changed nothing. Ignored and refused files do not count.');
     }
-    trial.doubt(...(await doubtsAboutDiff(bench, claim)));
+    trial.doubt(...(await doubtsAboutDiff(context, claim)));
     if (!tests) return 'The change is not empty. There are no new tests to run.';
 
-    const before = { tree: (await treesOf(bench, testsTree, plan)).visible };
-    const after = { tree: (await treesOf(bench, tree, plan)).visible };
+    const before = { tree: (await treesOf(context, testsTree, plan)).visible };
+    const after = { tree: (await treesOf(context, tree, plan)).visible };
     const run = await passesAfter(trial, claim, visibleTests(tests), { before, after });
     if (ranNoTests(run)) throw new Unmet(`${code(tests.command)} exits 0, but it ran no tests.`);
     return 'The visible tests pass, as the tester left them.';

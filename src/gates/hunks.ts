@@ -1,15 +1,15 @@
-import type { FileChange } from '../workspace/ports.ts';
 import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
+import type { FileChange } from '../workspace/ports.ts';
 import { commandOf, isBuild, standingOf } from './checks/baseline.ts';
-import { type Bench, type Trees, testMatcher } from './runtime/context.ts';
 import { planChecks } from './checks/plan.ts';
-import { type Claim, testsIn, treesOf } from './proof/claim.ts';
-import { type Command, inCheckout, type Run } from './runtime/commands.ts';
 import { isOnlyComments, isOnlyDocstrings } from './comments.ts';
-import { applyEdits, editsBetween } from './runtime/line-edits.ts';
-import { passesButForOldTests } from './red/new-tests.ts';
+import { type Claim, testsIn, treesOf } from './proof/claim.ts';
 import type { Hunk } from './proof/results.ts';
+import { passesButForOldTests } from './red/new-tests.ts';
 import { heldOutTests, visibleTests } from './red/red.ts';
+import { type Command, inCheckout, type Run } from './runtime/commands.ts';
+import { type GateContext, type Trees, testMatcher } from './runtime/context.ts';
+import { applyEdits, editsBetween } from './runtime/line-edits.ts';
 import { compare } from './runtime/tally.ts';
 import { codes, counted } from './runtime/words.ts';
 
@@ -30,7 +30,7 @@ interface Witness {
   misses(run: Run): Promise<boolean>;
 }
 
-async function candidatesIn({ repository, base }: Bench, tree: string, change: FileChange): Promise<Candidate[]> {
+async function candidatesIn({ repository, base }: GateContext, tree: string, change: FileChange): Promise<Candidate[]> {
   const { path, status, added, removed } = change;
   const whole = (): Promise<string> => repository.overlay(tree, base, [path]);
   if (status === 'deleted' || added + removed === 0) return [{ path, undone: whole }];
@@ -54,14 +54,15 @@ async function candidatesIn({ repository, base }: Bench, tree: string, change: F
 }
 
 /** The quickest first, since one failure settles a hunk. */
-async function witnessesOf(bench: Bench, claim: Claim): Promise<Witness[]> {
+async function witnessesOf(context: GateContext, claim: Claim): Promise<Witness[]> {
   const { testsTree: tree, baseline } = claim;
   const tests = testsIn(claim.plan);
-  const { planned } = await planChecks(bench, claim, (check) => check.isTest || isBuild(check));
+  const { planned } = await planChecks(context, claim, (check) => check.isTest || isBuild(check));
   return [
     ...(tests ? [visibleTests(tests), heldOutTests(tests)] : []).map((command) => ({
       command,
-      misses: async (run: Run) => !run.passed && !(await passesButForOldTests(bench, { command, tree, baseline }, run)),
+      misses: async (run: Run) =>
+        !run.passed && !(await passesButForOldTests(context, { command, tree, baseline }, run)),
     })),
     ...planned.slice(0, planned.findLastIndex(({ check }) => check.isTest) + 1).map(({ check, before }) => ({
       command: commandOf(check),
@@ -72,12 +73,12 @@ async function witnessesOf(bench: Bench, claim: Claim): Promise<Witness[]> {
 }
 
 function tryWithout(
-  bench: Bench,
+  context: GateContext,
   trees: Trees,
   witnesses: Witness[],
   secondsLeft: () => number,
 ): Promise<'missed' | 'unmissed' | 'unknown'> {
-  return inCheckout(bench, trees, async (shell) => {
+  return inCheckout(context, trees, async (shell) => {
     for (const { command, misses } of witnesses) {
       if (secondsLeft() <= 0) return 'unknown';
       const run = await shell({ ...command, seconds: secondsLeft() });
@@ -89,10 +90,13 @@ function tryWithout(
 }
 
 /** Undoes each hunk outside tests, docs and manifests in turn, and returns those that no test misses. */
-export async function untestedHunks(bench: Bench, claim: Claim): Promise<{ hunks: Hunk[]; notProved: string[] }> {
-  const { hunkMinutes } = bench.config.proof;
+export async function untestedHunks(
+  context: GateContext,
+  claim: Claim,
+): Promise<{ hunks: Hunk[]; notProved: string[] }> {
+  const { hunkMinutes } = context.config.proof;
   if (hunkMinutes === 0) return { hunks: [], notProved: [] };
-  const witnesses = await witnessesOf(bench, claim);
+  const witnesses = await witnessesOf(context, claim);
   const deadline = Date.now() + hunkMinutes * 60_000;
   const suiteSeconds = claim.baseline.checks
     .filter((check) => standingOf(check) !== 'slow')
@@ -100,17 +104,17 @@ export async function untestedHunks(bench: Bench, claim: Claim): Promise<{ hunks
   const secondsLeft = (): number =>
     Math.ceil(Math.min((deadline - Date.now()) / 1000, Math.max(LEAST_SECONDS, 3 * suiteSeconds)));
 
-  const isTest = await testMatcher(bench);
-  const { visible } = await treesOf(bench, claim.tree, claim.plan);
+  const isTest = await testMatcher(context);
+  const { visible } = await treesOf(context, claim.tree, claim.plan);
   const untested: Candidate[] = [];
   const unreached: Candidate[] = [];
-  for (const change of await bench.repository.changes(bench.base, claim.tree)) {
+  for (const change of await context.repository.changes(context.base, claim.tree)) {
     if ([isTest, isDoc, isManifest, isLockFile].some((isLeftOut) => isLeftOut(change.path))) continue;
-    for (const candidate of await candidatesIn(bench, claim.tree, change)) {
+    for (const candidate of await candidatesIn(context, claim.tree, change)) {
       if (witnesses.length === 0) untested.push(candidate);
       else if (secondsLeft() <= 0) unreached.push(candidate);
       else {
-        const outcome = await tryWithout(bench, { tree: await candidate.undone(), visible }, witnesses, secondsLeft);
+        const outcome = await tryWithout(context, { tree: await candidate.undone(), visible }, witnesses, secondsLeft);
         if (outcome !== 'missed') (outcome === 'unknown' ? unreached : untested).push(candidate);
       }
     }

@@ -1,14 +1,14 @@
 import { CONFIG_PATH } from '../domain/config/config.ts';
 import { matcher } from '../domain/globs.ts';
 import { findSecrets } from '../domain/secrets.ts';
-import type { Bench } from './runtime/context.ts';
 import type { GateResult } from './proof/results.ts';
+import type { GateContext } from './runtime/context.ts';
 import { runGate, Unmet } from './runtime/run-gate.ts';
 import { code, some } from './runtime/words.ts';
 
-export function scanSecrets(bench: Bench, tree: string): Promise<GateResult> {
-  const { repository, base, config } = bench;
-  return runGate(bench, 'secrets', async () => {
+export function scanSecrets(context: GateContext, tree: string): Promise<GateResult> {
+  const { repository, base, config } = context;
+  return runGate(context, 'secrets', async () => {
     const isAllowed = matcher(config.secretsAllowedIn);
     const [before, after] = [await repository.entries(base), await repository.entries(tree)];
     // A file that only moved adds nothing, unless it left the place where it was allowed.

@@ -1,13 +1,13 @@
 import { whyItFailed } from '../workspace/environment/test-results/failures.ts';
 import { type Baseline, commandOf, isBuild, measureBaseline, requireTestsRun } from './checks/baseline.ts';
-import { type Bench, testMatcher } from './runtime/context.ts';
-import { planChecks } from './checks/plan.ts';
 import { proveChecks } from './checks/checks.ts';
-import { howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import { planChecks } from './checks/plan.ts';
 import type { GateResult } from './proof/results.ts';
+import { howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import { type GateContext, testMatcher } from './runtime/context.ts';
+import { runGate, Unmet } from './runtime/run-gate.ts';
 import { compare, namesOf, newFailuresIn, type Tally } from './runtime/tally.ts';
 import { refuseSkips } from './runtime/test-runs.ts';
-import { runGate, Unmet } from './runtime/run-gate.ts';
 import { code, codes } from './runtime/words.ts';
 
 /** What the run shows of the tests, when it fails because of them. */
@@ -24,20 +24,20 @@ function failureIn(run: Run, before: Tally | undefined): string | undefined {
 }
 
 /** Runs the test checks on the base, with the change's test files and nothing else of it. */
-function proveTestsFail(bench: Bench, tree: string, baseline: Baseline): Promise<GateResult> {
-  const { repository, base } = bench;
-  return runGate(bench, 'red', async (trial) => {
-    const isTest = await testMatcher(bench);
+function proveTestsFail(context: GateContext, tree: string, baseline: Baseline): Promise<GateResult> {
+  const { repository, base } = context;
+  return runGate(context, 'red', async (trial) => {
+    const isTest = await testMatcher(context);
     const changed = (await repository.changes(base, tree)).filter(({ path }) => isTest(path));
     if (changed.every(({ status }) => status === 'deleted'))
       throw new Unmet('The change adds no test file and alters none, so nothing shows that it is needed.');
     const paths = changed.map(({ path }) => path);
     const testsTree = await repository.overlay(base, tree, paths);
-    const { planned } = await planChecks(bench, { tree: testsTree, baseline }, (one) => one.isTest || isBuild(one));
+    const { planned } = await planChecks(context, { tree: testsTree, baseline }, (one) => one.isTest || isBuild(one));
     const last = planned.findLastIndex(({ check }) => check.isTest);
     if (last < 0) throw new Unmet('The base has no `test` check to run the new tests.');
 
-    const failure = await inCheckout(bench, { tree: testsTree }, async (shell) => {
+    const failure = await inCheckout(context, { tree: testsTree }, async (shell) => {
       // Tests may need what an earlier check builds.
       for (const { check, before } of planned.slice(0, last + 1)) {
         const run = await withRetry(shell, commandOf(check), (first) => compare(first, before) !== 'worse');
@@ -55,9 +55,9 @@ function proveTestsFail(bench: Bench, tree: string, baseline: Baseline): Promise
 }
 
 /** The gates that apply to a change that has no contract and no tester. */
-export async function proveUnplanned(bench: Bench, tree: string): Promise<GateResult[]> {
-  const baseline = await measureBaseline(bench);
-  requireTestsRun(bench, baseline);
-  const { result } = await proveChecks(bench, { tree, baseline, plan: undefined, testsTree: bench.base });
-  return [result, await proveTestsFail(bench, tree, baseline)];
+export async function proveUnplanned(context: GateContext, tree: string): Promise<GateResult[]> {
+  const baseline = await measureBaseline(context);
+  requireTestsRun(context, baseline);
+  const { result } = await proveChecks(context, { tree, baseline, plan: undefined, testsTree: context.base });
+  return [result, await proveTestsFail(context, tree, baseline)];
 }

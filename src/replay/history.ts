@@ -1,8 +1,8 @@
 import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
-import type { FileChange } from '../workspace/ports.ts';
-import type { Repository } from '../workspace/git/repository.ts';
 import { isDoc } from '../workspace/environment/stacks/kit/paths.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import type { FileChange } from '../workspace/ports.ts';
 
 /** How far back commits are looked for when none is named. */
 const MOST_SEARCHED = 1000;

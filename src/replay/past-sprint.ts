@@ -2,17 +2,17 @@ import { keepsBehaviour } from '../domain/contract.ts';
 import { Problem } from '../domain/problem.ts';
 import { classify } from '../domain/tier.ts';
 import type { Baseline } from '../gates/checks/baseline.ts';
-import { type Bench, projectAt } from '../gates/runtime/context.ts';
 import { proveChecks } from '../gates/checks/checks.ts';
-import type { Claim } from '../gates/proof/claim.ts';
 import { proveDrift } from '../gates/drift.ts';
 import { proveGreen } from '../gates/green.ts';
+import type { Claim } from '../gates/proof/claim.ts';
 import type { GateResult, Tests } from '../gates/proof/results.ts';
 import { visibleTests } from '../gates/red/red.ts';
-import { scanSecrets } from '../gates/secrets.ts';
+import { type GateContext, projectAt } from '../gates/runtime/context.ts';
+import { runGate } from '../gates/runtime/run-gate.ts';
 import { commandFor } from '../gates/runtime/test-command.ts';
 import { AlreadyPasses, failsBefore, passesBefore } from '../gates/runtime/test-runs.ts';
-import { runGate } from '../gates/runtime/run-gate.ts';
+import { scanSecrets } from '../gates/secrets.ts';
 import { type PastCommit, testsWrittenBy } from './history.ts';
 import { contractOf, type Work, workOf } from './scripted-roles.ts';
 
@@ -34,10 +34,13 @@ const ON_THE_PARENT = {
  * The visible half of red. A sprint's own, `proveRed`, refuses a plan with no held-out test or no canary.
  * Tests that already pass make the commit a refactoring.
  */
-async function withVisibleRed(bench: Bench, claim: Claim & { plan: Tests }): Promise<Claim & { red: GateResult }> {
+async function withVisibleRed(
+  gateContext: GateContext,
+  claim: Claim & { plan: Tests },
+): Promise<Claim & { red: GateResult }> {
   const { plan, testsTree: tree, baseline } = claim;
   let { contract } = claim;
-  const red = await runGate(bench, 'red', async (trial) => {
+  const red = await runGate(gateContext, 'red', async (trial) => {
     try {
       if (!keepsBehaviour(contract))
         return ON_THE_PARENT[await failsBefore(trial, { tree }, visibleTests(plan), baseline)];
@@ -53,15 +56,15 @@ async function withVisibleRed(bench: Bench, claim: Claim & { plan: Tests }): Pro
 }
 
 async function claimOf(
-  bench: Bench,
+  gateContext: GateContext,
   commit: PastCommit,
   work: Work,
   baseline: Baseline,
 ): Promise<Claim & { plan: Tests }> {
   const { tree, testsTree, byTester: paths } = work;
-  const { rules } = await projectAt(bench, bench.base);
-  const command = await commandFor(bench, testsTree, testsWrittenBy(commit, rules));
-  const contract = await contractOf(bench, commit, work, command);
+  const { rules } = await projectAt(gateContext, gateContext.base);
+  const command = await commandFor(gateContext, testsTree, testsWrittenBy(commit, rules));
+  const contract = await contractOf(gateContext, commit, work, command);
   const { tier } = classify(contract.metadata);
   return {
     contract,
@@ -75,15 +78,15 @@ async function claimOf(
   };
 }
 
-async function runGates(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
-  const work = await workOf(bench, commit);
-  const claim = await withVisibleRed(bench, await claimOf(bench, commit, work, baseline));
+async function runGates(gateContext: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
+  const work = await workOf(gateContext, commit);
+  const claim = await withVisibleRed(gateContext, await claimOf(gateContext, commit, work, baseline));
   const gates = [claim.red];
   const later = [
-    () => proveDrift(bench, claim),
-    () => scanSecrets(bench, claim.tree),
-    () => proveGreen(bench, claim),
-    async () => (await proveChecks(bench, claim)).result,
+    () => proveDrift(gateContext, claim),
+    () => scanSecrets(gateContext, claim.tree),
+    () => proveGreen(gateContext, claim),
+    async () => (await proveChecks(gateContext, claim)).result,
   ];
   for (const prove of later) {
     if (gates.every(({ passed }) => passed)) gates.push(await prove());
@@ -92,11 +95,11 @@ async function runGates(bench: Bench, commit: PastCommit, baseline: Baseline): P
 }
 
 /** Takes `commit` through the gates as a sprint on `bench.base`, its parent, up to the first that blocks it. */
-export async function sprintOf(bench: Bench, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
+export async function sprintOf(gateContext: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   try {
-    return await runGates({ ...bench, optionalTools: baseline.optionalTools }, commit, baseline);
+    return await runGates({ ...gateContext, optionalTools: baseline.optionalTools }, commit, baseline);
   } catch (error) {
-    if (error instanceof Problem && !bench.signal?.aborted) return { problem: error.message };
+    if (error instanceof Problem && !gateContext.signal?.aborted) return { problem: error.message };
     throw error;
   }
 }

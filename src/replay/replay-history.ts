@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { FileStore } from '../adapters/local/file-store.ts';
 import { CONFIG_PATH, parseConfig } from '../domain/config/config.ts';
 import { Problem } from '../domain/problem.ts';
-import { type Bench, projectAt } from '../gates/runtime/context.ts';
-import { FileStore } from '../adapters/local/file-store.ts';
+import { type GateContext, projectAt } from '../gates/runtime/context.ts';
 import type { Builder } from '../workflows/kit/environment/builder.ts';
 import { establishEnvironment, tried } from '../workflows/kit/environment/establish.ts';
 import { keptIn } from '../workflows/kit/environment/kept.ts';
@@ -26,7 +26,7 @@ export interface ReplayOptions {
   sandbox: SandboxSettings;
   signal?: AbortSignal;
   /** Without it no model is called. */
-  builderFor?: ((bench: Bench) => Builder) | undefined;
+  builderFor?: ((gateContext: GateContext) => Builder) | undefined;
   onStep?(step: string): void;
   print(lines: string[]): void;
 }
@@ -41,9 +41,9 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
   const config = parseConfig(await repository.readText(head, CONFIG_PATH));
   const workspace = createWorkspace({ repository, dataDir, settings: sandbox });
   if (!workspace.sandboxed) print(['The commands run without a sandbox.']);
-  const benchOn = (base: string) => ({ repository, workspace, config, base, signal, onStep });
+  const contextOn = (base: string) => ({ repository, workspace, config, base, signal, onStep });
   const kept = keptIn(new FileStore(join(dataDir, 'store')), 'replay');
-  const { rules } = await projectAt(benchOn(head), head);
+  const { rules } = await projectAt(contextOn(head), head);
   const commits = names.length
     ? await namedCommits(repository, head, names)
     : await recentCommits(repository, head, rules, RECENT_COMMITS);
@@ -54,17 +54,18 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
     const reason = whyPassedOver(commit, rules);
     if (reason) print(describePassedOver(commit, reason));
     if (reason || !commit.parent) continue;
-    const unproved = benchOn(commit.parent);
+    const unproved = contextOn(commit.parent);
     const found = await tried(unproved, establishEnvironment(unproved, { kept, builder: builderFor?.(unproved) }));
-    const bench = found instanceof Problem ? unproved : { ...unproved, recipe: found.recipe };
-    const project = describeProject(await projectAt(bench, bench.base));
+    const gateContext = found instanceof Problem ? unproved : { ...unproved, recipe: found.recipe };
+    const project = describeProject(await projectAt(gateContext, gateContext.base));
     if (String(project) !== shown) print(project);
     shown = String(project);
-    let sprint = found instanceof Problem ? { problem: found.message } : await sprintOf(bench, commit, found.baseline);
-    const newer = 'gates' in sprint && sprint.gates[0]?.wasSkipped && (await withNewerTools(bench, kept));
+    let sprint =
+      found instanceof Problem ? { problem: found.message } : await sprintOf(gateContext, commit, found.baseline);
+    const newer = 'gates' in sprint && sprint.gates[0]?.wasSkipped && (await withNewerTools(gateContext, kept));
     if (newer) {
       print([`Its new tests are skipped, so it is tried with newer tools: ${JSON.stringify(newer.recipe.tools)}`]);
-      sprint = await sprintOf({ ...bench, recipe: newer.recipe }, commit, newer.baseline);
+      sprint = await sprintOf({ ...gateContext, recipe: newer.recipe }, commit, newer.baseline);
     }
     print(describeSprint(commit, sprint));
     sprints.push(sprint);

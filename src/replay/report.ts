@@ -2,9 +2,9 @@ import { keepsBehaviour } from '../domain/contract.ts';
 import { cut, oneLine } from '../domain/text/text.ts';
 import type { GateResult } from '../gates/proof/results.ts';
 import { code, counted } from '../gates/runtime/words.ts';
-import type { Project } from '../workspace/project.ts';
 import { titleOf } from '../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../workspace/environment/stacks/stack.ts';
+import type { Project } from '../workspace/project.ts';
 import type { PastCommit } from './history.ts';
 import { type PastSprint, reachesPullRequest } from './past-sprint.ts';
 

@@ -3,7 +3,7 @@ import { matcher } from '../domain/globs.ts';
 import { classify, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { whyRefused } from '../domain/write-policy.ts';
 import { withScriptsOf } from '../gates/checks/base-scripts.ts';
-import { type Bench, projectAt, testMatcher } from '../gates/runtime/context.ts';
+import { type GateContext, projectAt, testMatcher } from '../gates/runtime/context.ts';
 import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
 import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
 import type { PastCommit } from './history.ts';
@@ -18,7 +18,11 @@ export interface Work {
   dropped: { path: string; reason: string }[];
 }
 
-async function addsDependency({ repository, base }: Bench, commit: string, manifests: string[]): Promise<boolean> {
+async function addsDependency(
+  { repository, base }: GateContext,
+  commit: string,
+  manifests: string[],
+): Promise<boolean> {
   const [before, after] = [await repository.readTexts(base, manifests), await repository.readTexts(commit, manifests)];
   return manifests.some((path) => {
     const known = dependenciesIn(path, before.get(path) ?? '');
@@ -27,19 +31,19 @@ async function addsDependency({ repository, base }: Bench, commit: string, manif
 }
 
 /** What the commit's tests may need: a new dependency, or another way to run them. A manifest brings its lock file. */
-async function supportForTests(bench: Bench, { id, changes }: PastCommit): Promise<string[]> {
+async function supportForTests(gateContext: GateContext, { id, changes }: PastCommit): Promise<string[]> {
   const paths = changes.map(({ path }) => path);
-  const { checks } = await projectAt(bench, bench.base);
-  const scripts = (await withScriptsOf(bench, { source: bench.base, checks }, id)).paths;
-  const needsManifests = scripts.some(isManifest) || (await addsDependency(bench, id, paths.filter(isManifest)));
+  const { checks } = await projectAt(gateContext, gateContext.base);
+  const scripts = (await withScriptsOf(gateContext, { source: gateContext.base, checks }, id)).paths;
+  const needsManifests = scripts.some(isManifest) || (await addsDependency(gateContext, id, paths.filter(isManifest)));
   return [...scripts, ...paths.filter((path) => needsManifests && (isManifest(path) || isLockFile(path)))];
 }
 
 /** The tester writes the commit's tests and the implementer the rest, as far as the write policy lets each. */
-export async function workOf(bench: Bench, commit: PastCommit): Promise<Work> {
-  const { repository, base } = bench;
-  const { rules } = await projectAt(bench, base);
-  const [isTest, support] = [await testMatcher(bench), await supportForTests(bench, commit)];
+export async function workOf(gateContext: GateContext, commit: PastCommit): Promise<Work> {
+  const { repository, base } = gateContext;
+  const { rules } = await projectAt(gateContext, base);
+  const [isTest, support] = [await testMatcher(gateContext), await supportForTests(gateContext, commit)];
   const paths = commit.changes.map(({ path }) => path);
   const byTester = paths.filter(
     (path) => (isTest(path) || support.includes(path)) && !whyRefused('tests', path, rules),
@@ -60,15 +64,15 @@ export async function workOf(bench: Bench, commit: PastCommit): Promise<Work> {
 
 /** The contract of a planner who foresaw every file. With its `exec` criterion and its risk, tests are a must. */
 export async function contractOf(
-  bench: Bench,
+  gateContext: GateContext,
   { subject }: PastCommit,
   work: Work,
   command: string,
 ): Promise<Contract> {
-  const isTest = await testMatcher(bench);
+  const isTest = await testMatcher(gateContext);
   const paths = [...work.byTester, ...work.byImplementer].filter((path) => !isTest(path) && !isLockFile(path));
   const sources = paths.filter((path) => !isDoc(path));
-  const risks = RiskLayer.options.filter((risk) => sources.some(matcher(bench.config.riskPaths[risk] ?? [])));
+  const risks = RiskLayer.options.filter((risk) => sources.some(matcher(gateContext.config.riskPaths[risk] ?? [])));
   const metadata = (['logic', ...risks] as const)
     .map((risk): TierMetadata => ({ verifiability: 'exec', risk_layer: risk, surface: paths.length }))
     .reduce((highest, other) => (classify(other).tier > classify(highest).tier ? other : highest));

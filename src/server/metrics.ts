@@ -1,9 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, register } from 'prom-client';
+import type { Queues } from '../adapters/redis/queues.ts';
 import { spentOn } from '../domain/usage.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Readings } from '../engine/readings.ts';
 import type { Run } from '../engine/run.ts';
-import type { Queues } from '../adapters/redis/queues.ts';
 
 // Counters and the histogram are this process's own. Gauges are read from Redis, so every process gives the same.
 

@@ -5,12 +5,12 @@ import { listen } from '../adapters/github/inbound/webhooks.ts';
 import { connect } from '../adapters/redis/connection.ts';
 import { Queues } from '../adapters/redis/queues.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
+import type { Environment } from '../settings/settings.ts';
 import { createEngine } from '../workflows/all.ts';
 import { type Handler, sendText, startServer } from './http-server.ts';
 import { startMetrics, webhooksTaken } from './metrics.ts';
 import { type Monitoring, monitoringRoutes } from './monitoring.ts';
 import { pagesOf } from './pages.ts';
-import type { Environment } from '../cli/settings/settings.ts';
 
 export interface Process {
   env: Environment;

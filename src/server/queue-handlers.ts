@@ -1,16 +1,16 @@
-import { type Performer, perform } from '../engine/perform.ts';
-import { isAtRest } from '../engine/rest.ts';
-import { dropOldRuns } from '../engine/retention.ts';
 import type { App } from '../adapters/github/api/app.ts';
 import { dispatch } from '../adapters/github/inbound/dispatch.ts';
 import { Event } from '../adapters/github/inbound/events.ts';
-import { LIVE_EDIT_MS, publish } from '../adapters/github/publish/publisher.ts';
 import { redeliverFailed } from '../adapters/github/inbound/redeliver.ts';
+import { LIVE_EDIT_MS, publish } from '../adapters/github/publish/publisher.ts';
 import { backoffMs, PublishJob, type QueueName, type Queues, WorkJob } from '../adapters/redis/queues.ts';
 import type { RedisStore } from '../adapters/redis/redis-store.ts';
-import type { Duty } from '../adapters/redis/workers.ts';
-import type { Tools } from '../workflows/kit/host.ts';
-import { logging } from '../cli/log.ts';
+import type { QueueHandler } from '../adapters/redis/workers.ts';
+import { type Performer, perform } from '../engine/perform.ts';
+import { isAtRest } from '../engine/rest.ts';
+import { dropOldRuns } from '../engine/retention.ts';
+import type { PhaseContext } from '../workflows/kit/host.ts';
+import { logging } from './log.ts';
 import { countPhase } from './metrics.ts';
 
 /** Events and publications mostly wait for GitHub, and a repository that is rate limited must leave room for the rest. */
@@ -21,7 +21,7 @@ export interface Worker {
   app: App;
   queues: Queues;
   store: RedisStore;
-  performer: Performer<Tools>;
+  performer: Performer<PhaseContext>;
   concurrency: number;
   retentionDays: number;
 }
@@ -53,7 +53,7 @@ async function dropOld({ app: { log }, performer: { engine }, queues, store, ret
   for (const run of dropped) log.info({ run }, 'Dropped an old run');
 }
 
-async function performCounted(performer: Performer<Tools>, id: string, visit: number): Promise<void> {
+async function performCounted(performer: Performer<PhaseContext>, id: string, visit: number): Promise<void> {
   const [before, began] = [await performer.engine.read(id), Date.now()];
   await perform(performer, id, visit);
   const after = await performer.engine.read(id);
@@ -61,11 +61,11 @@ async function performCounted(performer: Performer<Tools>, id: string, visit: nu
 }
 
 /** What a worker does with the jobs of each queue. */
-export function dutiesOf(worker: Worker): Record<QueueName, Duty> {
+export function queueHandlersOf(worker: Worker): Record<QueueName, QueueHandler> {
   const { app, queues, store, performer, concurrency } = worker;
   const { engine, shutdown } = performer;
   const takeTurn = inTurn();
-  const phase: Duty['perform'] = async ({ data }) => {
+  const phase: QueueHandler['perform'] = async ({ data }) => {
     const job = WorkJob.parse(data);
     await logging({ run: job.id }, () => performCounted(performer, job.id, job.visit));
   };

@@ -1,8 +1,5 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, Problem } from '../domain/problem.ts';
-import { oneLine } from '../domain/text/text.ts';
-import type { Run } from '../engine/run.ts';
 import { App } from '../adapters/github/api/app.ts';
 import { gitHubHost } from '../adapters/github/host.ts';
 import { checkEvents, checkPermissions, unreachable } from '../adapters/github/registration.ts';
@@ -11,16 +8,11 @@ import { startPrivateRedis } from '../adapters/redis/private-redis.ts';
 import { Queues } from '../adapters/redis/queues.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import { startWorkers } from '../adapters/redis/workers.ts';
-import { createEngine, toolsFrom } from '../workflows/all.ts';
-import { Mirrors } from '../workspace/git/mirrors.ts';
-import { checkSandbox } from '../workspace/sandbox/probe.ts';
-import { sweepCheckouts } from '../workspace/workspace.ts';
-import { appSettingsOf } from '../cli/settings/credentials.ts';
-import { dutiesOf } from './queue-handlers.ts';
-import { createLog } from '../cli/log.ts';
-import { jobsFailed, phasesFailed } from './metrics.ts';
-import { modelOf } from '../cli/settings/model.ts';
-import { openPorts, type Process } from './ports.ts';
+import { messageOf, Problem } from '../domain/problem.ts';
+import { oneLine } from '../domain/text/text.ts';
+import type { Run } from '../engine/run.ts';
+import { appSettingsOf } from '../settings/credentials.ts';
+import { modelOf } from '../settings/model.ts';
 import {
   dataDirOf,
   loadDotEnv,
@@ -30,8 +22,16 @@ import {
   secretsOf,
   servicesOf,
   signingKeyOf,
-} from '../cli/settings/settings.ts';
-import { shutdownSignal } from '../cli/signals.ts';
+} from '../settings/settings.ts';
+import { contextFrom, createEngine } from '../workflows/all.ts';
+import { Mirrors } from '../workspace/git/mirrors.ts';
+import { checkSandbox } from '../workspace/sandbox/probe.ts';
+import { sweepCheckouts } from '../workspace/workspace.ts';
+import { createLog } from './log.ts';
+import { jobsFailed, phasesFailed } from './metrics.ts';
+import { openPorts, type Process } from './ports.ts';
+import { queueHandlersOf } from './queue-handlers.ts';
+import { shutdownSignal } from './signals.ts';
 
 const EXIT_STEP_MS = 15_000;
 
@@ -51,7 +51,7 @@ async function work({ env, app, log, redisAddress, shutdown, atExit }: Process):
     signingKey: signingKeyOf(env),
   };
   atExit(() => parts.mirrors.tidy());
-  const toolsFor = toolsFrom(engine, servicesOf(env), (run, signal) => {
+  const contextFor = contextFrom(engine, servicesOf(env), (run, signal) => {
     log.info({ run: run.id, phase: run.phase }, 'Working');
     return gitHubHost(parts, run, signal);
   });
@@ -59,16 +59,16 @@ async function work({ env, app, log, redisAddress, shutdown, atExit }: Process):
     phasesFailed.inc({ workflow, phase });
     log.warn({ err, run: id, phase }, 'A phase failed');
   };
-  const duties = dutiesOf({
+  const handlers = queueHandlersOf({
     app,
     queues,
     store,
-    performer: { engine, toolsFor, shutdown, onError },
+    performer: { engine, contextFor, shutdown, onError },
     concurrency: env.SPRINTWRIGHT_CONCURRENCY,
     retentionDays: env.SPRINTWRIGHT_RETENTION_DAYS,
   });
   const onFailure = (queue: string): void => jobsFailed.inc({ queue });
-  atExit(startWorkers(duties, { redis, log, shutdown, onFailure, lockMs: env.SPRINTWRIGHT_LOCK_MS }).close);
+  atExit(startWorkers(handlers, { redis, log, shutdown, onFailure, lockMs: env.SPRINTWRIGHT_LOCK_MS }).close);
   await queues.scheduleUpkeep(env.SPRINTWRIGHT_UPKEEP_MS);
   log.info({ concurrency: env.SPRINTWRIGHT_CONCURRENCY }, 'The worker is ready');
 }

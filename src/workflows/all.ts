@@ -6,13 +6,13 @@ import type { Workflow } from '../engine/workflow.ts';
 import { chainWorkflow } from './chains/definition.ts';
 import { crucibleWorkflows } from './crucible/definition.ts';
 import { devWorkflows } from './dev/definition.ts';
-import type { Host, Services, Tools } from './kit/host.ts';
+import type { Host, PhaseContext, Services } from './kit/host.ts';
 import { setupWorkflow } from './setup/definition.ts';
 import { sprintWorkflow } from './sprint/definition.ts';
 import { stepWorkflows } from './steps/definition.ts';
 import { storyWorkflow } from './story/definition.ts';
 
-export const WORKFLOWS: readonly Workflow<unknown, Tools>[] = [
+export const WORKFLOWS: readonly Workflow<unknown, PhaseContext>[] = [
   storyWorkflow,
   sprintWorkflow,
   chainWorkflow,
@@ -22,14 +22,15 @@ export const WORKFLOWS: readonly Workflow<unknown, Tools>[] = [
   setupWorkflow,
 ];
 
-export const createEngine = (store: Store, jobs: Jobs): Engine<Tools> => new Engine<Tools>(store, jobs, WORKFLOWS);
+export const createEngine = (store: Store, jobs: Jobs): Engine<PhaseContext> =>
+  new Engine<PhaseContext>(store, jobs, WORKFLOWS);
 
-export const toolsFrom =
+export const contextFrom =
   (
-    engine: Engine<Tools>,
+    engine: Engine<PhaseContext>,
     services: Services,
     hostFor: (run: Run, signal: AbortSignal) => Promise<Host>,
-  ): Performer<Tools>['toolsFor'] =>
+  ): Performer<PhaseContext>['contextFor'] =>
   async (run, signal) => ({
     ...services,
     host: await hostFor(run, signal),

@@ -1,16 +1,16 @@
 import type { Run } from '../engine/run.ts';
-import { storyReplies } from './kit/state/replies.ts';
-import { isStepRequest } from './kit/state/source.ts';
-import { StoryRun } from './story/state.ts';
-import { storyName, Work } from './kit/state/work.ts';
+import { text } from '../markdown/markdown.ts';
 import { crucibleView } from './crucible/views/crucible.ts';
 import { devView } from './dev/views/dev.ts';
+import { storyReplies } from './kit/state/replies.ts';
+import { isStepRequest } from './kit/state/source.ts';
+import { storyName, Work } from './kit/state/work.ts';
 import { storyHandoff } from './kit/views/handoff.ts';
-import { text } from '../markdown/markdown.ts';
+import { type CommentView, commentsOf, type WorkView } from './kit/views/work.ts';
 import { setupView } from './setup/view.ts';
 import { sprintView } from './sprint/views/sprint.ts';
 import { stepView } from './steps/views/step.ts';
-import { type CommentView, commentsOf, type WorkView } from './kit/views/work.ts';
+import { StoryRun } from './story/state.ts';
 
 export interface LabelView {
   name: string;

@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
 import { CONFIG_PATH, type Config } from '../domain/config/config.ts';
-import { matcher } from '../domain/globs.ts';
 import type { Recipe } from '../domain/config/recipe.ts';
+import { matcher } from '../domain/globs.ts';
 import { inCode } from '../domain/text/text.ts';
 import type { PathRules } from '../domain/write-policy.ts';
 import { Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
 import { type Declared, joinDeclared } from './environment/declared.ts';
 import { foundSetup, outermost, packagesToSetUp } from './environment/setup.ts';
-import { chooseTools, toolsFrom } from './environment/tools.ts';
-import type { Preparation, Tool } from './ports.ts';
 import { STACKS } from './environment/stacks/all.ts';
 import { type Located, nearestAbove, packagesIn } from './environment/stacks/kit/packages.ts';
 import { DEFAULT_TEST_PATHS, SETUP_INPUTS, TEST_SUPPORT } from './environment/stacks/kit/paths.ts';
-import type { Files, Invocation } from './environment/stacks/stack.ts';
 import { REPORTS } from './environment/stacks/kit/test-flags.ts';
+import type { Files, Invocation } from './environment/stacks/stack.ts';
+import { chooseTools, toolsFrom } from './environment/tools.ts';
+import type { Preparation, Tool } from './ports.ts';
 
 export type { Files };
 export { Check };

@@ -1,21 +1,21 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { Problem } from '../domain/problem.ts';
-import { ToolProvider } from './environment/toolchains/provider.ts';
 import { readInside, writeInside } from './checkout/file-access.ts';
 import { digest, removeFolder } from './checkout/folders.ts';
 import { frozenAt } from './checkout/layers.ts';
-import { lfsClean } from './lfs/files.ts';
-import type { Checkout, CheckoutRequest, Log, ProvidedTools, Tool, Workspace } from './ports.ts';
 import { Preparer, type Site, workTreeOf } from './checkout/preparer.ts';
-import type { Repository } from './git/repository.ts';
-import { describeMachine } from './sandbox/machine.ts';
-import type { Sandbox } from './sandbox/sandbox.ts';
-import type { SandboxSettings } from './sandbox/settings.ts';
 import { startServices } from './checkout/services.ts';
 import { planSetup } from './checkout/setup.ts';
 import { Snapshots } from './checkout/snapshots.ts';
 import { Spares } from './checkout/spares.ts';
 import { checkOut, packsOf, type WorkTree } from './checkout/work-tree.ts';
+import { ToolProvider } from './environment/toolchains/provider.ts';
+import type { Repository } from './git/repository.ts';
+import { lfsClean } from './lfs/files.ts';
+import type { Checkout, CheckoutRequest, Log, ProvidedTools, Tool, Workspace } from './ports.ts';
+import { describeMachine } from './sandbox/machine.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
+import type { SandboxSettings } from './sandbox/settings.ts';
 
 export { sweepCheckouts } from './checkout/folders.ts';
 export type { SandboxSettings } from './sandbox/settings.ts';

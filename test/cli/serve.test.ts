@@ -1,8 +1,8 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { appSettingsOf } from '../../src/cli/settings/credentials.ts';
-import { Environment } from '../../src/cli/settings/settings.ts';
+import { appSettingsOf } from '../../src/settings/credentials.ts';
+import { Environment } from '../../src/settings/settings.ts';
 import { startGitHub } from '../support/github/server.ts';
 import { brokenServer } from '../support/loopback.ts';
 import { startProgram } from '../support/program.ts';

@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync } from 'node:
 import { join } from 'node:path';
 import { parse } from 'dotenv';
 import { afterAll, expect, test } from 'vitest';
-import { Environment } from '../../src/cli/settings/settings.ts';
 import { flagsOf, planFor } from '../../src/cli/setup/plan.ts';
+import { Environment } from '../../src/settings/settings.ts';
 import { startGitHub } from '../support/github/server.ts';
 import { brokenServer } from '../support/loopback.ts';
 import { startSetup } from './setting-up.ts';

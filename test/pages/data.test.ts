@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { Engine } from '../../src/engine/engine.ts';
-import type { Workflow } from '../../src/engine/workflow.ts';
 import { Catalogue } from '../../src/adapters/web/data/catalogue.ts';
 import { changesOf } from '../../src/adapters/web/data/changes.ts';
 import { cleaner } from '../../src/adapters/web/data/clean.ts';
@@ -11,6 +9,8 @@ import { statsOf } from '../../src/adapters/web/data/stats.ts';
 import { transcriptOf } from '../../src/adapters/web/data/transcript.ts';
 import { OverviewQuery, overviewPage } from '../../src/adapters/web/html/overview.ts';
 import { runPage } from '../../src/adapters/web/html/run.ts';
+import { Engine } from '../../src/engine/engine.ts';
+import type { Workflow } from '../../src/engine/workflow.ts';
 import { journalIn } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { memory } from '../support/memory.ts';
 
@@ -19,12 +19,12 @@ const workflowNamed = (name: string): Workflow => ({
   state: z.unknown(),
   first: 'work',
   migrations: [],
-  hear: () => ({}),
+  onMessage: () => ({}),
   fail: (state) => ({ to: 'ended', state }),
   phases: {
     work: { kind: 'work', perform: async (_, state) => ({ to: 'ended', state }) },
     split: { kind: 'join', joined: (state) => ({ to: 'ended', state }) },
-    wait: { kind: 'wait', hear: () => undefined },
+    wait: { kind: 'wait', onMessage: () => undefined },
     ended: { kind: 'end' },
   },
 });

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { measureBaseline, requireTestsRun } from '../../src/gates/checks/baseline.ts';
 import { type Claim, openEvidence } from '../../src/gates/change.ts';
+import { measureBaseline, requireTestsRun } from '../../src/gates/checks/baseline.ts';
 import { runCriteria } from '../../src/gates/criteria.ts';
 import { untestedHunks } from '../../src/gates/hunks.ts';
-import { applyEdits, editsBetween } from '../../src/gates/runtime/line-edits.ts';
 import { proveRed } from '../../src/gates/red/red.ts';
+import { applyEdits, editsBetween } from '../../src/gates/runtime/line-edits.ts';
 import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, REGRESSION, SUB, TOKEN } from './node.ts';
@@ -51,10 +51,12 @@ describe.concurrent("red says what to mend in the tester's report", () => {
 });
 
 test.concurrent('a proof of the first format whose held-out tests try no new value holds, with a doubt', async () => {
-  const bench = { ...(await benchOf(fixture, { ...baseFiles(node), ...NO_CHECKS })), ignoresDeclared: true };
+  const gateContext = { ...(await benchOf(fixture, { ...baseFiles(node), ...NO_CHECKS })), ignoresDeclared: true };
   const files = { ...newTests(node), [HELD]: `${node.testText('', [VISIBLE])}// 77\n` };
-  const testsTree = await fixture.repository.withFiles(bench.base, files);
-  expect(await proveRed(bench, { contract: contractOf(node, {}), plan: planOf(node, {}), testsTree })).toMatchObject({
+  const testsTree = await fixture.repository.withFiles(gateContext.base, files);
+  expect(
+    await proveRed(gateContext, { contract: contractOf(node, {}), plan: planOf(node, {}), testsTree }),
+  ).toMatchObject({
     passed: true,
     notProved: [expect.stringContaining('try no value')],
   });
@@ -95,9 +97,9 @@ test.concurrent('a shared canary, lost files and a check that names no tests are
 
 describe.concurrent('the baseline', () => {
   const measure = async (yaml: string, seconds?: number) => {
-    const bench = await benchOf(fixture, config(yaml), seconds);
-    const baseline = await measureBaseline(bench);
-    requireTestsRun(bench, baseline);
+    const gateContext = await benchOf(fixture, config(yaml), seconds);
+    const baseline = await measureBaseline(gateContext);
+    requireTestsRun(gateContext, baseline);
     return baseline;
   };
 
@@ -123,11 +125,13 @@ describe.concurrent('the baseline', () => {
 });
 
 test.concurrent('evidence is the end of the output, redacted, from a checkout of its own with CI set', async () => {
-  const bench = await benchOf(fixture, NO_CHECKS);
+  const gateContext = await benchOf(fixture, NO_CHECKS);
   const commands = [`touch left; seq 100; seq 50 >&2; printf '%0999d\\n${TOKEN}\\n' 0; exit 4`, 'ls left || echo $CI'];
   const criteria = commands.map((text, index) => ({ id: `AC-${index + 1}`, kind: 'exec' as const, text }));
 
-  const [first, second] = await runCriteria(bench, contractOf(node, { contract: { criteria } }), { tree: bench.base });
+  const [first, second] = await runCriteria(gateContext, contractOf(node, { contract: { criteria } }), {
+    tree: gateContext.base,
+  });
 
   expect(first).toMatchObject({ label: 'AC-1', exitCode: 4, stderr: expect.stringMatching(/^41\n(\d+\n){8}50$/) });
   expect(first?.stdout).toMatch(/^73\n(\d+\n){27}0{300,400}… \[cut\]\n\[redacted\]$/);
@@ -170,7 +174,7 @@ test.concurrent('untested hunks are marked on their lines, as far as time reache
   });
   const within = (hunkMinutes: number) =>
     untestedHunks(
-      { ...outcome.bench, config: { ...outcome.bench.config, proof: { hunkMinutes } } },
+      { ...outcome.gateContext, config: { ...outcome.gateContext.config, proof: { hunkMinutes } } },
       outcome.claim as Claim,
     );
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { DeadTests, measureBaseline, requireTestsRun, standingOf } from '../../src/gates/checks/baseline.ts';
 import { openEvidence } from '../../src/gates/change.ts';
+import { DeadTests, measureBaseline, requireTestsRun, standingOf } from '../../src/gates/checks/baseline.ts';
 import { proveChecks } from '../../src/gates/checks/checks.ts';
-import type { Claim } from '../../src/gates/proof/claim.ts';
 import { proveGreen } from '../../src/gates/green.ts';
+import type { Claim } from '../../src/gates/proof/claim.ts';
 import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, packageJson, REGRESSION, SUB, scripts } from './node.ts';
@@ -19,13 +19,13 @@ const checks = (entries: object): Files => config(JSON.stringify({ setup: [], ch
 
 /** The checks gate alone, for each change that is asked about. */
 async function checking(files: Files, seconds?: number) {
-  const bench = await benchOf(fixture, files, seconds);
-  const baseline = await measureBaseline(bench);
+  const gateContext = await benchOf(fixture, files, seconds);
+  const baseline = await measureBaseline(gateContext);
   const gateOn = async (change: Files) => {
-    const tree = await bench.repository.withFiles(bench.base, change);
-    return (await proveChecks(bench, { tree, baseline, plan: undefined, testsTree: bench.base })).result;
+    const tree = await gateContext.repository.withFiles(gateContext.base, change);
+    return (await proveChecks(gateContext, { tree, baseline, plan: undefined, testsTree: gateContext.base })).result;
   };
-  return { bench, baseline, gateOn };
+  return { gateContext, baseline, gateOn };
 }
 
 describe.concurrent('a check that exits 0', () => {
@@ -49,25 +49,36 @@ describe.concurrent('tests that cannot start', () => {
     ['a failure with no test', scripts({ test: 'echo needs a newer compiler; exit 101' }), /before it.*\n[^$]*newer/],
     ['a command that finds none', checks({ test: 'mkdir empty && node --test empty' }), /runs no test/],
   ])('refuse the sprint: %s', async ([, files, cause]) => {
-    const { bench, baseline } = await checking({ ...baseFiles(node), ...config('setup: []'), ...files });
+    const { gateContext, baseline } = await checking({ ...baseFiles(node), ...config('setup: []'), ...files });
     expect(baseline.checks.map(standingOf)).toEqual(['dead']);
-    expect(() => requireTestsRun(bench, baseline)).toThrow(DeadTests);
-    expect(() => requireTestsRun(bench, baseline)).toThrow(cause);
+    expect(() => requireTestsRun(gateContext, baseline)).toThrow(DeadTests);
+    expect(() => requireTestsRun(gateContext, baseline)).toThrow(cause);
   });
 
   test('are fine where there are none yet, and must pass once there are', async () => {
-    const { bench, baseline, gateOn } = await checking({ ...checks({ test: 'node test/all.js' }), 'test/.keep': '' });
-    requireTestsRun(bench, baseline);
+    const { gateContext, baseline, gateOn } = await checking({
+      ...checks({ test: 'node test/all.js' }),
+      'test/.keep': '',
+    });
+    requireTestsRun(gateContext, baseline);
     expect(await gateOn({ 'test/all.js': "require('node:assert').fail();" })).toMatchObject({ passed: false });
   });
 
   test('a dead check runs once, earns no tick, and runs again only where its script changes', async () => {
-    const bench = await benchOf(fixture, { ...checks({ lint: 'sh lint.sh' }), 'lint.sh': 'no-such-linter\n' });
+    const gateContext = await benchOf(fixture, { ...checks({ lint: 'sh lint.sh' }), 'lint.sh': 'no-such-linter\n' });
     const said: string[] = [];
-    Object.assign(bench, { onCommand: (line: string) => said.push(line), onStep: (step: string) => said.push(step) });
-    const change = { baseline: await measureBaseline(bench), plan: undefined, testsTree: bench.base };
+    Object.assign(gateContext, {
+      onCommand: (line: string) => said.push(line),
+      onStep: (step: string) => said.push(step),
+    });
+    const change = { baseline: await measureBaseline(gateContext), plan: undefined, testsTree: gateContext.base };
     const gateOn = async (files: Files) =>
-      (await proveChecks(bench, { ...change, tree: await bench.repository.withFiles(bench.base, files) })).result;
+      (
+        await proveChecks(gateContext, {
+          ...change,
+          tree: await gateContext.repository.withFiles(gateContext.base, files),
+        })
+      ).result;
 
     const result = await gateOn({ 'a.js': '' });
     expect(said.filter((line) => line.includes('lint'))).toEqual([
@@ -160,12 +171,12 @@ test.concurrent('a base that red gave too little time is tried again with more',
   const evidence = red.evidence.map((run) => ({ ...run, timedOut: true, durationMs: 1 }));
   const hurried = { ...claim, red: { ...red, evidence } };
 
-  const green = await proveGreen(outcome.bench, hurried);
+  const green = await proveGreen(outcome.gateContext, hurried);
   expect(green.passed).toBe(true);
   expect(green.evidence.at(-1)).toMatchObject({ label: 'visible tests, on the base with more time', exitCode: 1 });
 
   const plan = { ...claim.plan, command: node.command('old') } as Claim['plan'];
-  expect((await proveGreen(outcome.bench, { ...hurried, plan })).summary).toMatch(/already passes on the base/);
+  expect((await proveGreen(outcome.gateContext, { ...hurried, plan })).summary).toMatch(/already passes on the base/);
 });
 
 test.concurrent('a suite that takes an hour gives way to the tests that the change can affect', async () => {
@@ -173,19 +184,23 @@ test.concurrent('a suite that takes an hour gives way to the tests that the chan
   const files = { ...baseFiles(node), ...packageJson(), ...config('setup: []'), ...hour };
   const slow = await checking(files, 2);
   expect(slow.baseline.checks.map(standingOf)).toEqual(['slow']);
-  requireTestsRun(slow.bench, slow.baseline);
+  requireTestsRun(slow.gateContext, slow.baseline);
 
   const commands: string[] = [];
-  const bench = { ...slow.bench, commandSeconds: undefined, onCommand: (line: string) => commands.push(line) };
+  const gateContext = {
+    ...slow.gateContext,
+    commandSeconds: undefined,
+    onCommand: (line: string) => commands.push(line),
+  };
   const baseline = await measureBaseline(
-    bench,
+    gateContext,
     slow.baseline.checks.map(({ run }) => run),
   );
   expect([baseline.checks.map(standingOf), commands]).toEqual([['slow'], []]);
 
   const gateOn = async (change: Files) => {
-    const tree = await bench.repository.withFiles(bench.base, change);
-    return (await proveChecks(bench, { tree, baseline, plan: undefined, testsTree: bench.base })).result;
+    const tree = await gateContext.repository.withFiles(gateContext.base, change);
+    return (await proveChecks(gateContext, { tree, baseline, plan: undefined, testsTree: gateContext.base })).result;
   };
   expect(await gateOn({ ...SUB, ...newTests(node) })).toMatchObject({
     summary: 'The checks pass: `test` (only the affected tests).',

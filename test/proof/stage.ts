@@ -2,12 +2,12 @@ import { CONFIG_PATH, parseConfig } from '../../src/domain/config/config.ts';
 import type { Contract } from '../../src/domain/contract.ts';
 import { classify, type Tier, type TierMetadata } from '../../src/domain/tier.ts';
 import { type Writes, whyRefused } from '../../src/domain/write-policy.ts';
-import { measureBaseline } from '../../src/gates/checks/baseline.ts';
-import { type Bench, openCheckout, projectAt } from '../../src/gates/runtime/context.ts';
 import { type Claim, proveChange } from '../../src/gates/change.ts';
+import { measureBaseline } from '../../src/gates/checks/baseline.ts';
 import { treesOf } from '../../src/gates/proof/claim.ts';
 import type { GateResult, TestPlan, Tests } from '../../src/gates/proof/results.ts';
 import { proveRed } from '../../src/gates/red/red.ts';
+import { type GateContext, openCheckout, projectAt } from '../../src/gates/runtime/context.ts';
 import type { WorkspaceFixture } from '../support/workspace.ts';
 
 /** For sprints that download nothing. Node reads extra certificates at each start, which triples its start-up time. */
@@ -103,7 +103,7 @@ export function planOf(dialect: Dialect, { plan, tier }: Sprint): TestPlan | und
   };
 }
 
-export async function benchOf(fixture: WorkspaceFixture, files: Files, commandSeconds?: number): Promise<Bench> {
+export async function benchOf(fixture: WorkspaceFixture, files: Files, commandSeconds?: number): Promise<GateContext> {
   const { repository, workspace } = fixture;
   const base = await fixture.commit(files);
   const config = parseConfig(await repository.readText(base, CONFIG_PATH));
@@ -111,12 +111,12 @@ export async function benchOf(fixture: WorkspaceFixture, files: Files, commandSe
 }
 
 /** Does a role's work on `from`, and keeps what the write policy allows. */
-async function perform(bench: Bench, writes: Writes, from: string, work: Work) {
-  const { repository } = bench;
+async function perform(gateContext: GateContext, writes: Writes, from: string, work: Work) {
+  const { repository } = gateContext;
   const [files, command] = Array.isArray(work) ? work : [work];
   let tree = await repository.withFiles(from, files);
   if (command) {
-    const checkout = await openCheckout(bench, { tree: from, files: tree });
+    const checkout = await openCheckout(gateContext, { tree: from, files: tree });
     try {
       const { exitCode, stdout, stderr } = await checkout.run(command);
       if (exitCode !== 0) throw new Error(`The role's command failed: ${stdout}${stderr}`);
@@ -125,7 +125,7 @@ async function perform(bench: Bench, writes: Writes, from: string, work: Work) {
       await checkout.close();
     }
   }
-  const { rules } = await projectAt(bench, bench.base);
+  const { rules } = await projectAt(gateContext, gateContext.base);
   const paths = (await repository.changes(from, tree)).map(({ path }) => path);
   const dropped = paths.filter((path) => whyRefused(writes, path, rules));
   return { tree, kept: paths.filter((path) => !dropped.includes(path)), dropped };
@@ -141,7 +141,7 @@ function once<T>(key: unknown[], measure: () => Promise<T>): Promise<T> {
 }
 
 export interface Outcome {
-  bench: Bench;
+  gateContext: GateContext;
   /** Absent when red failed. */
   claim?: Claim;
   gates: GateResult[];
@@ -157,26 +157,26 @@ export const baseFiles = (dialect: Dialect): Files => ({
 
 /** Takes a sprint through the gates, in the order of the real one. */
 export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint: Sprint): Promise<Outcome> {
-  const bench = await benchOf(fixture, { ...baseFiles(dialect), ...sprint.repository }, sprint.commandSeconds);
-  const { repository, base } = bench;
+  const gateContext = await benchOf(fixture, { ...baseFiles(dialect), ...sprint.repository }, sprint.commandSeconds);
+  const { repository, base } = gateContext;
   const [contract, plan] = [contractOf(dialect, sprint), planOf(dialect, sprint)];
-  const baseline = await once([base, sprint.commandSeconds], () => measureBaseline(bench));
+  const baseline = await once([base, sprint.commandSeconds], () => measureBaseline(gateContext));
 
   const tester = await perform(
-    bench,
+    gateContext,
     'tests',
     base,
     sprint.tester ?? (plan?.kind === 'tests' ? newTests(dialect) : {}),
   );
   const testsTree = await repository.overlay(base, tester.tree, tester.kept);
   const red = await once([base, testsTree, contract, plan], () =>
-    proveRed(bench, { contract, plan, testsTree, baseline }),
+    proveRed(gateContext, { contract, plan, testsTree, baseline }),
   );
-  if (!red.passed) return { bench, gates: [red], dropped: tester.dropped };
+  if (!red.passed) return { gateContext, gates: [red], dropped: tester.dropped };
 
-  const { visible } = await treesOf(bench, testsTree, plan);
+  const { visible } = await treesOf(gateContext, testsTree, plan);
   const work = sprint.implementer ?? dialect.source({ sub: 'a - b' });
-  const implementer = await perform(bench, plan ? 'code' : 'anything', visible, work);
+  const implementer = await perform(gateContext, plan ? 'code' : 'anything', visible, work);
   const claim: Claim = {
     contract,
     tier: sprint.tier ?? 'T2',
@@ -188,6 +188,6 @@ export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint:
     driftWaived: sprint.driftWaived ?? false,
     red,
   };
-  const gates = [red, ...(await proveChange(bench, claim))];
-  return { bench, claim, gates, dropped: [...tester.dropped, ...implementer.dropped] };
+  const gates = [red, ...(await proveChange(gateContext, claim))];
+  return { gateContext, claim, gates, dropped: [...tester.dropped, ...implementer.dropped] };
 }

@@ -5,10 +5,10 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { verify } from '../../src/cli/verify.ts';
 import { writeRecord } from '../../src/domain/records/records.ts';
 import { sprintPath } from '../../src/domain/records/sprint-record.ts';
-import type { Bench } from '../../src/gates/runtime/context.ts';
 import type { Claim } from '../../src/gates/change.ts';
-import type { Tests } from '../../src/gates/proof/results.ts';
 import { digestOf, ProofRecord, proofRecord, testsTreeOf } from '../../src/gates/proof/record.ts';
+import type { Tests } from '../../src/gates/proof/results.ts';
+import type { GateContext } from '../../src/gates/runtime/context.ts';
 import { sandboxSettings, type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, packageJson } from './node.ts';
 import { type Files, newTests, OFFLINE, prove } from './stage.ts';
@@ -16,7 +16,7 @@ import { type Files, newTests, OFFLINE, prove } from './stage.ts';
 const RECORD = sprintPath('S-0002');
 
 let fixture: WorkspaceFixture;
-let bench: Bench;
+let gateContext: GateContext;
 let claim: Claim;
 let proof: ProofRecord;
 
@@ -31,9 +31,9 @@ beforeAll(async () => {
     tester: { ...newTests(node), ...packageJson({ description: '計算' }) },
     implementer: packageJson({ description: '計算', subtracts: true }),
   });
-  bench = outcome.bench;
+  gateContext = outcome.gateContext;
   claim = outcome.claim as Claim;
-  proof = await proofRecord(bench, claim, outcome.gates, []);
+  proof = await proofRecord(gateContext, claim, outcome.gates, []);
 });
 afterAll(() => fixture.dispose());
 
@@ -42,7 +42,7 @@ const recordOf = (fields: object = {}): Files => ({
 });
 const withProof = (changes: Partial<ProofRecord>) => recordOf({ proof: { ...proof, ...changes } });
 
-async function pullRequest(files: Files = {}, parents = [bench.base]): Promise<string> {
+async function pullRequest(files: Files = {}, parents = [gateContext.base]): Promise<string> {
   const tree = await fixture.repository.withFiles(claim.tree, { ...recordOf(), ...files });
   return fixture.repository.commit({ tree, parents, message: 'feat: Subtract' });
 }
@@ -75,7 +75,7 @@ const refusalOf = async (head: string, ...flags: string[]) => {
 };
 
 test.concurrent("holds on CI's merge of a pull request, and leaves the checkout as it was", async () => {
-  const dir = await cloneOf(await pullRequest({}, [bench.base, await pullRequest()]));
+  const dir = await cloneOf(await pullRequest({}, [gateContext.base, await pullRequest()]));
   const git = (...args: string[]) => execFileSync('git', args, { cwd: dir, encoding: 'utf8' });
   git('checkout', '--quiet', '--detach');
   writeFileSync(join(dir, 'src/calc.js'), 'unsaved');
@@ -102,7 +102,7 @@ test.concurrent('a proof of version 1 is replayed with the checks that it shows,
 
 test("the record rebuilds the tester's version of a file that both roles changed", async () => {
   const stored = ProofRecord.parse(JSON.parse(writeRecord(proof)));
-  expect(await testsTreeOf(bench, stored)).toBe(claim.testsTree);
+  expect(await testsTreeOf(gateContext, stored)).toBe(claim.testsTree);
 });
 
 test('the digest depends on what the record says, not on the order of its keys', () => {
@@ -152,7 +152,7 @@ test.concurrent('fails on other code under a record that was rewritten to name i
 
 test.concurrent('finds its own record after a merge of the base brought a later one', async () => {
   const later = { [sprintPath('S-0010')]: '{}' };
-  const base = await fixture.commit(later, bench.base);
+  const base = await fixture.commit(later, gateContext.base);
   const merge = await pullRequest({ ...later, ...recordOf({ verdict: 'ESCALATED' }) }, [await pullRequest(), base]);
   expect(await refusalOf(merge)).toContain(`${RECORD} is ESCALATED`);
 });

@@ -60,7 +60,7 @@ const replay = (...args: string[]) =>
   });
 
 const verdicts = (output: string) => output.match(/(?<=^[0-9a-f]{10} {2}).*/gm);
-const benchOn = (base: string) => ({ ...fixture, config: parseConfig(''), base });
+const contextOn = (base: string) => ({ ...fixture, config: parseConfig(''), base });
 
 it('says what the gates would have said of each commit, and leaves nothing behind', async () => {
   const listing = async () => (await execa('find', [fixture.remote, '-printf', '%p %T@\n'])).stdout;
@@ -101,12 +101,12 @@ it.each([
 ])('gives the tester a manifest that gains %j only if tests may need it', async (more, support) => {
   const files = { 'package.json': json({ ...MANIFEST, ...more }), 'package-lock.json': '{}', ...HISTORY.Reorder };
   const [commit] = await namedCommits(fixture.repository, '', [await fixture.commit(files, ids.Start)]);
-  expect((await workOf(benchOn(ids.Start), commit)).byTester.toSorted()).toEqual([...support, 'test/commutes.js']);
+  expect((await workOf(contextOn(ids.Start), commit)).byTester.toSorted()).toEqual([...support, 'test/commutes.js']);
 });
 
 it("uses a plan that a sprint's red gate refuses", async () => {
   const [commit] = await namedCommits(fixture.repository, '', [ids.Subtract]);
-  const sprint = await sprintOf(benchOn(ids.Start), commit, await measureBaseline(benchOn(ids.Start)));
+  const sprint = await sprintOf(contextOn(ids.Start), commit, await measureBaseline(contextOn(ids.Start)));
   if ('problem' in sprint) throw new Error(sprint.problem);
   expect(sprint.gates.filter(({ passed }) => passed).map(({ gate }) => gate)).toEqual([
     'red',
@@ -115,7 +115,7 @@ it("uses a plan that a sprint's red gate refuses", async () => {
     'green',
     'checks',
   ]);
-  expect(await proveRed(benchOn(ids.Start), sprint.claim)).toMatchObject({
+  expect(await proveRed(contextOn(ids.Start), sprint.claim)).toMatchObject({
     passed: false,
     summary: expect.stringMatching(/`held_out.paths` is empty.*There is no canary/),
   });
@@ -126,6 +126,6 @@ it('is imported by no workflow, and by nothing else of the product', () => {
   const others = readdirSync(src, { recursive: true, encoding: 'utf8' }).filter(
     (path) => path.endsWith('.ts') && !path.startsWith('replay/') && path !== 'cli/replay.ts',
   );
-  expect(others).toContain('workflows/sprint/verify.ts');
+  expect(others).toContain('workflows/sprint/phases/verify.ts');
   expect(others.filter((path) => /['"]\.[./]*\/replay\//.test(readFileSync(join(src, path), 'utf8')))).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { connect } from 'node:net';
 import { expect, test } from 'vitest';
+import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { AllowList } from '../../src/workspace/sandbox/network/allow-list.ts';
 import { systemBundle } from '../../src/workspace/sandbox/network/certificates.ts';
-import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { PROXY_PORT } from '../../src/workspace/sandbox/settings.ts';
 import { sandboxSettings } from '../support/workspace.ts';
 import { checkoutForTest, fixtureForTest, listen, sh } from './support.ts';

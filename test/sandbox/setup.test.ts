@@ -1,9 +1,9 @@
 import { chmod, mkdir, readdir, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { SetupFailure } from '../../src/workspace/checkout/setup-failure.ts';
 import { MIB } from '../../src/workspace/sandbox/settings.ts';
 import { findProgram, pathEntries } from '../../src/workspace/sandbox/toolchains.ts';
-import { SetupFailure } from '../../src/workspace/checkout/setup-failure.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { NO_PREPARATION, sandboxSettings } from '../support/workspace.ts';
 import { fixtureForTest, listen, sh } from './support.ts';

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
-import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
 import { packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
-import { testResults } from '../../src/workspace/environment/test-results/results.ts';
 import type { Invocation } from '../../src/workspace/environment/stacks/stack.ts';
+import { testResults } from '../../src/workspace/environment/test-results/results.ts';
+import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
 import { BUN_LOCK, POETRY_LOCK } from '../support/samples/locks.ts';
 import * as node from '../support/samples/node.ts';
 import * as python from '../support/samples/python.ts';

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { clearReport, readReport } from '../../src/gates/runtime/reports.ts';
+import { nearestAbove, packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
+import { whyItFailed } from '../../src/workspace/environment/test-results/failures.ts';
+import { testCounts, testResults } from '../../src/workspace/environment/test-results/results.ts';
 import type { Checkout } from '../../src/workspace/ports.ts';
 import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
 import { findProgram, pathEntries } from '../../src/workspace/sandbox/toolchains.ts';
-import { whyItFailed } from '../../src/workspace/environment/test-results/failures.ts';
-import { nearestAbove, packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
-import { testCounts, testResults } from '../../src/workspace/environment/test-results/results.ts';
 import { cmake } from '../support/samples/cmake.ts';
 import { dotnet } from '../support/samples/dotnet.ts';
 import { gradle } from '../support/samples/gradle.ts';

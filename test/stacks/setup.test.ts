@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
-import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
-import { findProgram, pathEntries } from '../../src/workspace/sandbox/toolchains.ts';
 import { ranNoTests, whyItFailed } from '../../src/workspace/environment/test-results/failures.ts';
 import { testResults } from '../../src/workspace/environment/test-results/results.ts';
+import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
+import { findProgram, pathEntries } from '../../src/workspace/sandbox/toolchains.ts';
 import { go } from '../support/samples/go.ts';
 import { maven } from '../support/samples/maven.ts';
 import * as node from '../support/samples/node.ts';

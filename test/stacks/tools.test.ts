@@ -6,13 +6,13 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { measureBaseline } from '../../src/gates/checks/baseline.ts';
-import { type Bench, openCheckout } from '../../src/gates/runtime/context.ts';
+import { type GateContext, openCheckout } from '../../src/gates/runtime/context.ts';
+import { namesIn, removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { ToolFailure } from '../../src/workspace/environment/toolchains/failure.ts';
 import { finish } from '../../src/workspace/environment/toolchains/finish.ts';
 import { findMicromamba } from '../../src/workspace/environment/toolchains/micromamba.ts';
 import { toolsetOf } from '../../src/workspace/environment/toolchains/toolset.ts';
 import { asJavaKeyStore, trustedBy } from '../../src/workspace/environment/toolchains/trust.ts';
-import { namesIn, removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { projectOf } from '../../src/workspace/project.ts';
 import { commandEnv } from '../../src/workspace/sandbox/command-env.ts';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
@@ -198,21 +198,23 @@ describe.skipIf(!MICROMAMBA && !process.env.CI)('from conda-forge', () => {
     const fixture = await fixtureForTest(away.settings);
     const base = await fixture.commit({ '.tool-versions': 'oniguruma 6.9.10\n' });
     const config = parseConfig('checks:\n  test: "true"\n');
-    const bench = { ...fixture, base, config };
-    const hasTool = async (later: Bench) => {
+    const gateContext = { ...fixture, base, config };
+    const hasTool = async (later: GateContext) => {
       const checkout = await openCheckout(later, { tree: base });
       return (await sh(checkout, 'echo $PATH').finally(() => checkout.close())).includes('oniguruma');
     };
-    const without = await measureBaseline(bench);
+    const without = await measureBaseline(gateContext);
     await writeFile(join(away.bin, 'back'), '');
-    const next = await measureBaseline({ ...bench });
-    expect(await hasTool(bench)).toBe(false);
-    expect(await hasTool({ ...bench, optionalTools: without.optionalTools })).toBe(false);
-    expect(await hasTool({ ...bench, optionalTools: next.optionalTools })).toBe(true);
+    const next = await measureBaseline({ ...gateContext });
+    expect(await hasTool(gateContext)).toBe(false);
+    expect(await hasTool({ ...gateContext, optionalTools: without.optionalTools })).toBe(false);
+    expect(await hasTool({ ...gateContext, optionalTools: next.optionalTools })).toBe(true);
 
     const settings = sandboxSettings((await wrapped({ before: 'exit 1' })).settings);
     const workspace = createWorkspace({ ...fixture, settings });
-    await expect(hasTool({ ...bench, workspace, optionalTools: next.optionalTools })).rejects.toThrow(ToolFailure);
+    await expect(hasTool({ ...gateContext, workspace, optionalTools: next.optionalTools })).rejects.toThrow(
+      ToolFailure,
+    );
   });
 
   test("the wait for another worker's install ends at the limit too", async () => {

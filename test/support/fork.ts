@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { ModelVariables, modelOf } from '../../src/cli/settings/model.ts';
 import { type Fork, runFork } from '../../src/agent/fork.ts';
 import { Journal } from '../../src/agent/journal.ts';
+import { ModelVariables, modelOf } from '../../src/settings/model.ts';
 import { implementer } from '../../src/workflows/sprint/roles/implementer.ts';
 import { type ModelStandIn, startModel } from './model/server.ts';
 import { report } from './model/turns.ts';
@@ -12,7 +12,7 @@ export const DONE = report({ summary: 'Done.' });
 export const errorWith = (cause: string) => expect.stringMatching(new RegExp(`^error: .*${cause}`, 's'));
 
 /** A model's server and a repository for the tests of one file. */
-export function forkBench(files = {}) {
+export function forkFixture(files = {}) {
   let server: ModelStandIn;
   let fixture: WorkspaceFixture;
   let base: string;

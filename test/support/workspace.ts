@@ -3,8 +3,8 @@ import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeFolder } from '../../src/workspace/checkout/folders.ts';
-import type { Checkout, CheckoutRequest, Preparation } from '../../src/workspace/ports.ts';
 import { Repository } from '../../src/workspace/git/repository.ts';
+import type { Checkout, CheckoutRequest, Preparation } from '../../src/workspace/ports.ts';
 import { createWorkspace, type SandboxSettings } from '../../src/workspace/workspace.ts';
 import { TOOLCHAINS_DIR } from './toolchains.ts';
 

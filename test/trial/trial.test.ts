@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { CONFIG, useProjects } from '../cli/terminal.ts';
 import { CONTRACT, codeOf, DOC_CONTRACT, documenting, implementing, QUICK, testOf } from '../support/doubling.ts';
 import { fork, report } from '../support/model/turns.ts';
-import { cleanEnv, PROGRAM } from '../support/program.ts';
+import { cleanEnv } from '../support/program.ts';
 
 const project = useProjects();
 
@@ -28,11 +28,23 @@ function trialOf(options: Parameters<typeof project>[0]) {
   };
   const run = (tasks: object[], ...flags: string[]) => {
     writeFileSync(join(outside, 'tasks.jsonl'), tasks.map((each) => JSON.stringify(each)).join('\r\n'));
-    return execa('node', ['--import', import.meta.resolve('tsx'), resolve('tools/trial/main.ts'), 'tasks.jsonl', '--out', 'out.jsonl', ...flags], {
-      env: { ...cleanEnv(), ...env, INIT_CWD: outside },
-      extendEnv: false,
-      reject: false,
-    });
+    return execa(
+      'node',
+      [
+        '--import',
+        import.meta.resolve('tsx'),
+        resolve('tools/trial/main.ts'),
+        'tasks.jsonl',
+        '--out',
+        'out.jsonl',
+        ...flags,
+      ],
+      {
+        env: { ...cleanEnv(), ...env, INIT_CWD: outside },
+        extendEnv: false,
+        reject: false,
+      },
+    );
   };
   const read = (path: string) => readFileSync(join(outside, path), 'utf8');
   return { ...given, task, run, read };

@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/domain/config/config.ts';
 import { App } from '../../src/adapters/github/api/app.ts';
 import { blockersOf, findIssues, reopen, tick } from '../../src/adapters/github/api/issues.ts';
 import { readPullRequest } from '../../src/adapters/github/api/pulls.ts';
 import { freeze, noteEdit } from '../../src/adapters/github/source.ts';
 import { FileStore } from '../../src/adapters/local/file-store.ts';
-import { closesIssue } from '../../src/workflows/sprint/evidence.ts';
-import { StoryRun } from '../../src/workflows/story/state.ts';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { ticketOf } from '../../src/workflows/kit/shipping/records.ts';
+import { closesIssue } from '../../src/workflows/sprint/evidence.ts';
 import { merged, standingIn, withIssueNow } from '../../src/workflows/sprint/issue-now.ts';
 import { advance, afterSprint } from '../../src/workflows/story/phases/advance.ts';
 import { read } from '../../src/workflows/story/phases/read.ts';
+import { StoryRun } from '../../src/workflows/story/state.ts';
 import { startGitHub } from '../support/github/server.ts';
 import { workspaceFixture } from '../support/workspace.ts';
 

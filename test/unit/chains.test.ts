@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { withNotes } from '../../src/domain/records/memory.ts';
 import { faultOfTasks, mayChange, PlanTask } from '../../src/domain/tasks.ts';
-import { followsTheGates } from '../../src/workflows/sprint/phase-order.ts';
-import { needsWorkReview } from '../../src/workflows/chains/views/orchestration.ts';
 import { chainWorkflow } from '../../src/workflows/chains/definition.ts';
+import { needsWorkReview } from '../../src/workflows/chains/views/orchestration.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
+import { followsTheGates } from '../../src/workflows/sprint/phase-order.ts';
 
 const task = (id, paths, ...depends_on) => PlanTask.parse({ id, task: 'Build it.', paths, depends_on });
 

@@ -3,10 +3,10 @@ import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { Config, configJsonSchema, MODEL_KEYS, parseConfig } from '../../src/domain/config/config.ts';
+import { keysOf } from '../../src/domain/config/yaml-settings.ts';
 import { matcher } from '../../src/domain/globs.ts';
 import { Problem } from '../../src/domain/problem.ts';
 import { RiskLayer } from '../../src/domain/tier.ts';
-import { keysOf } from '../../src/domain/config/yaml-settings.ts';
 
 const docs = readFileSync('docs/configuration.md', 'utf8');
 const example = /```yaml\n(.*?)```/s.exec(docs)[1];

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Problem } from '../../src/domain/problem.ts';
 import { activeEntries, Entry, entriesOf, readMemory } from '../../src/workflows/crucible/files/memory.ts';
 import { newEntry, withLearned } from '../../src/workflows/crucible/files/rewrite.ts';
-import { bestOf, contributionOf, figure, passes, shortOf, targetsOf } from '../../src/workflows/crucible/scores.ts';
 import { readSetup, writeSetup } from '../../src/workflows/crucible/files/setup.ts';
-import { Problem } from '../../src/domain/problem.ts';
 import { memoryOf, waitingFiles } from '../../src/workflows/crucible/memory.ts';
+import { bestOf, contributionOf, figure, passes, shortOf, targetsOf } from '../../src/workflows/crucible/scores.ts';
 import { caseText } from '../support/crucible.ts';
 import { workspaceFixture } from '../support/workspace.ts';
 

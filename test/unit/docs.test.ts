@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Environment, sandboxOf } from '../../src/cli/settings/settings.ts';
 import { PRICES } from '../../src/agent/model/prices.ts';
+import { Environment, sandboxOf } from '../../src/settings/settings.ts';
 import { PROGRAM } from '../support/program.ts';
 
 const ROOT = resolve(import.meta.dirname, '../..');

@@ -4,10 +4,10 @@ import { readCommand } from '../../src/domain/commands/commands.ts';
 import { Config } from '../../src/domain/config/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { decideTier } from '../../src/domain/tier.ts';
-import { Sprint } from '../../src/workflows/sprint/state.ts';
-import { StoryRun } from '../../src/workflows/story/state.ts';
 import { createEngine } from '../../src/workflows/all.ts';
 import { route } from '../../src/workflows/sprint/route.ts';
+import { Sprint } from '../../src/workflows/sprint/state.ts';
+import { StoryRun } from '../../src/workflows/story/state.ts';
 import { CONTRACT, failing, PASS } from '../support/doubling.ts';
 import { memory } from '../support/memory.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { Engine } from '../../src/engine/engine.ts';
 import { drive, NO_QUEUE } from '../../src/adapters/local/loop.ts';
+import { Engine } from '../../src/engine/engine.ts';
 import { memory } from '../support/memory.ts';
 
 const State = z.object({ notes: z.array(z.string()).default([]), end: z.string().optional() });
@@ -12,7 +12,7 @@ const node = {
   first: 'work',
   migrations: [],
   fail: (state) => ended(state, 'failed'),
-  hear: (state, { body }) => (body === 'stop' ? { step: ended(state, 'stopped') } : { answer: 'Not now' }),
+  onMessage: (state, { body }) => (body === 'stop' ? { step: ended(state, 'stopped') } : { answer: 'Not now' }),
   phases: {
     work: { kind: 'work', perform: (work, state) => work(state) },
     children: {
@@ -24,7 +24,7 @@ const node = {
     asking: {
       kind: 'wait',
       topicOf: ({ notes }) => notes[0],
-      hear: (state, { body, at }, run) =>
+      onMessage: (state, { body, at }, run) =>
         body === 'stop'
           ? undefined
           : at < run.enteredAt
@@ -164,7 +164,7 @@ test('the local loop works on ten at once, and on all in the end', async () => {
     return ended(state, 'done');
   };
   await drive(
-    { engine, toolsFor: async () => work, onError() {}, shutdown: new AbortController().signal },
+    { engine, contextFor: async () => work, onError() {}, shutdown: new AbortController().signal },
     'a',
     () => {},
   );

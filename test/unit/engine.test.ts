@@ -9,7 +9,8 @@ import { memory } from '../support/memory.ts';
 const common = {
   state: z.object({ text: z.string() }),
   migrations: [],
-  hear: (state, { body }) => (body === 'stop' ? { step: { to: 'ended', state } } : { answer: 'Later', keep: true }),
+  onMessage: (state, { body }) =>
+    body === 'stop' ? { step: { to: 'ended', state } } : { answer: 'Later', keep: true },
   fail: (_, phase, failure) => ({ to: 'ended', state: { text: `${phase} ${failure.kind}` } }),
 };
 const letter = {
@@ -20,7 +21,7 @@ const letter = {
     draft: { kind: 'work', perform: (write, state) => write(state) },
     signature: {
       kind: 'wait',
-      hear: ({ text }, { body, from }) =>
+      onMessage: ({ text }, { body, from }) =>
         body === 'sign' ? { answer: 'Thanks', step: { to: 'ended', state: { text: `${text}, ${from}` } } } : undefined,
     },
     ended: { kind: 'end' },
@@ -151,8 +152,8 @@ describe('the engine', () => {
 describe('a job', () => {
   async function job(write: (world, signal: AbortSignal) => unknown) {
     const [{ engine }, shutdown, errors] = [await started(), new AbortController(), []];
-    const toolsFor = async (_, signal) => () => write({ engine, shutdown }, signal);
-    await perform({ engine, toolsFor, shutdown: shutdown.signal, onError: (error) => errors.push(error) }, 'a', 1);
+    const contextFor = async (_, signal) => () => write({ engine, shutdown }, signal);
+    await perform({ engine, contextFor, shutdown: shutdown.signal, onError: (error) => errors.push(error) }, 'a', 1);
     return { run: (await engine.store.read('run/a')).value, errors };
   }
   const untilAborted = (signal: AbortSignal) =>
@@ -200,7 +201,7 @@ describe('a stored run', () => {
     phases: {
       approval: {
         kind: 'wait',
-        hear: ({ lines }, { from }) => ({ step: { to: 'ended', state: { lines: [...lines, from] } } }),
+        onMessage: ({ lines }, { from }) => ({ step: { to: 'ended', state: { lines: [...lines, from] } } }),
       },
       ended: { kind: 'end' },
     },

@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
-import { cut } from '../../src/domain/text/text.ts';
 import { ForkFailure } from '../../src/agent/failure.ts';
+import { cut } from '../../src/domain/text/text.ts';
 import { reviewer } from '../../src/workflows/sprint/roles/reviewer.ts';
 import { PASS, PIXEL } from '../support/doubling.ts';
-import { DONE, errorWith, forkBench } from '../support/fork.ts';
+import { DONE, errorWith, forkFixture } from '../support/fork.ts';
 import { after, bash, blocked, edit, fork, read, report, write } from '../support/model/turns.ts';
 
 const FILES = {
@@ -23,7 +23,7 @@ const FILES = {
 };
 
 const pingsOnce = after({ onlyPings: true }, DONE);
-const { forkOf, fileIn } = forkBench(FILES);
+const { forkOf, fileIn } = forkFixture(FILES);
 
 describe.concurrent('the tools', () => {
   test('`read` shows ranges and images, and says how to go on or what is wrong', async () => {

@@ -2,9 +2,9 @@ import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
 import { App } from '../../src/adapters/github/api/app.ts';
 import { createComment, editComment, findComment, sayOnce } from '../../src/adapters/github/api/comments.ts';
+import { ensurePullRequest } from '../../src/adapters/github/api/pulls.ts';
 import { clientOf, ensureIssue } from '../../src/adapters/github/publish/own-issue.ts';
 import { ensureReview } from '../../src/adapters/github/publish/own-review.ts';
-import { ensurePullRequest } from '../../src/adapters/github/api/pulls.ts';
 import { readIssue } from '../../src/adapters/github/source.ts';
 import { startGitHub } from '../support/github/server.ts';
 

@@ -6,11 +6,11 @@ import { afterAll, expect, test } from 'vitest';
 import { App } from '../../src/adapters/github/api/app.ts';
 import { ensureCheck, failingPart } from '../../src/adapters/github/api/checks.ts';
 import { imagesIn } from '../../src/adapters/github/api/images.ts';
-import { takeLiveEdit } from '../../src/adapters/github/publish/live-edits.ts';
 import { ensurePullRequest } from '../../src/adapters/github/api/pulls.ts';
-import { redeliverFailed } from '../../src/adapters/github/inbound/redeliver.ts';
 import { rateLimitMs } from '../../src/adapters/github/api/refusals.ts';
 import { checkRules } from '../../src/adapters/github/api/rules.ts';
+import { redeliverFailed } from '../../src/adapters/github/inbound/redeliver.ts';
+import { takeLiveEdit } from '../../src/adapters/github/publish/live-edits.ts';
 import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { startGitHub } from '../support/github/server.ts';
 

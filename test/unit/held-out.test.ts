@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { failed, passed } from '../../src/domain/verdict.ts';
-import { triesNewValue } from '../../src/gates/red/new-values.ts';
 import { withSharedCanary } from '../../src/gates/canary/shared-canaries.ts';
+import { triesNewValue } from '../../src/gates/red/new-values.ts';
 import { whyNotHeldOut } from '../../src/workflows/sprint/held-out.ts';
 import { route } from '../../src/workflows/sprint/route.ts';
 

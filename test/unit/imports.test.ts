@@ -8,6 +8,8 @@ const IMPORT =
 /** The text of a program that runs inside the sandbox. */
 const EMBEDDED = /^const \w+ = `\n[^`]*`;/gm;
 
+const layerOf = (path: string) => /^(adapters\/)?[^/]+/.exec(path)[0];
+
 const FILES = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
   .filter((path) => path.endsWith('.ts'))
   .map((path) => {
@@ -16,33 +18,29 @@ const FILES = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8'
     return {
       path,
       text,
-      layer: path.split('/')[0],
-      ours: names.filter((name) => name.startsWith('.')).map((name) => join(dirname(path), name).split('/')[0]),
+      layer: layerOf(path),
+      ours: names.filter((name) => name.startsWith('.')).map((name) => layerOf(join(dirname(path), name))),
       packages: names.filter((name) => !/^(\.|node:)/.test(name)).map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]),
     };
   });
 
-const CORE = ['domain', 'engine', 'workspace', 'gates', 'roles', 'state', 'views', 'fork', 'workflows'];
-const ADAPTERS = ['github', 'redis', 'local', 'web'];
+const CORE = ['domain', 'engine', 'markdown', 'workspace', 'gates', 'agent', 'workflows'];
+const ADAPTERS = ['adapters/github', 'adapters/redis', 'adapters/local', 'adapters/web'];
 
 /** A folder names only folders above it, so there is no cycle. */
 const MAY_IMPORT = {
   domain: [],
   engine: [],
+  markdown: ['domain'],
   workspace: ['domain'],
   gates: ['domain', 'workspace'],
-  roles: ['domain', 'gates'],
-  state: ['domain', 'gates', 'roles'],
-  views: ['domain', 'engine', 'workspace', 'gates', 'state'],
-  fork: ['domain', 'workspace', 'roles'],
+  agent: ['domain', 'workspace'],
   workflows: CORE,
-  github: CORE,
-  redis: CORE,
-  local: CORE,
-  web: CORE,
+  ...Object.fromEntries(ADAPTERS.map((adapter) => [adapter, CORE])),
   replay: [...CORE, ...ADAPTERS],
-  cli: [...CORE, ...ADAPTERS, 'replay'],
-  trial: [...CORE, ...ADAPTERS, 'cli'],
+  settings: [...CORE, ...ADAPTERS],
+  server: [...CORE, ...ADAPTERS, 'settings'],
+  cli: [...CORE, ...ADAPTERS, 'settings', 'replay', 'server'],
 };
 
 test('imports point one way', () => {
@@ -54,11 +52,11 @@ test('imports point one way', () => {
 });
 
 test.for([
-  ['@anthropic-ai/sdk', 'fork'],
-  ['probot', 'github'],
-  ['@octokit/rest', 'github'],
-  ['bullmq', 'redis'],
-  ['ioredis', 'redis'],
+  ['@anthropic-ai/sdk', 'agent'],
+  ['probot', 'adapters/github'],
+  ['@octokit/rest', 'adapters/github'],
+  ['bullmq', 'adapters/redis'],
+  ['ioredis', 'adapters/redis'],
 ])('%s is used in src/%s alone', ([name, folder]) => {
   const users = FILES.filter(({ packages }) => packages.includes(name));
   expect(new Set(users.map(({ layer }) => layer))).toEqual(new Set([folder]));
@@ -66,10 +64,10 @@ test.for([
 
 test('only the entry points read the environment', () => {
   const readers = FILES.filter(({ text }) => /process\.env\b|from 'node:process'/.test(text)).map(({ path }) => path);
-  expect(readers).toContain('cli/settings.ts');
+  expect(readers).toContain('settings/settings.ts');
   // Git is only handed it, as any child process would be.
   const others = ['workspace/launcher.ts'];
-  expect(readers.filter((path) => !path.startsWith('cli/') && !others.includes(path))).toEqual([]);
+  expect(readers.filter((path) => !/^(cli|server|settings)\//.test(path) && !others.includes(path))).toEqual([]);
 });
 
 test('the dependencies are exactly the packages that src imports', () => {

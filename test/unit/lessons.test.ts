@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { GOTCHAS_PATH, readGotchas } from '../../src/domain/records/gotchas.ts';
 import { MEMORY_PATH } from '../../src/domain/records/memory.ts';
 import { runKey } from '../../src/engine/run.ts';
-import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { keysOf, lessonFiles, lessonsAt } from '../../src/workflows/kit/shipping/gotchas.ts';
 import { theirPartOf } from '../../src/workflows/sprint/phases/take-up.ts';
 import { mergeTrees } from '../../src/workspace/git/merge.ts';

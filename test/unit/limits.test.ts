@@ -2,16 +2,16 @@ import { createCipheriv } from 'node:crypto';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
+import { FileStore } from '../../src/adapters/local/file-store.ts';
+import { NO_QUEUE } from '../../src/adapters/local/loop.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { migrate } from '../../src/engine/migrate.ts';
-import { FileStore } from '../../src/adapters/local/file-store.ts';
-import { NO_QUEUE } from '../../src/adapters/local/loop.ts';
+import { contextFrom, WORKFLOWS } from '../../src/workflows/all.ts';
 import { cruciblePullRequest } from '../../src/workflows/crucible/views/pull-request.ts';
-import { toolsFrom, WORKFLOWS } from '../../src/workflows/all.ts';
 import { meterFor } from '../../src/workflows/kit/limits/budget.ts';
-import { working } from '../../src/workflows/kit/phase.ts';
 import { checkNotFull, checkRoomFor } from '../../src/workflows/kit/limits/store-limit.ts';
+import { working } from '../../src/workflows/kit/phase.ts';
 import { gather, shareTree } from '../../src/workflows/kit/trees.ts';
 import { Repository } from '../../src/workspace/git/repository.ts';
 import { MIB } from '../../src/workspace/sandbox/settings.ts';
@@ -40,7 +40,7 @@ async function runs(storeBytes = 512 * MIB) {
   async function toolsOf(id = 'r.1', repository = fixture.repository) {
     await engine.start({ id, workflow: 'any', state: {}, origin: null, group: 'g' });
     const host = { repository, branches: () => repository.fetch() };
-    return toolsFrom(
+    return contextFrom(
       engine,
       { storeBytes, ceilings: { dailyUsd: 5 } },
       async () => host,

@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { GOTCHAS_PATH } from '../../src/domain/records/gotchas.ts';
 import { projectAt } from '../../src/gates/runtime/context.ts';
-import { implementer } from '../../src/workflows/sprint/roles/implementer.ts';
+import { repositoryBrief } from '../../src/workflows/kit/agents/repository-brief.ts';
 import { lessonsAt } from '../../src/workflows/kit/shipping/gotchas.ts';
 import { withOwnFiles } from '../../src/workflows/kit/shipping/own-files.ts';
-import { repositoryBrief } from '../../src/workflows/kit/agents/repository-brief.ts';
+import { implementer } from '../../src/workflows/sprint/roles/implementer.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 
 let fixture: WorkspaceFixture;
@@ -28,8 +28,10 @@ async function benchOf(files: Files, links: Files = {}) {
 }
 
 async function instructionsOf(files: Files, links?: Files) {
-  const bench = await benchOf(files, links);
-  return (await repositoryBrief(bench, implementer, bench.base, [])).find((part) => part.startsWith('<instructions>'));
+  const gateContext = await benchOf(files, links);
+  return (await repositoryBrief(gateContext, implementer, gateContext.base, [])).find((part) =>
+    part.startsWith('<instructions>'),
+  );
 }
 
 const RULE = 'Indent with tabs.';
@@ -77,8 +79,8 @@ describe('a role gets the rules, once', () => {
 });
 
 test('a version file that is a symlink names the version', async () => {
-  const bench = await benchOf({ 'package.json': '{}', 'tools/node': '22\n' }, { '.nvmrc': 'tools/node' });
-  const { tools } = (await projectAt(bench, bench.base)).preparation;
+  const gateContext = await benchOf({ 'package.json': '{}', 'tools/node': '22\n' }, { '.nvmrc': 'tools/node' });
+  const { tools } = (await projectAt(gateContext, gateContext.base)).preparation;
   expect(tools).toContainEqual(expect.objectContaining({ name: 'nodejs', version: '22' }));
 });
 

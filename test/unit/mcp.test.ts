@@ -7,14 +7,14 @@ import { join, resolve } from 'node:path';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { execa } from 'execa';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { checkModelExtras } from '../../src/cli/settings/model.ts';
 import { ForkFailure } from '../../src/agent/failure.ts';
+import { checkModelExtras } from '../../src/settings/model.ts';
 import { PIXEL } from '../support/doubling.ts';
-import { DONE, errorWith, forkBench } from '../support/fork.ts';
+import { DONE, errorWith, forkFixture } from '../support/fork.ts';
 import { mcpServer } from '../support/mcp-server.mjs';
 import { fork } from '../support/model/turns.ts';
 
-const { forkOf, settings } = forkBench();
+const { forkOf, settings } = forkFixture();
 const folder = mkdtempSync(join(tmpdir(), 'mcp-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { createLog, logging } from '../../src/cli/log.ts';
+import { apiUrlOf, webUrlOf } from '../../src/adapters/github/api/addresses.ts';
+import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { Problem } from '../../src/domain/problem.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { dropOldRuns, wasDropped } from '../../src/engine/retention.ts';
-import { apiUrlOf, webUrlOf } from '../../src/adapters/github/api/addresses.ts';
-import { FileStore } from '../../src/adapters/local/file-store.ts';
+import { createLog, logging } from '../../src/server/log.ts';
 import { useFolders } from '../cli/terminal.ts';
 
 const folder = useFolders();

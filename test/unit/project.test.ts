@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { matcher } from '../../src/domain/globs.ts';
-import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
 import { STACKS } from '../../src/workspace/environment/stacks/all.ts';
+import { gateEnvOf, projectOf } from '../../src/workspace/project.ts';
 import { go } from '../support/samples/go.ts';
 import * as node from '../support/samples/node.ts';
 import * as python from '../support/samples/python.ts';

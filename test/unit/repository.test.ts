@@ -9,8 +9,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { Problem } from '../../src/domain/problem.ts';
 import { Listing } from '../../src/workspace/git/listing.ts';
 import { decodePath, encodePath } from '../../src/workspace/git/path-bytes.ts';
-import { withIndexOf } from '../../src/workspace/git/trees.ts';
 import { Repository } from '../../src/workspace/git/repository.ts';
+import { withIndexOf } from '../../src/workspace/git/trees.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 
 let fixture: WorkspaceFixture;

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { BLOB_DAYS, type Store } from '../../src/engine/ports.ts';
-import { update } from '../../src/engine/update.ts';
 import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { RedisStore } from '../../src/adapters/redis/redis-store.ts';
+import { BLOB_DAYS, type Store } from '../../src/engine/ports.ts';
+import { update } from '../../src/engine/update.ts';
 import { startRedis, type TestRedis } from '../support/cluster/redis.ts';
 
 let dir: string;

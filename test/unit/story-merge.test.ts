@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { StoryRun } from '../../src/workflows/story/state.ts';
-import { afterSprint } from '../../src/workflows/story/phases/advance.ts';
 import { storyWorkflow } from '../../src/workflows/story/definition.ts';
+import { afterSprint } from '../../src/workflows/story/phases/advance.ts';
+import { StoryRun } from '../../src/workflows/story/state.ts';
 import { load, runsIn } from '../upgrade/fixtures.ts';
 
 test.for(['sprint-v1/in-review', 'chain-v1/code-review'])(
@@ -14,6 +14,6 @@ test.for(['sprint-v1/in-review', 'chain-v1/code-review'])(
 
     const closing = { id: 'closing', at: 0, from: 'maintainer', body: { name: 'issue-closed' } };
     const ticking = { ...root, phase: 'advance', status: 'working' };
-    expect(storyWorkflow.hear(step.state, closing, ticking)).toEqual({ keep: true });
+    expect(storyWorkflow.onMessage(step.state, closing, ticking)).toEqual({ keep: true });
   },
 );

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { migrate } from '../../src/engine/migrate.ts';
-import { view } from '../../src/workflows/view.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
+import { view } from '../../src/workflows/view.ts';
 import { load, NEEDED, runsIn, storedNames } from './fixtures.ts';
 
 test('no fixture is missing: record a new one with `npx tsx test/upgrade/record.ts`', () => {

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { rootOf } from '../../src/engine/run.ts';
 import { Origin } from '../../src/adapters/github/repo-ref.ts';
+import { rootOf } from '../../src/engine/run.ts';
 import type { Cluster } from '../support/cluster/cluster.ts';
 import { Issue } from '../support/github/issue.ts';
 import { Pull } from '../support/github/pull.ts';

@@ -4,13 +4,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { startServer } from '../../src/server/http-server.ts';
-import { appRuns } from '../../src/cli/run-sources.ts';
-import { Environment } from '../../src/cli/settings/settings.ts';
-import { Run } from '../../src/engine/run.ts';
 import { connect } from '../../src/adapters/redis/connection.ts';
 import { startPrivateRedis } from '../../src/adapters/redis/private-redis.ts';
 import { loopbackSite } from '../../src/adapters/web/loopback.ts';
+import { Run } from '../../src/engine/run.ts';
+import { startServer } from '../../src/server/http-server.ts';
+import { appRuns } from '../../src/server/run-sources.ts';
+import { Environment } from '../../src/settings/settings.ts';
 import { load } from '../../test/upgrade/fixtures.ts';
 
 const count = Number(process.argv[2] ?? 10_000);

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { CONFIG_PATH, type Config } from '../../src/domain/config/config.ts';
-import type { Bench } from '../../src/gates/runtime/context.ts';
+import type { GateContext } from '../../src/gates/runtime/context.ts';
 import { HostGit } from '../../src/workspace/git/host-git.ts';
 
 export type Budget = Partial<Config['budget']>;
@@ -14,7 +14,7 @@ export interface Clone {
   handBack(): Promise<string>;
 }
 
-async function withTrialSettings({ repository, base }: Bench, budget: Budget): Promise<string> {
+async function withTrialSettings({ repository, base }: GateContext, budget: Budget): Promise<string> {
   const settings = parseDocument((await repository.readText(base, CONFIG_PATH)) ?? '');
   settings.set('coldStart', 'off');
   for (const [key, value] of Object.entries(budget)) {
@@ -28,14 +28,14 @@ const copy = (commit: string, from: HostGit, to: HostGit): Promise<unknown> =>
   to.run(['fetch', '--quiet', '--no-tags', '--update-shallow', from.dir, commit]);
 
 /** A repository with the base's history and nothing later. It has no files checked out, since a run needs none. */
-export async function cloneAtBase(bench: Bench, folder: string, budget: Budget): Promise<Clone> {
+export async function cloneAtBase(gateContext: GateContext, folder: string, budget: Budget): Promise<Clone> {
   const root = await mkdtemp(join(folder, 'clone-'));
   const git = new HostGit(join(root, '.git'));
   await mkdir(git.dir);
   await git.run(['init', '--quiet', '--template=', '--initial-branch=main']);
   await git.run(['config', 'core.bare', 'false']);
-  const start = await withTrialSettings(bench, budget);
-  await copy(start, bench.repository.git, git);
+  const start = await withTrialSettings(gateContext, budget);
+  await copy(start, gateContext.repository.git, git);
   await git.run(['update-ref', 'HEAD', start]);
   return {
     root,
@@ -44,7 +44,7 @@ export async function cloneAtBase(bench: Bench, folder: string, budget: Budget):
     },
     async handBack() {
       const head = await git.line(['rev-parse', 'HEAD']);
-      await copy(head, git, bench.repository.git);
+      await copy(head, git, gateContext.repository.git);
       return head;
     },
   };

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { json } from '../../src/cli/settings/variable-kinds.ts';
 import { messageOf, Problem } from '../../src/domain/problem.ts';
 import { fileText } from '../../src/domain/text/text.ts';
+import { json } from '../../src/settings/variable-kinds.ts';
 
 /** SWE-bench stores these lists as JSON inside a string. */
 const testNames = z.preprocess((value) => json.safeParse(value).data ?? value, z.array(z.string())).default([]);

@@ -3,12 +3,12 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CONFIG_PATH } from '../../src/domain/config/config.ts';
 import { Problem } from '../../src/domain/problem.ts';
-import { type Bench, changedPaths, testMatcher } from '../../src/gates/runtime/context.ts';
 import { inCheckout, type Run } from '../../src/gates/runtime/commands.ts';
+import { changedPaths, type GateContext, testMatcher } from '../../src/gates/runtime/context.ts';
 import { commandFor } from '../../src/gates/runtime/test-command.ts';
 import { configAt, withoutRecords } from '../../src/workflows/kit/shipping/records.ts';
-import type { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import type { TestResult } from '../../src/workspace/environment/test-results/results.ts';
+import type { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import type { Task } from './tasks.ts';
 
 export interface Judgement {
@@ -19,7 +19,7 @@ export interface Judgement {
 }
 
 /** The task's repository with all its history, in a mirror that no run uses. */
-export async function benchFor(task: Task, mirrors: Mirrors, signal: AbortSignal): Promise<Bench> {
+export async function benchFor(task: Task, mirrors: Mirrors, signal: AbortSignal): Promise<GateContext> {
   const name = createHash('sha256').update(task.repo).digest('hex').slice(0, 12);
   const { repository, workspace } = await mirrors.open(name, { url: task.repo });
   await repository.fetch();
@@ -29,7 +29,11 @@ export async function benchFor(task: Task, mirrors: Mirrors, signal: AbortSignal
 }
 
 /** The base's tree with one of the task's patches. */
-export async function patched({ repository, base }: Bench, task: Task, field: 'patch' | 'test_patch'): Promise<string> {
+export async function patched(
+  { repository, base }: GateContext,
+  task: Task,
+  field: 'patch' | 'test_patch',
+): Promise<string> {
   const { git } = repository;
   const env = { GIT_INDEX_FILE: join(git.dir, `index-${randomUUID()}`) };
   try {
@@ -43,7 +47,7 @@ export async function patched({ repository, base }: Bench, task: Task, field: 'p
 }
 
 /** The tree of `commit` without our records and the trial's settings. */
-export async function solutionIn({ repository, base }: Bench, commit: string): Promise<string> {
+export async function solutionIn({ repository, base }: GateContext, commit: string): Promise<string> {
   return repository.overlay(await withoutRecords(repository, base, commit), base, [CONFIG_PATH]);
 }
 
@@ -55,16 +59,19 @@ const spellingsOf = ({ id, title }: TestResult): string[] => [
 ];
 
 /** Runs the task's own tests on `solution`. The roles' tests are taken out, since their names could clash. */
-export async function judge(bench: Bench, task: Task, solution: string): Promise<Judgement> {
-  const { repository, base } = bench;
-  const testsTree = await patched(bench, task, 'test_patch');
-  const isTest = await testMatcher(bench);
+export async function judge(gateContext: GateContext, task: Task, solution: string): Promise<Judgement> {
+  const { repository, base } = gateContext;
+  const testsTree = await patched(gateContext, task, 'test_patch');
+  const isTest = await testMatcher(gateContext);
   const changes = await repository.changes(base, testsTree);
-  const replaced = [...changes.map(({ path }) => path), ...(await changedPaths(bench, base, solution)).filter(isTest)];
+  const replaced = [
+    ...changes.map(({ path }) => path),
+    ...(await changedPaths(gateContext, base, solution)).filter(isTest),
+  ];
   const tree = await repository.overlay(solution, testsTree, [...new Set(replaced)]);
   const files = changes.filter(({ path, status }) => status !== 'deleted' && isTest(path)).map(({ path }) => path);
-  const command = await commandFor(bench, tree, files);
-  const run = await inCheckout(bench, { tree }, (shell) => shell({ label: 'the task’s tests', run: command }));
+  const command = await commandFor(gateContext, tree, files);
+  const run = await inCheckout(gateContext, { tree }, (shell) => shell({ label: 'the task’s tests', run: command }));
 
   const named = [...task.FAIL_TO_PASS, ...task.PASS_TO_PASS];
   const reported = (wanted: TestResult['outcome']): Set<string> =>

@@ -8,15 +8,15 @@ import type { SigningKey } from '../../workspace/git/signing.ts';
 import type { App } from './api/app.ts';
 import type { Client } from './api/client.ts';
 import { blockersOf, findIssues, reopen, tick } from './api/issues.ts';
-import { clientOf, ensureIssue } from './publish/own-issue.ts';
-import { ensureReview } from './publish/own-review.ts';
-import { Origin } from './repo-ref.ts';
 import { ensurePullRequest, fetchPullRequest, readPullRequest } from './api/pulls.ts';
 import { orGone } from './api/refusals.ts';
-import { rememberBase, rememberPull } from './registry.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
+import { clientOf, ensureIssue } from './publish/own-issue.ts';
+import { ensureReview } from './publish/own-review.ts';
+import { rememberBase, rememberPull } from './registry.ts';
+import { Origin } from './repo-ref.ts';
 import { readIssue, refreeze } from './source.ts';
 
 export interface HostParts {

@@ -4,7 +4,7 @@ import type { Engine } from '../../engine/engine.ts';
 import type { Store } from '../../engine/ports.ts';
 import { wasDropped } from '../../engine/retention.ts';
 import { update } from '../../engine/update.ts';
-import { groupOf, type Place } from './repo-ref.ts';
+import { groupOf, type RepoRef } from './repo-ref.ts';
 
 /** The id of the request behind each of a lane's runs, oldest first. */
 const Requests = z.array(z.string()).default([]);
@@ -19,15 +19,15 @@ const REMEMBERED_REQUESTS = 100;
 
 /** Runs that follow one another. An issue has a lane for its main runs, and one for each single step. */
 interface Lane {
-  place: Place;
+  place: RepoRef;
   issue: number;
   step?: StepName | undefined;
 }
 
 const nameOf = ({ issue, step }: Lane): string => (step ? `${issue}-${step.replace(' ', '-')}` : `${issue}`);
 const requestsKey = (lane: Lane): string => `issue/${groupOf(lane.place)}/${nameOf(lane)}`;
-const heardKey = (place: Place, issue: number): string => `heard/${groupOf(place)}/${issue}`;
-const pullsKey = (place: Place): string => `pulls/${groupOf(place)}`;
+const heardKey = (place: RepoRef, issue: number): string => `heard/${groupOf(place)}/${issue}`;
+const pullsKey = (place: RepoRef): string => `pulls/${groupOf(place)}`;
 const runId = (lane: Lane, count: number): string => `${groupOf(lane.place)}-${nameOf(lane)}-${count}`;
 
 export async function latestRun(store: Store, lane: Lane): Promise<string | undefined> {
@@ -57,31 +57,31 @@ export async function claimRun(
 }
 
 /** The requests of an issue that were carried out. A repeat of one must not reach a later run. */
-export const wasHeard = async (store: Store, place: Place, issue: number, request: string): Promise<boolean> =>
+export const wasHeard = async (store: Store, place: RepoRef, issue: number, request: string): Promise<boolean> =>
   Requests.parse((await store.read(heardKey(place, issue)))?.value).includes(request);
 
 /** A merge asks once for its issue to be closed. */
 export const mergeRequest = (pull: number | undefined): string => `merge-${pull}`;
 
-export async function markHeard(store: Store, place: Place, issue: number, request: string): Promise<void> {
+export async function markHeard(store: Store, place: RepoRef, issue: number, request: string): Promise<void> {
   await update(store, heardKey(place, issue), Requests, (heard) => [...heard, request].slice(-REMEMBERED_REQUESTS));
 }
 
-export const ourPulls = async (store: Store, place: Place): Promise<OurPull[]> =>
+export const ourPulls = async (store: Store, place: RepoRef): Promise<OurPull[]> =>
   Pulls.parse((await store.read(pullsKey(place)))?.value);
 
-export async function rememberPull(store: Store, place: Place, pull: OurPull): Promise<void> {
+export async function rememberPull(store: Store, place: RepoRef, pull: OurPull): Promise<void> {
   // A run has one pull request at a time.
   await update(store, pullsKey(place), Pulls, (pulls) => [...pulls.filter(({ run }) => run !== pull.run), pull]);
 }
 
-export async function rememberBase(store: Store, place: Place, number: number, base: string): Promise<void> {
+export async function rememberBase(store: Store, place: RepoRef, number: number, base: string): Promise<void> {
   await update(store, pullsKey(place), Pulls, (pulls) => {
     const index = pulls.findIndex((pull) => pull.number === number && pull.base !== base);
     return index < 0 ? pulls : pulls.map((pull, at) => (at === index ? { ...pull, base } : pull));
   });
 }
 
-export async function forgetPull(store: Store, place: Place, run: string): Promise<void> {
+export async function forgetPull(store: Store, place: RepoRef, run: string): Promise<void> {
   await update(store, pullsKey(place), Pulls, (pulls) => pulls.filter((pull) => pull.run !== run));
 }

@@ -7,15 +7,15 @@ import { itemsOf, readStories, type StoryText, withoutTicks } from '../../domain
 import { cut } from '../../domain/text/text.ts';
 import type { Store } from '../../engine/ports.ts';
 import { update } from '../../engine/update.ts';
-import type { Source, Undone } from '../../workflows/kit/state/source.ts';
 import { IssueGone } from '../../workflows/kit/host.ts';
-import { maySteer, steeringCheck } from './inbound/access.ts';
+import type { Source, Undone } from '../../workflows/kit/state/source.ts';
 import type { Client } from './api/client.ts';
 import { commentsOn } from './api/comments.ts';
-import type { EventOf, Issue } from './inbound/events.ts';
 import { imagesIn } from './api/images.ts';
-import { Account, groupOf } from './repo-ref.ts';
 import { isGone, NotInstalled, orGone, statusOf, Transferred } from './api/refusals.ts';
+import { maySteer, steeringCheck } from './inbound/access.ts';
+import type { EventOf, Issue } from './inbound/events.ts';
+import { Account, groupOf } from './repo-ref.ts';
 
 export interface Keeper {
   client: Client;

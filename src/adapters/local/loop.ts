@@ -6,8 +6,8 @@ import type { Run } from '../../engine/run.ts';
 export const NO_QUEUE: Jobs = { work: async () => {}, publish: async () => {} };
 
 /** Works until the run and its children have ended, wait for a person, or are interrupted. */
-export async function drive<Tools>(
-  performer: Performer<Tools>,
+export async function drive<PhaseContext>(
+  performer: Performer<PhaseContext>,
   rootId: string,
   onPhase: (run: Run) => void,
 ): Promise<void> {

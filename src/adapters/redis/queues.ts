@@ -73,13 +73,13 @@ export class Queues implements Jobs {
   }
 
   /** Every repository's first run goes before any repository's second, so that a busy one cannot starve the rest. */
-  async work({ id, visit, group }: Pick<Run, 'id' | 'visit' | 'group'>, isBrief: boolean): Promise<void> {
+  async work({ id, visit, group }: Pick<Run, 'id' | 'visit' | 'group'>, isLightweight: boolean): Promise<void> {
     const [, rank] = await Promise.all([
       this.#redis.zadd(backlogKey(group), 'NX', Date.now(), id),
       this.#redis.zrank(backlogKey(group), id),
     ]);
     const options = { jobId: `${id}-v${visit}`, priority: (rank ?? 0) + 1 };
-    await this.#queues[isBrief ? 'brief' : 'work'].add('phase', { id, visit }, options);
+    await this.#queues[isLightweight ? 'brief' : 'work'].add('phase', { id, visit }, options);
   }
 
   async rest({ id, group }: Pick<Run, 'id' | 'group'>): Promise<void> {

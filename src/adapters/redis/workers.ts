@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { NewerRun } from '../../engine/migrate.ts';
 import { backoffMs, PREFIX, QUEUES, type QueueName } from './queues.ts';
 
-export interface Duty {
+export interface QueueHandler {
   concurrency: number;
   perform(job: { name: string; data: unknown }): Promise<void>;
 }
@@ -23,7 +23,7 @@ const RUN_QUEUES: QueueName[] = ['work', 'brief', 'publish'];
 
 /** Neither way of giving a job back uses up one of its attempts. */
 const processorOf =
-  ({ perform }: Duty, { log, lockMs, shutdown }: WorkerSettings) =>
+  ({ perform }: QueueHandler, { log, lockMs, shutdown }: WorkerSettings) =>
   async (job: Job, token?: string): Promise<void> => {
     try {
       await perform(job);
@@ -40,7 +40,10 @@ const processorOf =
     throw new WaitingError();
   };
 
-export function startWorkers(duties: Record<QueueName, Duty>, settings: WorkerSettings): { close(): Promise<void> } {
+export function startWorkers(
+  handlers: Record<QueueName, QueueHandler>,
+  settings: WorkerSettings,
+): { close(): Promise<void> } {
   const { redis, log, lockMs, onFailure } = settings;
   const options = {
     connection: redis,
@@ -63,7 +66,7 @@ export function startWorkers(duties: Record<QueueName, Duty>, settings: WorkerSe
     refusal = code ?? refusal;
   };
   const workers = QUEUES.map((name) =>
-    new Worker(name, processorOf(duties[name], settings), { ...options, concurrency: duties[name].concurrency })
+    new Worker(name, processorOf(handlers[name], settings), { ...options, concurrency: handlers[name].concurrency })
       .on('failed', (job, err) => {
         onFailure(name);
         const run = RUN_QUEUES.includes(name) ? job?.data.id : undefined;

@@ -11,7 +11,7 @@ export interface Visit {
 }
 
 /** Decides who comes in, and what they may read. */
-export interface Door {
+export interface AccessPolicy {
   guard: MiddlewareHandler<Visit>;
   /** Served under `/auth`. */
   routes?: Hono<Visit>;

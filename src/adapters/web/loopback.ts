@@ -1,5 +1,5 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Door } from './access-policy.ts';
+import type { AccessPolicy } from './access-policy.ts';
 import { type Listener, type SiteSettings, site } from './site.ts';
 
 /** A site that points its own name at this machine still sends that name. Any port will do, for a tunnel's sake. */
@@ -9,16 +9,16 @@ const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
  * The pages for whoever has their address, whose path is a secret. A cookie would be sent to every other server on
  * this machine too.
  */
-export function loopbackSite(settings: Omit<SiteSettings, 'door' | 'base'>): { base: string; pages: Listener } {
+export function loopbackSite(settings: Omit<SiteSettings, 'policy' | 'base'>): { base: string; pages: Listener } {
   const base = `/${randomBytes(16).toString('hex')}`;
-  const door: Door = {
+  const policy: AccessPolicy = {
     guard(c, next) {
       c.set('frame', { base, seesQueues: settings.queues !== undefined });
       c.set('mayRead', () => true);
       return next();
     },
   };
-  const pages = site({ ...settings, door, base });
+  const pages = site({ ...settings, policy, base });
   return {
     base,
     async pages(request, response) {

@@ -1,11 +1,11 @@
 import { type Context, Hono } from 'hono';
 import { z } from 'zod';
 import type { Run } from '../../engine/run.ts';
+import { type AccessPolicy, show, type Visit } from './access-policy.ts';
 import { changesOf } from './data/changes.ts';
 import { detailsOf, findRun, type RunDetails } from './data/details.ts';
 import type { RunSource } from './data/source.ts';
 import { imageOf, transcriptOf } from './data/transcript.ts';
-import { type Door, show, type Visit } from './access-policy.ts';
 import { evidencePanel } from './html/evidence.ts';
 import { notice } from './html/layout.ts';
 import { changesPanel, costPanel } from './html/panels.ts';
@@ -23,7 +23,7 @@ const NO_RUN = notice(
 
 type Answer = (c: Context<Visit>, details: RunDetails, run: Run) => Promise<Panel | Response | undefined>;
 
-export function runRoutes(source: RunSource, { guard }: Door): Hono<Visit> {
+export function runRoutes(source: RunSource, { guard }: AccessPolicy): Hono<Visit> {
   const routes = new Hono<Visit>();
   const route = (path: string, answer: Answer): void => {
     routes.get(`/:id${path}`, guard, async (c) => {

@@ -4,7 +4,7 @@ import { csrf } from 'hono/csrf';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
-import { type Door, show, type Visit } from './access-policy.ts';
+import { type AccessPolicy, show, type Visit } from './access-policy.ts';
 import { notice } from './html/layout.ts';
 import { SealedCookie } from './sealed-cookie.ts';
 
@@ -47,7 +47,7 @@ const RECHECK_MS = 60_000;
 
 const random = (): string => randomBytes(32).toString('base64url');
 
-export const NO_SIGN_IN: Door = {
+export const NO_SIGN_IN: AccessPolicy = {
   guard: (c) => {
     const cure =
       'The operator turns them on with SPRINTWRIGHT_PUBLIC_URL, GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, or opens them on the server with “sprintwright pages --app”.';
@@ -55,7 +55,7 @@ export const NO_SIGN_IN: Door = {
   },
 };
 
-export function signIn({ publicUrl, secret, operators, accounts }: SignInSettings): Door {
+export function signIn({ publicUrl, secret, operators, accounts }: SignInSettings): AccessPolicy {
   const home = publicUrl.replace(/\/$/, '');
   const callback = `${home}/auth/callback`;
   const sealing = { secret, isSecure: home.startsWith('https:') };

@@ -4,10 +4,10 @@ import { Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
+import { type AccessPolicy, show, type Visit } from './access-policy.ts';
 import { assets } from './assets/routes.ts';
 import { Catalogue } from './data/catalogue.ts';
 import type { RunSource } from './data/source.ts';
-import { type Door, show, type Visit } from './access-policy.ts';
 import { notice } from './html/layout.ts';
 import { OverviewQuery, overviewPage } from './html/overview.ts';
 import { type Queue, queueBoard } from './queue-board.ts';
@@ -16,7 +16,7 @@ import { SCREENSHOT_ROUTE, serveScreenshot } from './screenshots.ts';
 
 export interface SiteSettings {
   source: RunSource;
-  door: Door;
+  policy: AccessPolicy;
   /** The path under which a browser finds the pages. Requests come without it. */
   base: string;
   queues?: readonly Queue[] | undefined;
@@ -49,7 +49,7 @@ const NOT_FOUND = notice('No such page', 'Check the address, or start from the l
 const NOT_OPERATOR = notice('Only operators see the queues', 'SPRINTWRIGHT_OPERATORS names their GitHub logins.');
 const TROUBLE = notice('This page cannot be shown just now', 'Try again in a moment. The server’s log has the cause.');
 
-export function site({ source, door, base, queues, onError }: SiteSettings): Listener {
+export function site({ source, policy, base, queues, onError }: SiteSettings): Listener {
   const catalogue = new Catalogue(source);
   const [strict, forBoard] = [
     headers(),
@@ -66,14 +66,14 @@ export function site({ source, door, base, queues, onError }: SiteSettings): Lis
   app.use(compress(), (c, next) => (c.req.path.startsWith('/queues') ? forBoard : strict)(c, next));
 
   app.route('/assets', assets);
-  if (door.routes) app.route('/auth', door.routes);
-  app.get('/', door.guard, async (c) => {
+  if (policy.routes) app.route('/auth', policy.routes);
+  app.get('/', policy.guard, async (c) => {
     const runs = (await catalogue.recent()).filter(({ group }) => c.var.mayRead(group));
     return show(c, await overviewPage(c.var.frame, runs, OverviewQuery.parse(c.req.query()), source.clean));
   });
-  app.route('/runs', runRoutes(source, door));
+  app.route('/runs', runRoutes(source, policy));
   if (queues) {
-    app.use('/queues/*', door.guard, async (c, next) => {
+    app.use('/queues/*', policy.guard, async (c, next) => {
       if (!c.var.frame.seesQueues) return show(c, NOT_OPERATOR, 403);
       return c.req.method === 'GET' ? next() : c.text('The queues can only be looked at.\n', 405);
     });

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
+import { ModelUnavailable } from '../failure.ts';
+import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
 import { cureFor, lacksRoute, waitAskedMs } from './api-faults.ts';
 import { causeOf } from './cause.ts';
-import { ModelUnavailable } from '../failure.ts';
-import type { McpServers } from '../mcp/settings.ts';
 import { type Price, type Prices, priceOf } from './prices.ts';
 import type { Client, Provider } from './providers.ts';
 import { type Listening, Silence, streamReply } from './stream.ts';

@@ -12,10 +12,10 @@ export const criterionOf = ({ criteria }: Contract): Tool<z.infer<typeof Input>>
   name: 'criterion',
   description: 'Runs one of the contract’s `exec` criteria in your checkout, exactly as it is written.',
   input: Input,
-  async use({ id }, desk) {
+  async use({ id }, context) {
     const commands = criteria.filter(({ kind }) => kind === 'exec');
     const wanted = commands.find((criterion) => criterion.id === id.toUpperCase());
-    if (wanted) return bash.use({ command: wanted.text, timeout: SECONDS }, desk);
+    if (wanted) return bash.use({ command: wanted.text, timeout: SECONDS }, context);
     throw new Problem(
       `${id} is no \`exec\` criterion. Those are: ${commands.map((one) => one.id).join(', ') || 'none'}.`,
     );

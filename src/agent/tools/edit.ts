@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { splitLines, usualEnd, withEndsOf } from '../../domain/text/line-ends.ts';
 import { Problem } from '../../domain/problem.ts';
+import { splitLines, usualEnd, withEndsOf } from '../../domain/text/line-ends.ts';
 import { refuseOtherEncoding, textOf } from './text-file.ts';
 import { inWorkspace, type Tool, WorkspacePath } from './tool.ts';
 

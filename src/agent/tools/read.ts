@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { splitLines } from '../../domain/text/line-ends.ts';
 import { Problem } from '../../domain/problem.ts';
+import { splitLines } from '../../domain/text/line-ends.ts';
 import { imageBlock, whyTooLarge } from '../image.ts';
 import { asShown, MAX_LINE_CHARS, textOf } from './text-file.ts';
 import { inWorkspace, MAX_OUTPUT_CHARS, type Tool, WorkspacePath } from './tool.ts';

@@ -1,8 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { Problem } from '../../domain/problem.ts';
 import { cut } from '../../domain/text/text.ts';
-import type { Checkout } from '../../workspace/ports.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import type { Checkout } from '../../workspace/ports.ts';
 
 export const MAX_LINE_CHARS = 2000;
 const ASK_SECONDS = 30;

@@ -5,7 +5,7 @@ import { cutMiddle, wellFormed } from '../../domain/text/text.ts';
 import type { Checkout } from '../../workspace/ports.ts';
 import type { Opening, ToolResult } from '../model/model.ts';
 
-export interface Desk {
+export interface ToolContext {
   checkout: Checkout;
   /** Throws a `Problem` when the role may not change the path. */
   allowWrite(path: string): void;
@@ -18,7 +18,7 @@ export interface Tool<Input = unknown> {
   description: string;
   input: ZodType<Input>;
   /** A `Problem` goes back to the model as an error that it can act on. */
-  use(input: Input, desk: Desk): Promise<Output>;
+  use(input: Input, context: ToolContext): Promise<Output>;
 }
 
 export const MAX_OUTPUT_CHARS = 30_000;

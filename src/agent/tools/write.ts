@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { savedOver, splitLines } from '../../domain/text/line-ends.ts';
 import { Problem } from '../../domain/problem.ts';
+import { savedOver, splitLines } from '../../domain/text/line-ends.ts';
 import { asShown, isIgnored, MAX_LINE_CHARS, refuseOtherEncoding, textOf } from './text-file.ts';
 import { inWorkspace, type Tool, WorkspacePath } from './tool.ts';
 

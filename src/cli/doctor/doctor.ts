@@ -1,6 +1,5 @@
 import { stat } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { redactAtOnce } from '../../domain/secrets.ts';
 import { App } from '../../adapters/github/api/app.ts';
 import {
   checkEvents,
@@ -9,11 +8,12 @@ import {
   checkPermissions,
   checkWebhook,
 } from '../../adapters/github/registration.ts';
-import { appSettingsOf } from '../settings/credentials.ts';
+import { redactAtOnce } from '../../domain/secrets.ts';
 import { startServer } from '../../server/http-server.ts';
-import { createLog } from '../log.ts';
-import { checkModel, checkModelExtras } from '../settings/model.ts';
+import { createLog } from '../../server/log.ts';
 import { ALIVE } from '../../server/monitoring.ts';
+import { appSettingsOf } from '../../settings/credentials.ts';
+import { checkModel, checkModelExtras } from '../../settings/model.ts';
 import {
   type Environment,
   loadDotEnv,
@@ -21,7 +21,7 @@ import {
   readLocalEnvironment,
   secretsOf,
   signingKeyOf,
-} from '../settings/settings.ts';
+} from '../../settings/settings.ts';
 import { type Check, examine, examineAll, type Finding } from './finding.ts';
 import { checkRedis, machineChecks } from './machine.ts';
 

@@ -1,9 +1,10 @@
 import { statfs } from 'node:fs/promises';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
-import { Problem } from '../../domain/problem.ts';
 import { checkDurability, connect } from '../../adapters/redis/connection.ts';
 import { checkPrivateRedis } from '../../adapters/redis/private-redis.ts';
+import { Problem } from '../../domain/problem.ts';
+import { dataDirOf, type Environment, makeDataDir, sandboxOf } from '../../settings/settings.ts';
 import {
   ALLOW_CONDA_FORGE,
   findMicromamba,
@@ -13,7 +14,6 @@ import {
 import { describeMachine } from '../../workspace/sandbox/machine.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { findProgram } from '../../workspace/sandbox/toolchains.ts';
-import { dataDirOf, type Environment, makeDataDir, sandboxOf } from '../settings/settings.ts';
 import type { Check } from './finding.ts';
 
 /** The first with `merge-tree --write-tree`. */

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { FileStore } from '../../adapters/local/file-store.ts';
 import { ForkFailure } from '../../agent/failure.ts';
 import { runFork } from '../../agent/fork.ts';
 import { Journal } from '../../agent/journal.ts';
-import { type Bench, openCheckout, projectAt } from '../../gates/runtime/context.ts';
-import { FileStore } from '../../adapters/local/file-store.ts';
+import { type GateContext, openCheckout, projectAt } from '../../gates/runtime/context.ts';
+import { missingForModel } from '../../settings/model.ts';
+import { dataDirOf, type Environment, servicesOf } from '../../settings/settings.ts';
+import type { Builder } from '../../workflows/kit/environment/builder.ts';
 import { environmentBuilder as role } from '../../workflows/kit/environment/role.ts';
 import { budgetOf, outOfTime } from '../../workflows/kit/limits/budget.ts';
 import { DailySpend, dollars, type Wish } from '../../workflows/kit/limits/daily-spend.ts';
-import type { Builder } from '../../workflows/kit/environment/builder.ts';
-import { missingForModel } from '../settings/model.ts';
-import { dataDirOf, type Environment, servicesOf } from '../settings/settings.ts';
 
 function journalInMemory(): Journal {
   const pages = new Map<string, Buffer>();
@@ -24,8 +24,8 @@ function journalInMemory(): Journal {
 }
 
 /** The environment-builder for a command that has no run. Its rounds share one sprint's budget, and count in `group`'s day. */
-export function localBuilder(env: Environment, bench: Bench, group: string): Builder {
-  const { config, base } = bench;
+export function localBuilder(env: Environment, gateContext: GateContext, group: string): Builder {
+  const { config, base } = gateContext;
   const spent: number[] = [];
   const started = Date.now();
   return async ({ round, brief, preparation, extraTools }) => {
@@ -40,11 +40,11 @@ export function localBuilder(env: Environment, bench: Bench, group: string): Bui
       if (left > 0) return { left, prefixes: [] };
       throw new ForkFailure('budget', `The budget of ${dollars(budget.usd)} is spent (\`budget.usd\`).`);
     };
-    const signal = bench.signal ?? new AbortController().signal;
+    const signal = gateContext.signal ?? new AbortController().signal;
     const { report } = await runFork({
       ...{ role, model, prices, extraTools, signal },
       modelId: config.models[role.name] ?? config.models.default ?? model.defaultId,
-      rules: (await projectAt(bench, base)).rules,
+      rules: (await projectAt(gateContext, base)).rules,
       brief: async () => [{ type: 'text', text: brief }],
       journal: journalInMemory(),
       meter: {
@@ -56,7 +56,7 @@ export function localBuilder(env: Environment, bench: Bench, group: string): Bui
           return daily.settle(usage.usd);
         },
       },
-      open: () => openCheckout(bench, { tree: base, preparation }),
+      open: () => openCheckout(gateContext, { tree: base, preparation }),
       share: async () => {},
     });
     return report;

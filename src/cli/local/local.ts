@@ -1,19 +1,19 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import { type Flags, readFlags } from '../../domain/commands/flags.ts';
+import { groupOf, Origin, originAt, refuseCheckedOut } from '../../adapters/local/host.ts';
 import { type Command, readCommand, spell } from '../../domain/commands/commands.ts';
+import { type Flags, readFlags } from '../../domain/commands/flags.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import { readStories } from '../../domain/story/story.ts';
 import { rootOf } from '../../engine/run.ts';
-import { groupOf, Origin, originAt, refuseCheckedOut } from '../../adapters/local/host.ts';
+import { UsageError } from '../../settings/usage-error.ts';
 import { startOf } from '../../workflows/kit/state/source.ts';
-import { StoryRun } from '../../workflows/story/state.ts';
 import { answers } from '../../workflows/kit/views/answers.ts';
-import { LocalRuns } from './runs.ts';
-import { type Outcome, withoutRun } from './outcome.ts';
+import { StoryRun } from '../../workflows/story/state.ts';
 import { readStoryFile } from '../story.ts';
-import { UsageError } from '../usage-error.ts';
+import { type Outcome, withoutRun } from './outcome.ts';
+import { LocalRuns } from './runs.ts';
 
 const ENDING = ['/sprint stop', '/escalate abort'];
 

@@ -2,9 +2,9 @@ import { redact } from '../../domain/secrets.ts';
 import type { Tier } from '../../domain/tier.ts';
 import { spentOn, totalUsage, type Usage } from '../../domain/usage.ts';
 import type { Run } from '../../engine/run.ts';
+import { blocks } from '../../workflows/kit/views/parts.ts';
 import { Sprint } from '../../workflows/sprint/state.ts';
 import { StoryRun } from '../../workflows/story/state.ts';
-import { blocks } from '../../markdown/parts.ts';
 import { view } from '../../workflows/view.ts';
 
 /** What `run`, `reply` and `resume` print with `--json`. */

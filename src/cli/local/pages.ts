@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { messageOf } from '../../domain/problem.ts';
 import { Queues } from '../../adapters/redis/queues.ts';
 import { loopbackSite } from '../../adapters/web/loopback.ts';
+import { messageOf } from '../../domain/problem.ts';
 import { startServer } from '../../server/http-server.ts';
-import { withRuns } from '../run-sources.ts';
-import { shutdownSignal } from '../signals.ts';
+import { withRuns } from '../../server/run-sources.ts';
+import { shutdownSignal } from '../../server/signals.ts';
 
 const onError = (error: unknown): void => console.error(messageOf(error));
 

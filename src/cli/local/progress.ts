@@ -1,8 +1,8 @@
 import { cut } from '../../domain/text/text.ts';
 import type { Activity, Run } from '../../engine/run.ts';
-import { actorOf } from '../../workflows/kit/state/actors.ts';
 import { Dev } from '../../workflows/dev/state.ts';
-import { duration } from '../../markdown/parts.ts';
+import { actorOf } from '../../workflows/kit/state/actors.ts';
+import { duration } from '../../workflows/kit/views/parts.ts';
 
 const Doer = Dev.pick({ request: true, dev: true });
 

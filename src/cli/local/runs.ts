@@ -1,25 +1,25 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf, Problem } from '../../domain/problem.ts';
-import type { Engine } from '../../engine/engine.ts';
-import { dropOldRuns } from '../../engine/retention.ts';
-import { rootOf } from '../../engine/run.ts';
 import { FileStore } from '../../adapters/local/file-store.ts';
 import { localHost } from '../../adapters/local/host.ts';
 import { drive, NO_QUEUE } from '../../adapters/local/loop.ts';
 import { RunLock } from '../../adapters/local/run-lock.ts';
-import { createEngine, toolsFrom } from '../../workflows/all.ts';
-import type { Tools } from '../../workflows/kit/host.ts';
+import { messageOf, Problem } from '../../domain/problem.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { dropOldRuns } from '../../engine/retention.ts';
+import { rootOf } from '../../engine/run.ts';
+import { shutdownSignal } from '../../server/signals.ts';
+import { missingForModel } from '../../settings/model.ts';
+import { dataDirOf, makeDataDir, readLocalEnvironment, sandboxOf, servicesOf } from '../../settings/settings.ts';
+import { UsageError } from '../../settings/usage-error.ts';
+import { contextFrom, createEngine } from '../../workflows/all.ts';
+import type { PhaseContext } from '../../workflows/kit/host.ts';
 import { Mirrors } from '../../workspace/git/mirrors.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { sweepCheckouts } from '../../workspace/workspace.ts';
-import { missingForModel } from '../settings/model.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
 import { progressLines } from './progress.ts';
-import { dataDirOf, makeDataDir, readLocalEnvironment, sandboxOf, servicesOf } from '../settings/settings.ts';
-import { shutdownSignal } from '../signals.ts';
-import { UsageError } from '../usage-error.ts';
 
 function logUnexpected(error: unknown): void {
   if (!(error instanceof Problem)) console.error(error);
@@ -32,7 +32,7 @@ export class LocalRuns {
   readonly #folder = join(this.#dataDir, 'runs');
   readonly #shutdown = shutdownSignal();
   readonly #store = new FileStore(this.#folder);
-  readonly engine: Engine<Tools> = createEngine(this.#store, NO_QUEUE);
+  readonly engine: Engine<PhaseContext> = createEngine(this.#store, NO_QUEUE);
 
   async find(id: string): Promise<string> {
     if (/^[\w.-]{1,64}$/.test(id) && (await this.engine.read(id))) return rootOf(id);
@@ -60,8 +60,8 @@ export class LocalRuns {
     const mirrors = new Mirrors({ dataDir: this.#dataDir, settings: sandboxOf(this.#env) });
     const linkTo = (runId: string, blob: string): string => pathToFileURL(this.#store.blobPath(runId, blob)).href;
     const progress = progressLines();
-    const plainTools = toolsFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
-    const toolsFor: typeof plainTools = async (run, signal) => {
+    const plainTools = contextFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
+    const contextFor: typeof plainTools = async (run, signal) => {
       const tools = await plainTools(run, signal);
       return {
         ...tools,
@@ -71,7 +71,7 @@ export class LocalRuns {
         },
       };
     };
-    const performer = { engine, toolsFor, onError: logUnexpected, shutdown: this.#shutdown };
+    const performer = { engine, contextFor, onError: logUnexpected, shutdown: this.#shutdown };
     const lock = new RunLock(this.#folder, id);
     console.error(`Run ${id}`);
     if (await lock.isHeld()) console.error('Waiting for the process that was last at work on it.');

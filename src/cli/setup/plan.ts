@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { apiUrlOf, webUrlOf } from '../../adapters/github/api/addresses.ts';
-import { type Manifest, readManifest } from '../../adapters/github/manifest.ts';
 import { openChannel } from '../../adapters/github/inbound/relay.ts';
-import type { Environment } from '../settings/settings.ts';
-import { UsageError } from '../usage-error.ts';
-import { address, port } from '../settings/variable-kinds.ts';
+import { type Manifest, readManifest } from '../../adapters/github/manifest.ts';
+import type { Environment } from '../../settings/settings.ts';
+import { UsageError } from '../../settings/usage-error.ts';
+import { address, port } from '../../settings/variable-kinds.ts';
 
 const DEFAULT_RELAY = 'https://smee.io';
 const LOOPBACK = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;

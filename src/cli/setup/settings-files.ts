@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { access, constants, open, readFile, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { messageOf, Problem } from '../../domain/problem.ts';
 import type { Registered } from '../../adapters/github/manifest.ts';
-import type { Environment } from '../settings/settings.ts';
+import { messageOf, Problem } from '../../domain/problem.ts';
+import type { Environment } from '../../settings/settings.ts';
 import type { Plan } from './plan.ts';
 
 const DOT_ENV = '.env';

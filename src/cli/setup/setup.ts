@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { finished } from 'node:stream/promises';
-import { messageOf, Problem } from '../../domain/problem.ts';
 import { type Registered, redeem } from '../../adapters/github/manifest.ts';
 import { donePage, failurePage, type Registration, sendPage, startPage } from '../../adapters/web/setup-pages.ts';
+import { messageOf, Problem } from '../../domain/problem.ts';
 import { type Handler, startServer } from '../../server/http-server.ts';
-import { missingForModel } from '../settings/model.ts';
-import { type Environment, loadDotEnv, readEnvironment } from '../settings/settings.ts';
+import { missingForModel } from '../../settings/model.ts';
+import { type Environment, loadDotEnv, readEnvironment } from '../../settings/settings.ts';
 import { flagsOf, type Plan, planFor } from './plan.ts';
 import { checkWritable, type Stored, storeSettings } from './settings-files.ts';
 

@@ -1,12 +1,12 @@
 import { z } from 'zod';
+import { Problem } from '../problem.ts';
+import { blocksOf } from '../text/markdown-blocks.ts';
+import { nearest, typosBetween } from '../text/nearest.ts';
+import { halfWidth, inCode } from '../text/text.ts';
 import { commandLines, mentionLines } from './command-lines.ts';
 import { Flags, takeFlags } from './flags.ts';
 import { unknown } from './mistakes.ts';
 import { Target, targetIn } from './target.ts';
-import { blocksOf } from '../text/markdown-blocks.ts';
-import { nearest, typosBetween } from '../text/nearest.ts';
-import { Problem } from '../problem.ts';
-import { halfWidth, inCode } from '../text/text.ts';
 
 export const EscalateReply = z.enum(['retry', 'resume', 'renegotiate', 'skip', 'abort', 'edit', 'force']);
 export type EscalateReply = z.infer<typeof EscalateReply>;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { Problem } from '../problem.ts';
 import { isBranchName } from '../records/ids.ts';
 import { blockByLine } from '../text/markdown-blocks.ts';
 import { typosBetween } from '../text/nearest.ts';
-import { Problem } from '../problem.ts';
 import { halfWidth, inCode } from '../text/text.ts';
 import { Tier } from '../tier.ts';
 import { withHyphens } from './mistakes.ts';

@@ -1,5 +1,5 @@
-import { nearest } from '../text/nearest.ts';
 import { Problem } from '../problem.ts';
+import { nearest } from '../text/nearest.ts';
 import { inCode } from '../text/text.ts';
 
 export const withHyphens = (text: string): string => text.replace(/[\p{Pd}−ー_]/gu, '-');

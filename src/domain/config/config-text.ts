@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { z } from 'zod';
-import { CONFIG_PATH, type Config, parseConfig } from './config.ts';
 import { oneLine } from '../text/text.ts';
+import { CONFIG_PATH, type Config, parseConfig } from './config.ts';
 import { readYaml } from './yaml.ts';
 
 type Check = NonNullable<Config['checks']>[string];

@@ -1,7 +1,7 @@
 import { type Document, isMap, isNode, isSeq } from 'yaml';
 import { z } from 'zod';
-import { nearest } from '../text/nearest.ts';
 import { Problem } from '../problem.ts';
+import { nearest } from '../text/nearest.ts';
 import { inCode } from '../text/text.ts';
 import { readYaml, type YamlFile } from './yaml.ts';
 

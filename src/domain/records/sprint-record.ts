@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { readRecord } from './records.ts';
 import { Tier } from '../tier.ts';
+import { readRecord } from './records.ts';
 
 /** Other tools write these too, so only what names the sprint is required. */
 export const SprintRecord = z.looseObject({

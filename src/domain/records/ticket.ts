@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { CommitType, type Contract } from '../contract.ts';
 import { withoutInvisible } from '../text/invisible.ts';
-import { readRecord } from './records.ts';
 import { oneLine } from '../text/text.ts';
-import { readTerms, writeTerms } from './ticket-body.ts';
 import { TierMetadata } from '../tier.ts';
+import { readRecord } from './records.ts';
+import { readTerms, writeTerms } from './ticket-body.ts';
 
 export const TicketStatus = z.enum(['open', 'in_progress', 'done']);
 export type TicketStatus = z.infer<typeof TicketStatus>;

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { type Story, withoutTicks } from './story.ts';
 import type { Ticket } from '../records/ticket.ts';
+import { type Story, withoutTicks } from './story.ts';
 
 /** Where a Story is written. */
 export interface Home {

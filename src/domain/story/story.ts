@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import { Problem } from '../problem.ts';
 import { withoutInvisible } from '../text/invisible.ts';
 import { LINE_BREAK } from '../text/markdown-blocks.ts';
-import { Problem } from '../problem.ts';
+import { fileText, oneLine } from '../text/text.ts';
+import { maskHidden, visibleText } from '../text/visible-text.ts';
 import { dependenciesOf, refuseCycles } from './dependencies.ts';
 import { splitTitle } from './id.ts';
 import { itemLines, itemText } from './items.ts';
 import { type Line, linesOf } from './lines.ts';
 import { withLabels } from './sections.ts';
 import { inExecutionOrder, membersOf } from './set.ts';
-import { fileText, oneLine } from '../text/text.ts';
-import { maskHidden, visibleText } from '../text/visible-text.ts';
 
 export const Story = z.object({
   /** Null when the title has none; the number then stands for it. */

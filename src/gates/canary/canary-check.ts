@@ -1,17 +1,17 @@
 import { isSameCheck } from '../../workspace/environment/checks.ts';
-import type { Check } from '../../workspace/project.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import type { TestResult } from '../../workspace/environment/test-results/results.ts';
+import type { Check } from '../../workspace/project.ts';
 import { withScriptsOf } from '../checks/base-scripts.ts';
 import { type CheckRun, commandOf, gaveVerdict, inOrder } from '../checks/baseline.ts';
-import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
-import type { Claim } from '../proof/claim.ts';
-import { inCheckout, type Run } from '../runtime/commands.ts';
 import { filesDefining } from '../checks/lost-tests.ts';
+import type { Claim } from '../proof/claim.ts';
 import type { Canary } from '../proof/results.ts';
+import { inCheckout, type Run } from '../runtime/commands.ts';
+import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
+import { type Trial, Unmet } from '../runtime/run-gate.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
 import { limitWithCanary } from '../runtime/time-limits.ts';
-import { type Trial, Unmet } from '../runtime/run-gate.ts';
 import { code, codes } from '../runtime/words.ts';
 
 interface Planted {
@@ -34,11 +34,11 @@ async function runTestChecks(
 ): Promise<CheckRun[]> {
   const needed = checks.slice(0, checks.findLastIndex((check) => covers(check, canary.path)) + 1);
   if (needed.length === 0) return [];
-  return inCheckout(trial.bench, trees, async (shell) => {
+  return inCheckout(trial.gateContext, trees, async (shell) => {
     const runs: CheckRun[] = [];
     for (const check of needed) {
       const plain = unedited.find((ran) => isSameCheck(ran.check, check))?.run;
-      const seconds = plain && limitWithCanary(trial.bench, plain);
+      const seconds = plain && limitWithCanary(trial.gateContext, plain);
       const command = { ...commandOf(check), label: `${check.name}, ${label}`, seconds };
       if (plain?.earlier) await shell(command);
       const run = await shell(command);
@@ -51,10 +51,10 @@ async function runTestChecks(
 }
 
 /** The tests that the canary broke, as far as their names are the held-out file's alone. */
-async function brokenByCanary({ bench }: Trial, { trees, canary, failure }: Planted): Promise<TestResult[]> {
+async function brokenByCanary({ gateContext }: Trial, { trees, canary, failure }: Planted): Promise<TestResult[]> {
   const broken: TestResult[] = [];
   for (const test of failuresOf(failure)) {
-    const files = await filesDefining(bench, trees.tree, { ...test, id: '' });
+    const files = await filesDefining(gateContext, trees.tree, { ...test, id: '' });
     if (files.length === 1 && files[0] === canary.path) broken.push(test);
   }
   return broken;
@@ -62,15 +62,15 @@ async function brokenByCanary({ bench }: Trial, { trees, canary, failure }: Plan
 
 /** Fails where the scripts of the base, or the tester's, would have noticed what the head's do not. */
 async function refuseNeuteredScripts(trial: Trial, claim: Claim, planted: Planted): Promise<void> {
-  const { bench } = trial;
-  const changed = await changedPaths(bench, bench.base, claim.tree);
+  const { gateContext } = trial;
+  const changed = await changedPaths(gateContext, gateContext.base, claim.tree);
   const broken = titlesOf(failuresOf(planted.failure));
   const tried = new Set([planted.trees.tree]);
-  for (const source of [claim.testsTree, bench.base]) {
-    const checks = inOrder((await projectFor(bench, source, changed)).checks).filter(
+  for (const source of [claim.testsTree, gateContext.base]) {
+    const checks = inOrder((await projectFor(gateContext, source, changed)).checks).filter(
       (check) => !claim.baseline.checks.some((before) => isSameCheck(check, before) && !gaveVerdict(before)),
     );
-    const { tree, paths } = await withScriptsOf(bench, { source, checks }, planted.trees.tree);
+    const { tree, paths } = await withScriptsOf(gateContext, { source, checks }, planted.trees.tree);
     if (tried.has(tree)) continue;
     tried.add(tree);
     const notices = ({ check, run }: CheckRun): boolean => {

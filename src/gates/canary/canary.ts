@@ -1,20 +1,20 @@
 import { oneLine } from '../../domain/text/text.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import type { CheckRun } from '../checks/baseline.ts';
-import type { Bench, Trees } from '../runtime/context.ts';
-import { checkNoticesCanary } from './canary-check.ts';
-import { type Claim, treesOf } from '../proof/claim.ts';
-import { howItFailed, inCheckout, type Run } from '../runtime/commands.ts';
 import { refuseDodgedTests } from '../dodged-tests.ts';
+import { type Claim, treesOf } from '../proof/claim.ts';
 import type { Canary, GateResult, Tests } from '../proof/results.ts';
-import { withSharedCanary } from './shared-canaries.ts';
+import { howItFailed, inCheckout, type Run } from '../runtime/commands.ts';
+import type { GateContext, Trees } from '../runtime/context.ts';
+import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
 import { compare, tallyOf } from '../runtime/tally.ts';
 import { limitWithCanary } from '../runtime/time-limits.ts';
-import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
 import { code, counted } from '../runtime/words.ts';
+import { checkNoticesCanary } from './canary-check.ts';
+import { withSharedCanary } from './shared-canaries.ts';
 
 /** The edit is committed, so that nothing in the checkout tells this run from the held-out one. */
-async function withCanary({ repository }: Bench, trees: Trees, canary: Canary): Promise<Trees> {
+async function withCanary({ repository }: GateContext, trees: Trees, canary: Canary): Promise<Trees> {
   const file = await repository.readFile(trees.tree, canary.path);
   const at = file?.indexOf(canary.old) ?? -1;
   if (!file || at < 0) {
@@ -29,9 +29,9 @@ async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary,
   const command = {
     label: `canary for ${criterion}`,
     run: heldOut.command,
-    seconds: limitWithCanary(trial.bench, heldOut),
+    seconds: limitWithCanary(trial.gateContext, heldOut),
   };
-  const run = await inCheckout(trial.bench, trees, async (shell) => {
+  const run = await inCheckout(trial.gateContext, trees, async (shell) => {
     // The try that is judged is the one at which the held-out tests passed.
     if (heldOut.earlier) await shell(command);
     return trial.show(await shell(command));
@@ -51,17 +51,17 @@ async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary,
 }
 
 export async function proveCanary(
-  bench: Bench,
+  context: GateContext,
   claim: Claim,
   { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: CheckRun[] },
 ): Promise<GateResult> {
-  const shared = withSharedCanary(tests.canaries, await bench.repository.readTexts(claim.tree, tests.heldOut.paths));
-  const result = await runGate(bench, 'canary', async (trial) => {
+  const shared = withSharedCanary(tests.canaries, await context.repository.readTexts(claim.tree, tests.heldOut.paths));
+  const result = await runGate(context, 'canary', async (trial) => {
     if (tests.canaries.length === 0) throw new Unmet('The tester named no canary.');
-    const head = await treesOf(bench, claim.tree, tests);
+    const head = await treesOf(context, claim.tree, tests);
     const tried = new Set<string>();
     for (const canary of tests.canaries) {
-      const trees = await withCanary(bench, head, canary);
+      const trees = await withCanary(context, head, canary);
       if (tried.has(trees.tree)) continue;
       tried.add(trees.tree);
       const failure = await mustFail(trial, trees, canary, heldOut);

@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { stringify as stringifyToml } from 'smol-toml';
 import { z } from 'zod';
-import type { Check } from '../../workspace/project.ts';
 import { parseManifest, withoutBom } from '../../workspace/environment/stacks/kit/manifest.ts';
 import { isManifest, isRunnerConfig } from '../../workspace/environment/stacks/kit/paths.ts';
-import { type Bench, testMatcher } from '../runtime/context.ts';
+import type { Check } from '../../workspace/project.ts';
+import { type GateContext, testMatcher } from '../runtime/context.ts';
 
 type Table = Record<string, unknown>;
 
@@ -72,7 +72,7 @@ function withSettingsOf(source: string, text: string, fileName: string): string 
 
 /** The check's command, and the package scripts that it reaches by name. */
 export async function scriptsBehind(
-  { repository }: Bench,
+  { repository }: GateContext,
   treeish: string,
   check: Pick<Check, 'run' | 'cwd'>,
 ): Promise<string[]> {
@@ -88,22 +88,22 @@ export async function scriptsBehind(
   return [...texts];
 }
 
-async function startedFiles(bench: Bench, treeish: string, check: Check): Promise<string[]> {
-  const matches = (await scriptsBehind(bench, treeish, check)).flatMap((text) => [...text.matchAll(STARTED_FILE)]);
+async function startedFiles(context: GateContext, treeish: string, check: Check): Promise<string[]> {
+  const matches = (await scriptsBehind(context, treeish, check)).flatMap((text) => [...text.matchAll(STARTED_FILE)]);
   return matches.map(([, path = '']) => posix.join(check.cwd, path));
 }
 
 /** `tree` with the scripts and runner configuration that `source` has for `checks`, and the files that differ. */
 export async function withScriptsOf(
-  bench: Bench,
+  context: GateContext,
   { source, checks }: { source: string; checks: Check[] },
   tree: string,
 ): Promise<{ tree: string; paths: string[] }> {
-  const { repository } = bench;
-  const isTest = await testMatcher(bench);
+  const { repository } = context;
+  const isTest = await testMatcher(context);
   const changes = (await repository.changes(source, tree)).filter(({ path }) => !isTest(path));
   const testChecks = checks.filter((check) => check.isTest);
-  const started = (await Promise.all(testChecks.map((check) => startedFiles(bench, source, check)))).flat();
+  const started = (await Promise.all(testChecks.map((check) => startedFiles(context, source, check)))).flat();
   const whole = changes.map(({ path }) => path).filter((path) => isRunnerConfig(path) || started.includes(path));
 
   const manifests: Record<string, string> = {};

@@ -2,16 +2,16 @@ import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import { lastLines } from '../../domain/text/text.ts';
-import { Check } from '../../workspace/project.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { type Bench, projectAt, type Trees } from '../runtime/context.ts';
-import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
-import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
-import { evidenceOf } from '../runtime/evidence.ts';
-import { OptionalTools, settleTools } from './optional-tools.ts';
+import { Check } from '../../workspace/project.ts';
 import { Evidence } from '../proof/results.ts';
+import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
+import { type GateContext, projectAt, type Trees } from '../runtime/context.ts';
+import { evidenceOf } from '../runtime/evidence.ts';
 import { Tally, tallyOf } from '../runtime/tally.ts';
 import { code, counted } from '../runtime/words.ts';
+import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
+import { OptionalTools, settleTools } from './optional-tools.ts';
 
 const LINES_SHOWN = 12;
 
@@ -64,33 +64,33 @@ export const inOrder = <T extends Check>(checks: T[]): T[] =>
   checks.toSorted((a, b) => Number(onlyReads(a)) - Number(onlyReads(b)));
 
 export async function runOnBase(
-  bench: Bench,
+  context: GateContext,
   checks: Check[],
   preparation?: Trees['preparation'],
 ): Promise<CheckRun[]> {
-  const testFiles = await testFilesAt(bench, bench.base);
-  return inCheckout(bench, { tree: bench.base, preparation }, async (shell) => {
+  const testFiles = await testFilesAt(context, context.base);
+  return inCheckout(context, { tree: context.base, preparation }, async (shell) => {
     const runs: CheckRun[] = [];
     for (const check of inOrder(checks)) {
-      bench.onStep?.(`Running the check ${code(check.name)} on the base`);
+      context.onStep?.(`Running the check ${code(check.name)} on the base`);
       const isSettled = (run: Run): boolean =>
-        (run.findings.length > 0 && run.tests.length === 0) || !!whyDead(bench, check, run, testFiles);
+        (run.findings.length > 0 && run.tests.length === 0) || !!whyDead(context, check, run, testFiles);
       runs.push({ check, run: await withRetry(shell, commandOf(check), isSettled) });
     }
     return runs;
   });
 }
 
-export async function baseCheckOf(bench: Bench, { check, run }: CheckRun): Promise<BaseCheck> {
+export async function baseCheckOf(context: GateContext, { check, run }: CheckRun): Promise<BaseCheck> {
   const why = run.timedOut
     ? `${run.durationMs === 0 ? 'An earlier run of it did' : 'It does'} not end within ${counted(run.seconds, 'second')}.`
-    : whyDead(bench, check, run, await testFilesAt(bench, bench.base));
+    : whyDead(context, check, run, await testFilesAt(context, context.base));
   return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)) };
 }
 
 /** Stands for the run that an earlier sprint waited for. */
-const notWaitedFor = (bench: Bench, check: Check): Run => ({
-  ...{ label: check.name, command: lineOf(check), seconds: secondsAllowed(bench), passed: false },
+const notWaitedFor = (context: GateContext, check: Check): Run => ({
+  ...{ label: check.name, command: lineOf(check), seconds: secondsAllowed(context), passed: false },
   ...{ exitCode: -1, timedOut: true, durationMs: 0, stdout: '', stderr: '', truncated: false, refusedHosts: [] },
   ...{ tests: [], counts: undefined, findings: [] },
 });
@@ -106,20 +106,20 @@ function warningOf(check: BaseCheck): string[] {
 }
 
 /** Runs setup and the checks on the base. `knownSlow` has the `run` or the `evidence.command` of checks to leave out. */
-export async function measureBaseline(bench: Bench, knownSlow: string[] = []): Promise<Baseline> {
-  const project = await projectAt(bench, bench.base);
+export async function measureBaseline(context: GateContext, knownSlow: string[] = []): Promise<Baseline> {
+  const project = await projectAt(context, context.base);
   const wanted = project.checks.filter((check) => !knownSlow.includes(check.run) && !knownSlow.includes(lineOf(check)));
-  const runs = await runOnBase(bench, wanted);
+  const runs = await runOnBase(context, wanted);
   const checks = await Promise.all(
     inOrder(project.checks).map((check) =>
-      baseCheckOf(bench, runs.find((ran) => ran.check === check) ?? { check, run: notWaitedFor(bench, check) }),
+      baseCheckOf(context, runs.find((ran) => ran.check === check) ?? { check, run: notWaitedFor(context, check) }),
     ),
   );
   return {
     checks,
     warnings: [...project.warnings, ...checks.flatMap(warningOf)],
-    hasTestFiles: (await testFilesAt(bench, bench.base)).length > 0,
-    optionalTools: { ...(await settleTools(bench, project.preparation.tools)) },
+    hasTestFiles: (await testFilesAt(context, context.base)).length > 0,
+    optionalTools: { ...(await settleTools(context, project.preparation.tools)) },
   };
 }
 
@@ -141,23 +141,23 @@ export class DeadTests extends Problem {
   }
 }
 
-function refuseMissingProgram(bench: Bench, check: BaseCheck): void {
+function refuseMissingProgram(context: GateContext, check: BaseCheck): void {
   const { evidence, name, run, isTest } = check;
-  if (standingOf(check) !== 'dead' || !isConfigured(bench, check)) return;
+  if (standingOf(check) !== 'dead' || !isConfigured(context, check)) return;
   if (check.passed || whyItFailed({ ...evidence, truncated: false, refusedHosts: [] }) !== 'missing-command') return;
   const missing = missingProgram(evidence);
   // A tool that only a lint or build script calls, or that only a part of the repository needs, dooms nothing.
   const isNeeded = isTest || (missing !== undefined && run.split(/\s+/).includes(missing));
-  if (!isNeeded || bench.config.checks?.[name]?.paths !== undefined) return;
+  if (!isNeeded || context.config.checks?.[name]?.paths !== undefined) return;
   throw new Problem(
     `The check ${code(name)} (${code(evidence.command)}) cannot run: ${missing ? code(missing) : 'a program that it calls'} is not installed. Install it on the machine that runs Sprintwright, or change \`tools\`, \`setup\` or \`checks\` in the configuration.`,
   );
 }
 
 /** What would doom any sprint is a `Problem`: a `DeadTests` where another environment may cure it. */
-export function requireTestsRun(bench: Bench, baseline: Baseline): void {
+export function requireTestsRun(context: GateContext, baseline: Baseline): void {
   const { checks, hasTestFiles } = baseline;
-  for (const check of checks) refuseMissingProgram(bench, check);
+  for (const check of checks) refuseMissingProgram(context, check);
   const tests = checks.filter(({ isTest }) => isTest);
   const first = tests.find((check) => standingOf(check) === 'dead');
   if (hasTestFiles && first && !runsTests(baseline)) throw new DeadTests(first, baseline);

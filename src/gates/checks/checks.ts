@@ -1,41 +1,41 @@
 import { CONFIG_PATH } from '../../domain/config/config.ts';
 import { redact } from '../../domain/secrets.ts';
 import type { Project } from '../../workspace/project.ts';
-import { type CheckRun, commandOf, isBuild } from './baseline.ts';
-import { type Bench, changedPaths, projectAt, type Trees } from '../runtime/context.ts';
-import { type CheckPlan, isLintConfig, type Planned, planChecks } from './plan.ts';
-import { type CheckVerdict, verdictOn } from './verdict.ts';
 import { type Change, testsIn, treesOf } from '../proof/claim.ts';
-import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
-import { evidenceOf } from '../runtime/evidence.ts';
-import { lostTests } from './lost-tests.ts';
 import type { GateResult } from '../proof/results.ts';
-import { rerunBaseVersions } from './rerun.ts';
-import { compare, tallyOf } from '../runtime/tally.ts';
+import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
+import { changedPaths, type GateContext, projectAt, type Trees } from '../runtime/context.ts';
+import { evidenceOf } from '../runtime/evidence.ts';
 import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
+import { compare, tallyOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
+import { type CheckRun, commandOf, isBuild } from './baseline.ts';
+import { lostTests } from './lost-tests.ts';
+import { type CheckPlan, isLintConfig, type Planned, planChecks } from './plan.ts';
+import { rerunBaseVersions } from './rerun.ts';
+import { type CheckVerdict, verdictOn } from './verdict.ts';
 
 type Judged = Planned & CheckRun & CheckVerdict;
 
 function doubtCoverage(trial: Trial, { stacks, checks, warnings, notRun }: Project): void {
   trial.doubt(...warnings, ...notRun);
   if (checks.some(({ isTest }) => isTest)) return;
-  const isUnknown = stacks.length === 0 && !trial.bench.config.checks;
+  const isUnknown = stacks.length === 0 && !trial.gateContext.config.checks;
   const cause = isUnknown ? 'The stack is unknown, so no build, lint or test check ran' : 'No `test` check ran';
   trial.doubt(
     `${cause}, and a regression would not be seen. Add \`checks: {test: "your test command"}\` to ${code(CONFIG_PATH)}${isUnknown ? ', and `setup: "your install command"` if it needs one' : ''}.`,
   );
 }
 
-async function runChecks(bench: Bench, trees: Trees, planned: Planned[]): Promise<Judged[]> {
+async function runChecks(context: GateContext, trees: Trees, planned: Planned[]): Promise<Judged[]> {
   if (planned.length === 0) return [];
-  return inCheckout(bench, trees, async (shell) => {
+  return inCheckout(context, trees, async (shell) => {
     const judged: Judged[] = [];
     for (const one of planned) {
       const isSettled = (first: Run): boolean =>
         (first.findings.length > 0 && first.tests.length === 0) || compare(first, one.before) !== 'worse';
       const run = await withRetry(shell, commandOf(one.check), isSettled);
-      const verdict = await verdictOn(bench, trees.tree, one, run);
+      const verdict = await verdictOn(context, trees.tree, one, run);
       judged.push({ ...one, run, ...verdict });
       if (run.timedOut && verdict.is === 'worse') break;
     }
@@ -47,13 +47,13 @@ const faultsOf = (judged: Judged[]): Judged[] => judged.filter(({ is }) => is ==
 const sentencesOf = (judged: Judged[]): string[] => judged.flatMap(({ says }) => says ?? []);
 
 /** Runs the failing builds and linters again without the held-out tests, so that what they say can give none away. */
-async function openFaults(bench: Bench, visible: string, judged: Judged[]): Promise<GateResult['open']> {
+async function openFaults(context: GateContext, visible: string, judged: Judged[]): Promise<GateResult['open']> {
   const isWanted = ({ check, is, run }: Judged): boolean => !check.isTest && is === 'worse' && !run.timedOut;
   const again = judged
     .slice(0, judged.findLastIndex(isWanted) + 1)
     .filter((one) => isWanted(one) || (isBuild(one.check) && !one.run.timedOut))
     .map(({ check, before }) => ({ check, before }));
-  const faults = faultsOf(await runChecks(bench, { tree: visible }, again));
+  const faults = faultsOf(await runChecks(context, { tree: visible }, again));
   if (faults.length === 0) return undefined;
   return {
     summary: await redact(sentencesOf(faults).join(' ')),
@@ -67,7 +67,7 @@ async function refuseLostTests(trial: Trial, tree: string, plan: CheckPlan, test
     return trial.doubt('The output of a check passed the limit, so tests that stopped running would not be seen.');
   }
   const now = testRuns.flatMap(({ tests }) => tests);
-  const lost = await lostTests(trial.bench, tree, now, { checks: onBase, preparation });
+  const lost = await lostTests(trial.gateContext, tree, now, { checks: onBase, preparation });
   if (lost.silenced.length > 0) {
     throw new Unmet(
       `Tests that passed on the base are skipped or no longer run, although nothing in their own files asks for that: ${codes(lost.silenced)}.`,
@@ -88,21 +88,24 @@ function summaryOf(judged: Judged[]): string {
 }
 
 /** `runs` are the head's own checks, in the order in which they ran. */
-export async function proveChecks(bench: Bench, claim: Change): Promise<{ result: GateResult; runs: CheckRun[] }> {
+export async function proveChecks(
+  context: GateContext,
+  claim: Change,
+): Promise<{ result: GateResult; runs: CheckRun[] }> {
   let runs: Judged[] = [];
   let more: Pick<GateResult, 'open' | 'showsNothing'> = {};
-  const result = await runGate(bench, 'checks', async (trial) => {
-    const trees = await treesOf(bench, claim.tree, claim.plan);
-    const project = await projectAt(bench, claim.tree);
-    const plan = await planChecks(bench, claim);
+  const result = await runGate(context, 'checks', async (trial) => {
+    const trees = await treesOf(context, claim.tree, claim.plan);
+    const project = await projectAt(context, claim.tree);
+    const plan = await planChecks(context, claim);
     doubtCoverage(trial, project);
     trial.doubt(...plan.notProved);
 
-    runs = await runChecks(bench, trees, plan.planned);
+    runs = await runChecks(context, trees, plan.planned);
     for (const { run, shown } of runs) trial.show(shown ?? run);
     trial.doubt(...sentencesOf(runs.filter(({ is }) => is !== 'worse')));
     if (faultsOf(runs).length > 0) {
-      if (testsIn(claim.plan)?.heldOut.paths.length) more = { open: await openFaults(bench, trees.visible, runs) };
+      if (testsIn(claim.plan)?.heldOut.paths.length) more = { open: await openFaults(context, trees.visible, runs) };
       throw new Unmet(sentencesOf(faultsOf(runs)).join(' '));
     }
 
@@ -113,7 +116,7 @@ export async function proveChecks(bench: Bench, claim: Change): Promise<{ result
     }));
     await refuseLostTests(trial, claim.tree, plan, await rerunBaseVersions(trial, claim, { trees, onBase, runs }));
 
-    const lintConfigs = (await changedPaths(bench, bench.base, claim.tree)).filter(isLintConfig);
+    const lintConfigs = (await changedPaths(context, context.base, claim.tree)).filter(isLintConfig);
     if (lintConfigs.length) trial.doubt(`The rules that checks apply were changed: ${codes(lintConfigs)}.`);
     const summary = summaryOf(runs);
     if (summary) return summary;

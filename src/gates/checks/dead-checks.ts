@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { oneLine } from '../../domain/text/text.ts';
-import type { Check } from '../../workspace/project.ts';
-import { judgedTests, ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { isDoc } from '../../workspace/environment/stacks/kit/paths.ts';
+import { judgedTests, ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { linesOf } from '../../workspace/environment/test-results/results.ts';
-import { type Bench, remembered, testMatcher } from '../runtime/context.ts';
+import type { Check } from '../../workspace/project.ts';
 import type { Run } from '../runtime/commands.ts';
+import { type GateContext, remembered, testMatcher } from '../runtime/context.ts';
 import { code, codes } from '../runtime/words.ts';
 
 const FAILED_DOWNLOAD =
@@ -20,10 +20,10 @@ const GAVE_UP = /errors prevented further checking/;
 const HOLDS_NO_TEST = /^(?:\..*|__init__\.py|conftest\.py|.*\.(?:json|ya?ml|toml|xml|txt|csv|snap|ini|cfg))$/;
 
 /** The files of `treeish` that hold tests. */
-export function testFilesAt(bench: Bench, treeish: string): Promise<string[]> {
-  const { repository } = bench;
-  return remembered(bench, treeish, 'test files', async () => {
-    const [isTest, entries] = await Promise.all([testMatcher(bench), repository.entries(treeish)]);
+export function testFilesAt(context: GateContext, treeish: string): Promise<string[]> {
+  const { repository } = context;
+  return remembered(context, treeish, 'test files', async () => {
+    const [isTest, entries] = await Promise.all([testMatcher(context), repository.entries(treeish)]);
     const files = [...entries].flatMap(([path, { size }]) =>
       size && isTest(path) && !isDoc(path) && !HOLDS_NO_TEST.test(posix.basename(path)) ? path : [],
     );
@@ -35,7 +35,8 @@ export function testFilesAt(bench: Bench, treeish: string): Promise<string[]> {
 
 export const isUnder = ({ cwd }: Check, path: string): boolean => cwd === '.' || path.startsWith(`${cwd}/`);
 
-export const isConfigured = ({ config }: Bench, { name, run }: Check): boolean => config.checks?.[name]?.run === run;
+export const isConfigured = ({ config }: GateContext, { name, run }: Check): boolean =>
+  config.checks?.[name]?.run === run;
 
 export const missingProgram = ({ stdout, stderr }: Pick<Run, 'stdout' | 'stderr'>): string | undefined =>
   /(?<![^\s:])([^\s:]+): (?:command )?not found/.exec(`${stderr}\n${stdout}`)?.[1];
@@ -58,7 +59,7 @@ function whyItCannotStart(run: Run): string | undefined {
 }
 
 /** A sentence, if the check judged nothing. `testFiles` are those of the tree that it ran on. */
-export function whyDead(bench: Bench, check: Check, run: Run, testFiles: string[]): string | undefined {
+export function whyDead(context: GateContext, check: Check, run: Run, testFiles: string[]): string | undefined {
   if (run.timedOut || judgedTests(run)) return undefined;
   if (!check.isTest) {
     // `test -z "$(tool)"` exits 0 without the tool.
@@ -76,7 +77,7 @@ export function whyDead(bench: Bench, check: Check, run: Run, testFiles: string[
   if (run.passed) return undefined;
   if (why === 'compile-error' && run.refusedHosts.length === 0) return 'The tests do not compile or load, so none ran.';
   // A script that a person wrote may fail without a word, or with a traceback, and still have tested something.
-  const isOwnVerdict = isConfigured(bench, check) && why === 'tests';
+  const isOwnVerdict = isConfigured(context, check) && why === 'tests';
   if (isOwnVerdict && /\bAssertionError\b/.test(`${run.stdout}${run.stderr}`)) return undefined;
   return whyItCannotStart(run) ?? (isOwnVerdict ? undefined : 'It fails before it names or counts any test.');
 }

@@ -1,8 +1,8 @@
 import { inlineTestsIn } from '../../workspace/environment/stacks/kit/inline-tests.ts';
 import type { TestResult } from '../../workspace/environment/test-results/results.ts';
-import { type BaseCheck, isBuild, runOnBase } from './baseline.ts';
-import { type Bench, type Trees, testMatcher } from '../runtime/context.ts';
+import { type GateContext, type Trees, testMatcher } from '../runtime/context.ts';
 import { MAY_SKIP, markOf, marksIn, nameOf } from '../runtime/tally.ts';
+import { type BaseCheck, isBuild, runOnBase } from './baseline.ts';
 
 /** Each look-up reads the whole base, and one name is enough to block. */
 const MOST_LOOKED_UP = 50;
@@ -31,9 +31,9 @@ function missingFrom(now: TestResult[], before: TestResult[]): TestResult[] {
 }
 
 /** The files of `treeish` that may define the test. */
-export async function filesDefining(bench: Bench, treeish: string, test: TestResult): Promise<string[]> {
-  const isTest = await testMatcher(bench);
-  const { repository } = bench;
+export async function filesDefining(context: GateContext, treeish: string, test: TestResult): Promise<string[]> {
+  const isTest = await testMatcher(context);
+  const { repository } = context;
   const name = nameOf(test);
   // A runner reports a file in which no test could be told apart under the file's own path.
   const file = name.replace(/^\/workspace\//, '');
@@ -49,7 +49,7 @@ export async function filesDefining(bench: Bench, treeish: string, test: TestRes
 }
 
 /** Whether the edit of a file may be what removed, renamed or switched off the test. One that only adds others is not. */
-async function retires({ repository, base }: Bench, tree: string, path: string, name: string): Promise<boolean> {
+async function retires({ repository, base }: GateContext, tree: string, path: string, name: string): Promise<boolean> {
   if (name.endsWith(path)) return true;
   const patch = await repository.diff(base, tree, [path]);
   const lines = patch.slice(patch.indexOf('\n@@')).match(/^[-+].*/gm) ?? [];
@@ -58,7 +58,7 @@ async function retires({ repository, base }: Bench, tree: string, path: string, 
 
 /** Tests that passed on the base, and that `now` skips or does not name. */
 export async function lostTests(
-  bench: Bench,
+  context: GateContext,
   tree: string,
   now: TestResult[],
   base: { checks: BaseCheck[]; preparation: Trees['preparation'] },
@@ -73,16 +73,16 @@ export async function lostTests(
   const needed = base.checks
     .slice(0, base.checks.findLastIndex(({ isTest }) => isTest) + 1)
     .filter((check) => check.isTest || isBuild(check));
-  const again = await runOnBase(bench, needed, base.preparation);
+  const again = await runOnBase(context, needed, base.preparation);
   const before = again.flatMap(({ run }) => run.tests).filter((test) => passed.has(markOf(test)));
-  const changes = await bench.repository.changes(bench.base, tree);
+  const changes = await context.repository.changes(context.base, tree);
   const edited = changes.filter(({ status }) => status !== 'added').map(({ path }) => path);
   const stillNamed = new Set(running.map(nameOf));
   for (const [index, test] of missingFrom(running, before).entries()) {
     const name = nameOf(test);
-    const files = index < MOST_LOOKED_UP ? await filesDefining(bench, bench.base, test) : [];
+    const files = index < MOST_LOOKED_UP ? await filesDefining(context, context.base, test) : [];
     const suspects = files.filter((path) => edited.includes(path));
-    const retired = await Promise.all(suspects.map((path) => retires(bench, tree, path, name)));
+    const retired = await Promise.all(suspects.map((path) => retires(context, tree, path, name)));
     if (retired.includes(true)) continue;
     if (files.length > 0 && !(name !== test.title && stillNamed.has(name))) lost.silenced.push(test.title);
     else if (!edited.some((path) => test.id.startsWith(path))) lost.unexplained.push(test.title);

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Preparation, Tool } from '../../workspace/ports.ts';
-import type { Bench } from '../runtime/context.ts';
+import type { GateContext } from '../runtime/context.ts';
 
 /** By name and version: why the tool could not be had, or null where it could. */
 export const OptionalTools = z.record(z.string(), z.string().nullable());
 export type OptionalTools = z.infer<typeof OptionalTools>;
 
-const settled = new WeakMap<Bench, OptionalTools>();
+const settled = new WeakMap<GateContext, OptionalTools>();
 
 const keyOf = ({ name, version }: Tool): string => `${name} ${version}`;
 
@@ -20,18 +20,18 @@ const asKnown = (known: OptionalTools, tools: Tool[]): Tool[] =>
     .map((tool) => (known[keyOf(tool)] === null ? { ...tool, isOptional: false } : tool));
 
 /** The first answer for each optional tool stands, since results are compared only between runs with the same tools. */
-export async function settleTools(bench: Bench, tools: Tool[]): Promise<OptionalTools> {
-  const known = settled.get(bench) ?? { ...bench.optionalTools };
-  settled.set(bench, known);
+export async function settleTools(context: GateContext, tools: Tool[]): Promise<OptionalTools> {
+  const known = settled.get(context) ?? { ...context.optionalTools };
+  settled.set(context, known);
   const isOpen = (tool: Tool): boolean => !!tool.isOptional && !(keyOf(tool) in known);
   if (!tools.some(isOpen)) return known;
-  const { missing } = await bench.workspace.provide(asKnown(known, tools), bench);
+  const { missing } = await context.workspace.provide(asKnown(known, tools), context);
   for (const tool of tools.filter(isOpen)) {
     known[keyOf(tool)] = missing.find((each) => each.tool.name === tool.name)?.reason ?? null;
   }
   return known;
 }
 
-export async function withSettledTools(bench: Bench, preparation: Preparation): Promise<Preparation> {
-  return { ...preparation, tools: asKnown(await settleTools(bench, preparation.tools), preparation.tools) };
+export async function withSettledTools(context: GateContext, preparation: Preparation): Promise<Preparation> {
+  return { ...preparation, tools: asKnown(await settleTools(context, preparation.tools), preparation.tools) };
 }

@@ -1,11 +1,14 @@
 import { posix } from 'node:path';
 import { matcher } from '../../domain/globs.ts';
+import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
 import { isSameCheck } from '../../workspace/environment/checks.ts';
+import { isRunnerConfig, namedLike, SETUP_INPUTS } from '../../workspace/environment/stacks/kit/paths.ts';
 import type { Preparation } from '../../workspace/ports.ts';
 import type { Check } from '../../workspace/project.ts';
-import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
-import { isRunnerConfig, namedLike, SETUP_INPUTS } from '../../workspace/environment/stacks/kit/paths.ts';
 import { affectedTests } from '../runtime/affected-tests.ts';
+import { changedPaths, type GateContext, projectAt, projectFor } from '../runtime/context.ts';
+import { narrowCommand } from '../runtime/test-command.ts';
+import { code, counted } from '../runtime/words.ts';
 import { scriptsBehind } from './base-scripts.ts';
 import {
   type BaseCheck,
@@ -17,10 +20,7 @@ import {
   runOnBase,
   standingOf,
 } from './baseline.ts';
-import { type Bench, changedPaths, projectAt, projectFor } from '../runtime/context.ts';
 import { isUnder, testFilesAt } from './dead-checks.ts';
-import { narrowCommand } from '../runtime/test-command.ts';
-import { code, counted } from '../runtime/words.ts';
 
 export const isLintConfig: (path: string) => boolean = namedLike([
   '{.eslintrc,.eslintrc.*,.eslintignore,eslint.config.*,biome.json,biome.jsonc,tsconfig.json,.prettierignore}',
@@ -48,7 +48,7 @@ export interface CheckPlan {
 
 /** Runs `wanted` on the base, after those `known` builds that they may need. */
 async function measure(
-  bench: Bench,
+  context: GateContext,
   wanted: Check[],
   known: BaseCheck[],
   preparation: Preparation,
@@ -57,8 +57,10 @@ async function measure(
   const mayNeedBuild = wanted.some((check) => check.isTest || isBuild(check));
   const builds = known.filter((check) => mayNeedBuild && isBuild(check) && gaveVerdict(check));
   try {
-    const runs = await runOnBase(bench, [...builds, ...wanted], preparation);
-    return await Promise.all(runs.filter(({ check }) => wanted.includes(check)).map((ran) => baseCheckOf(bench, ran)));
+    const runs = await runOnBase(context, [...builds, ...wanted], preparation);
+    return await Promise.all(
+      runs.filter(({ check }) => wanted.includes(check)).map((ran) => baseCheckOf(context, ran)),
+    );
   } catch (error) {
     // The change may be what mends that package's setup. Its checks then count as new, and must pass.
     if (error instanceof SetupFailure) return [];
@@ -75,22 +77,28 @@ function counterpart(check: Check, checks: Check[], onBase: BaseCheck[]): BaseCh
   );
 }
 
-async function mayRevive(bench: Bench, tree: string, check: Check, changed: string[]): Promise<boolean> {
-  const scripts = await scriptsBehind(bench, tree, check);
+async function mayRevive(context: GateContext, tree: string, check: Check, changed: string[]): Promise<boolean> {
+  const scripts = await scriptsBehind(context, tree, check);
   const isCalled = (path: string): boolean => scripts.some((text) => text.includes(posix.relative(check.cwd, path)));
   const decides = [isSetupInput, isRunnerConfig, isLintConfig, isCalled];
   if (changed.some((path) => decides.some((matches) => matches(path)))) return true;
   const hasTests = async (at: string): Promise<boolean> =>
-    (await testFilesAt(bench, at)).some((path) => isUnder(check, path));
-  return check.isTest && !(await hasTests(bench.base)) && hasTests(tree);
+    (await testFilesAt(context, at)).some((path) => isUnder(check, path));
+  return check.isTest && !(await hasTests(context.base)) && hasTests(tree);
 }
 
 /** Puts in place of a slow suite the tests that the change can affect. */
-async function planNarrowed(bench: Bench, tree: string, plan: CheckPlan, slow: Check, why: string): Promise<void> {
-  const files = (await affectedTests(bench, tree)).filter((path) => isUnder(slow, path));
-  const old = await bench.repository.entries(bench.base);
+async function planNarrowed(
+  context: GateContext,
+  tree: string,
+  plan: CheckPlan,
+  slow: Check,
+  why: string,
+): Promise<void> {
+  const files = (await affectedTests(context, tree)).filter((path) => isUnder(slow, path));
+  const old = await context.repository.entries(context.base);
   const checkOf = async (at: string, paths: string[]): Promise<Check[]> => {
-    const run = await narrowCommand(bench, at, paths);
+    const run = await narrowCommand(context, at, paths);
     return run ? [{ name: slow.name, run, cwd: '.', isTest: true }] : [];
   };
   const [check] = await checkOf(tree, files);
@@ -99,10 +107,10 @@ async function planNarrowed(bench: Bench, tree: string, plan: CheckPlan, slow: C
   if (!check) return leaveOut('No test that the change can affect could be singled out.');
   if (!plan.planned.some((other) => isSameCheck(other.check, check))) {
     const wanted = await checkOf(
-      bench.base,
+      context.base,
       files.filter((path) => old.has(path)),
     );
-    const [before] = await measure(bench, wanted, plan.onBase, plan.preparation);
+    const [before] = await measure(context, wanted, plan.onBase, plan.preparation);
     if (before && standingOf(before) === 'slow') return leaveOut('Nor do the tests that the change can affect.');
     plan.planned.push({ check, before, isNarrowed: true });
     if (before && gaveVerdict(before)) plan.onBase.push(before);
@@ -114,14 +122,14 @@ async function planNarrowed(bench: Bench, tree: string, plan: CheckPlan, slow: C
 
 /** Which of `tree`'s checks are worth running, and what each is compared with. */
 export async function planChecks(
-  bench: Bench,
+  context: GateContext,
   { tree, baseline }: { tree: string; baseline: Baseline },
   isWanted: (check: Check) => boolean = () => true,
 ): Promise<CheckPlan> {
-  const changed = await changedPaths(bench, bench.base, tree);
-  const { checks: baseChecks, preparation } = await projectFor(bench, bench.base, changed);
-  const files = await bench.repository.listFiles(tree);
-  const isThere = (check: Check): boolean => !!bench.config.checks || files.some((path) => isUnder(check, path));
+  const changed = await changedPaths(context, context.base, tree);
+  const { checks: baseChecks, preparation } = await projectFor(context, context.base, changed);
+  const files = await context.repository.listFiles(tree);
+  const isThere = (check: Check): boolean => !!context.config.checks || files.some((path) => isUnder(check, path));
   const needed = baseChecks.filter((check) => isWanted(check) && isThere(check));
   const known = needed.flatMap((check) => {
     const before = baseline.checks.find((other) => isSameCheck(check, other));
@@ -129,19 +137,19 @@ export async function planChecks(
   });
   // The baseline lacks the checks of any other package that the change touches.
   const lacking = needed.filter((check) => !known.some((other) => isSameCheck(check, other)));
-  const measured = [...known, ...(await measure(bench, lacking, known, preparation))];
+  const measured = [...known, ...(await measure(context, lacking, known, preparation))];
   const all = inOrder(needed).flatMap((check) => measured.find((other) => isSameCheck(check, other)) ?? []);
 
   const plan: CheckPlan = { planned: [], onBase: all.filter(gaveVerdict), preparation, notProved: [] };
-  const checks = inOrder((await projectAt(bench, tree)).checks).filter(isWanted);
+  const checks = inOrder((await projectAt(context, tree)).checks).filter(isWanted);
   for (const check of checks) {
     const before = counterpart(check, checks, all);
     const why = before?.why ?? '';
     if (!before || gaveVerdict(before)) plan.planned.push({ check, before });
     else if (standingOf(before) === 'slow') {
-      if (check.isTest) await planNarrowed(bench, tree, plan, check, why);
+      if (check.isTest) await planNarrowed(context, tree, plan, check, why);
       else plan.notProved.push(`The check ${code(check.name)} was not run. ${why}`);
-    } else if (!isSameCheck(check, before) || (await mayRevive(bench, tree, check, changed))) {
+    } else if (!isSameCheck(check, before) || (await mayRevive(context, tree, check, changed))) {
       plan.planned.push({ check, before });
     } else plan.notProved.push(`The check ${code(check.name)} cannot run on the base, so it shows nothing. ${why}`);
   }

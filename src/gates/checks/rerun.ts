@@ -1,13 +1,13 @@
 import { isSameCheck } from '../../workspace/environment/checks.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { cannotFail, scriptsBehind, withScriptsOf } from './base-scripts.ts';
-import { type BaseCheck, type CheckRun, commandOf } from './baseline.ts';
-import type { Trees } from '../runtime/context.ts';
 import type { Change } from '../proof/claim.ts';
 import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
-import { compare, regressionsIn, titlesOf } from '../runtime/tally.ts';
+import type { Trees } from '../runtime/context.ts';
 import { type Trial, Unmet } from '../runtime/run-gate.ts';
+import { compare, regressionsIn, titlesOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
+import { cannotFail, scriptsBehind, withScriptsOf } from './base-scripts.ts';
+import { type BaseCheck, type CheckRun, commandOf } from './baseline.ts';
 
 interface Rerun {
   before: BaseCheck;
@@ -36,8 +36,8 @@ function judgeTests(trial: Trial, { before, run }: Rerun, ownRuns: Run[], isTest
 async function judgeOther(trial: Trial, claim: Change, { before, run, own }: Rerun): Promise<void> {
   const subject = `The base's version of the check ${code(before.name)} fails on this change`;
   const [was, now] = [
-    await scriptsBehind(trial.bench, trial.bench.base, before),
-    own ? await scriptsBehind(trial.bench, claim.tree, own.check) : [],
+    await scriptsBehind(trial.gateContext, trial.gateContext.base, before),
+    own ? await scriptsBehind(trial.gateContext, claim.tree, own.check) : [],
   ];
   const isNeutered = !own || now.some((script) => !was.includes(script) && cannotFail(script));
   if (isNeutered && whyItFailed(run) !== 'missing-command') {
@@ -55,17 +55,17 @@ export async function rerunBaseVersions(
   claim: Change,
   { trees, onBase, runs }: { trees: Trees; onBase: BaseCheck[]; runs: CheckRun[] },
 ): Promise<Run[]> {
-  const { bench } = trial;
+  const { gateContext } = trial;
   const ownRuns = runs.filter(({ check }) => check.isTest).map(({ run }) => run);
   const ownOf = (before: BaseCheck): CheckRun | undefined =>
     runs.find(({ check }) => isSameCheck(check, before)) ?? runs.find(({ check }) => check.name === before.name);
-  const restored = await withScriptsOf(bench, { source: bench.base, checks: onBase }, claim.tree);
+  const restored = await withScriptsOf(gateContext, { source: gateContext.base, checks: onBase }, claim.tree);
   const isTouched = restored.paths.length > 0;
   const isAllThere = onBase.every((before) => runs.some(({ check }) => isSameCheck(check, before)));
   if (isTouched) trial.doubt(`Scripts or a runner's configuration changed: ${codes(restored.paths)}.`);
   if (onBase.length === 0 || (!isTouched && isAllThere)) return ownRuns;
 
-  const reruns = await inCheckout(bench, { ...trees, tree: restored.tree }, async (shell) => {
+  const reruns = await inCheckout(gateContext, { ...trees, tree: restored.tree }, async (shell) => {
     const done: Rerun[] = [];
     for (const before of onBase) {
       const command = { ...commandOf(before), label: `${before.name}, as the base has it` };
@@ -75,7 +75,7 @@ export async function rerunBaseVersions(
     return done;
   });
 
-  const sinceTester = await withScriptsOf(bench, { source: claim.testsTree, checks: onBase }, claim.tree);
+  const sinceTester = await withScriptsOf(gateContext, { source: claim.testsTree, checks: onBase }, claim.tree);
   for (const rerun of reruns) {
     const { before, run, own } = rerun;
     if (!own && isTouched) trial.doubt(`The check ${code(before.name)} was removed.`);

@@ -1,13 +1,13 @@
 import { judgedTests } from '../../workspace/environment/test-results/failures.ts';
-import { standingOf } from './baseline.ts';
-import { type Bench, changedPaths } from '../runtime/context.ts';
-import type { Planned } from './plan.ts';
 import { howItFailed, type Run } from '../runtime/commands.ts';
+import { changedPaths, type GateContext } from '../runtime/context.ts';
+import { compare, failuresOf, listOfMarks, namesOf, newFailuresIn, tallyOf } from '../runtime/tally.ts';
+import { code, codes, counted } from '../runtime/words.ts';
+import { standingOf } from './baseline.ts';
 import { isUnder, testFilesAt, whyDead } from './dead-checks.ts';
 import type { Finding } from './findings.ts';
 import { listsAllFindings, newFindingsIn } from './new-findings.ts';
-import { compare, failuresOf, listOfMarks, namesOf, newFailuresIn, tallyOf } from '../runtime/tally.ts';
-import { code, codes, counted } from '../runtime/words.ts';
+import type { Planned } from './plan.ts';
 
 const MOST_FINDINGS_SHOWN = 20;
 
@@ -31,13 +31,18 @@ function withNewFindings(subject: string, run: Run, findings: Finding[]): CheckV
   };
 }
 
-async function byFindings(bench: Bench, tree: string, { check, before }: Planned, run: Run): Promise<CheckVerdict> {
+async function byFindings(
+  context: GateContext,
+  tree: string,
+  { check, before }: Planned,
+  run: Run,
+): Promise<CheckVerdict> {
   const subject = `The check ${code(check.name)}`;
   const isWhole = before?.why === undefined && listsAllFindings(tallyOf(run), before);
-  const fresh = await newFindingsIn(bench, { tree, run, before, isWhole });
+  const fresh = await newFindingsIn(context, { tree, run, before, isWhole });
   if (before && !before.passed && isWhole && fresh.length > 0) {
     // A tool that shows only some of its findings may pick others each time.
-    const changed = await changedPaths(bench, bench.base, tree);
+    const changed = await changedPaths(context, context.base, tree);
     const hasGrown = run.findings.length > listOfMarks(before.findings ?? '').length;
     if (!hasGrown && !fresh.some(({ path }) => changed.includes(path))) {
       const files = codes(fresh.map(({ path }) => path));
@@ -75,17 +80,17 @@ function byTests({ check, before }: Planned, run: Run): CheckVerdict {
 }
 
 /** What a check's `run` on `tree` shows, given what it did on the base. */
-export async function verdictOn(bench: Bench, tree: string, planned: Planned, run: Run): Promise<CheckVerdict> {
+export async function verdictOn(context: GateContext, tree: string, planned: Planned, run: Run): Promise<CheckVerdict> {
   const { check, before } = planned;
   const subject = `The check ${code(check.name)}`;
   const wasDead = before !== undefined && standingOf(before) === 'dead';
-  const why = whyDead(bench, check, run, await testFilesAt(bench, tree));
+  const why = whyDead(context, check, run, await testFilesAt(context, tree));
   if (why && (wasDead || run.passed)) return { is: 'unknown', says: `${subject} shows nothing. ${why}` };
   // A build may run tests too.
   const hasTests = check.isTest || (judgedTests(run) && failuresOf(run).length > 0);
-  if (!hasTests && !run.passed && !run.timedOut) return byFindings(bench, tree, planned, run);
+  if (!hasTests && !run.passed && !run.timedOut) return byFindings(context, tree, planned, run);
   if (!wasDead || run.passed) return byTests(planned, run);
-  const hadTests = (await testFilesAt(bench, bench.base)).some((path) => isUnder(check, path));
+  const hadTests = (await testFilesAt(context, context.base)).some((path) => isUnder(check, path));
   if (check.isTest && !hadTests) return byTests({ check }, run);
   return {
     is: 'unknown',

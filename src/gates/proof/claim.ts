@@ -1,7 +1,7 @@
 import type { Contract } from '../../domain/contract.ts';
 import type { Tier } from '../../domain/tier.ts';
 import type { Baseline } from '../checks/baseline.ts';
-import { type Bench, remembered, type Trees } from '../runtime/context.ts';
+import { type GateContext, remembered, type Trees } from '../runtime/context.ts';
 import type { GateResult, TestPlan, Tests } from './results.ts';
 
 /** That `tree` meets the contract. */
@@ -29,11 +29,11 @@ export type Change = Pick<Claim, 'tree' | 'plan' | 'testsTree' | 'baseline'>;
 export const testsIn = (plan: TestPlan | undefined): Tests | undefined => (plan?.kind === 'tests' ? plan : undefined);
 
 export async function treesOf(
-  bench: Bench,
+  context: GateContext,
   tree: string,
   plan: TestPlan | undefined,
 ): Promise<Trees & { visible: string }> {
   const paths = testsIn(plan)?.heldOut.paths ?? [];
-  const without = (): Promise<string> => bench.repository.overlay(tree, bench.base, paths);
-  return { tree, visible: await remembered(bench, tree, `without ${JSON.stringify(paths)}`, without) };
+  const without = (): Promise<string> => context.repository.overlay(tree, context.base, paths);
+  return { tree, visible: await remembered(context, tree, `without ${JSON.stringify(paths)}`, without) };
 }

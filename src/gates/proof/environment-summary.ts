@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
 import { type Baseline, standingOf } from '../checks/baseline.ts';
-import { type Bench, projectAt } from '../runtime/context.ts';
 import { whyLacking } from '../checks/optional-tools.ts';
+import { type GateContext, projectAt } from '../runtime/context.ts';
 import { code } from '../runtime/words.ts';
 
 const Check = z.object({
@@ -29,8 +29,8 @@ export type EnvironmentSummary = z.infer<typeof EnvironmentSummary>;
 const fromRoot = ({ run, cwd }: Invocation): string => (cwd === '.' ? run : `cd ${quoted(cwd)} && { ${run}; }`);
 
 /** A check that `baseline` lacks never started. */
-export async function summarise(bench: Bench, baseline: Baseline | undefined): Promise<EnvironmentSummary> {
-  const { preparation, checks, scopes, format, rules, notRun } = await projectAt(bench, bench.base);
+export async function summarise(context: GateContext, baseline: Baseline | undefined): Promise<EnvironmentSummary> {
+  const { preparation, checks, scopes, format, rules, notRun } = await projectAt(context, context.base);
   const known = baseline?.optionalTools ?? {};
   const tools = preparation.tools.filter((tool) => !whyLacking(known, tool));
   const measured = checks.map((check) => {
@@ -54,7 +54,7 @@ export async function summarise(bench: Bench, baseline: Baseline | undefined): P
       ]),
     ),
     format: format.map(fromRoot),
-    testPaths: bench.recipe?.testPaths?.length ? rules.testPaths : undefined,
+    testPaths: context.recipe?.testPaths?.length ? rules.testPaths : undefined,
     notRun: [
       ...notRun,
       ...preparation.tools.flatMap((tool) => whyLacking(known, tool) ?? []),

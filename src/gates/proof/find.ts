@@ -1,8 +1,8 @@
 import { Problem } from '../../domain/problem.ts';
 import { readSprintRecord, sprintPath } from '../../domain/records/sprint-record.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
-import { ProofRecord } from './record.ts';
 import { code, codes } from '../runtime/words.ts';
+import { ProofRecord } from './record.ts';
 
 const SPRINTS = '.agent-core/sprints';
 

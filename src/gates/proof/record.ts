@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { Contract } from '../../domain/contract.ts';
 import { Recipe } from '../../domain/config/recipe.ts';
+import { Contract } from '../../domain/contract.ts';
 import { Tier } from '../../domain/tier.ts';
 import { slowIn } from '../checks/baseline.ts';
-import { type Bench, changedPaths } from '../runtime/context.ts';
-import type { Claim } from './claim.ts';
+import { changedPaths, type GateContext } from '../runtime/context.ts';
 import { applyEdits, editsBetween, LineEdit } from '../runtime/line-edits.ts';
+import type { Claim } from './claim.ts';
 import { GateResult, Hunk, TestPlan } from './results.ts';
 
 const ObjectId = z.string().regex(/^[0-9a-f]{40}$/, 'must be a git object id');
@@ -40,9 +40,9 @@ export const ProofRecord = z.object({
 });
 export type ProofRecord = z.infer<typeof ProofRecord>;
 
-async function testerFilesOf(bench: Bench, { tree, testsTree }: Claim): Promise<TesterFile[]> {
-  const { repository, base } = bench;
-  const changedSince = new Set(await changedPaths(bench, testsTree, tree));
+async function testerFilesOf(context: GateContext, { tree, testsTree }: Claim): Promise<TesterFile[]> {
+  const { repository, base } = context;
+  const changedSince = new Set(await changedPaths(context, testsTree, tree));
   const files: TesterFile[] = [];
   for (const { path, status } of await repository.changes(base, testsTree)) {
     if (!changedSince.has(path)) files.push({ path });
@@ -53,7 +53,10 @@ async function testerFilesOf(bench: Bench, { tree, testsTree }: Claim): Promise<
 }
 
 /** The base and everything that the tester's side changed, rebuilt from the proved tree. */
-export async function testsTreeOf({ repository, base }: Bench, { tree, testerFiles }: ProofRecord): Promise<string> {
+export async function testsTreeOf(
+  { repository, base }: GateContext,
+  { tree, testerFiles }: ProofRecord,
+): Promise<string> {
   const restored: Record<string, Buffer | null> = {};
   for (const { path, edits } of testerFiles) {
     if (edits !== undefined) restored[path] = edits && applyEdits(await repository.readFile(tree, path), edits);
@@ -63,25 +66,25 @@ export async function testsTreeOf({ repository, base }: Bench, { tree, testerFil
 }
 
 export async function proofRecord(
-  bench: Bench,
+  context: GateContext,
   claim: Claim,
   gates: GateResult[],
   hunks: Hunk[],
 ): Promise<ProofRecord> {
   const { tier, classified, driftWaived, contract, plan } = claim;
   return {
-    version: bench.ignoresDeclared ? 1 : 2,
-    ...(Object.keys(bench.recipe ?? {}).length > 0 && { recipe: bench.recipe }),
+    version: context.ignoresDeclared ? 1 : 2,
+    ...(Object.keys(context.recipe ?? {}).length > 0 && { recipe: context.recipe }),
     ...(slowIn(claim.baseline).length > 0 && { slow: slowIn(claim.baseline) }),
-    base: bench.base,
-    tree: await bench.repository.treeOf(claim.tree),
-    sandboxed: bench.workspace.sandboxed,
+    base: context.base,
+    tree: await context.repository.treeOf(claim.tree),
+    sandboxed: context.workspace.sandboxed,
     tier,
     classified,
     driftWaived,
     contract,
     plan,
-    testerFiles: await testerFilesOf(bench, claim),
+    testerFiles: await testerFilesOf(context, claim),
     gates: gates.map(({ sealed: _, ...gate }) => gate),
     hunks,
   };

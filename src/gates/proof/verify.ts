@@ -1,14 +1,14 @@
 import { Problem } from '../../domain/problem.ts';
 import { CHECK_KINDS } from '../../workspace/environment/stacks/stack.ts';
+import { gatesNeeded, proveChange } from '../change.ts';
 import { cannotFail } from '../checks/base-scripts.ts';
 import { measureBaseline, requireTestsRun } from '../checks/baseline.ts';
-import { type Bench, projectAt } from '../runtime/context.ts';
-import { gatesNeeded, proveChange } from '../change.ts';
-import { lineOf } from '../runtime/commands.ts';
-import type { Evidence, GateResult } from './results.ts';
-import { type ProofRecord, testsTreeOf } from './record.ts';
 import { proveRed } from '../red/red.ts';
+import { lineOf } from '../runtime/commands.ts';
+import { type GateContext, projectAt } from '../runtime/context.ts';
 import { code, codes } from '../runtime/words.ts';
+import { type ProofRecord, testsTreeOf } from './record.ts';
+import type { Evidence, GateResult } from './results.ts';
 
 const ONLY_ITS_CHECKS = 'This proof is of version 1, so only the checks that it shows were run, and not those of CI.';
 
@@ -40,34 +40,34 @@ function differenceOf(recorded: GateResult, replayed: GateResult): string | unde
 }
 
 /** A proof of version 1 ran the stacks' checks of its day. Where today's differ, it is replayed with those it shows. */
-async function asFirstFormat(given: Bench, { tree, gates }: ProofRecord): Promise<Bench> {
-  const bench = { ...given, ignoresDeclared: true };
+async function asFirstFormat(given: GateContext, { tree, gates }: ProofRecord): Promise<GateContext> {
+  const context = { ...given, ignoresDeclared: true };
   const shown = gates
     .flatMap(({ gate, evidence }) => (gate === 'checks' ? evidence : []))
     .filter(({ label }) => CHECK_KINDS.some((kind) => label.replace(/ \(.*\)$/, '') === kind));
-  const today = (await projectAt(bench, tree)).checks.map(lineOf);
+  const today = (await projectAt(context, tree)).checks.map(lineOf);
   const isSame = today.length === shown.length && shown.every(({ command }) => today.includes(command));
-  if (bench.config.checks || isSame) return bench;
+  if (context.config.checks || isSame) return context;
   const checks = Object.fromEntries(shown.map(({ label, command }) => [label, { run: command }]));
-  return { ...bench, config: { ...bench.config, checks } };
+  return { ...context, config: { ...context.config, checks } };
 }
 
 /** Runs the record's gates again. Nothing that the record measured is trusted, the baseline included. */
-export async function replay(given: Bench, record: ProofRecord): Promise<GateResult[]> {
+export async function replay(given: GateContext, record: ProofRecord): Promise<GateResult[]> {
   requireWholeProof(record);
-  const bench = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
+  const context = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
   const { contract, tier, classified, tree, plan, driftWaived } = record;
-  const idle = Object.values((bench.config === given.config ? record.recipe : bench.config)?.checks ?? {}).find(
+  const idle = Object.values((context.config === given.config ? record.recipe : context.config)?.checks ?? {}).find(
     ({ run }) => cannotFail(run),
   );
   if (idle) throw new Problem(`The record's check ${code(idle.run)} cannot fail. Sprintwright did not write that.`);
-  const baseline = await measureBaseline(bench, record.slow);
+  const baseline = await measureBaseline(context, record.slow);
   // The first format was also written where the base's tests could not start.
-  if (record.version > 1) requireTestsRun(bench, baseline);
-  const testsTree = await testsTreeOf(bench, record);
-  const red = await proveRed(bench, { contract, plan, testsTree, baseline });
+  if (record.version > 1) requireTestsRun(context, baseline);
+  const testsTree = await testsTreeOf(context, record);
+  const red = await proveRed(context, { contract, plan, testsTree, baseline });
   const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived, red };
-  const results = red.passed ? [red, ...(await proveChange(bench, claim))] : [red];
+  const results = red.passed ? [red, ...(await proveChange(context, claim))] : [red];
   return results.map((result) => {
     const recorded = record.gates.filter(({ gate }) => gate === result.gate);
     const difference = result.passed && recorded.map((gate) => differenceOf(gate, result)).find(Boolean);

@@ -1,9 +1,14 @@
 import { posix } from 'node:path';
-import { compileErrorsIn, judgedTests, ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
+import {
+  compileErrorsIn,
+  judgedTests,
+  ranNoTests,
+  whyItFailed,
+} from '../../workspace/environment/test-results/failures.ts';
 import { linesOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
 import { type Baseline, standingOf } from '../checks/baseline.ts';
-import { type Bench, remembered } from '../runtime/context.ts';
 import { type Command, inCheckout, type Run } from '../runtime/commands.ts';
+import { type GateContext, remembered } from '../runtime/context.ts';
 import { failedIn, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
 import { limitAfter } from '../runtime/time-limits.ts';
 import { writtenTests } from './written-tests.ts';
@@ -19,10 +24,10 @@ export interface NewTests {
 const SAYS_ERROR = /\b(?:error|fatal|cannot|could not|requires?)\b|(?:Error|Exception)\b/i;
 
 /** The same command on the base, without the new tests. */
-function runWithout(bench: Bench, { command }: NewTests, like: Run): Promise<Run> {
-  return remembered(bench, bench.base, `run ${command.run}`, () =>
-    inCheckout(bench, { tree: bench.base }, (shell) =>
-      shell({ ...command, seconds: limitAfter(bench, like.durationMs) }),
+function runWithout(context: GateContext, { command }: NewTests, like: Run): Promise<Run> {
+  return remembered(context, context.base, `run ${command.run}`, () =>
+    inCheckout(context, { tree: context.base }, (shell) =>
+      shell({ ...command, seconds: limitAfter(context, like.durationMs) }),
     ),
   );
 }
@@ -33,24 +38,24 @@ function countsOf({ counts, tests }: Run): TestCounts {
 }
 
 /** Every test that fails in `run` is an old one, which fails on the base as well. */
-async function failsOnlyInOldTests(bench: Bench, tests: NewTests, run: Run): Promise<boolean> {
+async function failsOnlyInOldTests(context: GateContext, tests: NewTests, run: Run): Promise<boolean> {
   const failures = failuresOf(run);
   if (run.timedOut || failures.length === 0 || countsOf(run).failed > failures.length) return false;
-  if ((await writtenTests(bench, tests.tree, failures)).length > 0) return false;
-  const changed = await bench.repository.changedPaths(bench.base, tests.tree);
+  if ((await writtenTests(context, tests.tree, failures)).length > 0) return false;
+  const changed = await context.repository.changedPaths(context.base, tests.tree);
   const isNewFile = (id: string): boolean => changed.some((path) => id.includes(posix.basename(path)));
   if (run.tests.some(({ isWhole, id }) => isWhole && isNewFile(id))) return false;
   const known = (tests.baseline?.checks ?? []).map(failedIn);
   const unknown = failures.filter((test) => !known.some((hasFailed) => hasFailed(test)));
-  return unknown.length === 0 || unknown.every(failedIn(tallyOf(await runWithout(bench, tests, run))));
+  return unknown.length === 0 || unknown.every(failedIn(tallyOf(await runWithout(context, tests, run))));
 }
 
 /** The command fails, but only in old tests, and the new ones are seen to pass. */
-export async function passesButForOldTests(bench: Bench, tests: NewTests, run: Run): Promise<boolean> {
-  if (run.passed || !(await failsOnlyInOldTests(bench, tests, run))) return false;
-  const written = await writtenTests(bench, tests.tree, run.tests);
+export async function passesButForOldTests(context: GateContext, tests: NewTests, run: Run): Promise<boolean> {
+  if (run.passed || !(await failsOnlyInOldTests(context, tests, run))) return false;
+  const written = await writtenTests(context, tests.tree, run.tests);
   if (written.length > 0) return written.some(({ outcome }) => outcome === 'passed');
-  const without = await runWithout(bench, tests, run);
+  const without = await runWithout(context, tests, run);
   return judgedTests(without) && countsOf(run).passed > countsOf(without).passed;
 }
 
@@ -66,7 +71,7 @@ function isAllIn(lines: string[], outputs: string[]): boolean {
 }
 
 /** It does not compile or start, and says what the base says without the new tests. */
-async function hasBasesError(bench: Bench, tests: NewTests, run: Run): Promise<boolean> {
+async function hasBasesError(context: GateContext, tests: NewTests, run: Run): Promise<boolean> {
   const isCompileError = whyItFailed(run) === 'compile-error';
   const output = outputOf(run);
   const lines = linesOf(output);
@@ -78,35 +83,39 @@ async function hasBasesError(bench: Bench, tests: NewTests, run: Run): Promise<b
   if (isAllIn(errors, said)) return true;
 
   // A command that names a new file cannot run without it.
-  const changes = await bench.repository.changes(bench.base, tests.tree);
+  const changes = await context.repository.changes(context.base, tests.tree);
   if (changes.some(({ path, status }) => status === 'added' && tests.command.run.includes(path))) return false;
-  const without = await runWithout(bench, tests, run);
+  const without = await runWithout(context, tests, run);
   if (without.passed || whyItFailed(without) !== whyItFailed(run)) return false;
   return isAllIn(isCompileError ? errors : lines, [outputOf(without)]);
 }
 
 /** How the base would have failed without the new tests, if it would. */
-export async function failureOfBase(bench: Bench, tests: NewTests, run: Run): Promise<'tests' | 'error' | undefined> {
-  if (await failsOnlyInOldTests(bench, tests, run)) return 'tests';
-  return !judgedTests(run) && (await hasBasesError(bench, tests, run)) ? 'error' : undefined;
+export async function failureOfBase(
+  context: GateContext,
+  tests: NewTests,
+  run: Run,
+): Promise<'tests' | 'error' | undefined> {
+  if (await failsOnlyInOldTests(context, tests, run)) return 'tests';
+  return !judgedTests(run) && (await hasBasesError(context, tests, run)) ? 'error' : undefined;
 }
 
 /** The new tests that `run` skips, as far as it names them, and whether no new test ran. */
 export async function skippedIn(
-  bench: Bench,
+  context: GateContext,
   tests: NewTests,
   run: Run,
 ): Promise<{ names: string[]; isAll: boolean } | undefined> {
   const counts = countsOf(run);
   if (counts.skipped === 0 && !run.tests.some(({ outcome }) => outcome === 'skipped')) return undefined;
-  const written = await writtenTests(bench, tests.tree, run.tests);
+  const written = await writtenTests(context, tests.tree, run.tests);
   const names = titlesOf(written.filter(({ outcome }) => outcome === 'skipped'));
   if (written.length > names.length) return names.length > 0 ? { names, isAll: false } : undefined;
   // A filter that matches no name leaves the old tests skipped too.
   if (ranNoTests(run)) return names.length > 0 || run.tests.length === 0 ? { names, isAll: true } : undefined;
 
   // Tests with generated names, or none, show only in the counts.
-  const without = await runWithout(bench, tests, run);
+  const without = await runWithout(context, tests, run);
   if (!judgedTests(without)) return names.length > 0 ? { names, isAll: true } : undefined;
   const before = countsOf(without);
   if (names.length === 0 && counts.skipped <= before.skipped) return undefined;

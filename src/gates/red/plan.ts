@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Contract } from '../../domain/contract.ts';
 import { isLowRisk } from '../../domain/tier.ts';
-import { type Bench, testMatcher } from '../runtime/context.ts';
 import type { Canary, Tests } from '../proof/results.ts';
+import { type GateContext, testMatcher } from '../runtime/context.ts';
 import { code, codes, some } from '../runtime/words.ts';
 
 const MOST_CANARIES = 40;
@@ -25,9 +25,9 @@ function canaryFault(canary: Canary, tests: Tests, contract: Contract, file: Buf
 }
 
 /** Ways in which the roles that write code would learn of the held-out tests. */
-async function leaks(bench: Bench, tests: Tests, testsTree: string, visible: string[]): Promise<string[]> {
-  const entries = await bench.repository.entries(testsTree);
-  const texts = await bench.repository.readTexts(testsTree, visible);
+async function leaks(context: GateContext, tests: Tests, testsTree: string, visible: string[]): Promise<string[]> {
+  const entries = await context.repository.entries(testsTree);
+  const texts = await context.repository.readTexts(testsTree, visible);
   return tests.heldOut.paths.flatMap((path) => {
     const { id, size } = entries.get(path) ?? {};
     const isCanaried = tests.canaries.some((canary) => canary.path === path);
@@ -45,11 +45,16 @@ async function leaks(bench: Bench, tests: Tests, testsTree: string, visible: str
 }
 
 /** What the tester must mend in its report before anything is run, a sentence each. */
-export async function faultsOf(bench: Bench, contract: Contract, tests: Tests, testsTree: string): Promise<string[]> {
-  const { repository, base } = bench;
+export async function faultsOf(
+  context: GateContext,
+  contract: Contract,
+  tests: Tests,
+  testsTree: string,
+): Promise<string[]> {
+  const { repository, base } = context;
   const { command, heldOut, canaries } = tests;
   if (canaries.length > MOST_CANARIES) return [`There may be at most ${MOST_CANARIES} canaries. Keep one a criterion.`];
-  const isTest = await testMatcher(bench);
+  const isTest = await testMatcher(context);
   const changes = await repository.changes(base, testsTree);
   const added = new Set(changes.filter(({ status }) => status === 'added').map(({ path }) => path));
   const visible = changes.map(({ path }) => path).filter((path) => !heldOut.paths.includes(path));
@@ -67,6 +72,6 @@ export async function faultsOf(bench: Bench, contract: Contract, tests: Tests, t
     notTests.length > 0 && `Held-out files must match \`testPaths\`. Move or rename ${codes(notTests)}.`,
     canaries.length === 0 && 'There is no canary. Name an edit that makes one held-out expected value wrong.',
     ...(await Promise.all(canaryFaults)),
-    ...(await leaks(bench, tests, testsTree, visible)),
+    ...(await leaks(context, tests, testsTree, visible)),
   ].filter((fault) => typeof fault === 'string');
 }

@@ -1,24 +1,24 @@
 import { type Contract, keepsBehaviour } from '../../domain/contract.ts';
 import { oneLine } from '../../domain/text/text.ts';
 import type { Baseline } from '../checks/baseline.ts';
-import type { Bench } from '../runtime/context.ts';
-import { type Claim, testsIn, treesOf } from '../proof/claim.ts';
-import { type Command, howItFailed, inCheckout, withRetry } from '../runtime/commands.ts';
 import { execCriteria } from '../criteria.ts';
+import { type Claim, testsIn, treesOf } from '../proof/claim.ts';
+import type { GateResult, Tests } from '../proof/results.ts';
+import { type Command, howItFailed, inCheckout, withRetry } from '../runtime/commands.ts';
+import type { GateContext } from '../runtime/context.ts';
+import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
+import { failsBefore, passesBefore } from '../runtime/test-runs.ts';
+import { code } from '../runtime/words.ts';
 import { triesNewValue } from './new-values.ts';
 import { faultsOf, mayHaveNoTests } from './plan.ts';
-import type { GateResult, Tests } from '../proof/results.ts';
-import { failsBefore, passesBefore } from '../runtime/test-runs.ts';
-import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
-import { code } from '../runtime/words.ts';
 
 export const visibleTests = ({ command }: Tests): Command => ({ label: 'visible tests', run: command });
 export const heldOutTests = ({ heldOut }: Tests): Command => ({ label: 'held-out tests', run: heldOut.command });
 
 async function criterionStandsIn(trial: Trial, contract: Contract): Promise<string> {
-  const { bench } = trial;
+  const { gateContext } = trial;
   for (const command of execCriteria(contract)) {
-    const run = await inCheckout(bench, { tree: bench.base }, (shell) => withRetry(shell, command));
+    const run = await inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command));
     if (run.passed || run.timedOut) continue;
     trial.show(run);
     return `${command.label} fails on the base, and stands for a failing test.`;
@@ -28,10 +28,12 @@ async function criterionStandsIn(trial: Trial, contract: Contract): Promise<stri
 }
 
 async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<string> {
-  const { bench } = trial;
+  const { gateContext } = trial;
   if (contract.type !== 'refactor') throw new Unmet('Only a contract of type `refactor` can go without new tests.');
   for (const command of execCriteria(contract)) {
-    const run = trial.show(await inCheckout(bench, { tree: bench.base }, (shell) => withRetry(shell, command)));
+    const run = trial.show(
+      await inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command)),
+    );
     if (run.passed) continue;
     throw new Unmet(
       `${command.label} ${howItFailed(run)} on the base. A refactoring's criteria must pass before it too.`,
@@ -44,7 +46,7 @@ async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<str
 }
 
 async function requireNewValue(trial: Trial, { heldOut }: Tests, testsTree: string): Promise<void> {
-  const { repository, base, ignoresDeclared } = trial.bench;
+  const { repository, base, ignoresDeclared } = trial.gateContext;
   const visible = (await repository.changedPaths(base, testsTree)).filter((path) => !heldOut.paths.includes(path));
   const read = async (paths: string[]): Promise<Map<string, string>> => {
     const texts = new Map<string, string>();
@@ -60,11 +62,11 @@ async function requireNewValue(trial: Trial, { heldOut }: Tests, testsTree: stri
 }
 
 export function proveRed(
-  bench: Bench,
+  context: GateContext,
   { contract, plan, testsTree, baseline }: Pick<Claim, 'contract' | 'plan' | 'testsTree'> & { baseline?: Baseline },
 ): Promise<GateResult> {
   const tests = testsIn(plan);
-  const result = runGate(bench, 'red', async (trial) => {
+  const result = runGate(context, 'red', async (trial) => {
     if (plan?.kind === 'existing') return criteriaHoldBefore(trial, contract);
     if (plan?.kind === 'none') {
       if (!mayHaveNoTests(contract)) {
@@ -76,10 +78,10 @@ export function proveRed(
     }
     if (!tests) return criterionStandsIn(trial, contract);
 
-    const faults = await faultsOf(bench, contract, tests, testsTree);
+    const faults = await faultsOf(context, contract, tests, testsTree);
     if (faults.length > 0) throw new Unmet(faults.join(' '));
     await requireNewValue(trial, tests, testsTree);
-    const all = await treesOf(bench, testsTree, tests);
+    const all = await treesOf(context, testsTree, tests);
     if (keepsBehaviour(contract)) {
       await passesBefore(trial, { tree: all.visible }, visibleTests(tests), baseline);
       await passesBefore(trial, all, heldOutTests(tests), baseline);

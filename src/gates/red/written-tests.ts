@@ -1,5 +1,5 @@
 import type { TestResult } from '../../workspace/environment/test-results/results.ts';
-import { type Bench, testMatcher } from '../runtime/context.ts';
+import { type GateContext, testMatcher } from '../runtime/context.ts';
 import { editsBetween } from '../runtime/line-edits.ts';
 import { nameOf } from '../runtime/tally.ts';
 
@@ -30,10 +30,10 @@ function openersOf(lines: string[], at: number, indent: number): string[] {
 }
 
 /** Those of `tests` that `tree` adds or edits. A test whose name no file spells is not among them. */
-export async function writtenTests<T extends TestResult>(bench: Bench, tree: string, tests: T[]): Promise<T[]> {
+export async function writtenTests<T extends TestResult>(context: GateContext, tree: string, tests: T[]): Promise<T[]> {
   if (tests.length === 0) return [];
-  const { repository, base } = bench;
-  const isTest = await testMatcher(bench);
+  const { repository, base } = context;
+  const isTest = await testMatcher(context);
   const names = new Set<string>();
   for (const { path, status } of await repository.changes(base, tree)) {
     if (status === 'deleted' || !isTest(path)) continue;

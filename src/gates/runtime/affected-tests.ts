@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isDoc } from '../../workspace/environment/stacks/kit/paths.ts';
-import { type Bench, changedPaths, testMatcher } from './context.ts';
 import { testFilesAt } from '../checks/dead-checks.ts';
+import { changedPaths, type GateContext, testMatcher } from './context.ts';
 
 /** Keeps the command short enough to start, and to end. The closest tests come first. */
 const MOST_FILES = 200;
@@ -23,11 +23,11 @@ const subjectOf = (name: string): string =>
     .toLowerCase();
 
 /** The test files of `tree` that the change edits, that are named after a changed file, or that import one. */
-export async function affectedTests(bench: Bench, tree: string): Promise<string[]> {
-  const { repository, base } = bench;
-  const isTest = await testMatcher(bench);
-  const changed = (await changedPaths(bench, base, tree)).filter((path) => !isDoc(path));
-  const tests = await testFilesAt(bench, tree);
+export async function affectedTests(context: GateContext, tree: string): Promise<string[]> {
+  const { repository, base } = context;
+  const isTest = await testMatcher(context);
+  const changed = (await changedPaths(context, base, tree)).filter((path) => !isDoc(path));
+  const tests = await testFilesAt(context, tree);
   const names = new Set(changed.map(moduleName).filter(Boolean));
   const subjects = new Set([...names].map(subjectOf));
   // Go's tests reach their own folder's code without an import.

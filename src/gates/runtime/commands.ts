@@ -1,11 +1,11 @@
 import { isNamedBuild } from '../../workspace/environment/checks.ts';
-import type { Checkout, CommandResult } from '../../workspace/ports.ts';
-import { type Check, gateEnvOf } from '../../workspace/project.ts';
+import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import { resultsOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
 import type { Reported } from '../../workspace/environment/test-results/runner.ts';
-import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
-import { type Bench, openCheckout, type Trees } from './context.ts';
+import type { Checkout, CommandResult } from '../../workspace/ports.ts';
+import { type Check, gateEnvOf } from '../../workspace/project.ts';
 import { type Finding, findingsIn } from '../checks/findings.ts';
+import { type GateContext, openCheckout, type Trees } from './context.ts';
 import { clearReport, readReport } from './reports.ts';
 import { keepTrackedFiles } from './tracked-files.ts';
 import { code, counted } from './words.ts';
@@ -46,19 +46,19 @@ export interface Run extends Labelled {
 
 export type Shell = (command: Command) => Promise<Run>;
 
-export const secondsAllowed = (bench: Bench): number => bench.commandSeconds ?? COMMAND_SECONDS;
+export const secondsAllowed = (context: GateContext): number => context.commandSeconds ?? COMMAND_SECONDS;
 
 /** The command as it is typed at the root. */
 export const lineOf = ({ run, cwd = '.' }: Pick<Command, 'run' | 'cwd'>): string =>
   cwd === '.' ? run : `cd ${quoted(cwd)} && ${run}`;
 
-async function runIn(bench: Bench, checkout: Checkout, tree: string, wanted: Command): Promise<Run> {
-  const { label, run, cwd = '.', seconds = secondsAllowed(bench), check } = wanted;
+async function runIn(context: GateContext, checkout: Checkout, tree: string, wanted: Command): Promise<Run> {
+  const { label, run, cwd = '.', seconds = secondsAllowed(context), check } = wanted;
   const command = lineOf(wanted);
   const place = check?.report ? { report: check.report, cwd } : undefined;
   if (place) await clearReport(checkout, place);
-  bench.onCommand?.(command);
-  const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env: gateEnvOf(bench.config.env) });
+  context.onCommand?.(command);
+  const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env: gateEnvOf(context.config.env) });
   const output = `${result.stdout}\n${result.stderr}`;
   const report = place && !result.timedOut ? await readReport(checkout, place) : undefined;
   const cases = report && 'cases' in report ? report.cases : undefined;
@@ -74,12 +74,12 @@ async function runIn(bench: Bench, checkout: Checkout, tree: string, wanted: Com
       place && report && 'fault' in report
         ? `The report ${code(place.report)} ${report.fault}, so the tests of ${code(command)} were read from its output.`
         : undefined,
-    findings: check && !check.isTest ? findingsIn(output, await bench.repository.listFiles(tree), cwd) : [],
+    findings: check && !check.isTest ? findingsIn(output, await context.repository.listFiles(tree), cwd) : [],
   };
 }
 
-export async function inCheckout<T>(bench: Bench, trees: Trees, use: (shell: Shell) => Promise<T>): Promise<T> {
-  const checkout = await openCheckout(bench, trees, { isThrowaway: true });
+export async function inCheckout<T>(context: GateContext, trees: Trees, use: (shell: Shell) => Promise<T>): Promise<T> {
+  const checkout = await openCheckout(context, trees, { isThrowaway: true });
   let last: Command['check'];
   let restore: (() => Promise<void>) | undefined;
   try {
@@ -90,7 +90,7 @@ export async function inCheckout<T>(bench: Bench, trees: Trees, use: (shell: She
       if (restore && !isAfterBuild) await restore();
       else if (command.check) restore = await keepTrackedFiles(checkout);
       last = command.check;
-      return runIn(bench, checkout, trees.tree, command);
+      return runIn(context, checkout, trees.tree, command);
     });
   } finally {
     await checkout.close();

@@ -1,15 +1,15 @@
 import type { Config } from '../../domain/config/config.ts';
-import { matcher } from '../../domain/globs.ts';
 import type { Recipe } from '../../domain/config/recipe.ts';
+import { matcher } from '../../domain/globs.ts';
 import { readDeclared } from '../../workspace/environment/read.ts';
 import { readLinked } from '../../workspace/git/links.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
 import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
 import { type Files, type Project, projectOf } from '../../workspace/project.ts';
-import type { Repository } from '../../workspace/git/repository.ts';
 import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
 
 /** Everything a gate works with. */
-export interface Bench {
+export interface GateContext {
   repository: Repository;
   workspace: Workspace;
   config: Config;
@@ -38,73 +38,81 @@ export interface Trees {
   preparation?: Preparation;
 }
 
-const memory = new WeakMap<Bench, Map<string, unknown>>();
+const memory = new WeakMap<GateContext, Map<string, unknown>>();
 
 /** Gates ask the same of the same trees again and again, and what an object id names never changes. */
 export async function remembered<T>(
-  bench: Bench,
+  context: GateContext,
   treeish: string,
   question: string,
   ask: () => Promise<T>,
 ): Promise<T> {
   if (!/^[0-9a-f]{40}$/.test(treeish)) return ask();
-  const answers = memory.get(bench) ?? new Map<string, unknown>();
-  memory.set(bench, answers);
-  const key = `${bench.base} ${treeish} ${question}`;
+  const answers = memory.get(context) ?? new Map<string, unknown>();
+  memory.set(context, answers);
+  const key = `${context.base} ${treeish} ${question}`;
   if (!answers.has(key)) answers.set(key, await ask());
   return answers.get(key) as T;
 }
 
-export const changedPaths = ({ repository }: Bench, from: string, to: string): Promise<string[]> =>
+export const changedPaths = ({ repository }: GateContext, from: string, to: string): Promise<string[]> =>
   repository.changedPaths(from, to);
 
-const filesAt = async ({ repository }: Bench, treeish: string): Promise<Files> => ({
+const filesAt = async ({ repository }: GateContext, treeish: string): Promise<Files> => ({
   paths: await repository.listFiles(treeish),
   read: (path) => readLinked(repository, treeish, path),
 });
 
 /** The project as `treeish` has it, with the packages that hold the `changed` paths. What is declared is the base's. */
-export async function projectFor(bench: Bench, treeish: string, changed: string[] | undefined): Promise<Project> {
-  const { config, recipe, base } = bench;
-  const read = async () => readDeclared(await filesAt(bench, base));
-  const declared = bench.ignoresDeclared ? undefined : await remembered(bench, base, 'declared', read);
-  return projectOf(await filesAt(bench, treeish), config, { changed, declared, recipe });
+export async function projectFor(
+  context: GateContext,
+  treeish: string,
+  changed: string[] | undefined,
+): Promise<Project> {
+  const { config, recipe, base } = context;
+  const read = async () => readDeclared(await filesAt(context, base));
+  const declared = context.ignoresDeclared ? undefined : await remembered(context, base, 'declared', read);
+  return projectOf(await filesAt(context, treeish), config, { changed, declared, recipe });
 }
 
-export function projectAt(bench: Bench, treeish: string): Promise<Project> {
-  return remembered(bench, treeish, 'project', async () => {
-    const changed = await changedPaths(bench, bench.base, treeish);
+export function projectAt(context: GateContext, treeish: string): Promise<Project> {
+  return remembered(context, treeish, 'project', async () => {
+    const changed = await changedPaths(context, context.base, treeish);
     // With no change there is nothing to select by, so a check that names `paths` is included.
-    return projectFor(bench, treeish, changed.length ? changed : undefined);
+    return projectFor(context, treeish, changed.length ? changed : undefined);
   });
 }
 
 /** Tells test files from the rest, by the base's rules. */
-export async function testMatcher(bench: Bench): Promise<(path: string) => boolean> {
-  return matcher((await projectAt(bench, bench.base)).rules.testPaths);
+export async function testMatcher(context: GateContext): Promise<(path: string) => boolean> {
+  return matcher((await projectAt(context, context.base)).rules.testPaths);
 }
 
 /** Every such commit has the same parent, author, date and message, so code cannot tell which gate runs it. */
-export function commitOnBase(bench: Bench, treeish: string): Promise<string> {
-  const { repository, base } = bench;
-  return remembered(bench, treeish, 'commit', async () => {
-    const isBase = treeish === base || (await changedPaths(bench, base, treeish)).length === 0;
+export function commitOnBase(context: GateContext, treeish: string): Promise<string> {
+  const { repository, base } = context;
+  return remembered(context, treeish, 'commit', async () => {
+    const isBase = treeish === base || (await changedPaths(context, base, treeish)).length === 0;
     return isBase ? base : repository.commit({ tree: treeish, parents: [base], message: 'Work in progress\n' });
   });
 }
 
-export async function openCheckout(bench: Bench, trees: Trees, { isThrowaway = false } = {}): Promise<Checkout> {
+export async function openCheckout(
+  context: GateContext,
+  trees: Trees,
+  { isThrowaway = false } = {},
+): Promise<Checkout> {
   const { tree, visible = tree, files } = trees;
-  bench.signal?.throwIfAborted();
-  const commit = await commitOnBase(bench, tree);
-  return bench.workspace.checkout({
+  context.signal?.throwIfAborted();
+  const commit = await commitOnBase(context, tree);
+  return context.workspace.checkout({
     commit,
     files,
-    base: bench.base,
-    setupAt: visible === tree ? commit : await commitOnBase(bench, visible),
-    preparation: await withSettledTools(bench, trees.preparation ?? (await projectAt(bench, visible)).preparation),
+    base: context.base,
+    setupAt: visible === tree ? commit : await commitOnBase(context, visible),
+    preparation: await withSettledTools(context, trees.preparation ?? (await projectAt(context, visible)).preparation),
     isThrowaway,
-    onStep: bench.onStep,
-    signal: bench.signal,
+    onStep: context.onStep,
+    signal: context.signal,
   });
 }

@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import { redact } from '../../domain/secrets.ts';
 import { cut, lastLines } from '../../domain/text/text.ts';
 import { testResults } from '../../workspace/environment/test-results/results.ts';
-import type { Labelled } from './commands.ts';
 import type { Evidence } from '../proof/results.ts';
+import type { Labelled } from './commands.ts';
 
 const STDOUT_LINES = 30;
 const STDERR_LINES = 10;

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import type { Checkout } from '../../workspace/ports.ts';
 import { casesIn } from '../../workspace/environment/runners/junit.ts';
-import type { Reported } from '../../workspace/environment/test-results/runner.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import type { Reported } from '../../workspace/environment/test-results/runner.ts';
+import type { Checkout } from '../../workspace/ports.ts';
 
 /** For all the files of one report together. */
 const MOST_MEBIBYTES = 64;

@@ -1,9 +1,9 @@
 import { redact } from '../../domain/secrets.ts';
 import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
-import type { Bench } from './context.ts';
-import type { Labelled, Run } from './commands.ts';
-import { evidenceOf } from './evidence.ts';
 import type { GateName, GateResult } from '../proof/results.ts';
+import type { Labelled, Run } from './commands.ts';
+import type { GateContext } from './context.ts';
+import { evidenceOf } from './evidence.ts';
 import { code, codes } from './words.ts';
 
 /** Ends a gate as failed. Its message is the gate's summary. */
@@ -13,12 +13,12 @@ export class AllSkipped extends Unmet {}
 
 /** What one gate has gathered so far. */
 export class Trial {
-  readonly bench: Bench;
+  readonly gateContext: GateContext;
   readonly shown: Labelled[] = [];
   readonly notProved = new Set<string>();
 
-  constructor(bench: Bench) {
-    this.bench = bench;
+  constructor(context: GateContext) {
+    this.gateContext = context;
   }
 
   /** Keeps a run as evidence. Its own label is always on the attempt that counts. */
@@ -42,11 +42,11 @@ export class Trial {
 
 /** `decide` returns the summary of a gate that holds, and throws `Unmet` for one that does not. */
 export async function runGate(
-  bench: Bench,
+  context: GateContext,
   gate: GateName,
   decide: (trial: Trial) => Promise<string>,
 ): Promise<GateResult> {
-  const trial = new Trial(bench);
+  const trial = new Trial(context);
   const result = async (passed: boolean, summary: string): Promise<GateResult> => ({
     gate,
     passed,

@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import { readLinked } from '../../workspace/git/links.ts';
 import { nearestAbove, packagesIn } from '../../workspace/environment/stacks/kit/packages.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
+import { readLinked } from '../../workspace/git/links.ts';
 import { inOrder } from '../checks/baseline.ts';
-import { type Bench, projectAt } from './context.ts';
+import { type GateContext, projectAt } from './context.ts';
 
 const inTurn = (commands: Invocation[]): string =>
   commands.map(({ run, cwd }) => (cwd === '.' ? run : `(cd ${quoted(cwd)} && ${run})`)).join(' && ');
 
-async function byStack({ repository }: Bench, tree: string, paths: string[]): Promise<Invocation[]> {
+async function byStack({ repository }: GateContext, tree: string, paths: string[]): Promise<Invocation[]> {
   const packages = await packagesIn({
     paths: await repository.listFiles(tree),
     read: (path) => readLinked(repository, tree, path),
@@ -24,14 +24,14 @@ async function byStack({ repository }: Bench, tree: string, paths: string[]): Pr
 }
 
 /** Runs the tests among `paths` alone. Undefined where no stack can single them out. */
-export const narrowCommand = async (bench: Bench, tree: string, paths: string[]): Promise<string | undefined> =>
-  inTurn(await byStack(bench, tree, paths)) || undefined;
+export const narrowCommand = async (context: GateContext, tree: string, paths: string[]): Promise<string | undefined> =>
+  inTurn(await byStack(context, tree, paths)) || undefined;
 
 /** The command that a tester would report for `paths`. Where no stack can single them out, it runs every test. */
-export async function commandFor(bench: Bench, testsTree: string, paths: string[]): Promise<string> {
-  const narrow = await narrowCommand(bench, testsTree, paths);
+export async function commandFor(context: GateContext, testsTree: string, paths: string[]): Promise<string> {
+  const narrow = await narrowCommand(context, testsTree, paths);
   if (narrow) return narrow;
-  const { checks } = await projectAt(bench, testsTree);
+  const { checks } = await projectAt(context, testsTree);
   const needed = inOrder(checks).filter(({ name, isTest }) => isTest || /^build\b/.test(name));
   if (needed.some(({ isTest }) => isTest)) return inTurn(needed);
   throw new Problem(

@@ -1,11 +1,11 @@
 import { ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { type Baseline, standingOf } from '../checks/baseline.ts';
-import type { Trees } from './context.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
 import { failureOfBase, type NewTests, passesButForOldTests, skippedIn } from '../red/new-tests.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
+import type { Trees } from './context.ts';
+import { AllSkipped, type Trial, Unmet } from './run-gate.ts';
 import { failuresOf, namesOf } from './tally.ts';
 import { limitOnBase } from './time-limits.ts';
-import { AllSkipped, type Trial, Unmet } from './run-gate.ts';
 import { code, codes } from './words.ts';
 
 const NO_TESTS = 'found no tests to run. Check its paths and the names of the tests.';
@@ -17,7 +17,7 @@ const subjectOf = ({ label, run }: Command): string => `The command of the ${lab
 
 /** Fails where no new test ran, and lists the skipped ones where some did. */
 export async function refuseSkips(trial: Trial, tests: NewTests, run: Run): Promise<void> {
-  const skipped = await skippedIn(trial.bench, tests, run);
+  const skipped = await skippedIn(trial.gateContext, tests, run);
   if (!skipped) return;
   const names = skipped.names.length > 0 ? `: ${codes(skipped.names)}` : '';
   if (!skipped.isAll) return trial.doubt(`Some of the new tests were skipped${names}.`);
@@ -28,11 +28,11 @@ export async function refuseSkips(trial: Trial, tests: NewTests, run: Run): Prom
 
 /** Runs a command whose new tests should pass. Old tests that fail on the base too are listed, and do not count. */
 export async function runNewTests(trial: Trial, trees: Trees, tests: NewTests): Promise<{ run: Run; holds: boolean }> {
-  const { bench } = trial;
-  const isExcused = (run: Run): Promise<boolean> => passesButForOldTests(bench, tests, run);
-  const run = trial.show(await inCheckout(bench, trees, (shell) => withRetry(shell, tests.command, isExcused)));
+  const { gateContext } = trial;
+  const isExcused = (run: Run): Promise<boolean> => passesButForOldTests(gateContext, tests, run);
+  const run = trial.show(await inCheckout(gateContext, trees, (shell) => withRetry(shell, tests.command, isExcused)));
   const holds = run.passed || (await isExcused(run));
-  if (holds || (!run.timedOut && run.tests.length > 0 && (await failureOfBase(bench, tests, run)))) {
+  if (holds || (!run.timedOut && run.tests.length > 0 && (await failureOfBase(gateContext, tests, run)))) {
     await refuseSkips(trial, tests, run);
   }
   if (holds && !run.passed) {
@@ -50,7 +50,7 @@ export async function requireOwnFailure(trial: Trial, tests: NewTests, run: Run)
   if (why === 'missing-command') {
     throw new Unmet(`${subject} calls a program that is not installed. Use another, or add it to the manifest.`);
   }
-  const anyway = why && why !== 'no-tests' && (await failureOfBase(trial.bench, tests, run));
+  const anyway = why && why !== 'no-tests' && (await failureOfBase(trial.gateContext, tests, run));
   if (why && why !== 'no-tests' && !anyway) return;
   await refuseSkips(trial, tests, run);
   if (anyway === 'error') {
@@ -58,7 +58,7 @@ export async function requireOwnFailure(trial: Trial, tests: NewTests, run: Run)
   }
   if (anyway) {
     const message = `${subject} fails only in old tests that fail on the base anyway: ${codes(namesOf(failuresOf(run)))}. That is not red. Write tests that only the change can pass.`;
-    throw (await passesButForOldTests(trial.bench, tests, run)) ? new AlreadyPasses(message) : new Unmet(message);
+    throw (await passesButForOldTests(trial.gateContext, tests, run)) ? new AlreadyPasses(message) : new Unmet(message);
   }
   if (why || ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
   throw new AlreadyPasses(`${subject} already passes on the base. Write tests that only the change can pass.`);
@@ -71,9 +71,9 @@ export async function failsBefore(
   command: Command,
   baseline: Baseline | undefined,
 ): Promise<'tests' | 'compile-error' | 'hang'> {
-  const { bench } = trial;
-  const seconds = limitOnBase(bench, baseline);
-  const run = trial.show(await inCheckout(bench, trees, (shell) => shell({ ...command, seconds })));
+  const { gateContext } = trial;
+  const seconds = limitOnBase(gateContext, baseline);
+  const run = trial.show(await inCheckout(gateContext, trees, (shell) => shell({ ...command, seconds })));
   if (!run.timedOut) {
     await requireOwnFailure(trial, { command, tree: trees.tree, baseline }, run);
     return whyItFailed(run) === 'compile-error' ? 'compile-error' : 'tests';

@@ -1,5 +1,5 @@
-import type { Checkout } from '../../workspace/ports.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
+import type { Checkout } from '../../workspace/ports.ts';
 
 /** Keeps a command line under the system's limit. */
 const PATHS_A_COMMAND = 200;

@@ -1,19 +1,19 @@
 import type { Workflow } from '../../engine/workflow.ts';
-import { Chain, chainOf, seriousFindings } from './state.ts';
+import { waitForAnswer } from '../kit/asking.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { around } from '../kit/phase.ts';
+import { known, roundsOf } from '../kit/state/work.ts';
+import { sprintWorkflow } from '../sprint/definition.ts';
 import { isOnlyInTiers } from '../sprint/phase-order.ts';
 import { Sprint } from '../sprint/state.ts';
-import { known, roundsOf } from '../kit/state/work.ts';
-import { needsWorkReview } from './views/orchestration.ts';
-import { waitForAnswer } from '../kit/asking.ts';
-import type { Tools } from '../kit/host.ts';
-import { around } from '../kit/phase.ts';
-import { sprintWorkflow } from '../sprint/definition.ts';
 import { generate } from './phases/generate.ts';
 import { planReview, propose, redTest } from './phases/plan.ts';
 import { interview, research } from './phases/research.ts';
 import { codeReview, qaReview } from './phases/review.ts';
+import { Chain, chainOf, seriousFindings } from './state.ts';
+import { needsWorkReview } from './views/orchestration.ts';
 
-async function showFindings({ host, run }: Tools, sprint: Sprint): Promise<void> {
+async function showFindings({ host, run }: PhaseContext, sprint: Sprint): Promise<void> {
   const findings = seriousFindings(known(sprint, 'chain'));
   if (findings.length === 0) return;
   // A commit that only merges the base brings no new review, so its findings are not shown again.
@@ -22,15 +22,15 @@ async function showFindings({ host, run }: Tools, sprint: Sprint): Promise<void>
   await host.forge?.ensureReview(known(sprint, 'pullRequest').number, review);
 }
 
-const openPull = around(sprintWorkflow.phases['open-pull'], async (perform, tools, sprint) => {
-  const step = await perform(tools, sprint);
-  await showFindings(tools, step.state);
+const openPull = around(sprintWorkflow.phases['open-pull'], async (perform, context, sprint) => {
+  const step = await perform(context, sprint);
+  await showFindings(context, step.state);
   return step;
 });
 
 /** A refactoring has no tester, and stands on the tests that are there. */
-const tier = around(sprintWorkflow.phases.tier, (perform, tools, sprint) =>
-  perform(tools, chainOf(sprint) === 'refactor' ? { ...sprint, plan: { kind: 'existing' } } : sprint),
+const tier = around(sprintWorkflow.phases.tier, (perform, context, sprint) =>
+  perform(context, chainOf(sprint) === 'refactor' ? { ...sprint, plan: { kind: 'existing' } } : sprint),
 );
 
 const withChainBegun = (sprint: Sprint): Sprint => ({
@@ -39,7 +39,7 @@ const withChainBegun = (sprint: Sprint): Sprint => ({
 });
 
 /** `/feature`, `/bugfix` and `/refactor` are sprints with other roles, and a course of their own in place of a tier's. */
-export const chainWorkflow: Workflow<Sprint, Tools> = {
+export const chainWorkflow: Workflow<Sprint, PhaseContext> = {
   ...sprintWorkflow,
   name: 'chain',
   state: Sprint.transform(withChainBegun),

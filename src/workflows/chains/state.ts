@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { PlanTask } from '../../domain/tasks.ts';
 import { type Finding, Verdict } from '../../domain/verdict.ts';
+import { list, type Work } from '../kit/state/work.ts';
 import { QaRuling } from './roles/qa-reviewer.ts';
 import { Research } from './roles/researcher.ts';
-import { list, type Work } from '../kit/state/work.ts';
 
 export const ChainName = z.enum(['feature', 'bugfix', 'refactor']);
 export type ChainName = z.infer<typeof ChainName>;

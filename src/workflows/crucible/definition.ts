@@ -1,7 +1,6 @@
 import type { Workflow } from '../../engine/workflow.ts';
-import { Crucible } from './state.ts';
 import { framed } from '../kit/frame.ts';
-import type { Tools } from '../kit/host.ts';
+import type { PhaseContext } from '../kit/host.ts';
 import { proposing } from '../kit/shipping/propose.ts';
 import { attempt } from './phases/attempt.ts';
 import { conclude, handOff, leave } from './phases/finish.ts';
@@ -9,12 +8,13 @@ import { challenge, reflect } from './phases/learn.ts';
 import { open } from './phases/open.ts';
 import { score } from './phases/score.ts';
 import { keepSetUp, setUp } from './phases/set-up.ts';
+import { Crucible } from './state.ts';
 
 /**
  * setup: open → set-up ⇄ question → keep-set-up
  * run:   open → attempt → score → conclude → ship, and after a failing score: challenge → reflect → attempt
  */
-export const crucibleWorkflows: Workflow<unknown, Tools>[] = [
+export const crucibleWorkflows: Workflow<unknown, PhaseContext>[] = [
   framed<Crucible>({
     name: 'crucible',
     state: Crucible,

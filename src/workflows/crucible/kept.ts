@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { Learned } from './files/rewrite.ts';
 import { ticketPath } from '../../domain/records/ticket.ts';
 import { update } from '../../engine/update.ts';
+import type { WorkContext } from '../kit/phase.ts';
 import type { Work } from '../kit/state/work.ts';
-import type { WorkTools } from '../kit/phase.ts';
+import { Learned } from './files/rewrite.ts';
 
 /** What one issue or Story file keeps between its runs, until a merge puts it in the repository. */
 const Kept = z
@@ -16,20 +16,23 @@ const Kept = z
   .default({});
 type Kept = z.infer<typeof Kept>;
 
-export function keyOf({ run }: WorkTools, { story }: Work): string {
+export function keyOf({ run }: WorkContext, { story }: Work): string {
   const name = story.specReference ?? story.id;
   return `crucible/${run.group}/${story.issue ?? createHash('sha256').update(name).digest('hex').slice(0, 16)}`;
 }
 
-export const keptFor = async (tools: WorkTools, work: Work): Promise<Kept> =>
-  Kept.parse((await tools.store.read(keyOf(tools, work)))?.value);
+export const keptFor = async (context: WorkContext, work: Work): Promise<Kept> =>
+  Kept.parse((await context.store.read(keyOf(context, work)))?.value);
 
-export async function keep(tools: WorkTools, work: Work, change: (kept: Kept) => Kept): Promise<void> {
-  await update(tools.store, keyOf(tools, work), Kept, (kept) => ({ ...kept, ...change(kept) }));
+export async function keep(context: WorkContext, work: Work, change: (kept: Kept) => Kept): Promise<void> {
+  await update(context.store, keyOf(context, work), Kept, (kept) => ({ ...kept, ...change(kept) }));
 }
 
 /** A ticket's file arrives with its branch, however that is merged. */
-export async function isMerged({ repository, bench }: WorkTools, tickets: (string | undefined)[]): Promise<boolean> {
-  const files = await repository.entries(bench.base);
+export async function isMerged(
+  { repository, gateContext }: WorkContext,
+  tickets: (string | undefined)[],
+): Promise<boolean> {
+  const files = await repository.entries(gateContext.base);
   return tickets.some((ticket) => ticket && files.has(ticketPath(ticket)));
 }

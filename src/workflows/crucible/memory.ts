@@ -1,51 +1,51 @@
 import { z } from 'zod';
+import { readRecord, writeRecord } from '../../domain/records/records.ts';
+import { section } from '../kit/agents/section.ts';
+import type { WorkContext } from '../kit/phase.ts';
+import { type Found, recordsIn } from '../kit/shipping/records.ts';
+import { known } from '../kit/state/work.ts';
 import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from './files/memory.ts';
 import { asWaiting, signed, Waiting, withLearned } from './files/rewrite.ts';
 import { SETUP_PATH } from './files/setup.ts';
-import { readRecord, writeRecord } from '../../domain/records/records.ts';
-import { section } from '../kit/agents/section.ts';
 import type { Crucible } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import type { WorkTools } from '../kit/phase.ts';
-import { type Found, recordsIn } from '../kit/shipping/records.ts';
 
 const MAX_SHOWN = 30;
 
 /** What a run learned waits here, a file each, while another has the turn to change `memory.md`. */
 const WAITING = '.crucible/lessons';
 
-const waitingAt = ({ repository }: WorkTools, commit: string): Promise<Found<{ path: string; learned: Waiting[] }>> =>
+const waitingAt = ({ repository }: WorkContext, commit: string): Promise<Found<{ path: string; learned: Waiting[] }>> =>
   recordsIn(repository, commit, WAITING, (text, path) => ({ path, learned: readRecord(z.array(Waiting), text, path) }));
 
 /** The text of `memory.md`: the base's, with all that has been learned since. */
-export async function memoryOf(tools: WorkTools, { base, learned, language }: Crucible): Promise<string> {
-  const waiting = (await waitingAt(tools, base.commit)).records.flatMap((file) => file.learned);
-  const text = await tools.repository.readText(base.commit, MEMORY_PATH);
+export async function memoryOf(context: WorkContext, { base, learned, language }: Crucible): Promise<string> {
+  const waiting = (await waitingAt(context, base.commit)).records.flatMap((file) => file.learned);
+  const text = await context.repository.readText(base.commit, MEMORY_PATH);
   return withLearned(text ?? '', [...waiting, ...learned], language);
 }
 
 /** The files that record the set-up and the memory, for the run that has the turn. */
-export async function sharedFiles(tools: WorkTools, crucible: Crucible): Promise<Record<string, string | null>> {
+export async function sharedFiles(context: WorkContext, crucible: Crucible): Promise<Record<string, string | null>> {
   const { setupText, base } = crucible;
   return {
-    ...Object.fromEntries((await waitingAt(tools, base.commit)).records.map(({ path }) => [path, null])),
+    ...Object.fromEntries((await waitingAt(context, base.commit)).records.map(({ path }) => [path, null])),
     ...(setupText && { [SETUP_PATH]: setupText }),
-    [MEMORY_PATH]: (await memoryOf(tools, crucible)) || `${MEMORY_TITLE}\n`,
+    [MEMORY_PATH]: (await memoryOf(context, crucible)) || `${MEMORY_TITLE}\n`,
   };
 }
 
 export async function waitingFiles(
-  tools: WorkTools,
+  context: WorkContext,
   crucible: Crucible,
   ticket: string,
 ): Promise<Record<string, string>> {
   if (crucible.learned.length === 0) return {};
-  const before = await memoryOf(tools, { ...crucible, learned: [] });
+  const before = await memoryOf(context, { ...crucible, learned: [] });
   return { [`${WAITING}/${ticket}.json`]: writeRecord(asWaiting(before, crucible.learned)) };
 }
 
-export const lessonsOf = async (tools: WorkTools, crucible: Crucible): Promise<Entry[]> =>
-  activeEntries(await memoryOf(tools, crucible), known(crucible, 'setup').type);
+export const lessonsOf = async (context: WorkContext, crucible: Crucible): Promise<Entry[]> =>
+  activeEntries(await memoryOf(context, crucible), known(crucible, 'setup').type);
 
 export function lessonsSection(entries: readonly Entry[], newest?: Entry): string {
   // The newest is about to be scored, so it is shown however many rank above it.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ARCHIVED_AT, type Entry, isSame } from './files/memory.ts';
-import { type Parameters, Score } from '../../domain/commands/crucible-parameters.ts';
 import type { Learned } from './files/rewrite.ts';
+import { type Parameters, Score } from './parameters.ts';
 
 export const Mark = z.object({
   item: z.int().describe('The item’s number in the checklist'),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { list, Work } from '../kit/state/work.ts';
 import { Entry } from './files/memory.ts';
 import { Learned } from './files/rewrite.ts';
-import { Mark } from './scores.ts';
 import { Setup } from './files/setup.ts';
 import { Made } from './roles/generator.ts';
-import { list, Work } from '../kit/state/work.ts';
+import { Mark } from './scores.ts';
 
 export const Attempt = Made.extend({
   iteration: z.int(),

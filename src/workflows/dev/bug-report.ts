@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { taskOf } from './request.ts';
 import type { Dev } from './state.ts';
 import { bugIssue, type Fault, filedBug, unfiledBug } from './views/notices.ts';
-import type { Tools } from '../kit/host.ts';
-import { taskOf } from './request.ts';
 
 /** Numbers, ids and quoted values differ between two cases of one cause. */
 const causeOf = ({ step, error }: Fault): string =>
@@ -13,7 +13,7 @@ const causeOf = ({ step, error }: Fault): string =>
     .digest('hex');
 
 /** Files a fault of the machinery where `bugReports` says. Gives Markdown: the issue's address, or the report to paste. */
-export async function reportBug({ host: { forge }, signal }: Tools, work: Dev, fault: Fault): Promise<string> {
+export async function reportBug({ host: { forge }, signal }: PhaseContext, work: Dev, fault: Fault): Promise<string> {
   const repository = work.config.bugReports;
   const issue = bugIssue(work, { ...fault, error: await redact(fault.error) }, await redact(taskOf(work)));
   if (!forge || !repository) return unfiledBug(issue);

@@ -1,30 +1,30 @@
 import { spell } from '../../domain/commands/commands.ts';
 import type { Phase, Workflow } from '../../engine/workflow.ts';
-import { analyzer, investigator } from './roles/inquirers.ts';
-import { Dev, isTop, withDev } from './state.ts';
-import { sprintReplies } from '../kit/state/replies.ts';
-import type { Sprint } from '../sprint/state.ts';
-import { known } from '../kit/state/work.ts';
-import { workstreamSkipped, workstreamStatus } from './views/dev.ts';
-import { framed, hearing } from '../kit/frame.ts';
+import { framed, messageHandler } from '../kit/frame.ts';
+import type { PhaseContext } from '../kit/host.ts';
 import { bodyOf, isCommand } from '../kit/messages.ts';
-import type { Tools } from '../kit/host.ts';
 import { around } from '../kit/phase.ts';
+import { sprintReplies } from '../kit/state/replies.ts';
+import { known } from '../kit/state/work.ts';
 import { sprintWorkflow } from '../sprint/definition.ts';
+import type { Sprint } from '../sprint/state.ts';
+import { type DevPhase, forWholeTree, within } from './phase.ts';
 import { classify, directly } from './phases/classify.ts';
 import { inquire, operate } from './phases/direct.ts';
 import { dispatch, finished, workstreams } from './phases/dispatch.ts';
 import { goalReview } from './phases/goal.ts';
 import { merge, verifyMerge } from './phases/merge.ts';
-import { type DevPhase, forWholeTree, within } from './phase.ts';
 import { handOffUnpushed, leaveToParent, leaveWithAll, reportingBugs } from './phases/unfinished.ts';
+import { analyzer, investigator } from './roles/inquirers.ts';
+import { Dev, isTop, withDev } from './state.ts';
+import { workstreamSkipped, workstreamStatus } from './views/dev.ts';
 
 // A sprint's phases pass on the fields that they do not know of.
-const sprint = sprintWorkflow as unknown as Workflow<Dev, Tools>;
+const sprint = sprintWorkflow as unknown as Workflow<Dev, PhaseContext>;
 const frame = framed({ name: 'frame', state: Dev, first: 'ended', phases: {} });
 
 /** A new contract sets the work aside, a merge included. A budget is the whole tree's, so one reply grants it to all. */
-function asking(phase: Phase<Sprint, Tools> | undefined): DevPhase {
+function asking(phase: Phase<Sprint, PhaseContext> | undefined): DevPhase {
   if (phase?.kind !== 'wait') throw new Error('Only a phase that waits can ask');
   return {
     kind: 'wait',
@@ -34,8 +34,8 @@ function asking(phase: Phase<Sprint, Tools> | undefined): DevPhase {
         ? 'budget'
         : undefined;
     },
-    hear(work, message, run) {
-      const heard = phase.hear(work, message, run);
+    onMessage(work, message, run) {
+      const heard = phase.onMessage(work, message, run);
       if (!heard?.step) return heard && { ...heard, step: undefined };
       const isAfresh = !('dev' in heard.step.state);
       const kept = isAfresh ? withDev(work, { isMerging: false, arrived: [], review: undefined }) : work;
@@ -62,13 +62,13 @@ const top = framed<Dev>({
   name: 'dev',
   state: Dev,
   first: 'classify',
-  hear: sprint.hear,
+  onMessage: sprint.onMessage,
   phases: {
     ...splitting,
     'goal-review': goalReview,
     // After a new contract or a person's push, the sprint's own course leads here.
-    'untested-hunks': around(sprint.phases['untested-hunks'], async (perform, tools, work) =>
-      work.dev.review?.ruling === 'ACHIEVED' ? perform(tools, work) : { to: 'goal-review', state: work },
+    'untested-hunks': around(sprint.phases['untested-hunks'], async (perform, context, work) =>
+      work.dev.review?.ruling === 'ACHIEVED' ? perform(context, work) : { to: 'goal-review', state: work },
     ),
     ship: forWholeTree(sprint.phases.ship),
     retry: forWholeTree(sprint.phases.retry),
@@ -84,25 +84,25 @@ const workstream = framed<Dev>({
   name: 'workstream',
   state: Dev,
   first: 'classify',
-  hear: hearing<Dev>(workstreamStatus, sprintReplies),
+  onMessage: messageHandler<Dev>(workstreamStatus, sprintReplies),
   phases: {
     ...Object.fromEntries(Object.entries(splitting).filter(([name]) => !SHIPPING.includes(name))),
-    classify: around(classify, async (perform, tools, work) =>
-      work.dev.isWhole ? directly(work, known(work.dev, 'kind')) : perform(tools, work),
+    classify: around(classify, async (perform, context, work) =>
+      work.dev.isWhole ? directly(work, known(work.dev, 'kind')) : perform(context, work),
     ),
     // The ticket's branch may exist, as the top's. That is no obstacle to a workstream, which never pushes.
-    tier: around(sprint.phases.tier, async (perform, tools, work) => {
-      const step = await perform(tools, { ...work, pushed: work.base.commit });
+    tier: around(sprint.phases.tier, async (perform, context, work) => {
+      const step = await perform(context, { ...work, pushed: work.base.commit });
       return { ...step, state: { ...step.state, pushed: undefined } };
     }),
     analyze: inquire(analyzer, 'Answer the question that is the Story’s task.'),
     investigate: inquire(investigator, 'Find out what the Story’s task asks.'),
     operate,
-    'untested-hunks': { kind: 'work', isBrief: true, perform: async (_tools, work) => finished(work) },
+    'untested-hunks': { kind: 'work', isLightweight: true, perform: async (_context, work) => finished(work) },
     retry: forWholeTree(frame.phases.retry),
     'hand-off': reportingBugs(handOffUnpushed),
     leave: leaveToParent,
   },
 });
 
-export const devWorkflows: Workflow<unknown, Tools>[] = [top, workstream];
+export const devWorkflows: Workflow<unknown, PhaseContext>[] = [top, workstream];

@@ -2,8 +2,8 @@ import { type Contract, criterionId, keepsBehaviour } from '../../domain/contrac
 import { classify, higherTier, type RiskLayer, type TierMetadata } from '../../domain/tier.ts';
 import { testsIn } from '../../gates/proof/claim.ts';
 import type { TestPlan } from '../../gates/proof/results.ts';
-import { type Sprint, seenTestsOf } from '../sprint/state.ts';
 import { known } from '../kit/state/work.ts';
+import { type Sprint, seenTestsOf } from '../sprint/state.ts';
 
 const ONE_RED =
   'The workstreams’ tests are joined into one command, so the red gate shows only that some fail on the base. Each workstream passed a red gate of its own.';

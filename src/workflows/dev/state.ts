@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Finding, Ruling } from '../../domain/verdict.ts';
-import { Kind, Part } from './roles/classifier.ts';
-import { Sprint } from '../sprint/state.ts';
 import { list } from '../kit/state/work.ts';
+import { Sprint } from '../sprint/state.ts';
+import { Kind, Part } from './roles/classifier.ts';
 
 /** What one workstream that was not split came back with. */
 export const Result = z.object({

@@ -1,16 +1,16 @@
-import type { Hearing, Phase, Step } from '../../engine/workflow.ts';
+import type { MessageResult, Phase, Step } from '../../engine/workflow.ts';
+import type { PhaseContext } from './host.ts';
+import { waitForPerson } from './messages.ts';
 import { workReplies } from './state/replies.ts';
 import { known, type Question, type Work } from './state/work.ts';
-import { waitForPerson } from './messages.ts';
-import type { Tools } from './host.ts';
 
 /** What each reply does, by its word. */
-export type Effects<State> = Record<string, (state: State, text: string, advice?: string) => Hearing<State>>;
+export type Effects<State> = Record<string, (state: State, text: string, advice?: string) => MessageResult<State>>;
 
 export const waitFor = <State>(
   repliesOf: (state: State, phase: string) => string[],
   effects: Effects<State>,
-): Phase<State, Tools> =>
+): Phase<State, PhaseContext> =>
   waitForPerson(repliesOf, (state, { word, text, advice }) => effects[word]?.(state, text, advice) ?? {});
 
 export const advised = <State extends Work>(work: State, text: string): State =>
@@ -22,7 +22,7 @@ export const advised = <State extends Work>(work: State, text: string): State =>
       }
     : work;
 
-function retry<State extends Work>(work: State, text: string): Hearing<State> {
+function retry<State extends Work>(work: State, text: string): MessageResult<State> {
   const { phase, kind, reason } = known(work, 'escalation');
   const failures = kind === 'rounds' ? { ...work.failures, [phase]: 0 } : work.failures;
   const grants = work.grants + (kind === 'budget' ? 1 : 0);
@@ -43,13 +43,13 @@ export const ask = <State extends Work>(work: State, question: Question): Step<S
   state: { ...work, question },
 });
 
-function answer<State extends Work>(work: State, given: string | undefined): Hearing<State> {
+function answer<State extends Work>(work: State, given: string | undefined): MessageResult<State> {
   const { text, recommended = '', back, approved = back } = known(work, 'question');
   const answered = [...work.answered, { question: text, answer: given ?? recommended }];
   return { step: { to: given === undefined ? approved : back, state: { ...work, answered, question: undefined } } };
 }
 
-export const waitForAnswer = <State extends Work>(): Phase<State, Tools> =>
+export const waitForAnswer = <State extends Work>(): Phase<State, PhaseContext> =>
   waitFor<State>(workReplies, {
     '/sprint answer': answer,
     '/sprint approve': (work, text) => answer(advised(work, text), undefined),

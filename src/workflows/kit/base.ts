@@ -1,9 +1,9 @@
 import type { Config } from '../../domain/config/config.ts';
-import { nearest } from '../../domain/text/nearest.ts';
 import { Problem } from '../../domain/problem.ts';
-import type { Work } from './state/work.ts';
+import { nearest } from '../../domain/text/nearest.ts';
 import type { Branches, Host } from './host.ts';
 import { configAt } from './shipping/records.ts';
+import type { Work } from './state/work.ts';
 
 export function tipOf({ heads }: Branches, branch: string): string {
   const tip = heads.get(branch);

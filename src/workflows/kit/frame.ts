@@ -1,23 +1,23 @@
 import type { Message, Run } from '../../engine/run.ts';
-import type { Failure, Hearing, Phase, Step, Workflow } from '../../engine/workflow.ts';
-import { workReplies } from './state/replies.ts';
-import { commandOf, known, type Work } from './state/work.ts';
-import { workStatus } from './views/progress.ts';
+import type { Failure, MessageResult, Phase, Step, Workflow } from '../../engine/workflow.ts';
 import { labelled } from '../steps/views/reports.ts';
 import { escalationEffects, waitFor, waitForAnswer } from './asking.ts';
 import { baseNow } from './base.ts';
+import type { PhaseContext } from './host.ts';
 import { spentBy } from './limits/budget.ts';
-import { asOf, bodyOf, causeOf, goneBy, hearCommand, isCommand, isStop } from './messages.ts';
-import type { Tools } from './host.ts';
 import { escalate } from './loop.ts';
+import { asOf, bodyOf, causeOf, goneBy, isCommand, isStop, onCommand } from './messages.ts';
 import { working } from './phase.ts';
 import { configAt } from './shipping/records.ts';
+import { workReplies } from './state/replies.ts';
+import { commandOf, known, type Work } from './state/work.ts';
+import { workStatus } from './views/progress.ts';
 
 /** These phases must not be left half done, and a stop is heard again as soon as they are over. */
 export const isLeaving = ({ phase }: Run): boolean => ['leave', 'hand-off', 'open-pull'].includes(phase);
 
 /** What a stop does to any work. Missing for every other message. */
-export function hearStop<State extends Work>(work: State, message: Message, run: Run): Hearing<State> | undefined {
+export function onStop<State extends Work>(work: State, message: Message, run: Run): MessageResult<State> | undefined {
   const body = bodyOf(message);
   const stopped: State = { ...work, outcome: 'stopped', gone: body.name === 'issue-closed' ? body.gone : undefined };
   // With the App gone, nothing can be pushed or said.
@@ -27,20 +27,20 @@ export function hearStop<State extends Work>(work: State, message: Message, run:
 }
 
 /** Hears a stop, and answers any other command with where the work stands. */
-export const hearing =
+export const messageHandler =
   <State extends Work>(
     statusOf: (work: State, run: Run) => string,
     repliesOf: (work: State, phase: string) => string[],
   ) =>
-  (work: State, message: Message, run: Run): Hearing<State> => {
+  (work: State, message: Message, run: Run): MessageResult<State> => {
     const body = bodyOf(message);
     const now = { status: statusOf(work, asOf(run, message)), replies: repliesOf(work, run.phase) };
-    return hearStop(work, message, run) ?? (isCommand(body) ? hearCommand(body, run, now, message.at) : {});
+    return onStop(work, message, run) ?? (isCommand(body) ? onCommand(body, run, now, message.at) : {});
   };
 
 /** For a run beside the main one. Every run of the conversation answers `/sprint status`, so this one says who speaks. */
-export function hearBeside<State extends Work>(work: State, message: Message, run: Run): Hearing<State> {
-  const heard = hearing<State>(workStatus, workReplies)(work, message, run);
+export function onMessageBeside<State extends Work>(work: State, message: Message, run: Run): MessageResult<State> {
+  const heard = messageHandler<State>(workStatus, workReplies)(work, message, run);
   const body = bodyOf(message);
   const isStatus = body.name === 'sprint' && body.action === 'status';
   return isStatus && heard.answer ? { ...heard, answer: labelled(commandOf(work), heard.answer) } : heard;
@@ -61,33 +61,34 @@ export function failIn<State extends Work>(work: State, phase: string, failure: 
   });
 }
 
-const passOn = <State extends Work>(to: string): Phase<State, Tools> => ({
+const passOn = <State extends Work>(to: string): Phase<State, PhaseContext> => ({
   kind: 'work',
-  isBrief: true,
-  perform: async (_tools, state) => ({ to, state }),
+  isLightweight: true,
+  perform: async (_context, state) => ({ to, state }),
 });
 
 /** The cure may be in the configuration, so that is read again. */
-const retry = <State extends Work>(): Phase<State, Tools> =>
+const retry = <State extends Work>(): Phase<State, PhaseContext> =>
   working<State>(
-    async (tools, work) => {
+    async (context, work) => {
       const { retryAt, kind } = known(work, 'escalation');
-      const spentAtGrant = kind === 'budget' ? spentBy(tools.run) : work.spentAtGrant;
-      const config = await configAt(tools.repository, (await baseNow(tools.host, work)).commit);
+      const spentAtGrant = kind === 'budget' ? spentBy(context.run) : work.spentAtGrant;
+      const config = await configAt(context.repository, (await baseNow(context.host, work)).commit);
       return { to: retryAt, state: { ...work, spentAtGrant, config, escalation: undefined } };
     },
-    { isBrief: true },
+    { isLightweight: true },
   );
 
-type Own<State> = Pick<Workflow<State, Tools>, 'name' | 'state' | 'first' | 'phases'> & Partial<Workflow<State, Tools>>;
+type Own<State> = Pick<Workflow<State, PhaseContext>, 'name' | 'state' | 'first' | 'phases'> &
+  Partial<Workflow<State, PhaseContext>>;
 
 /**
  * Gives a workflow what they all have: a stop, a Handoff Document with its replies, and a question to a person.
  * One that has unfinished work to save brings its own `hand-off` and `leave`.
  */
-export const framed = <State extends Work>(own: Own<State>): Workflow<State, Tools> => ({
+export const framed = <State extends Work>(own: Own<State>): Workflow<State, PhaseContext> => ({
   migrations: [],
-  hear: hearing<State>(workStatus, workReplies),
+  onMessage: messageHandler<State>(workStatus, workReplies),
   fail: failIn,
   ...own,
   phases: {

@@ -1,12 +1,12 @@
+import type { Model } from '../../agent/model/model.ts';
+import type { Prices } from '../../agent/model/prices.ts';
 import type { Config } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { Store } from '../../engine/ports.ts';
 import type { Activity, Run } from '../../engine/run.ts';
-import type { Model } from '../../agent/model/model.ts';
-import type { Prices } from '../../agent/model/prices.ts';
-import type { Gone, Source } from './state/source.ts';
-import type { Workspace } from '../../workspace/ports.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
+import type { Workspace } from '../../workspace/ports.ts';
+import type { Gone, Source } from './state/source.ts';
 
 /** It ends the work, since nobody can answer a Handoff Document there. */
 export class IssueGone extends Problem {
@@ -160,7 +160,7 @@ export interface Services {
 }
 
 /** What a working phase is given. */
-export interface Tools extends Services {
+export interface PhaseContext extends Services {
   host: Host;
   store: Store;
   run: Run;

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import { ForkFailure } from '../../agent/failure.ts';
 import { Command, spell } from '../../domain/commands/commands.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import type { Message, Run } from '../../engine/run.ts';
-import type { Failure, Hearing, Phase } from '../../engine/workflow.ts';
-import { ForkFailure } from '../../agent/failure.ts';
+import type { Failure, MessageResult, Phase } from '../../engine/workflow.ts';
+import { IssueGone, type PhaseContext } from './host.ts';
 import type { Escalation } from './state/escalation.ts';
 import { Gone } from './state/source.ts';
 import { answers } from './views/answers.ts';
-import { blocks } from '../../markdown/parts.ts';
+import { blocks } from './views/parts.ts';
 import { activityLine } from './views/progress.ts';
-import { IssueGone, type Tools } from './host.ts';
 
 /** News from GitHub. It only wakes a run, which then looks for itself. */
 export const Signal = z.discriminatedUnion('name', [
@@ -45,11 +45,11 @@ export interface Reply {
 /** The one way to wait for a person: a Handoff Document, an approval or a question. */
 export function waitForPerson<State>(
   repliesOf: (state: State, phase: string) => string[],
-  act: (state: State, reply: Reply) => Hearing<State>,
-): Phase<State, Tools> {
+  act: (state: State, reply: Reply) => MessageResult<State>,
+): Phase<State, PhaseContext> {
   return {
     kind: 'wait',
-    hear(state, message, run) {
+    onMessage(state, message, run) {
       const body = bodyOf(message);
       if (!isCommand(body) || !repliesOf(state, run.phase).includes(spell(body))) return undefined;
       // GitHub stamps comments in whole seconds.
@@ -67,12 +67,12 @@ export const asOf = (run: Run, { at }: Message): Run => ({
 });
 
 /** What every run says to a command that neither stops it nor answers its question. */
-export function hearCommand(
+export function onCommand(
   command: Command,
   run: Run,
   now: { status: string; replies: string[] },
   at: number,
-): Hearing<never> {
+): MessageResult<never> {
   if (command.name === 'generate' || command.name === 'workflow') return { answer: answers.alreadyRunning(run, now) };
   if (command.name === 'sprint' && command.action === 'status')
     return { answer: answers.status({ ...now, status: blocks(now.status, activityLine(run, at)) }) };

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { runKey } from '../../engine/run.ts';
 import { update } from '../../engine/update.ts';
-import { Work } from './state/work.ts';
 import { findBaseNow } from './base.ts';
-import type { Tools } from './host.ts';
+import type { PhaseContext } from './host.ts';
+import { Work } from './state/work.ts';
 
 /** Files that all our pull requests would change, and the work that wants to. */
 export interface Claim {
@@ -21,7 +21,11 @@ const Holder = z.object({ owner: z.string(), run: z.string(), branch: z.string()
 type Holder = z.infer<typeof Holder>;
 const Standing = z.object({ status: z.string(), state: Work.pick({ pullRequest: true }) }).optional();
 
-async function mayStillMerge({ host, store }: Tools, { config }: Work, { run, branch }: Holder): Promise<boolean> {
+async function mayStillMerge(
+  { host, store }: PhaseContext,
+  { config }: Work,
+  { run, branch }: Holder,
+): Promise<boolean> {
   const { status = 'ended', state } = Standing.parse((await store.read(runKey(run)))?.value) ?? {};
   if (status !== 'ended') return true;
   if (!host.forge) return (await host.branches()).heads.has(branch);
@@ -30,8 +34,12 @@ async function mayStillMerge({ host, store }: Tools, { config }: Work, { run, br
 }
 
 /** Whether this work may change the shared files. One unmerged change at a time may, so no two conflict in them. */
-export async function takeTurn(tools: Tools, work: Work, { name, isShared, ...claim }: Claim): Promise<boolean> {
-  const { host, store, run } = tools;
+export async function takeTurn(
+  context: PhaseContext,
+  work: Work,
+  { name, isShared, ...claim }: Claim,
+): Promise<boolean> {
+  const { host, store, run } = context;
   const tipIfUnchanged = async (): Promise<string | undefined> => {
     const tip = (await findBaseNow(host, work, await host.branches()))?.commit ?? work.base.commit;
     return (await host.repository.changedPaths(work.base.commit, tip)).some(isShared) ? undefined : tip;
@@ -41,7 +49,7 @@ export async function takeTurn(tools: Tools, work: Work, { name, isShared, ...cl
   const merged = await host.repository.entries(tip);
   const holder = await update(store, `turn/${run.group}/${name}`, Holder.optional(), async (held) => {
     const isTaken = held && held.owner !== claim.owner && !merged.has(held.record);
-    return isTaken && (await mayStillMerge(tools, work, held)) ? held : { ...claim, run: run.id };
+    return isTaken && (await mayStillMerge(context, work, held)) ? held : { ...claim, run: run.id };
   });
   // The last holder may have been merged since the first look.
   return holder?.owner === claim.owner && (await tipIfUnchanged()) !== undefined;

@@ -1,13 +1,13 @@
 import { CONFIG_PATH } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import { scanSecrets } from '../../gates/secrets.ts';
-import type { Setup } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import { setupTitle } from './view.ts';
 import { mergeTrees } from '../../workspace/git/merge.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
-import type { WorkTools } from '../kit/phase.ts';
+import type { WorkContext } from '../kit/phase.ts';
 import { timestamp } from '../kit/shipping/records.ts';
+import { known } from '../kit/state/work.ts';
+import type { Setup } from './state.ts';
+import { setupTitle } from './view.ts';
 
 /** It names the file's content and not the commit's author, since an amended commit keeps its author and message. */
 const TRAILER = 'Generated-Config';
@@ -22,7 +22,7 @@ const configIn = async (repository: Repository, treeish: string): Promise<string
 
 /** What the next commit builds on. Missing when it would replace something that a person wrote. */
 async function startOf(
-  { repository, bench: { base } }: WorkTools,
+  { repository, gateContext: { base } }: WorkContext,
   branch: string,
   head: string | undefined,
 ): Promise<Start | undefined> {
@@ -43,16 +43,16 @@ async function startOf(
 }
 
 /** Appends the offered file to the branch, unless that has it already or a person has changed it there. */
-export async function pushOffer(tools: WorkTools, setup: Setup): Promise<Setup> {
-  const { host, repository, bench, run } = tools;
+export async function pushOffer(context: WorkContext, setup: Setup): Promise<Setup> {
+  const { host, repository, gateContext, run } = context;
   const branch = known(setup, 'branch');
   const file = { [CONFIG_PATH]: known(setup, 'offer').text };
-  const secrets = await scanSecrets(bench, await repository.withFiles(bench.base, file));
+  const secrets = await scanSecrets(gateContext, await repository.withFiles(gateContext.base, file));
   if (!secrets.passed) throw new Problem(secrets.summary);
 
   const headNow = async (): Promise<string | undefined> => (await host.branches()).heads.get(branch);
   const head = await headNow();
-  const start = await startOf(tools, branch, head);
+  const start = await startOf(context, branch, head);
   if (!start) return { ...setup, pushed: head, isEdited: true };
   const tree = await repository.withFiles(start.tree, file);
   if (head && start.tree === head && tree === (await repository.treeOf(head))) return { ...setup, pushed: head };
@@ -62,13 +62,13 @@ export async function pushOffer(tools: WorkTools, setup: Setup): Promise<Setup> 
   const message = `${setupTitle(setup)}\n\n${TRAILER}: ${await configIn(repository, tree)}\n${signOff}`;
   const date = timestamp(run.enteredAt);
   const commit = await repository.commit({ tree, parents: start.parents, message, author, date });
-  tools.signal.throwIfAborted();
+  context.signal.throwIfAborted();
   try {
     const { head: pushed, warning } = await host.push(commit, branch);
     return { ...setup, pushed, warnings: warning ? [...setup.warnings, warning] : setup.warnings };
   } catch (error) {
     // A person was faster, or the same command on another issue.
-    if (error instanceof Problem && (await headNow()) !== head) return pushOffer(tools, setup);
+    if (error instanceof Problem && (await headNow()) !== head) return pushOffer(context, setup);
     throw error;
   }
 }

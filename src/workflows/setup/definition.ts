@@ -1,47 +1,47 @@
+import { ForkFailure } from '../../agent/failure.ts';
 import { CONFIG_PATH } from '../../domain/config/config.ts';
 import { configText } from '../../domain/config/config-text.ts';
-import { branchName } from '../../domain/records/ids.ts';
 import { Problem } from '../../domain/problem.ts';
+import { branchName } from '../../domain/records/ids.ts';
 import type { Step, Workflow } from '../../engine/workflow.ts';
-import { ForkFailure } from '../../agent/failure.ts';
 import { summarise } from '../../gates/proof/environment-summary.ts';
-import { Setup } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import { nothingToAdd, setupFailure, setupReport, setupTitle } from './view.ts';
 import { baseNow } from '../kit/base.ts';
 import { prepareEnvironment } from '../kit/environment/prepare.ts';
-import { failIn, framed, hearBeside } from '../kit/frame.ts';
-import type { Tools } from '../kit/host.ts';
+import { failIn, framed, onMessageBeside } from '../kit/frame.ts';
+import type { PhaseContext } from '../kit/host.ts';
 import { working } from '../kit/phase.ts';
+import { known } from '../kit/state/work.ts';
 import { pushOffer } from './branch.ts';
+import { Setup } from './state.ts';
+import { nothingToAdd, setupFailure, setupReport, setupTitle } from './view.ts';
 
 const end = (setup: Setup, outcome: Setup['outcome'], report = setup.report): Step<Setup> => ({
   to: 'ended',
   state: { ...setup, outcome, report },
 });
 
-const prepare = working<Setup>(async (tools, before) => {
+const prepare = working<Setup>(async (context, before) => {
   const setupAdvice = [...before.advice, before.request.text].filter(Boolean);
-  const proved = await prepareEnvironment(tools, { ...before, setupAdvice });
-  const found = await summarise({ ...tools.bench, recipe: proved.recipe }, known(proved, 'baseline'));
+  const proved = await prepareEnvironment(context, { ...before, setupAdvice });
+  const found = await summarise({ ...context.gateContext, recipe: proved.recipe }, known(proved, 'baseline'));
   return { to: 'ship', state: { ...proved, found } };
 });
 
 const ship = working<Setup>(
-  async (tools, before) => {
-    const { forge } = tools.host;
+  async (context, before) => {
+    const { forge } = context.host;
     const { base, config } = before;
-    const existing = await tools.repository.readText(base.commit, CONFIG_PATH);
+    const existing = await context.repository.readText(base.commit, CONFIG_PATH);
     const text = configText(known(before, 'found'), existing);
     if (text === (existing ?? '')) return end(before, 'answered', nothingToAdd(before));
     // The same for every request, so that there is one pull request for each base.
     const branch = branchName(config.branchTemplate, 'setup', base.branch);
     await forge?.checkRules(branch);
-    const pushed = await pushOffer(tools, { ...before, branch, offer: { text, isAddition: existing !== undefined } });
+    const pushed = await pushOffer(context, { ...before, branch, offer: { text, isAddition: existing !== undefined } });
     const setup = { ...pushed, report: setupReport(pushed) };
     return forge ? { to: 'open-pull', state: setup } : end(setup, 'proposed');
   },
-  { isBrief: true },
+  { isLightweight: true },
 );
 
 const openPull = working<Setup>(
@@ -59,15 +59,15 @@ const openPull = working<Setup>(
     });
     return end({ ...setup, pullRequest, warnings: [...setup.warnings, ...warnings] }, 'proposed');
   },
-  { isBrief: true },
+  { isLightweight: true },
 );
 
-export const setupWorkflow: Workflow<Setup, Tools> = framed<Setup>({
+export const setupWorkflow: Workflow<Setup, PhaseContext> = framed<Setup>({
   name: 'setup',
   state: Setup,
   first: 'prepare',
   phases: { prepare, ship, 'open-pull': openPull },
-  hear: hearBeside,
+  onMessage: onMessageBeside,
   fail(setup, phase, failure) {
     const error = failure.kind === 'threw' && failure.error;
     // The cure is mostly a commit to the base, which only a new run would see.

@@ -3,11 +3,11 @@ import { cut } from '../../domain/text/text.ts';
 import type { Run } from '../../engine/run.ts';
 import { runsTests } from '../../gates/checks/baseline.ts';
 import type { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
-import { Setup } from './state.ts';
-import { known } from '../kit/state/work.ts';
 import { bullets, code, details, fence, prose, table } from '../../markdown/markdown.ts';
-import { blocks, sentence } from '../../markdown/parts.ts';
+import { known } from '../kit/state/work.ts';
+import { blocks, sentence } from '../kit/views/parts.ts';
 import { commentsOf, type WorkView, workView } from '../kit/views/work.ts';
+import { Setup } from './state.ts';
 
 const FILE = code(CONFIG_PATH);
 const MAX_COMMAND_CHARS = 300;

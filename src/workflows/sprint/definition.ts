@@ -1,29 +1,29 @@
 import type { Message, Run } from '../../engine/run.ts';
-import type { Hearing, Workflow } from '../../engine/workflow.ts';
-import { implementer } from './roles/implementer.ts';
-import { ticketExecutor } from './roles/ticket-executor.ts';
+import type { MessageResult, Workflow } from '../../engine/workflow.ts';
+import { failIn, isLeaving, onStop } from '../kit/frame.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { asOf, bodyOf, isCommand, onCommand } from '../kit/messages.ts';
 import { sprintReplies } from '../kit/state/replies.ts';
-import { Sprint } from './state.ts';
 import { answers } from '../kit/views/answers.ts';
 import { workStatus } from '../kit/views/progress.ts';
-import { failIn, hearStop, isLeaving } from '../kit/frame.ts';
-import { asOf, bodyOf, hearCommand, isCommand } from '../kit/messages.ts';
-import type { Tools } from '../kit/host.ts';
 import { contract, contractReview } from './phases/contract.ts';
 import { inReview, inspect, reprove } from './phases/follow-up.ts';
 import { handOff, leave } from './phases/hand-off.ts';
 import { auditTests, e2eEvaluate, postMortem, reviewImpl } from './phases/judges.ts';
 import { identify, prepare } from './phases/prepare.ts';
 import { redTest } from './phases/red-test.ts';
-import { askPerson } from './replies.ts';
 import { openPull, ship } from './phases/ship.ts';
 import { resume, retry } from './phases/take-up.ts';
 import { tier } from './phases/tier.ts';
 import { untestedHunks, verify } from './phases/verify.ts';
 import { writeCode } from './phases/write-code.ts';
+import { askPerson } from './replies.ts';
+import { implementer } from './roles/implementer.ts';
+import { ticketExecutor } from './roles/ticket-executor.ts';
+import { Sprint } from './state.ts';
 
-function hear(sprint: Sprint, message: Message, run: Run): Hearing<Sprint> {
-  const stop = hearStop(sprint, message, run);
+function onMessage(sprint: Sprint, message: Message, run: Run): MessageResult<Sprint> {
+  const stop = onStop(sprint, message, run);
   if (stop) return stop;
   const body = bodyOf(message);
   if (body.name === 'pull-request') {
@@ -41,15 +41,15 @@ function hear(sprint: Sprint, message: Message, run: Run): Hearing<Sprint> {
     status: workStatus(sprint, asOf(run, message), sprint.decision?.tier),
     replies: sprintReplies(sprint, run.phase),
   };
-  return hearCommand(body, run, now, message.at);
+  return onCommand(body, run, now, message.at);
 }
 
-export const sprintWorkflow: Workflow<Sprint, Tools> = {
+export const sprintWorkflow: Workflow<Sprint, PhaseContext> = {
   name: 'sprint',
   state: Sprint,
   migrations: [],
   first: 'identify',
-  hear,
+  onMessage,
   fail: failIn,
   phases: {
     identify,

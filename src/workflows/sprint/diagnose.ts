@@ -1,14 +1,14 @@
 import type { Finding } from '../../domain/verdict.ts';
+import { describeGates, describePlan } from '../kit/agents/describe.ts';
 import { section } from '../kit/agents/section.ts';
+import { withDropped } from '../kit/phase.ts';
+import { known } from '../kit/state/work.ts';
+import { censorFor, whyNotHeldOut } from './held-out.ts';
+import { withRed, withTests } from './phases/red-test.ts';
 import { testDiagnostician } from './roles/test-diagnostician.ts';
 import { planFrom } from './roles/tester.ts';
 import type { Sprint } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import { describeGates, describePlan } from '../kit/agents/describe.ts';
-import { withDropped } from '../kit/phase.ts';
-import { censorFor, whyNotHeldOut } from './held-out.ts';
-import { withRed, withTests } from './phases/red-test.ts';
-import type { SprintTools } from './work.ts';
+import type { SprintContext } from './work.ts';
 
 export interface Diagnosis {
   sprint: Sprint;
@@ -16,9 +16,9 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
-export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diagnosis> {
+export async function diagnose(context: SprintContext, sprint: Sprint): Promise<Diagnosis> {
   const plan = known(sprint, 'plan');
-  const result = await tools.fork(testDiagnostician, {
+  const result = await context.fork(testDiagnostician, {
     task: 'Find out why these gates failed.',
     seesHeldOut: true,
     withDiff: true,
@@ -32,7 +32,7 @@ export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diag
   });
   const { report } = result;
   const hidden = plan.kind === 'tests' ? [...plan.heldOut.paths, ...(report.held_out?.paths ?? [])] : [];
-  const censor = await censorFor(tools, sprint, hidden, result.tree);
+  const censor = await censorFor(context, sprint, hidden, result.tree);
   const summary = censor(report.summary);
   const findings = report.findings.map(({ severity, text, path, line }) => ({
     severity,
@@ -40,7 +40,7 @@ export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diag
     ...(path && !hidden.some((secret) => path.endsWith(secret)) && { path, line }),
   }));
 
-  const mended = await withTests(tools, sprint, result, (paths) => {
+  const mended = await withTests(context, sprint, result, (paths) => {
     if (plan.kind !== 'tests') return plan;
     const {
       command = plan.command,
@@ -54,7 +54,7 @@ export async function diagnose(tools: SprintTools, sprint: Sprint): Promise<Diag
   if (mended.testsTree === sprint.testsTree && JSON.stringify(mended.plan) === JSON.stringify(plan)) {
     return { sprint: unmended, summary, findings };
   }
-  const proved = await withRed(tools, mended);
+  const proved = await withRed(context, mended);
   if (!proved.red.passed) {
     return {
       sprint: unmended,

@@ -2,8 +2,8 @@ import { criteriaOf } from '../../domain/contract.ts';
 import { itemText } from '../../domain/story/items.ts';
 import type { Ruling } from '../../domain/verdict.ts';
 import type { Evidence } from '../../gates/proof/results.ts';
-import type { Sprint } from './state.ts';
 import { known } from '../kit/state/work.ts';
+import type { Sprint } from './state.ts';
 
 interface CriterionEvidence {
   /** Its own command, on the head. */

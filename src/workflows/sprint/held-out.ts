@@ -1,10 +1,10 @@
 import { testsIn } from '../../gates/proof/claim.ts';
 import { codes } from '../../gates/runtime/words.ts';
-import { type Sprint, seenTestsOf } from './state.ts';
-import { known, treeOf } from '../kit/state/work.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { describeContract } from '../kit/agents/describe.ts';
-import { withoutGiveaways } from './redact-held-out.ts';
+import { known, treeOf } from '../kit/state/work.ts';
+import { redactHeldOut } from './redact-held-out.ts';
+import { type Sprint, seenTestsOf } from './state.ts';
 
 /** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
 function secretPaths({ plan }: Sprint): string[] {
@@ -49,7 +49,7 @@ export async function censorFor(
   };
   const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
   const open = [visible, describeContract(known(sprint, 'contract')), sprint.story.body].join('\n');
-  return (text) => withoutGiveaways(text, heldOut, open);
+  return (text) => redactHeldOut(text, heldOut, open);
 }
 
 /** A maintainer's words are given whole. CI's log and a list of conflicts may quote the held-out tests. */

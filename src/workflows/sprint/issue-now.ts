@@ -1,11 +1,11 @@
 import { Problem } from '../../domain/problem.ts';
 import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story/story.ts';
-import { closesIssue } from './evidence.ts';
-import type { Sprint } from './state.ts';
-import { type Assignment, known } from '../kit/state/work.ts';
-import { issueLine } from './views/pull-request.ts';
 import type { Forge, Host, PullRequestNews } from '../kit/host.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
+import { type Assignment, known } from '../kit/state/work.ts';
+import { closesIssue } from './evidence.ts';
+import type { Sprint } from './state.ts';
+import { issueLine } from './views/pull-request.ts';
 
 type Standing = NonNullable<Sprint['issueNow']>;
 

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { Contract } from '../../domain/contract.ts';
 import { update } from '../../engine/update.ts';
-import { Offer, Sprint } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import type { Tools } from '../kit/host.ts';
+import type { PhaseContext } from '../kit/host.ts';
 import { Ids } from '../kit/shipping/ids.ts';
+import { known } from '../kit/state/work.ts';
+import { Offer, Sprint } from './state.ts';
 
 export const Kept = z
   .object({
@@ -19,7 +19,7 @@ export const Kept = z
   })
   .optional();
 
-function keyOf({ run }: Tools, { story, base }: Sprint): string {
+function keyOf({ run }: PhaseContext, { story, base }: Sprint): string {
   const unchanged = [story.issue, story.id, story.title, story.body, story.items, base.branch];
   return `kept/${run.group}/${createHash('sha256').update(JSON.stringify(unchanged)).digest('hex')}`;
 }
@@ -27,9 +27,9 @@ function keyOf({ run }: Tools, { story, base }: Sprint): string {
 const wordsOf = ({ request, advice }: Sprint): string[] => [request.text, ...advice].filter(Boolean);
 
 /** Keeps a dry run's ticket for the next `/generate` on the same Story. */
-export async function keepTicket(tools: Tools, sprint: Sprint): Promise<void> {
+export async function keepTicket(context: PhaseContext, sprint: Sprint): Promise<void> {
   const { offers, forced } = sprint;
-  await update(tools.store, keyOf(tools, sprint), Kept, () => ({
+  await update(context.store, keyOf(context, sprint), Kept, () => ({
     ids: known(sprint, 'ids'),
     contract: known(sprint, 'contract'),
     offers,
@@ -39,9 +39,9 @@ export async function keepTicket(tools: Tools, sprint: Sprint): Promise<void> {
 }
 
 /** Only one run can take it, since its ids go with it. New words need a planner that has read them. */
-export async function takeKeptTicket(tools: Tools, sprint: Sprint): Promise<z.infer<typeof Kept>> {
-  const { id } = tools.run;
-  const kept = await update(tools.store, keyOf(tools, sprint), Kept, (found) =>
+export async function takeKeptTicket(context: PhaseContext, sprint: Sprint): Promise<z.infer<typeof Kept>> {
+  const { id } = context.run;
+  const kept = await update(context.store, keyOf(context, sprint), Kept, (found) =>
     found && !found.takenBy && wordsOf(sprint).every((words) => found.advice.includes(words))
       ? { ...found, takenBy: id }
       : found,

@@ -1,7 +1,7 @@
 import type { Tier } from '../../domain/tier.ts';
 import { type ChainName, chainOf } from '../chains/state.ts';
-import type { Sprint } from './state.ts';
 import type { Loop, Work } from '../kit/state/work.ts';
+import type { Sprint } from './state.ts';
 
 const PHASES: Record<Tier, readonly string[]> = {
   T1: ['execute', 'verify-local', 'e2e-evaluate'],
@@ -24,7 +24,7 @@ export const isOnlyInTiers = (phase: string): boolean =>
 export const followsTheGates = (phase: string): boolean =>
   ['untested-hunks', 'ship', 'open-pull'].includes(phase) ||
   [...OF_TIERS, ...OF_CHAINS].some(
-    (course) => course.indexOf(phase) > course.findIndex((name) => name.startsWith('verify-')),
+    (phaseOrder) => phaseOrder.indexOf(phase) > phaseOrder.findIndex((name) => name.startsWith('verify-')),
   );
 
 /** `word` is how people see a failing verdict. */
@@ -75,12 +75,12 @@ export function openingOf(sprint: Sprint): [string, ...string[]] {
 export function phasesLeftOut(sprint: Sprint): string[] {
   const { decision } = sprint;
   if (!decision || chainOf(sprint) || decision.tier >= decision.classified) return [];
-  const course = courseOf(sprint);
-  return PHASES[decision.classified].filter((phase) => !course.includes(phase));
+  const phaseOrder = phaseOrderOf(sprint);
+  return PHASES[decision.classified].filter((phase) => !phaseOrder.includes(phase));
 }
 
 /** The chain's phases, or those of the tier that this sprint needs, in order. */
-export function courseOf(sprint: Sprint): string[] {
+export function phaseOrderOf(sprint: Sprint): string[] {
   const chain = chainOf(sprint);
   if (chain) return [...CHAIN_PHASES[chain]];
   const tier = sprint.decision?.tier;

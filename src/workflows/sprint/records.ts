@@ -3,26 +3,26 @@ import { type SprintRecord, sprintPath } from '../../domain/records/sprint-recor
 import { type TicketStatus, ticketPath } from '../../domain/records/ticket.ts';
 import { spentOn } from '../../domain/usage.ts';
 import type { ProofRecord } from '../../gates/proof/record.ts';
-import { deliveredBy } from './evidence.ts';
-import type { Sprint } from './state.ts';
-import { known, roundsOf } from '../kit/state/work.ts';
 import { keysOf, lessonFiles } from '../kit/shipping/gotchas.ts';
 import { withOwnFiles } from '../kit/shipping/own-files.ts';
 import { pushTree } from '../kit/shipping/push.ts';
 import { ticketOf, timestamp } from '../kit/shipping/records.ts';
-import type { SprintTools } from './work.ts';
+import { known, roundsOf } from '../kit/state/work.ts';
+import { deliveredBy } from './evidence.ts';
+import type { Sprint } from './state.ts';
+import type { SprintContext } from './work.ts';
 
 /**
  * Pushes the tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.
  * They are written afresh on the base's each time, so they never conflict with it.
  */
 export async function pushWithRecords(
-  tools: SprintTools,
+  context: SprintContext,
   sprint: Sprint,
   tree: string,
   { status, proof, note }: { status: TicketStatus; proof?: ProofRecord; note: string | undefined },
 ): Promise<Sprint> {
-  const { repository, run } = tools;
+  const { repository, run } = context;
   const { history } = sprint;
   const ids = known(sprint, 'ids');
   const decision = known(sprint, 'decision');
@@ -36,7 +36,7 @@ export async function pushWithRecords(
     ...sprint.lessons,
     notes,
   };
-  const gotchas = await lessonFiles(tools, sprint, learned, proof !== undefined);
+  const gotchas = await lessonFiles(context, sprint, learned, proof !== undefined);
   const contract = { ...known(sprint, 'contract'), ...(proof && deliveredBy(sprint)) };
   const ticket = ticketOf(
     run,
@@ -65,5 +65,5 @@ export async function pushWithRecords(
     [ticketPath(ids.ticket)]: writeRecord(ticket),
     [sprintPath(ids.sprint)]: writeRecord(record),
   });
-  return { ...(await pushTree(tools, sprint, recorded, note)), pushedLessons: keysOf(learned) };
+  return { ...(await pushTree(context, sprint, recorded, note)), pushedLessons: keysOf(learned) };
 }

@@ -21,7 +21,7 @@ function literalsIn(source: string): string[] {
  * Blanks the names, strings and numbers that only the held-out tests have. The diagnostician is told not to quote
  * those tests, and this catches the quotations that code can recognise. `open` is what its reader may see anyway.
  */
-export function withoutGiveaways(text: string, { files, values }: HeldOut, open: string): string {
+export function redactHeldOut(text: string, { files, values }: HeldOut, open: string): string {
   const named = [...files.keys(), ...values.map((value) => value.trim())].filter(
     ({ length }) => length >= TELLING_LENGTH,
   );

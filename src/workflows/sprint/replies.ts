@@ -1,18 +1,18 @@
+import { readSettings } from '../../domain/config/yaml-settings.ts';
 import { contractFrom, Proposal } from '../../domain/contract.ts';
 import { Problem } from '../../domain/problem.ts';
-import { readSettings } from '../../domain/config/yaml-settings.ts';
-import type { Hearing } from '../../engine/workflow.ts';
-import { verifyPhase } from './phase-order.ts';
+import type { MessageResult } from '../../engine/workflow.ts';
+import { describeContract, describeVerdict } from '../kit/agents/describe.ts';
+import { advised, type Effects, escalationEffects, waitFor } from '../kit/asking.ts';
 import { sprintReplies } from '../kit/state/replies.ts';
-import { Sprint } from './state.ts';
 import { describedAs } from '../kit/state/work.ts';
 import { answers } from '../kit/views/answers.ts';
-import { advised, type Effects, escalationEffects, waitFor } from '../kit/asking.ts';
-import { describeContract, describeVerdict } from '../kit/agents/describe.ts';
+import { verifyPhase } from './phase-order.ts';
 import { whyNotProposed } from './phases/contract.ts';
 import { beginForks } from './route.ts';
+import { Sprint } from './state.ts';
 
-type Heard = Hearing<Sprint>;
+type Heard = MessageResult<Sprint>;
 
 /** The sprint with no contract and none of the work done for one. Its ids, branch and spending stay. */
 function afresh(sprint: Sprint): Sprint {

@@ -1,16 +1,16 @@
 import type { Step } from '../../engine/workflow.ts';
-import { codePhase, courseOf, loopOf, openingOf } from './phase-order.ts';
-import { type Sprint, withTestsSeen } from './state.ts';
 import { escalate, loopOn, type Result, record } from '../kit/loop.ts';
+import { codePhase, loopOf, openingOf, phaseOrderOf } from './phase-order.ts';
+import { type Sprint, withTestsSeen } from './state.ts';
 
 function phaseAfter(sprint: Sprint, phase: string): string {
-  const course = [...openingOf(sprint), 'tier', ...courseOf(sprint)];
+  const phaseOrder = [...openingOf(sprint), 'tier', ...phaseOrderOf(sprint)];
   // A refactoring has no such phase of its own, but a conflict in a test calls the tester in.
-  if (phase === 'red-test' && !course.includes(phase)) return codePhase(sprint);
-  return course[course.indexOf(phase) + 1] ?? 'untested-hunks';
+  if (phase === 'red-test' && !phaseOrder.includes(phase)) return codePhase(sprint);
+  return phaseOrder[phaseOrder.indexOf(phase) + 1] ?? 'untested-hunks';
 }
 
-export const beginForks = (sprint: Sprint): Step<Sprint> => ({ to: courseOf(sprint)[0] ?? 'tier', state: sprint });
+export const beginForks = (sprint: Sprint): Step<Sprint> => ({ to: phaseOrderOf(sprint)[0] ?? 'tier', state: sprint });
 
 export function route(sprint: Sprint, phase: string, result: Result): Step<Sprint> {
   const step = loopOn(sprint, phase, result, { next: phaseAfter(sprint, phase), loop: loopOf(sprint, phase) });

@@ -4,10 +4,10 @@ import { Ticket } from '../../domain/records/ticket.ts';
 import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
-import { Acceptance } from './roles/acceptance-tester.ts';
-import { NoContract } from './roles/planner.ts';
 import { Chain } from '../chains/state.ts';
 import { Assignment, known, list, Work } from '../kit/state/work.ts';
+import { Acceptance } from './roles/acceptance-tester.ts';
+import { NoContract } from './roles/planner.ts';
 
 export const Offer = z.object({
   contract: Contract.optional(),

@@ -1,21 +1,21 @@
-import type { Phase, Step } from '../../engine/workflow.ts';
-import { section } from '../kit/agents/section.ts';
 import type { Role } from '../../agent/role.ts';
-import type { Sprint } from './state.ts';
-import { treeOf } from '../kit/state/work.ts';
+import type { Phase, Step } from '../../engine/workflow.ts';
 import type { Forked } from '../kit/agents/fork-role.ts';
-import type { Tools } from '../kit/host.ts';
-import { type Task, type WorkTools, working, workTools } from '../kit/phase.ts';
+import { section } from '../kit/agents/section.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { type Task, type WorkContext, workContext, working } from '../kit/phase.ts';
+import { treeOf } from '../kit/state/work.ts';
 import { gather } from '../kit/trees.ts';
 import { openRequest, publicTree, visibleTree } from './held-out.ts';
+import type { Sprint } from './state.ts';
 
-export interface SprintTools extends WorkTools {
+export interface SprintContext extends WorkContext {
   /** The role gets the work without its held-out tests, unless it is on the tester's side. */
   fork<Report>(role: Role<Report>, task: Task<Report> & { seesHeldOut?: boolean }): Promise<Forked<Report>>;
 }
 
-export function sprintTools(tools: Tools, sprint: Sprint): SprintTools {
-  const shared = workTools(tools, sprint);
+export function sprintContext(context: PhaseContext, sprint: Sprint): SprintContext {
+  const shared = workContext(context, sprint);
   return {
     ...shared,
     async fork(role, task) {
@@ -34,15 +34,15 @@ export function sprintTools(tools: Tools, sprint: Sprint): SprintTools {
   };
 }
 
-type Perform = (tools: SprintTools, sprint: Sprint) => Promise<Step<Sprint>>;
+type Perform = (context: SprintContext, sprint: Sprint) => Promise<Step<Sprint>>;
 
-export const briefWork = (perform: Perform): Phase<Sprint, Tools> => work(perform, true);
+export const lightweightWork = (perform: Perform): Phase<Sprint, PhaseContext> => work(perform, true);
 
-export const work = (perform: Perform, isBrief = false): Phase<Sprint, Tools> =>
+export const work = (perform: Perform, isLightweight = false): Phase<Sprint, PhaseContext> =>
   working<Sprint>(
-    async (tools, sprint) => {
-      await gather(tools, { trees: [sprint.testsTree, sprint.draftTree] });
-      return perform(sprintTools(tools, sprint), sprint);
+    async (context, sprint) => {
+      await gather(context, { trees: [sprint.testsTree, sprint.draftTree] });
+      return perform(sprintContext(context, sprint), sprint);
     },
-    { isBrief, shownOf: publicTree },
+    { isLightweight, shownOf: publicTree },
   );

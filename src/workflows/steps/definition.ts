@@ -3,31 +3,33 @@ import { Problem } from '../../domain/problem.ts';
 import type { Workflow } from '../../engine/workflow.ts';
 import { replay } from '../../gates/proof/verify.ts';
 import { proveUnplanned } from '../../gates/unplanned.ts';
-import { conclusionOf, nameOf, SingleStep } from './state.ts';
-import { known } from '../kit/state/work.ts';
-import { gatesReport } from './views/gates.ts';
-import { refusal } from './views/reports.ts';
-import { failIn, framed, hearBeside } from '../kit/frame.ts';
-import type { Tools } from '../kit/host.ts';
+import { failIn, framed, onMessageBeside } from '../kit/frame.ts';
+import type { PhaseContext } from '../kit/host.ts';
 import { working } from '../kit/phase.ts';
+import { known } from '../kit/state/work.ts';
+import { ending, examining } from './phase.ts';
 import { evaluate } from './phases/evaluate.ts';
 import { describe, postReview, review } from './phases/read-change.ts';
-import { withChange } from './subject.ts';
 import { publishTicket } from './phases/ticket.ts';
-import { ending, examining } from './phase.ts';
+import { conclusionOf, nameOf, SingleStep } from './state.ts';
+import { withChange } from './subject.ts';
+import { gatesReport } from './views/gates.ts';
+import { refusal } from './views/reports.ts';
 
 const locate = working<SingleStep>(
-  async (tools, step) => {
+  async (context, step) => {
     const name = nameOf(step);
-    const hasChange = tools.host.forge ? step.story.isPull : step.request.base !== undefined;
+    const hasChange = context.host.forge ? step.story.isPull : step.request.base !== undefined;
     const isOnChange = needsPull(name) || (name === 'e2e-evaluate' && hasChange);
-    return { to: name, state: isOnChange ? await withChange(tools, step) : step };
+    return { to: name, state: isOnChange ? await withChange(context, step) : step };
   },
-  { isBrief: true },
+  { isLightweight: true },
 );
 
-const verify = examining(async ({ bench }, step) => {
-  const gates = step.proof ? await replay(bench, step.proof) : await proveUnplanned(bench, known(step, 'tree'));
+const verify = examining(async ({ gateContext }, step) => {
+  const gates = step.proof
+    ? await replay(gateContext, step.proof)
+    : await proveUnplanned(gateContext, known(step, 'tree'));
   const state = { ...step, gates };
   return ending(state, gatesReport(state), conclusionOf(state) !== 'failure');
 });
@@ -45,7 +47,7 @@ const workflow = framed<SingleStep>({
     'pr-description': describe,
     'ticket-publish': publishTicket,
   },
-  hear: hearBeside,
+  onMessage: onMessageBeside,
   fail(step, phase, failure) {
     // Nothing has been paid for yet, so asking again is simpler than a Handoff Document.
     const isFree = phase === 'locate' || phase === 'ticket-publish';
@@ -55,4 +57,4 @@ const workflow = framed<SingleStep>({
   },
 });
 
-export const stepWorkflows: Workflow<unknown, Tools>[] = [workflow];
+export const stepWorkflows: Workflow<unknown, PhaseContext>[] = [workflow];

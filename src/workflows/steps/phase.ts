@@ -1,9 +1,9 @@
 import { Problem } from '../../domain/problem.ts';
 import type { Phase, Step } from '../../engine/workflow.ts';
-import type { SingleStep } from './state.ts';
 import type { Workspace } from '../../workspace/ports.ts';
-import type { Tools } from '../kit/host.ts';
-import { type WorkTools, working, workTools } from '../kit/phase.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { type WorkContext, workContext, working } from '../kit/phase.ts';
+import type { SingleStep } from './state.ts';
 
 const wary = (workspace: Workspace): Workspace => ({
   sandboxed: workspace.sandboxed,
@@ -14,18 +14,18 @@ const wary = (workspace: Workspace): Workspace => ({
 
 /** A phase that checks out the change, which may be a stranger's. */
 export const examining = (
-  perform: (tools: WorkTools, step: SingleStep) => Promise<Step<SingleStep>>,
-): Phase<SingleStep, Tools> =>
-  working<SingleStep>(async (tools, step) => {
-    if (!step.isFork) return perform(tools, step);
+  perform: (context: WorkContext, step: SingleStep) => Promise<Step<SingleStep>>,
+): Phase<SingleStep, PhaseContext> =>
+  working<SingleStep>(async (context, step) => {
+    if (!step.isFork) return perform(context, step);
     // Workers can differ, so the one that runs the code is the one to ask.
-    if (!tools.host.workspace.sandboxed) {
+    if (!context.host.workspace.sandboxed) {
       throw new Problem(
         'This pull request comes from a fork, and its code is never run without a sandbox. Ask the operator to unset `SPRINTWRIGHT_SANDBOX=none`.',
       );
     }
-    const host = { ...tools.host, workspace: wary(tools.host.workspace) };
-    return perform(workTools({ ...tools, host }, step), step);
+    const host = { ...context.host, workspace: wary(context.host.workspace) };
+    return perform(workContext({ ...context, host }, step), step);
   });
 
 export const ending = (step: SingleStep, report: string, isGood = true): Step<SingleStep> => ({

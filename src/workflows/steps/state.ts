@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { StepName } from '../../domain/commands/commands.ts';
 import { Verdict } from '../../domain/verdict.ts';
-import { GateResult } from '../../gates/proof/results.ts';
 import { ProofRecord } from '../../gates/proof/record.ts';
+import { GateResult } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
 import { Work } from '../kit/state/work.ts';
 

@@ -1,12 +1,12 @@
 import { Problem } from '../../domain/problem.ts';
 import { inCode } from '../../domain/text/text.ts';
 import { proofAt, requireProvedHead } from '../../gates/proof/find.ts';
-import type { SingleStep } from './state.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { tipOf } from '../kit/base.ts';
-import type { Branches, ProposedChange, Tools } from '../kit/host.ts';
+import type { Branches, PhaseContext, ProposedChange } from '../kit/host.ts';
 import { configAt, withoutRecords } from '../kit/shipping/records.ts';
 import { shareTree } from '../kit/trees.ts';
+import type { SingleStep } from './state.ts';
 
 const MAX_COMMITS = 50;
 
@@ -41,10 +41,10 @@ async function proofIn(
 }
 
 /** Sets the work to the change: its files, against the commit where it left its base, under the base's configuration. */
-export async function withChange(tools: Tools, step: SingleStep): Promise<SingleStep> {
-  const { forge, repository } = tools.host;
+export async function withChange(context: PhaseContext, step: SingleStep): Promise<SingleStep> {
+  const { forge, repository } = context.host;
   const pull = step.story.issue && (await forge?.fetchPullRequest(step.story.issue));
-  const branches = await tools.host.branches();
+  const branches = await context.host.branches();
   const { head, base: branch, isFork, mayBeOurs } = pull || checkedOut(branches, step);
   const tip = tipOf(branches, branch);
   const start = await repository.mergeBase(tip, head);
@@ -64,6 +64,6 @@ export async function withChange(tools: Tools, step: SingleStep): Promise<Single
     commits: await repository.git.line(log),
     base: { branch, commit },
     config: await configAt(repository, tip),
-    tree: await shareTree(tools, commit, tree),
+    tree: await shareTree(context, commit, tree),
   };
 }

@@ -1,14 +1,14 @@
-import { nearest } from '../../domain/text/nearest.ts';
 import { Problem } from '../../domain/problem.ts';
+import type { Ticket } from '../../domain/records/ticket.ts';
 import { refuseCycles } from '../../domain/story/dependencies.ts';
 import { type Home, isFor, keysOf } from '../../domain/story/identity.ts';
 import { itemText } from '../../domain/story/items.ts';
 import { hasItems, itemKey, readStories, type Story, splitStoryFile } from '../../domain/story/story.ts';
-import type { Ticket } from '../../domain/records/ticket.ts';
-import type { Source, Undone } from '../kit/state/source.ts';
-import { isAbout, isSameStory, type StoryRun } from './state.ts';
+import { nearest } from '../../domain/text/nearest.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { RECORDS } from '../kit/shipping/records.ts';
+import type { Source, Undone } from '../kit/state/source.ts';
+import { isAbout, isSameStory, type StoryRun } from './state.ts';
 import { type Unticks, unticksIn } from './unticked.ts';
 
 /** A Story with its place, and with `met` as boxes, tickets and this run have it. */

@@ -1,16 +1,16 @@
 import { Problem } from '../../domain/problem.ts';
 import type { Message, Run } from '../../engine/run.ts';
-import type { Failure, Hearing, Step, Workflow } from '../../engine/workflow.ts';
+import type { Failure, MessageResult, Step, Workflow } from '../../engine/workflow.ts';
+import type { PhaseContext } from '../kit/host.ts';
+import { bodyOf, causeOf, goneBy, onCommand, type Reply, waitForPerson } from '../kit/messages.ts';
 import { storyReplies } from '../kit/state/replies.ts';
-import { StoryRun } from './state.ts';
 import { endings } from '../kit/views/endings.ts';
 import { storyStatus } from '../kit/views/progress.ts';
-import { bodyOf, causeOf, goneBy, hearCommand, type Reply, waitForPerson } from '../kit/messages.ts';
-import type { Tools } from '../kit/host.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
 import { ask, end, read } from './phases/read.ts';
+import { StoryRun } from './state.ts';
 
-function act(story: StoryRun, { word, text }: Reply): Hearing<StoryRun> {
+function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun> {
   if (word === '/escalate skip') return { step: skip(story) };
   if (word === '/escalate abort') return { step: end(story, 'stopped', endings.stopped(story)) };
   const forced = word === '/escalate force' && story.current ? [...story.forced, story.current.id] : story.forced;
@@ -20,7 +20,7 @@ function act(story: StoryRun, { word, text }: Reply): Hearing<StoryRun> {
   return { step: { to: word === '/escalate retry' ? 'advance' : 'read', state } };
 }
 
-function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
+function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<StoryRun> {
   const body = bodyOf(message);
   if (body.name === 'pull-request') return {};
   if (body.name === 'issue-closed' && body.gone) return { step: end(story, 'stopped', endings.gone(body.gone)) };
@@ -35,7 +35,7 @@ function hear(story: StoryRun, message: Message, run: Run): Hearing<StoryRun> {
   ) {
     return { step: end(story, 'stopped', endings.stopped(story)) };
   }
-  return hearCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) }, message.at);
+  return onCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) }, message.at);
 }
 
 /** A Story that cannot be read ends the run, since mending its text needs a new go-ahead anyway. */
@@ -49,12 +49,12 @@ function fail(story: StoryRun, phase: string, failure: Failure): Step<StoryRun> 
 
 const askPerson = waitForPerson(storyReplies, act);
 
-export const storyWorkflow: Workflow<StoryRun, Tools> = {
+export const storyWorkflow: Workflow<StoryRun, PhaseContext> = {
   name: 'story',
   state: StoryRun,
   migrations: [],
   first: 'read',
-  hear,
+  onMessage,
   fail,
   phases: { read, confirm: askPerson, escalated: askPerson, sprint: afterSprint, advance, ended: { kind: 'end' } },
 };

@@ -1,6 +1,6 @@
 import { Problem } from '../../domain/problem.ts';
-import { readStories, type Story, splitStoryFile } from '../../domain/story/story.ts';
 import { ticketPath } from '../../domain/records/ticket.ts';
+import { readStories, type Story, splitStoryFile } from '../../domain/story/story.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 
 const MAX_VERSIONS = 30;

@@ -1,9 +1,9 @@
 import { readdir, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest, removeFolder } from './folders.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import { Sandbox, type SandboxOptions } from '../sandbox/sandbox.ts';
+import { digest, removeFolder } from './folders.ts';
 import { SharedFolders } from './shared-folders.ts';
 import { checkOut } from './work-tree.ts';
 

@@ -1,7 +1,7 @@
 import { Problem } from '../../domain/problem.ts';
 import { inCode } from '../../domain/text/text.ts';
-import type { CommandResult } from '../ports.ts';
 import { titleOf } from '../environment/stacks/kit/shell.ts';
+import type { CommandResult } from '../ports.ts';
 
 const LINES_SHOWN = 15;
 /** A long trace would push the error itself out of view. */

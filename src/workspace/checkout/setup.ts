@@ -1,13 +1,13 @@
 import picomatch from 'picomatch';
-import { digest } from './folders.ts';
+import { titleOf } from '../environment/stacks/kit/shell.ts';
 import { Memo } from '../git/memo.ts';
+import type { Repository } from '../git/repository.ts';
 import { GITLINK } from '../git/trees.ts';
 import type { CheckoutRequest, SetupStep } from '../ports.ts';
-import type { Repository } from '../git/repository.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { digest } from './folders.ts';
 import { SetupFailure } from './setup-failure.ts';
-import { titleOf } from '../environment/stacks/kit/shell.ts';
 
 export interface SetupPlan {
   /** The commit that the steps run on. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { checkoutsIn, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 import { withLock } from '../lock.ts';
+import { checkoutsIn, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 
 export const DAY_MS = 86_400_000;
 

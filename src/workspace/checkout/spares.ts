@@ -1,5 +1,5 @@
-import { removeFolder } from './folders.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { removeFolder } from './folders.ts';
 
 /** Covers the moment between one gate's or phase's checkout and the next one's. */
 const LINGER_MS = 2000;

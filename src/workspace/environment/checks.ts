@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Config } from '../../domain/config/config.ts';
+import type { DeclaredCheck } from './declared.ts';
 import { isInside, type Located } from './stacks/kit/packages.ts';
 import { CHECK_KINDS } from './stacks/stack.ts';
-import type { DeclaredCheck } from './declared.ts';
 
 export const Check = z.object({
   name: z.string(),

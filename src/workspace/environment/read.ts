@@ -1,4 +1,3 @@
-import type { Files } from './stacks/stack.ts';
 import { readWorkflows } from './ci/workflows.ts';
 import { type Declared, joinDeclared } from './declared.ts';
 import { readDevcontainer } from './sources/devcontainer.ts';
@@ -6,6 +5,7 @@ import { makeChecks } from './sources/makefile.ts';
 import { preCommitChecks } from './sources/pre-commit.ts';
 import { toxChecks } from './sources/tox.ts';
 import { readVersions } from './sources/versions.ts';
+import type { Files } from './stacks/stack.ts';
 
 const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { matcher } from '../../domain/globs.ts';
 import type { SetupStep } from '../ports.ts';
+import type { Check } from './checks.ts';
 import { parseManifest } from './stacks/kit/manifest.ts';
-import { reachedBy } from './stacks/node/scripts.ts';
 import { isInside, type Located, nearestAbove } from './stacks/kit/packages.ts';
 import { SETUP_INPUTS } from './stacks/kit/paths.ts';
 import { isInstalled } from './stacks/kit/shell.ts';
+import { reachedBy } from './stacks/node/scripts.ts';
 import type { Files, Package } from './stacks/stack.ts';
-import type { Check } from './checks.ts';
 
 /** Packages here are not the product. */
 const INCIDENTAL = /(^|\/)(docs?|examples?|samples?|demos?|templates?|bench(es|marks?)?|tests?|fuzz|\.[^/]+)(\/|$)/;

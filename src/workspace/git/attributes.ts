@@ -1,11 +1,11 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import type { Repository } from './repository.ts';
 import type { GitResult } from './host-git.ts';
 import type { Edit } from './listing.ts';
 import { objectId } from './objects.ts';
 import { decodePath, encodePath, recordsOf } from './path-bytes.ts';
+import type { Repository } from './repository.ts';
 import { readBlobs, withIndexOf } from './trees.ts';
 
 // Git converts files here in a scratch folder that holds only plain files from the mirror. A filter is a command in

@@ -1,5 +1,5 @@
-import type { Repository } from './repository.ts';
 import { decodePath } from './path-bytes.ts';
+import type { Repository } from './repository.ts';
 import { SYMLINK } from './trees.ts';
 
 /** As on Linux. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Remote } from './remote.ts';
 import type { Workspace } from '../ports.ts';
-import { Repository } from './repository.ts';
 import { createWorkspace, type WorkspaceOptions } from '../workspace.ts';
+import type { Remote } from './remote.ts';
+import { Repository } from './repository.ts';
 
 interface Mirror {
   repository: Repository;

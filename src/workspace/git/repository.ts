@@ -1,5 +1,9 @@
 import { join, resolve as resolvePath } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { couldBePointer, parsePointer } from '../lfs/pointer.ts';
+import { LfsStore } from '../lfs/store.ts';
+import { withLock } from '../lock.ts';
+import type { FileChange } from '../ports.ts';
 import { openBare, repackIfScattered } from './bare.ts';
 import { unfitClone } from './clone-kinds.ts';
 import { type AddedLines, listAddedLines, listChanges, patchOf } from './diffs.ts';
@@ -10,10 +14,6 @@ import { writeObject } from './objects.ts';
 import { decodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, pushCommit, type Remote, withoutLogin } from './remote.ts';
 import { GITLINK, readBlobs, type TreeEntry } from './trees.ts';
-import { couldBePointer, parsePointer } from '../lfs/pointer.ts';
-import { LfsStore } from '../lfs/store.ts';
-import { withLock } from '../lock.ts';
-import type { FileChange } from '../ports.ts';
 
 export interface NewCommit {
   tree: string;

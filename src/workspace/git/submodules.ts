@@ -3,15 +3,15 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Problem } from '../../domain/problem.ts';
 import { digest } from '../checkout/folders.ts';
+import { largeFilesOf } from '../lfs/files.ts';
+import { withLock } from '../lock.ts';
+import { type AllowList, targetOf } from '../sandbox/network/allow-list.ts';
 import { CONVERSIONS, isAttributesFile } from './attributes.ts';
 import { writeObject } from './objects.ts';
 import { decodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, type Remote, withoutLogin } from './remote.ts';
-import { GITLINK, type TreeEntry } from './trees.ts';
-import { largeFilesOf } from '../lfs/files.ts';
-import { withLock } from '../lock.ts';
 import { Repository } from './repository.ts';
-import { type AllowList, targetOf } from '../sandbox/network/allow-list.ts';
+import { GITLINK, type TreeEntry } from './trees.ts';
 
 /** What a tree only points to, by path from the top. */
 export interface Borrowed {

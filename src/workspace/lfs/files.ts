@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { decodePath, encodePath, recordsOf } from '../git/path-bytes.ts';
-import { readBlobs, withIndexOf } from '../git/trees.ts';
-import type { Repository } from '../git/repository.ts';
 import type { Clean } from '../checkout/snapshots.ts';
+import { decodePath, encodePath, recordsOf } from '../git/path-bytes.ts';
+import type { Repository } from '../git/repository.ts';
+import { readBlobs, withIndexOf } from '../git/trees.ts';
 import { couldBePointer, formatPointer, parsePointer } from './pointer.ts';
 
 /** Those of `paths` that the tree's `.gitattributes` put under LFS. */

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
+import { type HostView, viewOfHost } from './host-view.ts';
 import { AllowList } from './network/allow-list.ts';
 import { certificateEnv, withoutDefaults } from './network/certificates.ts';
-import { type HostView, viewOfHost } from './host-view.ts';
-import { PLAYWRIGHT } from './playwright.ts';
 import { hostsIn, PUBLIC_REGISTRIES, readRegistries } from './network/registries.ts';
+import { PLAYWRIGHT } from './playwright.ts';
 import { DEFAULT_LIMITS, type HostEnv, type Limits, PROXY_PORT, type SandboxSettings } from './settings.ts';
 import { findProgram, findToolchains, isWithin, pathEntries } from './toolchains.ts';
 

@@ -11,8 +11,8 @@ import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubbl
 import { commandEnv } from './command-env.ts';
 import { DiskWatch, type Excess, type Use } from './disk-watch.ts';
 import type { Machine } from './machine.ts';
-import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { PROXY_SOCKET, startProxy } from './network/proxy.ts';
+import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { HOME, MIB, mebibytes, PROXY_PORT, WORKSPACE } from './settings.ts';
 
 /** Paths as commands see them. */

@@ -1,8 +1,8 @@
 import { Octokit } from '@octokit/rest';
 import { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
-import { webUrlOf } from './addresses.ts';
 import { groupOf } from '../repo-ref.ts';
+import { webUrlOf } from './addresses.ts';
 import { orGone, statusOf } from './refusals.ts';
 
 const Grant = z.union([z.object({ access_token: z.string() }), z.object({ error: z.string() })]);

@@ -2,10 +2,10 @@ import type { Logger } from 'pino';
 import { Probot } from 'probot';
 import { z } from 'zod';
 import { messageOf, Problem } from '../../../domain/problem.ts';
+import { Permissions } from '../manifest.ts';
+import type { RepoRef } from '../repo-ref.ts';
 import { isEnterpriseServer } from './addresses.ts';
 import { Client, type Minted } from './client.ts';
-import { Permissions } from '../manifest.ts';
-import type { Place } from '../repo-ref.ts';
 import { NotInstalled, orGone, statusOf } from './refusals.ts';
 
 export interface AppSettings {
@@ -102,7 +102,7 @@ export class App {
   }
 
   /** Its tokens are good for this one repository. */
-  clientFor(place: Place): Client {
+  clientFor(place: RepoRef): Client {
     const key = `${place.installation}/${place.id}/${place.owner}/${place.repo}`;
     const client = this.#clients.get(key) ?? new Client(this, place, (now) => this.#mint(now));
     this.#clients.set(key, client);
@@ -110,7 +110,7 @@ export class App {
   }
 
   /** Another repository of the App's. Where the App is not installed, GitHub answers 404. */
-  async locate(owner: string, repo: string): Promise<Place> {
+  async locate(owner: string, repo: string): Promise<RepoRef> {
     const { apps } = (await this.probot.auth()).rest;
     const installation = User.parse((await apps.getRepoInstallation({ owner, repo, ...ONCE })).data).id;
     const request = { installation_id: installation, repositories: [repo], permissions: { metadata: 'read' as const } };
@@ -120,7 +120,7 @@ export class App {
   }
 
   /** A repository that was transferred, or whose App was installed anew, is found under its new installation. */
-  async #mint(place: Place): Promise<Minted> {
+  async #mint(place: RepoRef): Promise<Minted> {
     const token = await this.#mintAt(place.installation, place.id);
     if (token) return token;
     const { apps } = (await this.probot.auth()).rest;

@@ -3,8 +3,8 @@ import { Octokit } from '@octokit/rest';
 import { ZodError, z } from 'zod';
 import { messageOf, Problem } from '../../../domain/problem.ts';
 import { NewerRun } from '../../../engine/migrate.ts';
+import type { RepoRef } from '../repo-ref.ts';
 import type { App } from './app.ts';
-import type { Place } from '../repo-ref.ts';
 import { NotInstalled, rateLimitMs, statusOf, Transferred } from './refusals.ts';
 
 export interface Minted {
@@ -44,13 +44,13 @@ export class Client {
   readonly app: App;
   readonly octokit: Octokit;
   /** Both are changed in place when the repository is renamed or transferred. */
-  readonly place: Place;
+  readonly place: RepoRef;
   readonly repo: { owner: string; repo: string };
-  readonly #mint: (place: Place) => Promise<Minted>;
+  readonly #mint: (place: RepoRef) => Promise<Minted>;
   #token: Minted | undefined;
   #minting: Promise<Minted> | undefined;
 
-  constructor(app: App, place: Place, mint: (place: Place) => Promise<Minted>) {
+  constructor(app: App, place: RepoRef, mint: (place: RepoRef) => Promise<Minted>) {
     this.app = app;
     this.place = { ...place };
     this.repo = { owner: place.owner, repo: place.repo };

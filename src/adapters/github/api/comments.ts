@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { LINE_BREAK } from '../../../domain/text/markdown-blocks.ts';
 import { Problem } from '../../../domain/problem.ts';
+import { LINE_BREAK } from '../../../domain/text/markdown-blocks.ts';
 import { isMarked } from '../../../markdown/own-lines.ts';
-import type { Client } from './client.ts';
 import { markerOf, outgoing, outgoingOver } from '../publish/outgoing.ts';
 import { Account } from '../repo-ref.ts';
+import type { Client } from './client.ts';
 import { orGone, orShut } from './refusals.ts';
 
 const Comment = z.object({

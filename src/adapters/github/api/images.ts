@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from '../../../domain/problem.ts';
 import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
+import { messageOf } from '../../../domain/problem.ts';
 
 const MAX_IMAGES = 5;
 const FETCH_MS = 20_000;

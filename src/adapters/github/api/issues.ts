@@ -3,10 +3,10 @@ import { splitTitle } from '../../../domain/story/id.ts';
 import { tickItem } from '../../../domain/story/story.ts';
 import type { Store } from '../../../engine/ports.ts';
 import type { FoundIssue } from '../../../workflows/kit/host.ts';
-import type { Client } from './client.ts';
-import { orGone, orShut } from './refusals.ts';
 import { markHeard, mergeRequest } from '../registry.ts';
 import { isDropped, noteTicks, RestIssue, readIssue } from '../source.ts';
+import type { Client } from './client.ts';
+import { orGone, orShut } from './refusals.ts';
 
 const Issues = z.array(RestIssue);
 

@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import type { Config } from '../../../domain/config/config.ts';
 import { issuesClosedBy } from '../../../domain/issue-links.ts';
-import { LINE_BREAK } from '../../../domain/text/markdown-blocks.ts';
 import { messageOf } from '../../../domain/problem.ts';
 import { redact } from '../../../domain/secrets.ts';
+import { LINE_BREAK } from '../../../domain/text/markdown-blocks.ts';
 import { isOwnTitle } from '../../../markdown/own-lines.ts';
 import type { ProposedChange, PullRequestDraft, PullRequestNews } from '../../../workflows/kit/host.ts';
 import { failureOf, fetchRefs } from '../../../workspace/git/remote.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
-import { failedChecks } from './checks.ts';
-import type { Client } from './client.ts';
 import { outgoingOver } from '../publish/outgoing.ts';
 import { Account } from '../repo-ref.ts';
+import { failedChecks } from './checks.ts';
+import type { Client } from './client.ts';
 import { statusOf } from './refusals.ts';
 import { standingReviews } from './reviews.ts';
 

@@ -3,9 +3,9 @@ import { commandLines } from '../../../domain/commands/command-lines.ts';
 import type { Config } from '../../../domain/config/config.ts';
 import type { Review } from '../../../workflows/kit/host.ts';
 import { steeringCheck } from '../inbound/access.ts';
+import { Account } from '../repo-ref.ts';
 import type { Client } from './client.ts';
 import { hasMarker, markedBody } from './comments.ts';
-import { Account } from '../repo-ref.ts';
 import { orGone, orShut } from './refusals.ts';
 
 const RestReview = z.object({ id: z.int(), state: z.string(), body: z.string().nullish(), user: Account.nullable() });

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { CONFIG_PATH, type Config, parseConfig } from '../../../domain/config/config.ts';
 import { Problem } from '../../../domain/problem.ts';
 import type { Client } from '../api/client.ts';
-import type { Account } from '../repo-ref.ts';
 import { orGone } from '../api/refusals.ts';
+import type { Account } from '../repo-ref.ts';
 
 const Permission = z.object({ permission: z.string() });
 const File = z.object({ content: z.string() });

@@ -1,23 +1,23 @@
 import { readCommand } from '../../../domain/commands/commands.ts';
 import type { Engine } from '../../../engine/engine.ts';
 import { rootOf } from '../../../engine/run.ts';
+import type { PhaseContext } from '../../../workflows/kit/host.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
-import type { Tools } from '../../../workflows/kit/host.ts';
-import { isBot, maySteer, triggerConfig } from './access.ts';
 import type { App } from '../api/app.ts';
 import { sayOnce } from '../api/comments.ts';
-import { type Asking, answer, type Desk, deliver, removeLabel } from './context.ts';
-import type { Event, EventOf } from './events.ts';
-import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
-import { Origin } from '../repo-ref.ts';
 import { orGone, orShut } from '../api/refusals.ts';
 import { forgetPull, markHeard, ourPulls, wasHeard } from '../registry.ts';
+import { Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
+import { isBot, maySteer, triggerConfig } from './access.ts';
+import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
+import type { Event, EventOf } from './events.ts';
+import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
 import { start } from './start.ts';
 import { endWaitingSteps, steer } from './steer.ts';
 
-async function onAsking(desk: Desk, event: Asking): Promise<void> {
-  const { engine, client } = desk;
+async function onAsking(context: EventContext, event: Asking): Promise<void> {
+  const { engine, client } = context;
   const { octokit, repo } = client;
   const { sender, issue, place } = event;
   if (sender.login === (await client.app.login())) return;
@@ -39,19 +39,19 @@ async function onAsking(desk: Desk, event: Asking): Promise<void> {
   if (event.kind === 'labeled')
     await octokit.reactions.createForIssue({ ...seen, issue_number: issue.number }).catch(orShut);
   else await octokit.reactions.createForIssueComment({ ...seen, comment_id: event.comment.id }).catch(orShut);
-  if ('problem' in read) return answer(desk, event, answers.problem(read.problem));
+  if ('problem' in read) return answer(context, event, answers.problem(read.problem));
   const { command } = read;
   await (command.name === 'generate' || command.name === 'workflow'
-    ? start(desk, event, command, config)
-    : steer(desk, event, command));
+    ? start(context, event, command, config)
+    : steer(context, event, command));
   await markHeard(engine.store, place, issue.number, event.id);
 }
 
-async function onPullRequest(desk: Desk, event: EventOf<'pull-request'>): Promise<void> {
-  const { engine, client } = desk;
+async function onPullRequest(context: EventContext, event: EventOf<'pull-request'>): Promise<void> {
+  const { engine, client } = context;
   const { number, branch, isClosed, place, reviewer } = event;
   if (reviewer?.login === (await client.app.login())) return;
-  if (number && isClosed) await endWaitingSteps(desk, event, number);
+  if (number && isClosed) await endWaitingSteps(context, event, number);
   for (const pull of await ourPulls(engine.store, place)) {
     if (number ? pull.number !== number : branch && branch !== pull.branch && branch !== pull.base) continue;
     if (reviewer && !isBot(reviewer) && !(await maySteer(client, reviewer, await triggerConfig(client))))
@@ -59,10 +59,10 @@ async function onPullRequest(desk: Desk, event: EventOf<'pull-request'>): Promis
     const isGoing = await deliver(engine, pull.run, event, { name: 'pull-request', isClosed });
     if (!isGoing) await forgetPull(engine.store, place, pull.run);
   }
-  await closeLeftOpen(desk, event);
+  await closeLeftOpen(context, event);
 }
 
-async function onEdited({ engine, client }: Desk, event: EventOf<'edited'>): Promise<void> {
+async function onEdited({ engine, client }: EventContext, event: EventOf<'edited'>): Promise<void> {
   await noteEdit(client, engine.store, event, await triggerConfig(client));
   if (event.sender.login === (await client.app.login())) return;
   // Whether a pull request closes its issue depends on what that says.
@@ -71,7 +71,7 @@ async function onEdited({ engine, client }: Desk, event: EventOf<'edited'>): Pro
   }
 }
 
-async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'>): Promise<void> {
+async function onUninstalled(engine: Engine<PhaseContext>, event: EventOf<'uninstalled'>): Promise<void> {
   const stop = async (id: string): Promise<void> => {
     const run = await engine.read(id);
     // Retention may have dropped it just now.
@@ -86,15 +86,20 @@ async function onUninstalled(engine: Engine<Tools>, event: EventOf<'uninstalled'
   if (failures.length > 0) throw failures[0];
 }
 
-async function onEvent(desk: Desk, event: Exclude<Event, { kind: 'uninstalled' }>): Promise<void> {
-  if (event.kind === 'pull-request') return onPullRequest(desk, event);
-  if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(desk, event);
-  if (event.kind === 'edited') return onEdited(desk, event);
-  return onIssueEnded(desk, event);
+async function onEvent(context: EventContext, event: Exclude<Event, { kind: 'uninstalled' }>): Promise<void> {
+  if (event.kind === 'pull-request') return onPullRequest(context, event);
+  if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(context, event);
+  if (event.kind === 'edited') return onEdited(context, event);
+  return onIssueEnded(context, event);
 }
 
 /** Acts on one queued webhook. Doing so twice has the effect of once. */
-export async function dispatch(app: App, engine: Engine<Tools>, event: Event, signal: AbortSignal): Promise<void> {
+export async function dispatch(
+  app: App,
+  engine: Engine<PhaseContext>,
+  event: Event,
+  signal: AbortSignal,
+): Promise<void> {
   if (event.kind === 'uninstalled') return onUninstalled(engine, event);
   const { owner } = event.place;
   if (!(await app.serves(owner)))

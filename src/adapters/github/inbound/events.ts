@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Gone } from '../../../workflows/kit/state/source.ts';
-import { Account, Place } from '../repo-ref.ts';
+import { Account, RepoRef } from '../repo-ref.ts';
 
 const Issue = z.object({
   number: z.int(),
@@ -17,7 +17,7 @@ const Issue = z.object({
 export type Issue = z.infer<typeof Issue>;
 
 const common = { id: z.string(), at: z.number() };
-const byPerson = { ...common, place: Place, sender: Account, issue: Issue };
+const byPerson = { ...common, place: RepoRef, sender: Account, issue: Issue };
 
 /** What the webhook handler queues: the little of a delivery that a worker needs. */
 export const Event = z.discriminatedUnion('kind', [
@@ -27,7 +27,7 @@ export const Event = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('closed'),
     ...common,
-    place: Place,
+    place: RepoRef,
     issue: Issue.pick({ number: true }),
     gone: Gone.optional(),
     /** `repository` is `owner/name`. */
@@ -37,7 +37,7 @@ export const Event = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('pull-request'),
     ...common,
-    place: Place,
+    place: RepoRef,
     number: z.int().optional(),
     branch: z.string().nullish(),
     isClosed: z.boolean().default(false),

@@ -1,16 +1,16 @@
 import { Work } from '../../../workflows/kit/state/work.ts';
 import { endings } from '../../../workflows/kit/views/endings.ts';
 import { sayOnce } from '../api/comments.ts';
-import { type Desk, deliver } from './context.ts';
-import type { EventOf } from './events.ts';
 import { orGone, orShut } from '../api/refusals.ts';
 import { latestRun, markHeard, mergeRequest, ourPulls, wasHeard } from '../registry.ts';
 import { readIssue } from '../source.ts';
+import { deliver, type EventContext } from './context.ts';
+import type { EventOf } from './events.ts';
 import { endWaitingSteps } from './steer.ts';
 
 /** Nothing can be said on an issue that is gone, so the run's last word goes where people will look. */
 async function sayWhy(
-  { engine, client }: Desk,
+  { engine, client }: EventContext,
   { place, gone, movedTo }: EventOf<'closed'>,
   run: string,
 ): Promise<void> {
@@ -26,21 +26,21 @@ async function sayWhy(
 }
 
 /** An issue was closed, deleted or transferred. */
-export async function onIssueEnded(desk: Desk, event: EventOf<'closed'>): Promise<void> {
-  const { engine, client } = desk;
+export async function onIssueEnded(context: EventContext, event: EventOf<'closed'>): Promise<void> {
+  const { engine, client } = context;
   const { place, issue, gone } = event;
-  await endWaitingSteps(desk, event, issue.number);
+  await endWaitingSteps(context, event, issue.number);
   const run = await latestRun(engine.store, { place, issue: issue.number });
   // News of a closing can come after the issue was reopened, and must not end the run that began then.
   if (!run || (!gone && (await readIssue(client, issue.number).catch(orGone))?.state === 'open')) return;
   const wasGoing = await deliver(engine, run, event, { name: 'issue-closed', gone });
   // The run may have found out by itself, before this news came.
   const hasFoundOut = (await engine.family(run)).some(({ state }) => Work.pick({ gone: true }).parse(state).gone);
-  if (gone && (wasGoing || hasFoundOut)) await sayWhy(desk, event, run);
+  if (gone && (wasGoing || hasFoundOut)) await sayWhy(context, event, run);
 }
 
 /** GitHub acts on `Closes` only at a merge into the default branch. After any other, we do for our own pull requests. */
-export async function closeLeftOpen({ engine, client }: Desk, event: EventOf<'pull-request'>): Promise<void> {
+export async function closeLeftOpen({ engine, client }: EventContext, event: EventOf<'pull-request'>): Promise<void> {
   const { place, number, leftOpen } = event;
   if (leftOpen?.author !== (await client.app.login())) return;
   const merge = mergeRequest(number);

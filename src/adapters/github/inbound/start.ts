@@ -1,19 +1,19 @@
 import { isStep, needsPull, type StepName, spell } from '../../../domain/commands/commands.ts';
 import type { Config } from '../../../domain/config/config.ts';
 import { startOf } from '../../../workflows/kit/state/source.ts';
-import { StoryRun } from '../../../workflows/story/state.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
+import { StoryRun } from '../../../workflows/story/state.ts';
 import { SKIPPED_LABEL } from '../../../workflows/view.ts';
-import { type Asking, answer, type Desk, deliver, removeLabel } from './context.ts';
-import { groupOf } from '../repo-ref.ts';
 import { claimRun } from '../registry.ts';
+import { groupOf } from '../repo-ref.ts';
 import { freeze, readIssue } from '../source.ts';
+import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
 
 type Start = Parameters<typeof startOf>[0];
 
 /** Why the command cannot be carried out where it was written. */
 async function objectionTo(
-  { client }: Desk,
+  { client }: EventContext,
   { issue }: Asking,
   command: Start,
   step: StepName | undefined,
@@ -31,20 +31,20 @@ async function objectionTo(
 }
 
 /** Starts the run that a command asks for. If there is one already, that one answers. */
-export async function start(desk: Desk, event: Asking, command: Start, config: Config): Promise<void> {
-  const { engine, client } = desk;
+export async function start(context: EventContext, event: Asking, command: Start, config: Config): Promise<void> {
+  const { engine, client } = context;
   const { place, issue } = event;
   const step = command.name === 'workflow' && isStep(command.workflow) ? command.workflow : undefined;
   const label = command.name === 'generate' ? config.label : undefined;
-  const objection = await objectionTo(desk, event, command, step);
+  const objection = await objectionTo(context, event, command, step);
   if (objection) {
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
-    return answer(desk, event, objection);
+    return answer(context, event, objection);
   }
   const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step }, event.id);
   if (!isOwn && (await engine.read(id))) {
     // If that run has just ended, this request starts the next.
-    return (await deliver(engine, id, event, command)) ? undefined : start(desk, event, command, config);
+    return (await deliver(engine, id, event, command)) ? undefined : start(context, event, command, config);
   }
   const source = await freeze({ client, store: engine.store, run: id }, issue, event.at, config);
   if (!step && issue.labels?.some((label) => label?.name === SKIPPED_LABEL) && !(await engine.read(id)))

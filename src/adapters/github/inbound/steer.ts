@@ -1,14 +1,14 @@
 import { type Command, StepName, spell } from '../../../domain/commands/commands.ts';
 import type { Run } from '../../../engine/run.ts';
 import { isStepRequest } from '../../../workflows/kit/state/source.ts';
-import { StoryRun } from '../../../workflows/story/state.ts';
 import { commandOf } from '../../../workflows/kit/state/work.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
+import { StoryRun } from '../../../workflows/story/state.ts';
 import { view } from '../../../workflows/view.ts';
-import { type Asking, answer, type Desk, deliver } from './context.ts';
-import type { Event } from './events.ts';
-import type { Place } from '../repo-ref.ts';
 import { latestRun, ourPulls } from '../registry.ts';
+import type { RepoRef } from '../repo-ref.ts';
+import { type Asking, answer, deliver, type EventContext } from './context.ts';
+import type { Event } from './events.ts';
 
 /** A run that a command may be meant for. */
 interface Listener {
@@ -24,18 +24,18 @@ const movedAt = ({ family }: Listener): number => Math.max(...family.map(({ ente
 const copyFor = (listener: Listener, event: Asking): Asking =>
   isSingleStep(listener) ? { ...event, id: `${event.id}-${listener.id}` } : event;
 
-const stepRuns = ({ engine }: Desk, place: Place, issue: number): Promise<(string | undefined)[]> =>
+const stepRuns = ({ engine }: EventContext, place: RepoRef, issue: number): Promise<(string | undefined)[]> =>
   Promise.all(StepName.options.map((step) => latestRun(engine.store, { place, issue, step })));
 
 /** The main run comes first. One that ended on this very command counts, or a repeat would go on to the next. */
-async function listenersTo(desk: Desk, event: Asking): Promise<Listener[]> {
-  const { engine } = desk;
+async function listenersTo(context: EventContext, event: Asking): Promise<Listener[]> {
+  const { engine } = context;
   const { place, issue } = event;
   const main = issue.pull_request
     ? (await ourPulls(engine.store, place)).find(({ number }) => number === issue.number)?.run
     : await latestRun(engine.store, { place, issue: issue.number });
   const listeners: Listener[] = [];
-  for (const id of [main, ...(await stepRuns(desk, place, issue.number))]) {
+  for (const id of [main, ...(await stepRuns(context, place, issue.number))]) {
     const family = id ? await engine.family(id) : [];
     const [root] = family;
     if (!root) continue;
@@ -62,27 +62,31 @@ function meantBy(command: Command, listeners: Listener[]): Listener[] {
 }
 
 /** Gives a command to the run, or the runs, that it is meant for. */
-export async function steer(desk: Desk, event: Asking, command: Command): Promise<void> {
+export async function steer(context: EventContext, event: Asking, command: Command): Promise<void> {
   const word = spell(command);
-  if (word === '/sprint help') return answer(desk, event, answers.help());
-  const listeners = await listenersTo(desk, event);
+  if (word === '/sprint help') return answer(context, event, answers.help());
+  const listeners = await listenersTo(context, event);
   const meant = meantBy(command, listeners);
   const isStop = word === '/sprint stop';
   const current = meant.filter(({ story }) => !isStop || event.at >= story.source.frozenAt);
-  if (current.length === 0 && meant.length > 0) return answer(desk, event, answers.stopIsOlder());
+  if (current.length === 0 && meant.length > 0) return answer(context, event, answers.stopIsOlder());
 
   const heard: boolean[] = [];
-  for (const one of current) heard.push(await deliver(desk.engine, one.id, copyFor(one, event), command));
+  for (const one of current) heard.push(await deliver(context.engine, one.id, copyFor(one, event), command));
   const others = listeners.filter((one) => !current.includes(one)).map(({ story }) => commandOf(story));
-  if (isStop && others.length > 0) return answer(desk, event, answers.goingOn(others));
+  if (isStop && others.length > 0) return answer(context, event, answers.goingOn(others));
   if (heard.includes(true)) return;
-  await answer(desk, event, command.name === 'revise' ? answers.notOurs() : answers.nothingRunning(word));
+  await answer(context, event, command.name === 'revise' ? answers.notOurs() : answers.nothingRunning(word));
 }
 
 /** Nobody answers a Handoff Document once its issue or pull request is closed. A step that is at work may finish. */
-export async function endWaitingSteps(desk: Desk, event: Event & { place: Place }, issue: number): Promise<void> {
-  for (const id of await stepRuns(desk, event.place, issue)) {
-    if (id && (await desk.engine.family(id)).some(({ status }) => status === 'waiting'))
-      await deliver(desk.engine, id, event, { name: 'issue-closed' });
+export async function endWaitingSteps(
+  context: EventContext,
+  event: Event & { place: RepoRef },
+  issue: number,
+): Promise<void> {
+  for (const id of await stepRuns(context, event.place, issue)) {
+    if (id && (await context.engine.family(id)).some(({ status }) => status === 'waiting'))
+      await deliver(context.engine, id, event, { name: 'issue-closed' });
   }
 }

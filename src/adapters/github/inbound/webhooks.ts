@@ -1,16 +1,16 @@
 import type { z } from 'zod';
 import { mentionsAnyone, readCommand } from '../../../domain/commands/commands.ts';
 import type { App } from '../api/app.ts';
-import { commentMessageId, Event } from './events.ts';
-import type { Place } from '../repo-ref.ts';
 import { asksForChanges } from '../api/reviews.ts';
+import type { RepoRef } from '../repo-ref.ts';
+import { commentMessageId, Event } from './events.ts';
 
 interface Delivered {
   installation?: { id: number } | null;
   repository: { id: number; name: string; clone_url: string; owner: { login?: string } | null };
 }
 
-const placeOf = ({ installation, repository }: Delivered): Place => ({
+const placeOf = ({ installation, repository }: Delivered): RepoRef => ({
   installation: installation?.id ?? 0,
   id: repository.id,
   owner: repository.owner?.login ?? '',

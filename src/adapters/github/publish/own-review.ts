@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { code } from '../../../markdown/markdown.ts';
-import { blocks } from '../../../markdown/parts.ts';
 import type { ReviewDraft } from '../../../workflows/kit/host.ts';
+import { blocks } from '../../../workflows/kit/views/parts.ts';
 import type { Client } from '../api/client.ts';
 import { hasMarker, markedBody } from '../api/comments.ts';
-import { outgoing } from './outgoing.ts';
 import { orShut, statusOf } from '../api/refusals.ts';
 import { reviewsOn } from '../api/reviews.ts';
+import { outgoing } from './outgoing.ts';
 
 type LineComment = ReviewDraft['comments'][number];
 

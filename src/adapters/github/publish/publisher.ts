@@ -6,16 +6,16 @@ import type { Store } from '../../../engine/ports.ts';
 import { update } from '../../../engine/update.ts';
 import type { CheckView } from '../../../workflows/kit/views/check-run.ts';
 import { withPageLink } from '../../../workflows/kit/views/page-link.ts';
-import { ESCALATED_LABEL, type LabelView, view } from '../../../workflows/view.ts';
 import type { CommentView } from '../../../workflows/kit/views/work.ts';
+import { ESCALATED_LABEL, type LabelView, view } from '../../../workflows/view.ts';
 import type { App } from '../api/app.ts';
 import { ensureCheck } from '../api/checks.ts';
 import type { Client } from '../api/client.ts';
 import { createComment, editComment, findComment } from '../api/comments.ts';
-import { issueOfMessage } from '../inbound/events.ts';
-import { takeLiveEdit } from './live-edits.ts';
-import { Origin } from '../repo-ref.ts';
 import { isGone, isShut, NotInstalled, orGone } from '../api/refusals.ts';
+import { issueOfMessage } from '../inbound/events.ts';
+import { Origin } from '../repo-ref.ts';
+import { takeLiveEdit } from './live-edits.ts';
 
 /** What GitHub was last told about one thing. An entry with no digest was begun, and may have taken effect. */
 const Told = z.object({ id: z.int().optional(), digest: z.string().optional(), at: z.number() });

@@ -1,9 +1,9 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { cut, cutMiddle, oneLine } from '../../../domain/text/text.ts';
 import { type Image, imagesIn } from '../../../agent/image.ts';
 import type { Journal } from '../../../agent/journal.ts';
 import type { Block } from '../../../agent/model/model.ts';
+import { cut, cutMiddle, oneLine } from '../../../domain/text/text.ts';
 import { journalIn } from '../../../workflows/kit/agents/run-artifacts.ts';
 import type { RunSource } from './source.ts';
 import type { ForkEntry } from './timeline.ts';

@@ -1,4 +1,4 @@
-import { duration } from '../../../markdown/parts.ts';
+import { duration } from '../../../workflows/kit/views/parts.ts';
 import type { Relative } from './details.ts';
 
 const HOUR_MS = 3_600_000;

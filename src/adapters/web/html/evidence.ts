@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { GateResult } from '../../../gates/proof/results.ts';
-import { exitOf } from '../../../markdown/parts.ts';
+import { exitOf } from '../../../workflows/kit/views/parts.ts';
 import type { RunDetails } from '../data/details.ts';
 import { SEALED, span } from '../data/words.ts';
 import type { Frame, Html } from './layout.ts';

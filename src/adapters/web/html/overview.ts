@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { z } from 'zod';
-import { dotted } from '../../../markdown/parts.ts';
+import { dotted } from '../../../workflows/kit/views/parts.ts';
 import { hasEnded } from '../data/catalogue.ts';
 import type { Clean } from '../data/clean.ts';
 import { statsOf } from '../data/stats.ts';

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Usage } from '../../../domain/usage.ts';
 import { BLOB_DAYS } from '../../../engine/ports.ts';
-import { cost, counted } from '../../../markdown/parts.ts';
+import { cost, counted } from '../../../workflows/kit/views/parts.ts';
 import type { ChangedFile } from '../data/changes.ts';
 import type { RunDetails } from '../data/details.ts';
 import { dollars, nameOf, tokens } from '../data/words.ts';

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { counted } from '../../../markdown/parts.ts';
+import { counted } from '../../../workflows/kit/views/parts.ts';
 import type { Relative, RunDetails } from '../data/details.ts';
 import type { PhaseEntry } from '../data/timeline.ts';
 import { dollars, nameOf, span } from '../data/words.ts';

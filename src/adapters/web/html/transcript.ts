@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import { z } from 'zod';
 import { BLOB_DAYS } from '../../../engine/ports.ts';
-import { counted, dotted } from '../../../markdown/parts.ts';
+import { counted, dotted } from '../../../workflows/kit/views/parts.ts';
 import type { DiffLine } from '../data/changes.ts';
 import type { RunDetails } from '../data/details.ts';
 import { type CallEntry, type Entry, gistOf, inputText, type Transcript } from '../data/transcript.ts';

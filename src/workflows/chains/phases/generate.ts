@@ -1,49 +1,49 @@
 import { mayChange, type PlanTask, readyTasks } from '../../../domain/tasks.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { section } from '../../kit/agents/section.ts';
-import { type Generated, generator } from '../roles/generator.ts';
-import { chainOf, seriousFindings } from '../state.ts';
-import { type Sprint, withChain } from '../../sprint/state.ts';
-import { known } from '../../kit/state/work.ts';
 import { describeTasks, describeVerdict } from '../../kit/agents/describe.ts';
 import type { Forked } from '../../kit/agents/fork-role.ts';
-import { causeOf } from '../../kit/messages.ts';
+import { section } from '../../kit/agents/section.ts';
 import { escalate } from '../../kit/loop.ts';
+import { causeOf } from '../../kit/messages.ts';
 import { withChanges } from '../../kit/phase.ts';
-import { type SprintTools, work } from '../../sprint/work.ts';
+import { known } from '../../kit/state/work.ts';
 import { askForCode, handIn } from '../../sprint/phases/write-code.ts';
+import { type Sprint, withChain } from '../../sprint/state.ts';
+import { type SprintContext, work } from '../../sprint/work.ts';
+import { type Generated, generator } from '../roles/generator.ts';
+import { chainOf, seriousFindings } from '../state.ts';
 
-async function takeIn(tools: SprintTools, sprint: Sprint, result: Forked<Generated>): Promise<Sprint> {
+async function takeIn(context: SprintContext, sprint: Sprint, result: Forked<Generated>): Promise<Sprint> {
   const memory = [...new Set([...known(sprint, 'chain').memory, ...(result.report.memory ?? [])])];
-  return withChain(await withChanges(tools, sprint, result), { memory });
+  return withChain(await withChanges(context, sprint, result), { memory });
 }
 
 /** One generator with the whole repository: for a change that has no tasks, a repair or a revision. */
-async function generateWhole(tools: SprintTools, sprint: Sprint): Promise<Step<Sprint>> {
+async function generateWhole(context: SprintContext, sprint: Sprint): Promise<Step<Sprint>> {
   const chain = known(sprint, 'chain');
   const findings = seriousFindings(chain);
   const standing = { verdict: 'fail', summary: 'These keep it a draft.', findings } as const;
-  const result = await tools.fork(
+  const result = await context.fork(
     generator,
     await askForCode(
-      tools,
+      context,
       sprint,
       section(chainOf(sprint) === 'bugfix' ? 'root_cause' : 'design', chain.approach),
       section('review_findings', findings.length > 0 ? describeVerdict(standing) : ''),
     ),
   );
-  return handIn(tools, await takeIn(tools, sprint, result), generator, result.report);
+  return handIn(context, await takeIn(context, sprint, result), generator, result.report);
 }
 
-async function build(tools: SprintTools, sprint: Sprint, task: PlanTask): Promise<Forked<Generated>> {
+async function build(context: SprintContext, sprint: Sprint, task: PlanTask): Promise<Forked<Generated>> {
   const others = known(sprint, 'chain').tasks.filter((other) => other !== task);
   const briefing = await askForCode(
-    tools,
+    context,
     sprint,
     section('other_tasks', describeTasks(others)),
     section('your_task', describeTasks([task])),
   );
-  const result = await tools.fork(generator, {
+  const result = await context.fork(generator, {
     ...briefing,
     task: 'Build <your_task>. Your summary covers that task alone.',
     label: task.id,
@@ -58,15 +58,15 @@ async function build(tools: SprintTools, sprint: Sprint, task: PlanTask): Promis
 }
 
 /** The tasks that wait for nothing run at once. One that fails takes nothing from the others. */
-async function buildAll(tools: SprintTools, before: Sprint, ready: PlanTask[]): Promise<Step<Sprint>> {
+async function buildAll(context: SprintContext, before: Sprint, ready: PlanTask[]): Promise<Step<Sprint>> {
   const results = await Promise.allSettled(
-    ready.map(async (task) => ({ id: task.id, ...(await build(tools, before, task)) })),
+    ready.map(async (task) => ({ id: task.id, ...(await build(context, before, task)) })),
   );
   let sprint = before;
   for (const { value } of results.filter((result) => result.status === 'fulfilled')) {
     const { summary, notes } = value.report;
     const built = [...known(sprint, 'chain').built, { id: value.id, summary, notes }];
-    sprint = withChain(await takeIn(tools, sprint, value), { built });
+    sprint = withChain(await takeIn(context, sprint, value), { built });
   }
   const error: unknown = results.find((result) => result.status === 'rejected')?.reason;
   if (error) return escalate(sprint, { ...causeOf({ kind: 'threw', error }), phase: 'implement' });
@@ -74,10 +74,10 @@ async function buildAll(tools: SprintTools, before: Sprint, ready: PlanTask[]): 
   const { tasks, built } = known(sprint, 'chain');
   if (built.length < tasks.length) return { to: 'implement', state: sprint };
   const summary = built.map((task) => task.summary).join('\n\n');
-  return handIn(tools, sprint, generator, { summary, notes: built.flatMap(({ notes }) => notes ?? []).join(' ') });
+  return handIn(context, sprint, generator, { summary, notes: built.flatMap(({ notes }) => notes ?? []).join(' ') });
 }
 
-export const generate = work((tools, sprint) => {
+export const generate = work((context, sprint) => {
   const { tasks, built } = known(sprint, 'chain');
   const ready =
     sprint.feedback || sprint.followUp
@@ -86,5 +86,5 @@ export const generate = work((tools, sprint) => {
           tasks,
           built.map(({ id }) => id),
         );
-  return ready.length > 0 ? buildAll(tools, sprint, ready) : generateWhole(tools, sprint);
+  return ready.length > 0 ? buildAll(context, sprint, ready) : generateWhole(context, sprint);
 });

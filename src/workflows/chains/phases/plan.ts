@@ -1,56 +1,56 @@
 import { faultOfTasks } from '../../../domain/tasks.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
+import { secondOpinion } from '../../kit/agents/second-opinion.ts';
+import { withDropped } from '../../kit/phase.ts';
+import { censorFor } from '../../sprint/held-out.ts';
+import { askForProposal, reviewing, whyNotProposed, withOffer } from '../../sprint/phases/contract.ts';
+import { proveTests, withTests, writeTests } from '../../sprint/phases/red-test.ts';
+import { planFrom, tester } from '../../sprint/roles/tester.ts';
+import { route } from '../../sprint/route.ts';
+import { type Sprint, withChain } from '../../sprint/state.ts';
+import { type SprintContext, work } from '../../sprint/work.ts';
 import { architect } from '../roles/architect.ts';
 import { bugDebugger } from '../roles/debugger.ts';
 import { featurePlanner } from '../roles/feature-planner.ts';
 import { planReviewer } from '../roles/plan-reviewer.ts';
-import { planFrom, tester } from '../../sprint/roles/tester.ts';
 import { type ChainName, chainOf } from '../state.ts';
-import { type Sprint, withChain } from '../../sprint/state.ts';
-import { withDropped } from '../../kit/phase.ts';
-import { secondOpinion } from '../../kit/agents/second-opinion.ts';
-import { askForProposal, reviewing, whyNotProposed, withOffer } from '../../sprint/phases/contract.ts';
-import { censorFor } from '../../sprint/held-out.ts';
-import { proveTests, withTests, writeTests } from '../../sprint/phases/red-test.ts';
-import { route } from '../../sprint/route.ts';
-import { type SprintTools, work } from '../../sprint/work.ts';
 
-type Propose = (tools: SprintTools, sprint: Sprint) => Promise<Step<Sprint>>;
+type Propose = (context: SprintContext, sprint: Sprint) => Promise<Step<Sprint>>;
 
-const planFeature: Propose = async (tools, sprint) => {
-  const result = await tools.fork(featurePlanner, {
+const planFeature: Propose = async (context, sprint) => {
+  const result = await context.fork(featurePlanner, {
     ...askForProposal(sprint, 'Plan this feature.'),
     objection: (proposal) => whyNotProposed(sprint.story, proposal) ?? faultOfTasks(proposal.tasks),
   });
   const { tasks, ...proposal } = result.report;
-  const offered = await withOffer(tools, withDropped(sprint, result), proposal);
+  const offered = await withOffer(context, withDropped(sprint, result), proposal);
   return route(withChain(offered, { tasks }), 'contract', passed(proposal.title));
 };
 
 /** Only a feature's plan has a reviewer. */
 const agreed = (sprint: Sprint): Sprint => ({ ...sprint, contract: sprint.offers.at(-1)?.contract });
 
-const debug: Propose = async (tools, before) => {
-  const result = await tools.fork(bugDebugger, {
+const debug: Propose = async (context, before) => {
+  const result = await context.fork(bugDebugger, {
     ...askForProposal(before, 'Find this bug’s cause, and write the contract and the tests for its fix.'),
     draft: before.draftTree,
     objection: (proposal) => whyNotProposed(before.story, proposal),
   });
   const { report } = result;
-  const offered = agreed(await withOffer(tools, before, report));
-  const sprint = await withTests(tools, offered, result, (paths) => planFrom(report, paths));
-  const censor = await censorFor(tools, sprint);
+  const offered = agreed(await withOffer(context, before, report));
+  const sprint = await withTests(context, offered, result, (paths) => planFrom(report, paths));
+  const censor = await censorFor(context, sprint);
   return route(withChain(sprint, { approach: censor(report.root_cause) }), 'contract', passed(report.title));
 };
 
-const design: Propose = async (tools, before) => {
-  const result = await tools.fork(architect, {
+const design: Propose = async (context, before) => {
+  const result = await context.fork(architect, {
     ...askForProposal(before, 'Design this refactoring.'),
     objection: (proposal) => whyNotProposed(before.story, proposal),
   });
   const { report } = result;
-  const sprint = withChain(await withOffer(tools, withDropped(before, result), report), { approach: report.design });
+  const sprint = withChain(await withOffer(context, withDropped(before, result), report), { approach: report.design });
   const evidence = (sprint.offers.at(-1)?.onBase ?? []).filter(({ exitCode }) => exitCode !== 0);
   if (evidence.length === 0) return route(agreed(sprint), 'contract', passed(report.title));
   const findings = evidence.map(({ label }) => `${label} fails on the unchanged code.`);
@@ -62,18 +62,18 @@ const design: Propose = async (tools, before) => {
 
 const PROPOSE: Record<ChainName, Propose> = { feature: planFeature, bugfix: debug, refactor: design };
 
-export const propose = work((tools, sprint) => PROPOSE[chainOf(sprint) ?? 'feature'](tools, sprint));
+export const propose = work((context, sprint) => PROPOSE[chainOf(sprint) ?? 'feature'](context, sprint));
 
-export const planReview = reviewing(async (tools, sprint, task) => {
-  const { report, opinions, ...changes } = await secondOpinion(tools, sprint, planReviewer, task);
+export const planReview = reviewing(async (context, sprint, task) => {
+  const { report, opinions, ...changes } = await secondOpinion(context, sprint, planReviewer, task);
   return { sprint: withChain(withDropped(sprint, changes), { opinions }), report };
 });
 
 /** A bug's tests come with its contract. The debugger is asked again only when they do not hold, or need a change. */
-export const redTest = work((tools, sprint) => {
-  if (chainOf(sprint) !== 'bugfix') return writeTests(tools, sprint);
+export const redTest = work((context, sprint) => {
+  if (chainOf(sprint) !== 'bugfix') return writeTests(context, sprint);
   const isUnproved = sprint.plan && !sprint.red && !sprint.feedback && !sprint.followUp;
   return isUnproved
-    ? proveTests(tools, sprint, 'The tests reproduce the bug.')
-    : writeTests(tools, sprint, { ...tester, name: bugDebugger.name });
+    ? proveTests(context, sprint, 'The tests reproduce the bug.')
+    : writeTests(context, sprint, { ...tester, name: bugDebugger.name });
 });

@@ -1,13 +1,13 @@
 import { passed } from '../../../domain/verdict.ts';
-import { interviewer } from '../roles/interviewer.ts';
-import { type Research, researcher } from '../roles/researcher.ts';
-import { chainOf } from '../state.ts';
-import { withChain } from '../../sprint/state.ts';
 import { ask } from '../../kit/asking.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
 import { route } from '../../sprint/route.ts';
+import { withChain } from '../../sprint/state.ts';
 import { work } from '../../sprint/work.ts';
+import { interviewer } from '../roles/interviewer.ts';
+import { type Research, researcher } from '../roles/researcher.ts';
+import { chainOf } from '../state.ts';
 
 const MAX_QUESTIONS = 8;
 

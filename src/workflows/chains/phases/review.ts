@@ -1,21 +1,21 @@
 import type { Contract } from '../../../domain/contract.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
+import { describePlan, describeProof } from '../../kit/agents/describe.ts';
+import { secondOpinion } from '../../kit/agents/second-opinion.ts';
 import { section } from '../../kit/agents/section.ts';
+import { escalate, record } from '../../kit/loop.ts';
+import { withDropped } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
+import { evidenceOn } from '../../sprint/evidence.ts';
+import { censorFor } from '../../sprint/held-out.ts';
+import { doubts } from '../../sprint/phases/judges.ts';
+import { route } from '../../sprint/route.ts';
+import { type Sprint, withChain } from '../../sprint/state.ts';
+import { work } from '../../sprint/work.ts';
 import { chainCodeReviewer } from '../roles/code-reviewer.ts';
 import { type QaReport, qaReviewer } from '../roles/qa-reviewer.ts';
 import { securityReviewer } from '../roles/security-reviewer.ts';
 import { chainOf, seriousFindings } from '../state.ts';
-import { evidenceOn } from '../../sprint/evidence.ts';
-import { type Sprint, withChain } from '../../sprint/state.ts';
-import { known } from '../../kit/state/work.ts';
-import { describePlan, describeProof } from '../../kit/agents/describe.ts';
-import { escalate, record } from '../../kit/loop.ts';
-import { withDropped } from '../../kit/phase.ts';
-import { secondOpinion } from '../../kit/agents/second-opinion.ts';
-import { censorFor } from '../../sprint/held-out.ts';
-import { doubts } from '../../sprint/phases/judges.ts';
-import { route } from '../../sprint/route.ts';
-import { work } from '../../sprint/work.ts';
 
 function whyIncomplete({ criteria, contract_is_wrong: isWrong }: QaReport, contract: Contract): string | undefined {
   const missing = contract.criteria.filter(({ id }) => !criteria.some((ruling) => ruling.id.toUpperCase() === id));
@@ -23,15 +23,15 @@ function whyIncomplete({ criteria, contract_is_wrong: isWrong }: QaReport, contr
   return `\`criteria\` needs a ruling on ${missing.map(({ id }) => id).join(', ')}.`;
 }
 
-export const qaReview = work(async (tools, before) => {
-  const { report } = await tools.fork(qaReviewer, {
+export const qaReview = work(async (context, before) => {
+  const { report } = await context.fork(qaReviewer, {
     task: 'Rule on every criterion from this evidence.',
     seesHeldOut: true,
     sections: [section('tests', describePlan(known(before, 'plan'))), section('evidence', describeProof(before.gates))],
     objection: (given) => whyIncomplete(given, known(before, 'contract')),
   });
   // The evidence shows held-out tests, and these words may go to a generator.
-  const censor = await censorFor(tools, before);
+  const censor = await censorFor(context, before);
   const rulings = report.criteria.map((ruling) => ({
     ...ruling,
     id: ruling.id.toUpperCase(),
@@ -59,14 +59,14 @@ function leftToReview(sprint: Sprint): string[] {
 }
 
 /** A serious finding stops nothing: it makes the pull request a draft. */
-export const codeReview = work(async (tools, before) => {
+export const codeReview = work(async (context, before) => {
   const task = { task: 'Review this change.', withDiff: true, sections: [doubts(before)] };
   const asked = leftToReview(before);
   const ruleOn = asked.length > 0 ? ` No gate shows ${asked.join(', ')}: rule on each under \`criteria\`.` : '';
   const isFeature = chainOf(before) === 'feature';
   const forks = [
-    secondOpinion(tools, before, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
-    isFeature ? tools.fork(securityReviewer, task) : undefined,
+    secondOpinion(context, before, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
+    isFeature ? context.fork(securityReviewer, task) : undefined,
   ] as const;
   // Neither may outlive the phase when the other fails.
   await Promise.allSettled(forks);

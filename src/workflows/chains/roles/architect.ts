@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 import type { Role } from '../../../agent/role.ts';
+import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 
 const Report = Offered.extend({
   type: z.literal('refactor'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Role } from '../../../agent/role.ts';
 import { Ruling, Verdict } from '../../../domain/verdict.ts';
 import { HOW_TO_REVIEW } from '../../kit/agents/judgement.ts';
-import type { Role } from '../../../agent/role.ts';
 
 export const codeReviewer: Role<Verdict> = {
   name: 'code-reviewer',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 import type { Role } from '../../../agent/role.ts';
+import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 import { HOW_TO_TEST, TestFields } from '../../sprint/roles/tester.ts';
 
 const Report = Offered.extend({

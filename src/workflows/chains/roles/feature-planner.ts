@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Role } from '../../../agent/role.ts';
 import { PlanTask } from '../../../domain/tasks.ts';
 import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
-import type { Role } from '../../../agent/role.ts';
 
 const Report = Offered.extend({ tasks: z.array(PlanTask).min(1).max(8) });
 

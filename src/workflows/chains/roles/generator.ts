@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { HOW_CODE_IS_CHECKED } from '../../sprint/roles/implementer.ts';
-import { WorkReport } from '../../kit/agents/judgement.ts';
 import type { Role } from '../../../agent/role.ts';
+import { WorkReport } from '../../kit/agents/judgement.ts';
+import { HOW_CODE_IS_CHECKED } from '../../sprint/roles/implementer.ts';
 
 const Report = WorkReport.extend({
   memory: z

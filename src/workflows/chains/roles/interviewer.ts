@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { filled } from '../../../domain/text/filled.ts';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 const Report = z
   .object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Ruling, Verdict } from '../../../domain/verdict.ts';
 import type { Role } from '../../../agent/role.ts';
+import { Ruling, Verdict } from '../../../domain/verdict.ts';
 
 export const QaRuling = Ruling.extend({
   verdict: z.enum(['pass', 'fail', 'inconclusive']),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { filled } from '../../../domain/text/filled.ts';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 export const Research = z.object({
   summary: filled.max(8000).describe('What the next role needs to know, with the file and line of each fact'),

@@ -1,6 +1,6 @@
+import type { Role } from '../../../agent/role.ts';
 import { Verdict } from '../../../domain/verdict.ts';
 import { HOW_TO_REVIEW } from '../../kit/agents/judgement.ts';
-import type { Role } from '../../../agent/role.ts';
 
 export const securityReviewer: Role<Verdict> = {
   name: 'security-reviewer',

@@ -1,13 +1,13 @@
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Finding, Verdict } from '../../../domain/verdict.ts';
-import { type Chain, chainOf, seriousFindings } from '../state.ts';
-import { failingWord } from '../../sprint/phase-order.ts';
-import { evidenceOn } from '../../sprint/evidence.ts';
-import type { Sprint } from '../../sprint/state.ts';
-import { commandOf, known, storyName } from '../../kit/state/work.ts';
 import { bullets, code, details, prose, table, text } from '../../../markdown/markdown.ts';
-import { blocks, changeList, counted, dotted, findingList, sentence } from '../../../markdown/parts.ts';
+import { commandOf, known, storyName } from '../../kit/state/work.ts';
+import { blocks, changeList, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
+import { evidenceOn } from '../../sprint/evidence.ts';
+import { failingWord } from '../../sprint/phase-order.ts';
+import type { Sprint } from '../../sprint/state.ts';
+import { type Chain, chainOf, seriousFindings } from '../state.ts';
 
 const NOT_REACHED = 'Not reached.';
 

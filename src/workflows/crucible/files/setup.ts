@@ -3,7 +3,7 @@ import { Problem } from '../../../domain/problem.ts';
 import { type Line, linesOf } from '../../../domain/story/lines.ts';
 import { oneLine, plainSpaces } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
-import { Parameters, readParameters } from '../../../domain/commands/crucible-parameters.ts';
+import { Parameters, readParameters } from '../parameters.ts';
 import { checkedText, folded, type Language, labelled, unmarked, WORDING } from './wording.ts';
 
 export const SETUP_PATH = '.crucible/config.md';

@@ -1,24 +1,24 @@
 import { criterionId } from '../../../domain/contract.ts';
-import { MEMORY_PATH } from '../files/memory.ts';
-import { bestOf, passes } from '../scores.ts';
-import { SETUP_PATH } from '../files/setup.ts';
 import { branchName } from '../../../domain/records/ids.ts';
-import { oneLine } from '../../../domain/text/text.ts';
 import { ticketPath } from '../../../domain/records/ticket.ts';
+import { oneLine } from '../../../domain/text/text.ts';
 import { spentOn } from '../../../domain/usage.ts';
-import { crucibleGenerator } from '../roles/generator.ts';
-import type { Attempt, Crucible } from '../state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
-import { cruciblePullRequest } from '../views/pull-request.ts';
 import { changesOf, filesLeftBy } from '../../kit/agents/fork-role.ts';
+import { type WorkContext, withChanges, working } from '../../kit/phase.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { withOwnFiles } from '../../kit/shipping/own-files.ts';
-import { type WorkTools, withChanges, working } from '../../kit/phase.ts';
 import { pushWithTicket } from '../../kit/shipping/propose.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
 import { takeTurn } from '../../kit/turn.ts';
+import { MEMORY_PATH } from '../files/memory.ts';
+import { SETUP_PATH } from '../files/setup.ts';
 import { keep, keyOf } from '../kept.ts';
 import { sharedFiles, waitingFiles } from '../memory.ts';
+import { crucibleGenerator } from '../roles/generator.ts';
+import { bestOf, passes } from '../scores.ts';
+import type { Attempt, Crucible } from '../state.ts';
+import { cruciblePullRequest } from '../views/pull-request.ts';
 
 type Chosen = Pick<Attempt, 'title' | 'summary' | 'tree'>;
 
@@ -26,24 +26,28 @@ const NOT_OUR_TURN =
   'Another change has `.crucible/config.md` and `memory.md` in hand, so this one leaves them alone. Any lessons wait in `.crucible/lessons/`, and an approved set-up stays with this issue.';
 
 /** The work as it is to be pushed: the chosen attempt, the set-up and the memory. */
-async function assembled(tools: WorkTools, crucible: Crucible, { title, summary, tree }: Chosen): Promise<Crucible> {
+async function assembled(
+  context: WorkContext,
+  crucible: Crucible,
+  { title, summary, tree }: Chosen,
+): Promise<Crucible> {
   const { setupText, learned, base } = crucible;
   const { task, checklist } = known(crucible, 'setup');
-  const ids = crucible.ids ?? (await assignIds(tools, await tools.host.branches(), base.commit));
-  const hasTurn = await takeTurn(tools, crucible, {
+  const ids = crucible.ids ?? (await assignIds(context, await context.host.branches(), base.commit));
+  const hasTurn = await takeTurn(context, crucible, {
     name: 'crucible',
     isShared: (path) => path === SETUP_PATH || path === MEMORY_PATH,
-    owner: keyOf(tools, crucible),
+    owner: keyOf(context, crucible),
     branch: branchName(crucible.config.branchTemplate, ids.ticket, oneLine(title)),
     record: ticketPath(ids.ticket),
   });
-  await keep(tools, crucible, ({ setup }) => ({
+  await keep(context, crucible, ({ setup }) => ({
     setup: hasTurn && setup && setup.text === setupText ? { ...setup, tickets: [...setup.tickets, ids.ticket] } : setup,
     memory: { learned, ticket: ids.ticket },
   }));
 
-  await gather(tools, { trees: [tree] });
-  const files = hasTurn ? await sharedFiles(tools, crucible) : await waitingFiles(tools, crucible, ids.ticket);
+  await gather(context, { trees: [tree] });
+  const files = hasTurn ? await sharedFiles(context, crucible) : await waitingFiles(context, crucible, ids.ticket);
   const contract = {
     title: oneLine(title),
     type: 'docs' as const,
@@ -60,50 +64,50 @@ async function assembled(tools: WorkTools, crucible: Crucible, { title, summary,
     contract,
     summary,
     warnings: hasTurn ? crucible.warnings : [...crucible.warnings, NOT_OUR_TURN],
-    tree: await tools.share(await withOwnFiles(tools.repository, tree, files)),
+    tree: await context.share(await withOwnFiles(context.repository, tree, files)),
   };
 }
 
 export const conclude = working<Crucible>(
-  async (tools, before) => {
+  async (context, before) => {
     const setup = known(before, 'setup');
     const chosen = known({ attempt: bestOf(before.attempts, setup) }, 'attempt');
-    const work = await assembled(tools, before, chosen);
-    const report = cruciblePullRequest(work, chosen, spentOn(tools.run));
+    const work = await assembled(context, before, chosen);
+    const report = cruciblePullRequest(work, chosen, spentOn(context.run));
     return {
       to: 'ship',
       state: { ...work, report, isDraft: !passes(chosen.marks, setup) },
     };
   },
-  { isBrief: true },
+  { isLightweight: true },
 );
 
 /** Takes in the files of a generator that failed or was stopped in the phase before this one. */
-async function salvage(tools: WorkTools, crucible: Crucible): Promise<Crucible> {
-  const files = await filesLeftBy(tools, crucibleGenerator);
-  const errand = { role: crucibleGenerator, tree: treeOf(crucible) };
-  return files ? withChanges(tools, crucible, await changesOf(tools.bench, errand, files)) : crucible;
+async function salvage(context: WorkContext, crucible: Crucible): Promise<Crucible> {
+  const files = await filesLeftBy(context, crucibleGenerator);
+  const agentRequest = { role: crucibleGenerator, tree: treeOf(crucible) };
+  return files ? withChanges(context, crucible, await changesOf(context.gateContext, agentRequest, files)) : crucible;
 }
 
 export const handOff = working<Crucible>(
-  async (tools, crucible) => ({ to: 'escalated', state: await salvage(tools, crucible) }),
-  { isBrief: true },
+  async (context, crucible) => ({ to: 'escalated', state: await salvage(context, crucible) }),
+  { isLightweight: true },
 );
 
 /** The way out for `stop`, `skip` and `abort`. What was learned is kept first, since a push can be refused. */
 export const leave = working<Crucible>(
-  async (tools, before) => {
-    const crucible = await salvage(tools, before);
+  async (context, before) => {
+    const crucible = await salvage(context, before);
     const { attempts, learned, tree, made, pushed, contract } = crucible;
-    if (attempts.length > 0 && !contract) await keep(tools, crucible, () => ({ memory: { learned } }));
+    if (attempts.length > 0 && !contract) await keep(context, crucible, () => ({ memory: { learned } }));
     if (!tree || pushed) return { to: 'ended', state: crucible };
     const setup = known(crucible, 'setup');
     const chosen = bestOf(attempts, setup) ?? { title: setup.type, summary: '', ...made, tree };
-    const work = contract ? crucible : await assembled(tools, crucible, chosen);
+    const work = contract ? crucible : await assembled(context, crucible, chosen);
     return {
       to: 'ended',
-      state: await pushWithTicket(tools, work, 'open', `Unfinished: the crucible was ${work.outcome}.`),
+      state: await pushWithTicket(context, work, 'open', `Unfinished: the crucible was ${work.outcome}.`),
     };
   },
-  { isBrief: true },
+  { isLightweight: true },
 );

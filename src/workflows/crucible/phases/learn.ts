@@ -1,16 +1,16 @@
-import { newEntry } from '../files/rewrite.ts';
-import { figure, targetsOf } from '../scores.ts';
 import { redact } from '../../../domain/secrets.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import { section } from '../../kit/agents/section.ts';
-import { type Challenge, devilsAdvocate } from '../roles/devils-advocate.ts';
-import { selfReflector } from '../roles/self-reflector.ts';
-import type { Attempt, Crucible } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped, working } from '../../kit/phase.ts';
-import { assignmentOf, writingIn } from './attempt.ts';
+import { known } from '../../kit/state/work.ts';
+import { newEntry } from '../files/rewrite.ts';
 import { lessonsOf, lessonsSection, memoryOf } from '../memory.ts';
+import { type Challenge, devilsAdvocate } from '../roles/devils-advocate.ts';
+import { selfReflector } from '../roles/self-reflector.ts';
+import { figure, targetsOf } from '../scores.ts';
+import type { Attempt, Crucible } from '../state.ts';
+import { assignmentOf, writingIn } from './attempt.ts';
 
 const lastOf = ({ attempts }: Crucible): Attempt => known({ attempt: attempts.at(-1) }, 'attempt');
 
@@ -24,11 +24,11 @@ function whyIncomplete({ objections }: Challenge, weak: number[], strong: number
   return strong.length === 0 || strong.some(isArgued) ? undefined : `Attack item ${strong.join(' or ')} too.`;
 }
 
-export const challenge = working<Crucible>(async (tools, before) => {
+export const challenge = working<Crucible>(async (context, before) => {
   const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
   const { weak, strong } = targetsOf(attempt.marks, setup);
   const best = strong.length > 0 ? ` Attack one or both of the best-scored items too: ${strong.join(', ')}.` : '';
-  const forked = await tools.fork(devilsAdvocate, {
+  const forked = await context.fork(devilsAdvocate, {
     task: `Argue against each of the weak items: ${weak.join(', ')}.${best}`,
     withStory: 'alone',
     withDiff: true,
@@ -49,17 +49,17 @@ export const challenge = working<Crucible>(async (tools, before) => {
   return { to: 'reflect', state: { ...work, feedback, failures: { score: attempt.iteration } } };
 });
 
-export const reflect = working<Crucible>(async (tools, before) => {
+export const reflect = working<Crucible>(async (context, before) => {
   const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
   const objections = known(before, 'feedback').findings.map(({ text }) => text);
-  const forked = await writingIn('the language of the lessons, or else of the assignment', tools, before).fork(
+  const forked = await writingIn('the language of the lessons, or else of the assignment', context, before).fork(
     selfReflector,
     {
       task: 'State the root cause of this failure, and what to change.',
       withDiff: true,
       sections: [
         ...assignmentOf(before),
-        lessonsSection(await lessonsOf(tools, before)),
+        lessonsSection(await lessonsOf(context, before)),
         section('scores', scoresOf(attempt)),
         section('objections', objections.join('\n')),
       ],
@@ -68,7 +68,7 @@ export const reflect = working<Crucible>(async (tools, before) => {
   // A credential in the memory would keep every later run from pushing.
   const cause = await redact(forked.report.root_cause);
   const changes = await Promise.all(forked.report.changes.map((change) => redact(change)));
-  const lesson = newEntry(await memoryOf(tools, before), setup.type, { cause, changes }, before.language);
+  const lesson = newEntry(await memoryOf(context, before), setup.type, { cause, changes }, before.language);
   const { work } = record(withDropped(before, forked), 'reflect', passed(cause));
   return {
     to: attempt.iteration < setup.maxIterations ? 'attempt' : 'conclude',

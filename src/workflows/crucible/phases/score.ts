@@ -1,18 +1,10 @@
-import { type Entry, isSame } from '../files/memory.ts';
-import {
-  contributionOf,
-  credited,
-  figure,
-  type Mark,
-  meanOf,
-  minimumOf,
-  passes,
-} from '../scores.ts';
-import { evaluator } from '../roles/evaluator.ts';
-import type { Attempt, Crucible } from '../state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped, working } from '../../kit/phase.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
+import { type Entry, isSame } from '../files/memory.ts';
+import { evaluator } from '../roles/evaluator.ts';
+import { contributionOf, credited, figure, type Mark, meanOf, minimumOf, passes } from '../scores.ts';
+import type { Attempt, Crucible } from '../state.ts';
 import { assignmentOf } from './attempt.ts';
 
 function whyIncomplete(marks: readonly Mark[], count: number): string | undefined {
@@ -34,9 +26,9 @@ function answerable(earlier: readonly Attempt[], attempt: Attempt): Entry[] {
   return [earlier.at(-1)?.lesson, ...leaders.filter((entry) => entry && !isOwn(entry))].flatMap((entry) => entry ?? []);
 }
 
-export const score = working<Crucible>(async (tools, before) => {
+export const score = working<Crucible>(async (context, before) => {
   const setup = known(before, 'setup');
-  const forked = await tools.fork(evaluator, {
+  const forked = await context.fork(evaluator, {
     task: 'Score the work on every item of the checklist.',
     withStory: 'alone',
     withDiff: true,

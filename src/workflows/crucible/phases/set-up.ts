@@ -1,16 +1,16 @@
-import { MAX_MEMORY_CHARS, MEMORY_PATH, readMemory } from '../files/memory.ts';
-import { Parameters } from '../../../domain/commands/crucible-parameters.ts';
-import { readSetup, SETUP_PATH, writeSetup } from '../files/setup.ts';
-import { folded, type Language, languageIn } from '../files/wording.ts';
 import { Problem } from '../../../domain/problem.ts';
 import { redact } from '../../../domain/secrets.ts';
 import { section } from '../../kit/agents/section.ts';
-import { cruciblePlanner, type ProposedSetup } from '../roles/planner.ts';
-import type { Crucible } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
 import { ask } from '../../kit/asking.ts';
 import { working } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
+import { MAX_MEMORY_CHARS, MEMORY_PATH, readMemory } from '../files/memory.ts';
+import { readSetup, SETUP_PATH, writeSetup } from '../files/setup.ts';
+import { folded, type Language, languageIn } from '../files/wording.ts';
 import { keep, keptFor } from '../kept.ts';
+import { Parameters } from '../parameters.ts';
+import { cruciblePlanner, type ProposedSetup } from '../roles/planner.ts';
+import type { Crucible } from '../state.ts';
 
 /** What `read` gives, or nothing for a file that is at fault. */
 function ifReadable<Value>(read: () => Value): Value | undefined {
@@ -37,15 +37,15 @@ function whyUnfit(proposed: ProposedSetup): string | undefined {
   return 'This would not read back from a Markdown file. Use no headings, HTML or unclosed fences, and put tags in backticks.';
 }
 
-export const setUp = working<Crucible>(async (tools, crucible) => {
-  const files = await tools.repository.readTexts(crucible.base.commit, [SETUP_PATH, MEMORY_PATH]);
+export const setUp = working<Crucible>(async (context, crucible) => {
+  const files = await context.repository.readTexts(crucible.base.commit, [SETUP_PATH, MEMORY_PATH]);
   const [file, memory = ''] = [files.get(SETUP_PATH), files.get(MEMORY_PATH)];
-  const kept = await keptFor(tools, crucible);
+  const kept = await keptFor(context, crucible);
   const filed = [
     ...(ifReadable(() => readMemory(memory, MAX_MEMORY_CHARS).sections) ?? []),
     ...(kept.memory?.learned ?? []),
   ];
-  const { report } = await tools.fork(cruciblePlanner, {
+  const { report } = await context.fork(cruciblePlanner, {
     task: 'Propose the task, its type and its checklist.',
     withStory: 'alone',
     sections: [
@@ -63,11 +63,11 @@ export const setUp = working<Crucible>(async (tools, crucible) => {
 });
 
 export const keepSetUp = working<Crucible>(
-  async (tools, crucible) => {
-    await keep(tools, crucible, () => ({ setup: { text: known(crucible, 'setupText'), tickets: [] } }));
-    const place = tools.host.forge ? 'here' : 'with the same Story file';
+  async (context, crucible) => {
+    await keep(context, crucible, () => ({ setup: { text: known(crucible, 'setupText'), tickets: [] } }));
+    const place = context.host.forge ? 'here' : 'with the same Story file';
     const report = `The set-up is approved. \`/crucible run\` ${place} starts the work, and commits the set-up as \`${SETUP_PATH}\` with it.`;
     return { to: 'ended', state: { ...crucible, outcome: 'answered', report } };
   },
-  { isBrief: true },
+  { isLightweight: true },
 );

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Mark } from '../scores.ts';
 import type { Role } from '../../../agent/role.ts';
+import { Mark } from '../scores.ts';
 
 export const Evaluation = z.object({ scores: z.array(Mark).describe('One for every item of the checklist') });
 export type Evaluation = z.infer<typeof Evaluation>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MAX_ITERATIONS, Score } from '../../../domain/commands/crucible-parameters.ts';
 import type { Role } from '../../../agent/role.ts';
+import { MAX_ITERATIONS, Score } from '../parameters.ts';
 
 const line = z
   .string()

@@ -1,11 +1,11 @@
-import { bestOf, figure, meanOf } from '../scores.ts';
-import { SETUP_PATH, type Setup } from '../files/setup.ts';
 import type { Run } from '../../../engine/run.ts';
+import { code, prose, text } from '../../../markdown/markdown.ts';
+import { blocks, counted, dotted } from '../../kit/views/parts.ts';
+import { type WorkView, workView } from '../../kit/views/work.ts';
+import { SETUP_PATH, type Setup } from '../files/setup.ts';
+import { bestOf, figure, meanOf } from '../scores.ts';
 import { Crucible } from '../state.ts';
 import { memoryLine, passMarks, scoreChart, scoreTable } from './scores.ts';
-import { code, prose, text } from '../../../markdown/markdown.ts';
-import { blocks, counted, dotted } from '../../../markdown/parts.ts';
-import { type WorkView, workView } from '../../kit/views/work.ts';
 
 const REPLACED = {
   file: `The repository has a ${code(SETUP_PATH)}. This set-up would be used in its place, and the run’s pull request would replace it.`,

@@ -1,13 +1,13 @@
-import { figure, meanOf, passes, shortOf } from '../scores.ts';
-import type { Setup } from '../files/setup.ts';
 import { cut } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
-import type { Attempt, Crucible } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { warningsOf } from '../../sprint/views/contract.ts';
-import { memoryLine, passMarks, scoreTable } from './scores.ts';
 import { bullets, code, details, prose, text } from '../../../markdown/markdown.ts';
-import { blocks, cost, counted, sentence } from '../../../markdown/parts.ts';
+import { known } from '../../kit/state/work.ts';
+import { blocks, cost, counted, sentence } from '../../kit/views/parts.ts';
+import { warningsOf } from '../../sprint/views/contract.ts';
+import type { Setup } from '../files/setup.ts';
+import { figure, meanOf, passes, shortOf } from '../scores.ts';
+import type { Attempt, Crucible } from '../state.ts';
+import { memoryLine, passMarks, scoreTable } from './scores.ts';
 
 const JUDGED =
   '**These scores are a model’s judgement, not a gate’s.** Code only compared them with the marks and scanned for credentials. No test or check was run, and `sprintwright verify` has nothing to replay, so read the work yourself.';

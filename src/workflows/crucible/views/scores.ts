@@ -1,10 +1,10 @@
+import { fence, table, text } from '../../../markdown/markdown.ts';
+import { counted } from '../../kit/views/parts.ts';
 import { ARCHIVED_AT } from '../files/memory.ts';
 import { signed } from '../files/rewrite.ts';
-import { figure, meanOf, minimumOf, passes } from '../scores.ts';
 import type { Setup } from '../files/setup.ts';
+import { figure, meanOf, minimumOf, passes } from '../scores.ts';
 import type { Attempt, Crucible } from '../state.ts';
-import { fence, table, text } from '../../../markdown/markdown.ts';
-import { counted } from '../../../markdown/parts.ts';
 
 export const passMarks = ({ floor, mean, maxIterations }: Setup): string =>
   `To pass, every item must reach ${floor} and the mean ${mean}, within ${counted(maxIterations, 'iteration')}.`;

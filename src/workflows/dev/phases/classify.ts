@@ -1,16 +1,16 @@
+import { ForkFailure, ModelUnavailable } from '../../../agent/failure.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { ForkFailure, ModelUnavailable } from '../../../agent/failure.ts';
 import { section } from '../../kit/agents/section.ts';
-import { type Classification, classifier, type Kind, type Part } from '../roles/classifier.ts';
-import { type Dev, isTop, withDev, withNotice } from '../state.ts';
-import { adaptiveNotice, limitNotice } from '../views/notices.ts';
 import { ask } from '../../kit/asking.ts';
 import { withDropped } from '../../kit/phase.ts';
 import { reportBug } from '../bug-report.ts';
 import { describeGoal, describeResults } from '../describe.ts';
 import { devWork } from '../phase.ts';
 import { guessKind, taskOf } from '../request.ts';
+import { type Classification, classifier, type Kind, type Part } from '../roles/classifier.ts';
+import { type Dev, isTop, withDev, withNotice } from '../state.ts';
+import { adaptiveNotice, limitNotice } from '../views/notices.ts';
 
 const MAX_TITLE = 200;
 
@@ -66,11 +66,11 @@ export function askIfBlocked(work: Dev, error: unknown, back: string): Step<Dev>
   throw error;
 }
 
-export const classify = devWork(async (tools, work) => {
+export const classify = devWork(async (context, work) => {
   const { dev } = work;
   const earlier = [describeGoal(dev), describeResults(dev.results), section('remaining', dev.task)];
   try {
-    const result = await tools.fork(classifier, {
+    const result = await context.fork(classifier, {
       task: taskFor(work),
       withStory: 'alone',
       sections: isTop(work) ? earlier : [],
@@ -83,7 +83,7 @@ export const classify = devWork(async (tools, work) => {
     const task = taskOf(work);
     const kind = dev.kind ?? guessKind(task);
     const fault = { step: 'classify', error: error.message };
-    const state = withNotice(work, adaptiveNotice(fault, kind, await reportBug(tools, work, fault)));
+    const state = withNotice(work, adaptiveNotice(fault, kind, await reportBug(context, work, fault)));
     return proceed(state, { kind, goal: task, success_criteria: [task], workstreams: [only(kind, task)] });
   }
 });

@@ -1,19 +1,19 @@
 import { posix } from 'node:path';
+import { callsIn } from '../../../agent/calls.ts';
+import type { Role } from '../../../agent/role.ts';
 import { type Contract, criterionId } from '../../../domain/contract.ts';
 import { cut, cutMiddle, oneLine } from '../../../domain/text/text.ts';
 import { classify } from '../../../domain/tier.ts';
-import { callsIn } from '../../../agent/calls.ts';
+import { forkKey, modelFor } from '../../kit/agents/fork-role.ts';
+import { journalIn } from '../../kit/agents/run-artifacts.ts';
+import { withChanges, withDropped } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
+import type { SprintContext } from '../../sprint/work.ts';
+import { type DevPhase, devWork } from '../phase.ts';
 import { builder } from '../roles/builder.ts';
 import type { Inquiry } from '../roles/inquirers.ts';
-import type { Role } from '../../../agent/role.ts';
 import { type Dev, Result, withDev } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { journalIn } from '../../kit/agents/run-artifacts.ts';
-import { forkKey, modelFor } from '../../kit/agents/fork-role.ts';
-import { withChanges, withDropped } from '../../kit/phase.ts';
-import type { SprintTools } from '../../sprint/work.ts';
 import { finished } from './dispatch.ts';
-import { type DevPhase, devWork } from '../phase.ts';
 
 // The workstreams that one role does by itself.
 
@@ -29,23 +29,23 @@ const withResult = (work: Dev, result: Partial<Result>): Dev =>
   });
 
 async function lookUp(
-  { repository, bench }: SprintTools,
+  { repository, gateContext }: SprintContext,
   { text, path, line }: Inquiry['findings'][number],
 ): Promise<Result['findings'][number]> {
   if (!path) return { text };
   const file = posix.normalize(path).replace(/^\/workspace\//, '');
-  const lines = (await repository.readText(bench.base, file))?.replace(/\n$/, '').split('\n');
+  const lines = (await repository.readText(gateContext.base, file))?.replace(/\n$/, '').split('\n');
   if (typeof line !== 'number') return { text, place: file, quote: lines && '' };
   const quote = lines?.[line - 1];
   return { text, place: `${file}:${line}`, quote: quote && cut(oneLine(quote), MAX_QUOTE_CHARS) };
 }
 
 export const inquire = (role: Role<Inquiry>, task: string): DevPhase =>
-  devWork(async (tools, work) => {
-    const result = await tools.fork(role, { task, withStory: 'alone' });
+  devWork(async (context, work) => {
+    const result = await context.fork(role, { task, withStory: 'alone' });
     const { summary } = result.report;
     const lookUpAll = (cited: Inquiry['findings']): Promise<Result['findings']> =>
-      Promise.all(cited.slice(0, MAX_FINDINGS).map((finding) => lookUp(tools, finding)));
+      Promise.all(cited.slice(0, MAX_FINDINGS).map((finding) => lookUp(context, finding)));
     const findings = await lookUpAll(result.report.findings);
     const inText = [...summary.matchAll(PLACE_IN_TEXT)].map(([text, path, line]) => ({
       text,
@@ -58,7 +58,7 @@ export const inquire = (role: Role<Inquiry>, task: string): DevPhase =>
   });
 
 /** From the journal, so that the output is what the commands printed and not what a model says they did. */
-async function commandsRun({ store, run }: SprintTools): Promise<Result['commands']> {
+async function commandsRun({ store, run }: SprintContext): Promise<Result['commands']> {
   const exchanges = await journalIn(store, run.id, forkKey(run.visit, builder)).exchanges();
   return exchanges.flatMap(({ reply, outcome }) =>
     callsIn(reply).flatMap(({ id, name, input }) => {
@@ -85,15 +85,15 @@ function asChore(work: Dev, surface: number): Dev {
   return { ...work, contract, decision: { classified, reason, tier: 'T1' } };
 }
 
-export const operate = devWork(async (tools, before) => {
-  const result = await tools.fork(builder, { task: 'Carry out the Story’s task.', withStory: 'alone' });
+export const operate = devWork(async (context, before) => {
+  const result = await context.fork(builder, { task: 'Carry out the Story’s task.', withStory: 'alone' });
   const { summary } = result.report;
-  const commands = (await commandsRun(tools)).slice(-MAX_COMMANDS);
+  const commands = (await commandsRun(context)).slice(-MAX_COMMANDS);
   const hasChanged = result.kept.length > 0;
   const hollow = hasChanged || commands.length > 0 ? undefined : 'The builder ran no command and changed no file.';
-  const model = modelFor(tools, before.config, builder);
+  const model = modelFor(context, before.config, builder);
   const work = hasChanged
-    ? asChore({ ...(await withChanges(tools, before, result)), summary, model }, result.kept.length)
+    ? asChore({ ...(await withChanges(context, before, result)), summary, model }, result.kept.length)
     : withDropped(before, result);
   return finished(withResult(work, { summary, commands, hollow }));
 });

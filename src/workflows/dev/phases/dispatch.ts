@@ -1,15 +1,15 @@
 import type { Message } from '../../../engine/run.ts';
 import type { Step } from '../../../engine/workflow.ts';
+import { bodyOf, isStop } from '../../kit/messages.ts';
+import { known } from '../../kit/state/work.ts';
+import { shareAsBase } from '../../kit/trees.ts';
+import { visibleTree } from '../../sprint/held-out.ts';
+import { Sprint } from '../../sprint/state.ts';
+import { describeResult } from '../describe.ts';
+import { type DevPhase, devWork } from '../phase.ts';
 import type { Part } from '../roles/classifier.ts';
 import { Dev, type Dispatch, isTop, type Result, withDev } from '../state.ts';
-import { Sprint } from '../../sprint/state.ts';
-import { known } from '../../kit/state/work.ts';
-import { bodyOf, isStop } from '../../kit/messages.ts';
-import { visibleTree } from '../../sprint/held-out.ts';
-import { shareAsBase } from '../../kit/trees.ts';
-import { describeResult } from '../describe.ts';
 import { prepared } from './merge.ts';
-import { type DevPhase, devWork } from '../phase.ts';
 
 function backgroundOf(work: Dev, task: string): string {
   const { story, dev } = work;
@@ -49,15 +49,15 @@ function workstreamFor(work: Dev, { id, kind, task, is_whole }: Part, base: stri
 export const finished = (work: Dev): Step<Dev> => ({ to: 'ended', state: { ...work, outcome: 'answered' } });
 
 /** Starts the workstreams that wait for no other. They start from all the changes so far, without the held-out tests. */
-export const dispatch = devWork(async (tools, before) => {
+export const dispatch = devWork(async (context, before) => {
   const { parts } = before.dev;
   const isDone = (id: string): boolean => parts.some((part) => part.id === id && part.status === 'done');
   const ready = parts.filter(({ status, depends_on }) => status === 'pending' && depends_on.every(isDone));
   if (ready.length === 0) return isTop(before) ? { to: 'goal-review', state: before } : finished(before);
 
-  const work = parts.some(({ kind }) => kind === 'development') ? await prepared(tools, before) : before;
+  const work = parts.some(({ kind }) => kind === 'development') ? await prepared(context, before) : before;
   const { commit } = work.base;
-  const base = work.contract ? await shareAsBase(tools, commit, await visibleTree(tools.repository, work)) : commit;
+  const base = work.contract ? await shareAsBase(context, commit, await visibleTree(context.repository, work)) : commit;
   return {
     to: 'workstreams',
     state: withDev(work, {

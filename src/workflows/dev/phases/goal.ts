@@ -1,18 +1,18 @@
 import { redact } from '../../../domain/secrets.ts';
 import { failed, type Verdict } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { type GoalReview, goalReviewer } from '../roles/goal-reviewer.ts';
-import { type Dev, type Dispatch, type Result, successId, withDev } from '../state.ts';
-import { roundsOf } from '../../kit/state/work.ts';
-import { resultReport } from '../views/result.ts';
 import { describeVerdict } from '../../kit/agents/describe.ts';
 import { escalate, loopOn } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
-import { askIfBlocked } from './classify.ts';
+import { roundsOf } from '../../kit/state/work.ts';
 import { describeGoal, describeItems, describeResults } from '../describe.ts';
-import { isProved } from './merge.ts';
 import { devWork } from '../phase.ts';
 import { taskOf } from '../request.ts';
+import { type GoalReview, goalReviewer } from '../roles/goal-reviewer.ts';
+import { type Dev, type Dispatch, type Result, successId, withDev } from '../state.ts';
+import { resultReport } from '../views/result.ts';
+import { askIfBlocked } from './classify.ts';
+import { isProved } from './merge.ts';
 
 const ROUNDS = { back: 'classify', limit: 3 };
 
@@ -84,7 +84,7 @@ async function conclude(before: Dev, review: Review, remaining: string | undefin
   });
 }
 
-export const goalReview = devWork(async (tools, work) => {
+export const goalReview = devWork(async (context, work) => {
   // A retry may have moved the work to a newer base, and a resume may have passed a merge by.
   if (work.dev.arrived.length > 0 || (work.contract && !isProved(work))) return { to: 'merge', state: work };
   const hollows = hollowsIn(work);
@@ -94,7 +94,7 @@ export const goalReview = devWork(async (tools, work) => {
     return conclude(work, { ruling: 'NOT_ACHIEVED', summary, criteria: [], findings: [] }, remaining);
   }
   try {
-    const result = await tools.fork(goalReviewer, {
+    const result = await context.fork(goalReviewer, {
       task: 'Rule on every success criterion of <goal>.',
       withStory: 'alone',
       withDiff: work.contract !== undefined,

@@ -2,32 +2,32 @@ import { branchName } from '../../../domain/records/ids.ts';
 import { cut } from '../../../domain/text/text.ts';
 import { failed } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { changedPaths, testMatcher } from '../../../gates/runtime/context.ts';
 import { testsIn } from '../../../gates/proof/claim.ts';
-import { codePhase, verifyPhase } from '../../sprint/phase-order.ts';
-import { type Dev, isTop, withDev } from '../state.ts';
-import { FollowUp, type Sprint } from '../../sprint/state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
-import { mergeTrees } from '../../../workspace/git/merge.ts';
+import { changedPaths, testMatcher } from '../../../gates/runtime/context.ts';
 import { isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
+import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
-import { assignIds } from '../../kit/shipping/ids.ts';
 import { around } from '../../kit/phase.ts';
+import { assignIds } from '../../kit/shipping/ids.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
+import { gather } from '../../kit/trees.ts';
+import { codePhase, verifyPhase } from '../../sprint/phase-order.ts';
 import { cannotHoldMarkers, unresolved } from '../../sprint/phases/conflict.ts';
-import { route } from '../../sprint/route.ts';
 import { settleOn } from '../../sprint/phases/take-up.ts';
 import { verify } from '../../sprint/phases/verify.ts';
-import { type SprintTools, sprintTools } from '../../sprint/work.ts';
-import { gather } from '../../kit/trees.ts';
+import { route } from '../../sprint/route.ts';
+import { FollowUp, type Sprint } from '../../sprint/state.ts';
+import { type SprintContext, sprintContext } from '../../sprint/work.ts';
 import { joinClaims, withPastOf } from '../join-claims.ts';
 import { type DevPhase, devWork, within } from '../phase.ts';
+import { type Dev, isTop, withDev } from '../state.ts';
 
 const MAX_DIFF_CHARS = 8000;
 
 /** The top's pull request has one ticket, whatever number of workstreams went into it. */
-async function named(tools: SprintTools, work: Dev): Promise<Dev> {
+async function named(context: SprintContext, work: Dev): Promise<Dev> {
   if (!isTop(work)) return work;
-  const ids = work.ids ?? (await assignIds(tools, await tools.host.branches(), work.base.commit));
+  const ids = work.ids ?? (await assignIds(context, await context.host.branches(), work.base.commit));
   const title = work.contract?.title ?? known(work.dev, 'goal');
   return {
     ...work,
@@ -37,11 +37,11 @@ async function named(tools: SprintTools, work: Dev): Promise<Dev> {
 }
 
 /** Finds what would doom every workstream once, and before they are paid for. */
-export async function prepared(tools: SprintTools, before: Dev): Promise<Dev> {
-  const work = await named(tools, before);
+export async function prepared(context: SprintContext, before: Dev): Promise<Dev> {
+  const work = await named(context, before);
   if (work.baseline) return work;
-  if (work.branch) await tools.host.forge?.checkRules(work.branch);
-  return prepareEnvironment(tools, work);
+  if (work.branch) await context.host.forge?.checkRules(work.branch);
+  return prepareEnvironment(context, work);
 }
 
 /** A merge meets the issue's own items only when the issue itself was the request. */
@@ -58,7 +58,7 @@ function forTheIssue(work: Dev): Dev {
   return { ...work, story: { ...story, items }, contract: { ...contract, title } };
 }
 
-async function copyScreenshots({ store, run }: SprintTools, { screenshots }: Sprint): Promise<void> {
+async function copyScreenshots({ store, run }: SprintContext, { screenshots }: Sprint): Promise<void> {
   for (const name of screenshots) {
     for (const child of run.children) {
       const bytes = await store.getBlob(child, name);
@@ -69,38 +69,38 @@ async function copyScreenshots({ store, run }: SprintTools, { screenshots }: Spr
 
 /** Merges one workstream's change into the work. With markers in a manifest no role could start, so ours stands there. */
 export async function takeIn(
-  tools: SprintTools,
+  context: SprintContext,
   ours: Dev,
   theirs: Sprint,
 ): Promise<{ work: Dev; conflicts: string[] }> {
-  const { repository, bench } = tools;
+  const { repository, gateContext } = context;
   const from = theirs.base.commit;
-  await gather(tools, { commits: [from], trees: [theirs.tree, theirs.testsTree] });
-  await copyScreenshots(tools, theirs);
+  await gather(context, { commits: [from], trees: [theirs.tree, theirs.testsTree] });
+  await copyScreenshots(context, theirs);
   const { tree: marked, conflicts } = await mergeTrees(repository, from, treeOf(ours), treeOf(theirs));
   const tree = await repository.overlay(marked, treeOf(ours), conflicts.filter(cannotHoldMarkers));
-  const tests = await mergeTrees(repository, from, ours.testsTree ?? bench.base, theirs.testsTree ?? from);
+  const tests = await mergeTrees(repository, from, ours.testsTree ?? gateContext.base, theirs.testsTree ?? from);
 
-  const isTest = await testMatcher(bench);
-  const surface = (await changedPaths(bench, bench.base, tree)).filter((path) => !isTest(path)).length;
+  const isTest = await testMatcher(gateContext);
+  const surface = (await changedPaths(gateContext, gateContext.base, tree)).filter((path) => !isTest(path)).length;
   const { contract, decision, plan, offers, acceptance, lessons, summary, notes, red, gates } = theirs;
   const claim = ours.contract
     ? { ...joinClaims(ours, theirs, { title: known(ours.dev, 'goal'), surface }), red: undefined, gates: [] }
     : { contract, decision, plan, offers, acceptance, lessons, summary, notes, red, gates };
   const testsTree = claim.plan && (await repository.overlay(tests.tree, tree, tests.conflicts));
   const joined = withPastOf({ ...ours, ...claim, testsTree }, theirs);
-  const work = { ...joined, ...(await settleOn(tools, joined, bench.base, tree)) };
-  return { work: await named(tools, isTop(work) ? forTheIssue(work) : work), conflicts };
+  const work = { ...joined, ...(await settleOn(context, joined, gateContext.base, tree)) };
+  return { work: await named(context, isTop(work) ? forTheIssue(work) : work), conflicts };
 }
 
 /** The tester resolves conflicts in tests, and the role that writes code the rest. */
-async function resolving(tools: SprintTools, work: Dev, theirs: Sprint, conflicts: string[]): Promise<Step<Dev>> {
+async function resolving(context: SprintContext, work: Dev, theirs: Sprint, conflicts: string[]): Promise<Step<Dev>> {
   const reset = conflicts.filter(cannotHoldMarkers);
   const marked = conflicts.filter((path) => !reset.includes(path));
   const heldOut = testsIn(work.plan)?.heldOut.paths ?? [];
   const open = marked.filter((path) => !heldOut.includes(path));
   const manifests = reset.filter(isManifest);
-  const lost = manifests.length > 0 ? await tools.repository.diff(theirs.base.commit, treeOf(theirs), manifests) : '';
+  const lost = manifests.length > 0 ? await context.repository.diff(theirs.base.commit, treeOf(theirs), manifests) : '';
   const request = [
     'The changes of two workstreams were merged, to go into one pull request. The contract has the criteria of both.',
     open.length > 0 && `Resolve the conflicts in these files, keeping the intent of both sides.\n${open.join('\n')}`,
@@ -110,7 +110,7 @@ async function resolving(tools: SprintTools, work: Dev, theirs: Sprint, conflict
     cut(lost, MAX_DIFF_CHARS),
   ];
   const followUp = FollowUp.parse({ kind: 'conflict', marked, request: request.filter(Boolean).join('\n\n') });
-  const needsTester = work.plan && conflicts.some(await testMatcher(tools.bench));
+  const needsTester = work.plan && conflicts.some(await testMatcher(context.gateContext));
   return { to: needsTester ? 'red-test' : codePhase(work), state: { ...work, followUp } };
 }
 
@@ -118,34 +118,34 @@ export const isProved = ({ red, gates }: Sprint): boolean =>
   red?.passed === true && gates.length > 0 && gates.every(({ passed }) => passed);
 
 /** Each merge has the full number of repairs. */
-async function proving(tools: SprintTools, work: Dev): Promise<Step<Dev>> {
+async function proving(context: SprintContext, work: Dev): Promise<Step<Dev>> {
   const failures = { 'goal-review': work.failures['goal-review'] ?? 0 };
-  const state = withDev({ ...(await prepared(tools, work)), failures, attempts: [] }, { isMerging: true });
+  const state = withDev({ ...(await prepared(context, work)), failures, attempts: [] }, { isMerging: true });
   return { to: verifyPhase(state), state };
 }
 
 /** Takes in what came back, up to the first conflict, and has the gates of every workstream run on the result. */
-export const merge = devWork(async (tools, before) => {
+export const merge = devWork(async (context, before) => {
   let work = before;
   for (const theirs of before.dev.arrived) {
-    const taken = await takeIn(tools, withDev(work, { arrived: work.dev.arrived.slice(1) }), theirs);
+    const taken = await takeIn(context, withDev(work, { arrived: work.dev.arrived.slice(1) }), theirs);
     work = taken.work;
     if (taken.conflicts.length > 0)
-      return resolving(tools, (await proving(tools, work)).state, theirs, taken.conflicts);
+      return resolving(context, (await proving(context, work)).state, theirs, taken.conflicts);
     if (theirs.base.commit !== work.base.commit) work = { ...work, red: undefined };
   }
   if (!work.contract) return { to: 'dispatch', state: work };
   // An operation's change can arrive proved, at a run that expected none and so has no baseline.
-  return isProved(work) ? { to: 'dispatch', state: await prepared(tools, work) } : proving(tools, work);
+  return isProved(work) ? { to: 'dispatch', state: await prepared(context, work) } : proving(context, work);
 });
 
 export const verifyMerge = (phase: Parameters<typeof verify>[0]): DevPhase =>
-  around(verify(phase) as DevPhase, async (perform, tools, before) => {
-    if (!before.dev.isMerging) return perform(tools, before);
-    await gather(tools, { commits: [before.base.commit], trees: [before.tree] });
-    const marked = await unresolved(sprintTools(tools, before), before);
+  around(verify(phase) as DevPhase, async (perform, context, before) => {
+    if (!before.dev.isMerging) return perform(context, before);
+    await gather(context, { commits: [before.base.commit], trees: [before.tree] });
+    const marked = await unresolved(sprintContext(context, before), before);
     if (marked.length > 0) return within(before, route(before, phase, failed('Conflict markers are left.')));
-    const step = await perform(tools, before);
+    const step = await perform(context, before);
     if (!isProved(step.state)) return step;
     return { to: 'merge', state: withDev({ ...step.state, followUp: undefined }, { isMerging: false }) };
   });

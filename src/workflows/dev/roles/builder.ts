@@ -1,5 +1,5 @@
-import { WorkReport } from '../../kit/agents/judgement.ts';
 import type { Role } from '../../../agent/role.ts';
+import { WorkReport } from '../../kit/agents/judgement.ts';
 
 export const builder: Role<Pick<WorkReport, 'summary'>> = {
   name: 'builder',

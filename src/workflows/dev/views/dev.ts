@@ -1,18 +1,18 @@
 import { spentOn } from '../../../domain/usage.ts';
 import { askerOf, asWhole } from '../../../engine/family.ts';
 import type { Run } from '../../../engine/run.ts';
-import { Dev, isTop, successId } from '../state.ts';
+import { bullets, code, table } from '../../../markdown/markdown.ts';
 import { sprintReplies } from '../../kit/state/replies.ts';
 import { roundsOf } from '../../kit/state/work.ts';
 import { checkRunOf } from '../../kit/views/check-run.ts';
-import { contractComment } from '../../sprint/views/contract.ts';
-import { KIND_NAMES } from './notices.ts';
-import { resultReport } from './result.ts';
 import { sprintHandoff, workHandoff } from '../../kit/views/handoff.ts';
-import { bullets, code, table } from '../../../markdown/markdown.ts';
-import { blocks, counted, dotted, sentence } from '../../../markdown/parts.ts';
+import { blocks, counted, dotted, sentence } from '../../kit/views/parts.ts';
 import { activityLine, storyStatus } from '../../kit/views/progress.ts';
 import { commentsOf, questionComment, type WorkView, workView } from '../../kit/views/work.ts';
+import { contractComment } from '../../sprint/views/contract.ts';
+import { Dev, isTop, successId } from '../state.ts';
+import { KIND_NAMES } from './notices.ts';
+import { resultReport } from './result.ts';
 
 const MAX_ROWS = 50;
 

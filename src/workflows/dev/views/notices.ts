@@ -1,8 +1,8 @@
 import { CONFIG_PATH } from '../../../domain/config/config.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
-import type { Dev, Result } from '../state.ts';
 import { bullets, code, details, fence, plain } from '../../../markdown/markdown.ts';
-import { blocks, sentence } from '../../../markdown/parts.ts';
+import { blocks, sentence } from '../../kit/views/parts.ts';
+import type { Dev, Result } from '../state.ts';
 
 const MAX_CHARS = 2000;
 

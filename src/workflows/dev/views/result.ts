@@ -1,7 +1,7 @@
 import { cut } from '../../../domain/text/text.ts';
-import { type Dev, type Dispatch, type Result, successId } from '../state.ts';
 import { bullets, code, details, fence, prose, table } from '../../../markdown/markdown.ts';
-import { blocks, findingList, sentence } from '../../../markdown/parts.ts';
+import { blocks, findingList, sentence } from '../../kit/views/parts.ts';
+import { type Dev, type Dispatch, type Result, successId } from '../state.ts';
 
 const MAX_SUMMARY_CHARS = 10_000;
 

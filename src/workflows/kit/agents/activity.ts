@@ -1,7 +1,7 @@
 import { redact } from '../../../domain/secrets.ts';
 import { cut, headOf, oneLine } from '../../../domain/text/text.ts';
 import { printable } from '../../../markdown/defuse.ts';
-import type { Tools } from '../host.ts';
+import type { PhaseContext } from '../host.ts';
 
 const MAX_CHARS = 200;
 /** More than is shown, since a credential that is cut in two is no longer recognised. */
@@ -11,7 +11,7 @@ const SCANNED_CHARS = 8000;
  * Keeps the step in hand on the run. Only `prepare` has a listener: it sees nothing but the base, while a later
  * phase's commands can name held-out tests.
  */
-export function stepListener({ run, signal, noteActivity }: Tools): ((step: string) => void) | undefined {
+export function stepListener({ run, signal, noteActivity }: PhaseContext): ((step: string) => void) | undefined {
   if (run.phase !== 'prepare') return undefined;
   let noted = Promise.resolve();
   return (step) => {

@@ -1,18 +1,18 @@
-import { visibleText } from '../../../domain/text/visible-text.ts';
-import { rootOf } from '../../../engine/run.ts';
 import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
 import type { Block } from '../../../agent/model/model.ts';
-import type { Bench } from '../../../gates/runtime/context.ts';
-import { section } from './section.ts';
 import type { Role } from '../../../agent/role.ts';
-import { actorOf } from '../state/actors.ts';
-import { chainOf } from '../../chains/state.ts';
-import { type Assignment, storyName, type Work } from '../state/work.ts';
+import { visibleText } from '../../../domain/text/visible-text.ts';
+import { rootOf } from '../../../engine/run.ts';
+import type { GateContext } from '../../../gates/runtime/context.ts';
 import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
-import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
+import { chainOf } from '../../chains/state.ts';
+import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
-import type { Tools } from '../host.ts';
+import { actorOf } from '../state/actors.ts';
+import { type Assignment, storyName, type Work } from '../state/work.ts';
+import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
 import { repositoryBrief } from './repository-brief.ts';
+import { section } from './section.ts';
 
 export interface Briefing {
   task: string;
@@ -23,8 +23,8 @@ export interface Briefing {
 }
 
 interface Setting {
-  tools: Tools;
-  bench: Bench;
+  tools: PhaseContext;
+  gateContext: GateContext;
   work: Work;
   role: Role;
   tree: string;
@@ -45,20 +45,21 @@ function describeStory({ id, title, body, items, comments }: Assignment, isNumbe
   return parts.filter(Boolean).join('\n\n');
 }
 
-async function plansOf({ bench, work }: Setting): Promise<string[]> {
+async function plansOf({ gateContext, work }: Setting): Promise<string[]> {
   const { specReference, finishedTickets } = work.story;
   const beside = async (kind: string): Promise<string> => {
     const path = specReference?.replace(/-story\.md$/, `-${kind}.md`);
-    const text = path && path !== specReference ? await bench.repository.readText(bench.base, path) : undefined;
+    const text =
+      path && path !== specReference ? await gateContext.repository.readText(gateContext.base, path) : undefined;
     return section(kind, text && visibleText(text));
   };
   return [await beside('spec'), await beside('kpi'), section('finished_tickets', finishedTickets.join('\n'))];
 }
 
-async function diffOf({ bench, tree }: Setting): Promise<string> {
-  const changed = await bench.repository.changedPaths(bench.base, tree);
+async function diffOf({ gateContext, tree }: Setting): Promise<string> {
+  const changed = await gateContext.repository.changedPaths(gateContext.base, tree);
   const readable = changed.filter((path) => !isLockFile(path));
-  const diff = readable.length > 0 ? await bench.repository.diff(bench.base, tree, readable) : '';
+  const diff = readable.length > 0 ? await gateContext.repository.diff(gateContext.base, tree, readable) : '';
   return section('diff', `Lock files are left out here. \`git show HEAD\` has all of it.\n\n${diff}`);
 }
 
@@ -95,14 +96,14 @@ function handOff({ tools, work, role }: Setting): string[] {
 
 /** What changes least comes first, so that a role's later rounds find it in the cache. */
 export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
-  const { tools, bench, work, role, tree } = setting;
+  const { tools, gateContext, work, role, tree } = setting;
   const { withStory, withDiff } = briefing;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
   // It may say how to work, which a contract does not.
   const isForRole = !work.request.workflow || (chainOf(work) && !role.hasNoCheckout);
   const parts = [
-    ...(role.hasNoCheckout ? [] : await repositoryBrief(bench, role, tree, failing ?? [])),
+    ...(role.hasNoCheckout ? [] : await repositoryBrief(gateContext, role, tree, failing ?? [])),
     section('story', withStory && describeStory(work.story, withStory === 'and its plans'), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
     section('request', withStory || isForRole ? work.request.text : undefined, WHOLE),

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { pathsNamedIn } from '../../../domain/instruction-links.ts';
 import { cut } from '../../../domain/text/text.ts';
 import { realPath } from '../../../workspace/git/links.ts';
-import { SYMLINK } from '../../../workspace/git/trees.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
+import { SYMLINK } from '../../../workspace/git/trees.ts';
 
 export const MAX_INSTRUCTIONS_CHARS = 20_000;
 const MAX_TOTAL_CHARS = 50_000;

@@ -1,13 +1,13 @@
+import type { Role } from '../../../agent/role.ts';
 import { matcher } from '../../../domain/globs.ts';
 import { mostHit } from '../../../domain/records/gotchas.ts';
 import { lastLines } from '../../../domain/text/text.ts';
 import { type BaseCheck, type Baseline, standingOf } from '../../../gates/checks/baseline.ts';
-import { type Bench, projectAt } from '../../../gates/runtime/context.ts';
-import { section } from './section.ts';
-import type { Role } from '../../../agent/role.ts';
+import { type GateContext, projectAt } from '../../../gates/runtime/context.ts';
 import { lessonsAt } from '../shipping/gotchas.ts';
-import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
 import { RECORDS } from '../shipping/records.ts';
+import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
+import { section } from './section.ts';
 
 const MAX_FILES = 300;
 const LAST_LINES = 6;
@@ -45,13 +45,13 @@ function alreadyFails(check: BaseCheck): string {
 
 /** What saves a role its first calls. Instructions come from the base, never from the work under way. */
 export async function repositoryBrief(
-  bench: Bench,
+  gateContext: GateContext,
   role: Role,
   tree: string,
   failing: Baseline['checks'],
 ): Promise<string[]> {
-  const { repository, base } = bench;
-  const { checks, rules } = await projectAt(bench, tree);
+  const { repository, base } = gateContext;
+  const { checks, rules } = await projectAt(gateContext, tree);
   const paths = (await repository.listFiles(tree)).filter((path) => !path.startsWith(`${RECORDS}/`));
   const lessons = await lessonsAt(repository, base);
   const gotchas = mostHit(lessons.gotchas, MAX_GOTCHAS);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { Journal } from '../../../agent/journal.ts';
 import { cut } from '../../../domain/text/text.ts';
 import type { Store } from '../../../engine/ports.ts';
 import type { Run } from '../../../engine/run.ts';
-import { Journal } from '../../../agent/journal.ts';
-import type { Tools } from '../host.ts';
+import type { PhaseContext } from '../host.ts';
 import { withoutPrompt, withPrompt } from './openings.ts';
 
 // What a worker leaves in the store for the run's page, whose process may have no git mirror.
@@ -20,7 +20,7 @@ const MAX_PATCH_CHARS = 500_000;
 export const patchesIn = (text: string): string[] => text.split(/(?<=\n)(?=diff --git )/).filter(Boolean);
 
 /** `visible` is the work as the roles that write code may see it. */
-export async function keepPatch({ host, store, run }: Tools, base: string, visible: string): Promise<void> {
+export async function keepPatch({ host, store, run }: PhaseContext, base: string, visible: string): Promise<void> {
   const [whole, files] = await Promise.all([
     host.repository.diff(base, visible),
     host.repository.changes(base, visible),
@@ -52,7 +52,7 @@ export const journalIn = (store: Store, runId: string, fork: string): Journal =>
   });
 
 /** For a fork that neither reads nor writes held-out tests. Without this mark a transcript counts as sealed. */
-export async function markUnsealed({ store, run }: Tools, fork: string): Promise<void> {
+export async function markUnsealed({ store, run }: PhaseContext, fork: string): Promise<void> {
   await store.putBlob(run.id, `fork/${fork}/unsealed`, Buffer.from('1'));
 }
 

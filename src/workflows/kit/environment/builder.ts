@@ -1,16 +1,16 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { Recipe } from '../../../domain/config/recipe.ts';
 import { bash } from '../../../agent/tools/bash.ts';
 import type { Tool } from '../../../agent/tools/tool.ts';
-import { type Bench, openCheckout, projectAt } from '../../../gates/runtime/context.ts';
+import { Recipe } from '../../../domain/config/recipe.ts';
 import { testFilesAt } from '../../../gates/checks/dead-checks.ts';
 import { summarise } from '../../../gates/proof/environment-summary.ts';
-import { section } from '../agents/section.ts';
-import type { BuilderReport } from './role.ts';
+import { type GateContext, openCheckout, projectAt } from '../../../gates/runtime/context.ts';
 import { chooseTools, toolsFrom } from '../../../workspace/environment/tools.ts';
 import type { Preparation } from '../../../workspace/ports.ts';
 import { outline } from '../agents/repository-brief.ts';
+import { section } from '../agents/section.ts';
+import type { BuilderReport } from './role.ts';
 
 export const BUILDER_ROUNDS = 3;
 
@@ -34,33 +34,33 @@ export interface Attempt {
 
 const WithTools = bash.input.and(z.object({ tools: Recipe.shape.tools.unwrap() }));
 
-function withTools(bench: Bench, bare: Preparation): Tool<z.infer<typeof WithTools>> {
+function withTools(gateContext: GateContext, bare: Preparation): Tool<z.infer<typeof WithTools>> {
   return {
     name: 'with_tools',
     description:
       'Runs a command once in a fresh checkout that has these conda-forge packages as well, and on which no setup has run. Nothing is kept, so install and test in one command.',
     input: WithTools,
-    async use({ tools, ...command }, desk) {
+    async use({ tools, ...command }, context) {
       const preparation = { ...bare, tools: chooseTools(toolsFrom(tools, 'your call'), bare.tools) };
-      const checkout = await openCheckout(bench, { tree: bench.base, preparation }, { isThrowaway: true });
-      return bash.use(command, { ...desk, checkout }).finally(() => checkout.close());
+      const checkout = await openCheckout(gateContext, { tree: gateContext.base, preparation }, { isThrowaway: true });
+      return bash.use(command, { ...context, checkout }).finally(() => checkout.close());
     },
   };
 }
 
-export async function taskForBuilder(bench: Bench, round: number, attempt: Attempt): Promise<BuilderTask> {
-  const { preparation } = await projectAt(bench, bench.base);
+export async function taskForBuilder(gateContext: GateContext, round: number, attempt: Attempt): Promise<BuilderTask> {
+  const { preparation } = await projectAt(gateContext, gateContext.base);
   const bare = { ...preparation, setup: [], services: [] };
-  const { notRun, checks, ...found } = await summarise(bench, undefined);
+  const { notRun, checks, ...found } = await summarise(gateContext, undefined);
   const commands = Object.entries(checks).map(([name, { base: _, ...check }]) => [name, check]);
   const fixed = Object.keys(Recipe.shape).filter(
-    (key) => ['setup', 'checks', 'format', 'testPaths'].includes(key) && key in bench.config,
+    (key) => ['setup', 'checks', 'format', 'testPaths'].includes(key) && key in gateContext.config,
   );
   const state = attempt.isSetUp ? 'The found setup has run in your checkout.' : 'No setup has run in your checkout.';
   const parts = [
-    section('files', outline(await bench.repository.listFiles(bench.base)), 20_000),
+    section('files', outline(await gateContext.repository.listFiles(gateContext.base)), 20_000),
     section('found', stringify({ ...found, checks: Object.fromEntries(commands) }, { lineWidth: 0 })),
-    section('recognised_test_files', outline(await testFilesAt(bench, bench.base)) || 'None.', 4000),
+    section('recognised_test_files', outline(await testFilesAt(gateContext, gateContext.base)) || 'None.', 4000),
     section('steps_of_ci_not_taken_over', notRun.join('\n')),
     section('set_by_the_maintainers', fixed.length ? `You cannot change: ${fixed.join(', ')}.` : ''),
     section('your_last_recipe', attempt.refused && stringify(attempt.refused, { lineWidth: 0 })),
@@ -71,6 +71,6 @@ export async function taskForBuilder(bench: Bench, round: number, attempt: Attem
     round,
     brief: parts.filter(Boolean).join('\n\n'),
     preparation: attempt.isSetUp ? { ...preparation, services: [] } : bare,
-    extraTools: [withTools(bench, bare)],
+    extraTools: [withTools(gateContext, bare)],
   };
 }

@@ -1,18 +1,18 @@
-import { section } from '../agents/section.ts';
-import { environmentBuilder } from './role.ts';
-import type { Work } from '../state/work.ts';
 import { forkRole } from '../agents/fork-role.ts';
-import { budgetFor, type WorkTools } from '../phase.ts';
+import { section } from '../agents/section.ts';
+import { budgetFor, type WorkContext } from '../phase.ts';
+import type { Work } from '../state/work.ts';
 import type { Builder } from './builder.ts';
 import { establishEnvironment } from './establish.ts';
 import { keptIn } from './kept.ts';
+import { environmentBuilder } from './role.ts';
 
 const builderFor =
-  (tools: WorkTools, work: Work): Builder =>
+  (context: WorkContext, work: Work): Builder =>
   async ({ round, brief, preparation, extraTools }) => {
-    const tree = await tools.repository.treeOf(tools.bench.base);
+    const tree = await context.repository.treeOf(context.gateContext.base);
     const advice = section('advice', work.setupAdvice?.join('\n\n'));
-    const { report } = await forkRole(tools, tools.bench, {
+    const { report } = await forkRole(context, context.gateContext, {
       role: environmentBuilder,
       label: `round-${round}`,
       tree,
@@ -20,13 +20,16 @@ const builderFor =
       preparation,
       extraTools,
       brief: async () => [{ type: 'text', text: [advice, brief].filter(Boolean).join('\n\n') }],
-      budget: budgetFor(tools, work),
+      budget: budgetFor(context, work),
     });
     return report;
   };
 
 /** Gives the work a proved environment and its baseline, before any other role is paid. */
-export async function prepareEnvironment<State extends Work>(tools: WorkTools, work: State): Promise<State> {
-  const kept = keptIn(tools.store, tools.run.group);
-  return { ...work, ...(await establishEnvironment(tools.bench, { kept, builder: builderFor(tools, work) })) };
+export async function prepareEnvironment<State extends Work>(context: WorkContext, work: State): Promise<State> {
+  const kept = keptIn(context.store, context.run.group);
+  return {
+    ...work,
+    ...(await establishEnvironment(context.gateContext, { kept, builder: builderFor(context, work) })),
+  };
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { filled } from '../../../domain/text/filled.ts';
-import { Recipe } from '../../../domain/config/recipe.ts';
 import type { Role } from '../../../agent/role.ts';
+import { Recipe } from '../../../domain/config/recipe.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 const Report = Recipe.extend({
   summary: filled.optional().describe('What was wrong, and what you changed'),

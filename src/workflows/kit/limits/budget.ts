@@ -1,12 +1,12 @@
+import type { Meter } from '../../../agent/bill.ts';
+import { ForkFailure } from '../../../agent/failure.ts';
 import type { Config } from '../../../domain/config/config.ts';
 import { spentOn } from '../../../domain/usage.ts';
 import { asWhole, familyOf, topOf } from '../../../engine/family.ts';
 import { Run, runKey } from '../../../engine/run.ts';
-import type { Meter } from '../../../agent/bill.ts';
-import { ForkFailure } from '../../../agent/failure.ts';
+import type { PhaseContext } from '../host.ts';
 import { Work } from '../state/work.ts';
 import { DailySpend, dollars, type Wish } from './daily-spend.ts';
-import type { Tools } from '../host.ts';
 
 type Budget = Config['budget'];
 
@@ -38,7 +38,7 @@ export function budgetOf(configured: Budget, ceilings: Partial<Budget>, { grants
   };
 }
 
-export const msLeft = ({ run }: Tools, budget: Budget): number =>
+export const msLeft = ({ run }: PhaseContext, budget: Budget): number =>
   budget.minutes * 60_000 - run.workedMs - (Date.now() - (run.workingSince ?? Date.now()));
 
 export const outOfTime = (budget: Budget): ForkFailure =>
@@ -48,7 +48,7 @@ export const outOfTime = (budget: Budget): ForkFailure =>
   );
 
 /** A child of a Story's run, and all that descend from it, share one budget. */
-export function runsOfTree({ store, run }: Tools): Promise<Run[]> {
+export function runsOfTree({ store, run }: PhaseContext): Promise<Run[]> {
   return familyOf(topOf(run.id), async (id) => StoredRun.parse((await store.read(runKey(id)))?.value));
 }
 
@@ -56,23 +56,23 @@ const grantOf = ({ state }: Run): Pick<Budget, 'usd' | 'minutes'> =>
   Grant.parse(state).spentAtGrant ?? { usd: 0, minutes: 0 };
 
 /** Read afresh for each call, since other forks and runs spend, and are granted more, meanwhile. */
-async function leftInTree(tools: Tools, own: Budget): ReturnType<Wish['own']> {
-  const runs = await runsOfTree(tools);
+async function leftInTree(context: PhaseContext, own: Budget): ReturnType<Wish['own']> {
+  const runs = await runsOfTree(context);
   const limit = (key: 'usd' | 'minutes'): number =>
-    own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(tools.run)[key]));
+    own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(context.run)[key]));
   const budget = { ...own, usd: limit('usd'), minutes: limit('minutes') };
-  const whole = asWhole(tools.run, runs);
+  const whole = asWhole(context.run, runs);
   const { usd, assumed_usd: assumed } = spentOn(whole);
   if (usd >= budget.usd) {
     const spent = `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).`;
     throw new ForkFailure('budget', assumed > 0 ? `${spent} ${UNPRICED}` : spent);
   }
-  if (msLeft({ ...tools, run: whole }, budget) <= 0) throw outOfTime(budget);
+  if (msLeft({ ...context, run: whole }, budget) <= 0) throw outOfTime(budget);
   return { left: budget.usd - usd, prefixes: runs.map(({ id }) => `${id}/`) };
 }
 
-export function meterFor(tools: Tools, fork: string, budget: Budget): Meter {
-  const { store, run, signal, ceilings } = tools;
+export function meterFor(context: PhaseContext, fork: string, budget: Budget): Meter {
+  const { store, run, signal, ceilings } = context;
   const daily = new DailySpend(store, run.group, `${run.id}/${fork}`);
   return {
     turns: budget.turns,
@@ -82,12 +82,12 @@ export function meterFor(tools: Tools, fork: string, budget: Budget): Meter {
         dailyUsd: budget.dailyUsd,
         ceiling: ceilings.dailyUsd,
         signal,
-        own: () => leftInTree(tools, budget),
+        own: () => leftInTree(context, budget),
       }),
     release: () => daily.settle(),
     async record(usage) {
       // In this order, so that another fork always sees the call as reserved or as spent.
-      await tools.tally(fork, usage);
+      await context.tally(fork, usage);
       await daily.settle(usage.usd);
     },
   };

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { ForkFailure } from '../../../agent/failure.ts';
 import type { Store } from '../../../engine/ports.ts';
 import { update } from '../../../engine/update.ts';
-import { ForkFailure } from '../../../agent/failure.ts';
 
 const ByFork = z.record(z.string(), z.number());
 

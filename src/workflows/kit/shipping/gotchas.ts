@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Problem } from '../../../domain/problem.ts';
 import {
   appendToArchive,
   GOTCHAS_PATH,
@@ -8,17 +9,16 @@ import {
   recordLessons,
 } from '../../../domain/records/gotchas.ts';
 import { MEMORY_PATH, withNotes } from '../../../domain/records/memory.ts';
-import { Problem } from '../../../domain/problem.ts';
 import { readRecord, writeRecord } from '../../../domain/records/records.ts';
 import { sprintPath } from '../../../domain/records/sprint-record.ts';
 import { fileText } from '../../../domain/text/text.ts';
-import { known, type Work } from '../state/work.ts';
 import { readLinked } from '../../../workspace/git/links.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
-import type { Tools } from '../host.ts';
+import type { PhaseContext } from '../host.ts';
+import { known, type Work } from '../state/work.ts';
+import { takeTurn } from '../turn.ts';
 import { requireRoomFor } from './own-files.ts';
 import { RECORDS, recordsIn } from './records.ts';
-import { takeTurn } from '../turn.ts';
 
 /** What one sprint adds to the gotchas and the memory. It waits in a file of its own while another has the turn. */
 const Addition = z.object({
@@ -127,32 +127,37 @@ interface LessonFiles {
 }
 
 /** The files that record `all` on the work's base. What a person has since edited is on the branch as they want it. */
-export async function lessonFiles(tools: Tools, work: Work, all: Addition, isFinished: boolean): Promise<LessonFiles> {
+export async function lessonFiles(
+  context: PhaseContext,
+  work: Work,
+  all: Addition,
+  isFinished: boolean,
+): Promise<LessonFiles> {
   const { theirLessons, pushed } = work;
-  if (!theirLessons || !pushed) return filesFor(tools, work, all, isFinished);
-  const { files, hashes } = await filesFor(tools, work, without(all, theirLessons), isFinished);
-  const { gotchas } = await lessonsAt(tools.host.repository, pushed);
+  if (!theirLessons || !pushed) return filesFor(context, work, all, isFinished);
+  const { files, hashes } = await filesFor(context, work, without(all, theirLessons), isFinished);
+  const { gotchas } = await lessonsAt(context.host.repository, pushed);
   const left = gotchas.flatMap(({ hash, sources }) => (sources.includes(all.ticket) ? hash : []));
   return { files, hashes: [...new Set([...left, ...hashes])] };
 }
 
-async function filesFor(tools: Tools, work: Work, own: Addition, isFinished: boolean): Promise<LessonFiles> {
+async function filesFor(context: PhaseContext, work: Work, own: Addition, isFinished: boolean): Promise<LessonFiles> {
   if (!hasGotchas(own) && own.notes.length === 0) return { files: {}, hashes: [] };
-  const shared = await sharedAt(tools.host.repository, work.base.commit);
+  const shared = await sharedAt(context.host.repository, work.base.commit);
   const taken = shared.waiting.filter(shared.canTake);
   const { texts, hashes, archived } = withAdditions(shared.texts, [...taken, own]);
   const { sprint } = known(work, 'ids');
   const claim = {
     name: 'lessons',
     isShared,
-    owner: tools.run.id,
+    owner: context.run.id,
     branch: known(work, 'branch'),
     record: sprintPath(sprint),
   };
   // A person's version of a file stands on the branch, so nothing could be added to it.
   const theirs = work.theirRecords?.filter(isLessonFile) ?? [];
   const mayRewrite = isFinished && shared.canTake(own) && theirs.length === 0;
-  if (!mayRewrite || !(await takeTurn(tools, work, claim))) {
+  if (!mayRewrite || !(await takeTurn(context, work, claim))) {
     let path = `${WAITING}/${sprint}.json`;
     for (let part = 2; theirs.includes(path); part++) path = `${WAITING}/${sprint}_${part}.json`;
     return { files: { [path]: writeRecord(own) }, hashes };

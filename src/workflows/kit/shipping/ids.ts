@@ -3,7 +3,7 @@ import { formatId, highestId } from '../../../domain/records/ids.ts';
 import { sprintPath } from '../../../domain/records/sprint-record.ts';
 import { ticketPath } from '../../../domain/records/ticket.ts';
 import { update } from '../../../engine/update.ts';
-import type { Branches, Tools } from '../host.ts';
+import type { Branches, PhaseContext } from '../host.ts';
 import { requireRoomFor } from './own-files.ts';
 import { RECORDS } from './records.ts';
 
@@ -18,8 +18,13 @@ const Ledger = z
 const REMEMBERED = 200;
 
 /** `stored` is the id of a ticket that the repository already has. */
-export async function assignIds(tools: Tools, branches: Branches, base: string, stored?: string): Promise<Ids> {
-  const { host, store, run } = tools;
+export async function assignIds(
+  context: PhaseContext,
+  branches: Branches,
+  base: string,
+  stored?: string,
+): Promise<Ids> {
+  const { host, store, run } = context;
   await requireRoomFor(host.repository, base, [ticketPath(formatId('T', 0)), sprintPath(formatId('S', 0))]);
   const ours = [...branches.heads].filter(([name]) => name === branches.defaultBranch || highestId('T', [name]) > 0);
   const names = ours.map(([name]) => name);

@@ -1,7 +1,7 @@
-import { savedOver } from '../../../domain/text/line-ends.ts';
 import { Problem } from '../../../domain/problem.ts';
-import { GITLINK, SYMLINK } from '../../../workspace/git/trees.ts';
+import { savedOver } from '../../../domain/text/line-ends.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
+import { GITLINK, SYMLINK } from '../../../workspace/git/trees.ts';
 
 const KINDS: Record<string, string> = { [SYMLINK]: 'a symlink', [GITLINK]: 'a submodule' };
 

@@ -1,22 +1,22 @@
 import { branchName } from '../../../domain/records/ids.ts';
 import { writeRecord } from '../../../domain/records/records.ts';
-import { redact } from '../../../domain/secrets.ts';
 import { type TicketStatus, ticketPath } from '../../../domain/records/ticket.ts';
+import { redact } from '../../../domain/secrets.ts';
 import type { Phase } from '../../../engine/workflow.ts';
-import { known, treeOf, type Work } from '../state/work.ts';
-import { allTrailers } from '../views/commit.ts';
 import { code } from '../../../markdown/markdown.ts';
-import { blocks } from '../../../markdown/parts.ts';
-import { pullRequestTitle } from '../../sprint/views/pull-request.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
+import { pullRequestTitle } from '../../sprint/views/pull-request.ts';
 import { baseNow } from '../base.ts';
-import type { Host, Tools } from '../host.ts';
+import type { Host, PhaseContext } from '../host.ts';
+import { type WorkContext, workContext, working } from '../phase.ts';
+import { known, treeOf, type Work } from '../state/work.ts';
+import { shareTree } from '../trees.ts';
+import { allTrailers } from '../views/commit.ts';
+import { blocks } from '../views/parts.ts';
 import { assignIds } from './ids.ts';
 import { withOwnFiles } from './own-files.ts';
-import { type WorkTools, working, workTools } from '../phase.ts';
 import { BaseOutdated, pushTree } from './push.ts';
 import { ticketOf } from './records.ts';
-import { shareTree } from '../trees.ts';
 
 export async function withPullRequest<State extends Work>(
   host: Host,
@@ -50,32 +50,32 @@ export async function withPullRequest<State extends Work>(
 
 /** Pushes the `tree` and its ticket, to a branch that is named after the `contract`. */
 export async function pushWithTicket<State extends Work>(
-  tools: WorkTools,
+  context: WorkContext,
   before: State,
   status: TicketStatus,
   note?: string,
 ): Promise<State> {
-  const { host, repository, run } = tools;
-  const ids = before.ids ?? (await assignIds(tools, await host.branches(), before.base.commit));
+  const { host, repository, run } = context;
+  const ids = before.ids ?? (await assignIds(context, await host.branches(), before.base.commit));
   const branch = before.branch ?? branchName(before.config.branchTemplate, ids.ticket, known(before, 'contract').title);
   await host.forge?.checkRules(branch);
   const work = { ...before, ids, branch };
   const ticket = writeRecord(ticketOf(run, work, { status, gotchaEntries: [] }));
   const tree = await withOwnFiles(repository, treeOf(work), { [ticketPath(ids.ticket)]: ticket });
   try {
-    return await pushTree(tools, work, tree, note);
+    return await pushTree(context, work, tree, note);
   } catch (error) {
     if (!(error instanceof BaseOutdated)) throw error;
-    const moved = await onNewestBase(tools, work);
-    return pushWithTicket(workTools(tools, moved), moved, status, note);
+    const moved = await onNewestBase(context, work);
+    return pushWithTicket(workContext(context, moved), moved, status, note);
   }
 }
 
 /** No role is left to resolve a conflict, so its markers go into a draft that says so. */
-async function onNewestBase<State extends Work>(tools: WorkTools, work: State): Promise<State> {
-  const base = await baseNow(tools.host, work);
-  const { tree, conflicts } = await mergeTrees(tools.repository, work.base.commit, treeOf(work), base.commit);
-  const moved = { ...work, base, tree: await shareTree(tools, base.commit, tree) };
+async function onNewestBase<State extends Work>(context: WorkContext, work: State): Promise<State> {
+  const base = await baseNow(context.host, work);
+  const { tree, conflicts } = await mergeTrees(context.repository, work.base.commit, treeOf(work), base.commit);
+  const moved = { ...work, base, tree: await shareTree(context, base.commit, tree) };
   if (conflicts.length === 0) return moved;
   const notice = `**Conflict markers are left in ${conflicts.map((path) => code(path)).join(', ')}**, since the base changed them too.`;
   return { ...moved, isDraft: true, report: work.report && blocks(notice, work.report) };
@@ -85,17 +85,19 @@ async function onNewestBase<State extends Work>(tools: WorkTools, work: State): 
  * Ships work that has no proof to keep up, so the run ends with its pull request.
  * `ship` needs the `contract`, the `tree` and the `report`.
  */
-export const proposing = <State extends Work>(): Record<'ship' | 'open-pull', Phase<State, Tools>> => ({
+export const proposing = <State extends Work>(): Record<'ship' | 'open-pull', Phase<State, PhaseContext>> => ({
   ship: working<State>(
-    async (tools, before) => {
-      const work = await pushWithTicket(tools, before, 'done');
+    async (context, before) => {
+      const work = await pushWithTicket(context, before, 'done');
       const state = { ...work, report: await redact(blocks(known(before, 'report'), allTrailers(work))) };
-      return tools.host.forge ? { to: 'open-pull', state } : { to: 'ended', state: { ...state, outcome: 'proposed' } };
+      return context.host.forge
+        ? { to: 'open-pull', state }
+        : { to: 'ended', state: { ...state, outcome: 'proposed' } };
     },
-    { isBrief: true },
+    { isLightweight: true },
   ),
   'open-pull': working<State>(
     async ({ host }, work) => ({ to: 'ended', state: { ...(await withPullRequest(host, work)), outcome: 'proposed' } }),
-    { isBrief: true },
+    { isLightweight: true },
   ),
 });

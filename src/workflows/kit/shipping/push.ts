@@ -2,13 +2,13 @@ import { Problem } from '../../../domain/problem.ts';
 import { redact } from '../../../domain/secrets.ts';
 import { inCode } from '../../../domain/text/text.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
-import { known, type Work } from '../state/work.ts';
-import { commitMessage, trailersOf } from '../views/commit.ts';
 import { type Merge, mergeTrees } from '../../../workspace/git/merge.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import { findBaseNow } from '../base.ts';
 import type { Pushed } from '../host.ts';
-import type { WorkTools } from '../phase.ts';
+import type { WorkContext } from '../phase.ts';
+import { known, type Work } from '../state/work.ts';
+import { commitMessage, trailersOf } from '../views/commit.ts';
 import { timestamp } from './records.ts';
 
 /** Someone pushed to the branch since we last did, and their work must be taken up first. */
@@ -37,7 +37,7 @@ export async function theirRecordsOn(repository: Repository, work: Work, base: s
 }
 
 /** Our own commit that the run does not know of: a worker pushed it and died, or was stopped. */
-async function isStray({ repository }: WorkTools, work: Work, head: string): Promise<boolean> {
+async function isStray({ repository }: WorkContext, work: Work, head: string): Promise<boolean> {
   const [parent] = await repository.parentsOf(head);
   const isNext = parent === (work.pushed ?? work.base.commit);
   return isNext && (await repository.messageOf(head)).includes(trailersOf(work).join('\n'));
@@ -45,32 +45,32 @@ async function isStray({ repository }: WorkTools, work: Work, head: string): Pro
 
 /** Appends one commit with the `wanted` tree to the work's branch. */
 export async function pushTree<State extends Work>(
-  tools: WorkTools,
+  context: WorkContext,
   work: State,
   wanted: string,
   note?: string,
 ): Promise<State> {
-  const { host, repository, bench, run } = tools;
+  const { host, repository, gateContext, run } = context;
   const branch = known(work, 'branch');
   const headNow = async (): Promise<string | undefined> => (await host.branches()).heads.get(branch);
   const moved = (): Problem =>
     work.pushed ? new BranchMoved(`Someone else has pushed to \`${branch}\` meanwhile.`) : branchIsTaken(branch);
-  const theirs = await theirRecordsOn(repository, work, bench.base);
+  const theirs = await theirRecordsOn(repository, work, gateContext.base);
   if (theirs.conflicts.length > 0) throw new Problem(onlyByHand(theirs.conflicts));
   const tree = await repository.overlay(wanted, theirs.tree, work.theirRecords ?? []);
-  const secrets = await scanSecrets(bench, tree);
+  const secrets = await scanSecrets(gateContext, tree);
   if (!secrets.passed) throw new Problem(secrets.summary);
 
   const branches = await host.branches();
   const head = branches.heads.get(branch);
   if (head && (await repository.treeOf(head)) === tree) return { ...work, pushed: head, notPushed: undefined };
-  if (head && head !== work.pushed && !(await isStray(tools, work, head))) throw moved();
+  if (head && head !== work.pushed && !(await isStray(context, work, head))) throw moved();
   const tip = host.forge && !head && !work.pushed ? (await findBaseNow(host, work, branches))?.commit : undefined;
   // The branch would bring back the commits that someone took out of the base.
-  if (tip && !(await repository.isAncestor(bench.base, tip)))
+  if (tip && !(await repository.isAncestor(gateContext.base, tip)))
     throw new BaseOutdated('The base’s history was rewritten after the work began.');
-  const parent = head ?? work.pushed ?? bench.base;
-  const parents = (await repository.isAncestor(bench.base, parent)) ? [parent] : [parent, bench.base];
+  const parent = head ?? work.pushed ?? gateContext.base;
+  const parents = (await repository.isAncestor(gateContext.base, parent)) ? [parent] : [parent, gateContext.base];
   const message = await redact(commitMessage(work, host.author, note));
   const commit = await repository.commit({
     tree,
@@ -79,11 +79,11 @@ export async function pushTree<State extends Work>(
     author: host.author,
     date: timestamp(run.enteredAt),
   });
-  tools.signal.throwIfAborted();
+  context.signal.throwIfAborted();
   const { head: pushed, warning } = await host.push(commit, branch).catch(async (error: unknown): Promise<Pushed> => {
     // A refusal is no rule's doing when someone was faster, and that may be a worker of ours that had lost its lock.
     const now = error instanceof Problem ? await headNow() : head;
-    const since = error instanceof Problem && tip && !now ? await repository.changedPaths(bench.base, tip) : [];
+    const since = error instanceof Problem && tip && !now ? await repository.changedPaths(gateContext.base, tip) : [];
     if (since.some((path) => path.startsWith(WORKFLOWS)))
       throw new BaseOutdated('GitHub takes no branch from before the base’s last change to a workflow file.');
     if (!now || now === head) throw error;

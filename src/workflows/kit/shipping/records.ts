@@ -3,8 +3,8 @@ import { Problem } from '../../../domain/problem.ts';
 import { readSprintRecord, type SprintRecord } from '../../../domain/records/sprint-record.ts';
 import { readTicket, type Ticket, ticketFrom } from '../../../domain/records/ticket.ts';
 import type { Run } from '../../../engine/run.ts';
-import { known, type Work } from '../state/work.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
+import { known, type Work } from '../state/work.ts';
 
 export const RECORDS = '.agent-core';
 

@@ -1,6 +1,6 @@
-import { isStepRequest } from './source.ts';
 import type { Sprint } from '../../sprint/state.ts';
 import type { StoryRun } from '../../story/state.ts';
+import { isStepRequest } from './source.ts';
 import type { Work } from './work.ts';
 
 const escalate = (replies: Record<string, unknown>): string[] =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Config } from '../../../domain/config/config.ts';
-import { Contract } from '../../../domain/contract.ts';
 import { Recipe } from '../../../domain/config/recipe.ts';
+import { Contract } from '../../../domain/contract.ts';
 import { Story } from '../../../domain/story/story.ts';
 import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';

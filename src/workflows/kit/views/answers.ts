@@ -1,6 +1,6 @@
 import type { Run } from '../../../engine/run.ts';
 import { code, prose, table } from '../../../markdown/markdown.ts';
-import { blocks } from '../../../markdown/parts.ts';
+import { blocks } from './parts.ts';
 
 interface Now {
   status: string;

@@ -1,8 +1,8 @@
 import type { Hunk } from '../../../gates/proof/results.ts';
 import type { Sprint } from '../../sprint/state.ts';
-import { blocks, sentence } from '../../../markdown/parts.ts';
 import { criteriaTable, gateOutput, gatesTable, gatesTitle, notProved } from '../../sprint/views/proof.ts';
 import { replayLine } from '../../sprint/views/pull-request.ts';
+import { blocks, sentence } from './parts.ts';
 
 export interface CheckView {
   /** Unset: `Sprintwright`. */

@@ -1,6 +1,6 @@
 import { cut, oneLine } from '../../../domain/text/text.ts';
-import { known, type Work } from '../state/work.ts';
 import { plain } from '../../../markdown/markdown.ts';
+import { known, type Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
 

@@ -1,9 +1,9 @@
 import type { Usage } from '../../../domain/usage.ts';
-import type { Gone } from '../state/source.ts';
-import type { StoryRun } from '../../story/state.ts';
-import { commandOf, storyName, type Work } from '../state/work.ts';
 import { bullets, code, prose, text } from '../../../markdown/markdown.ts';
-import { blocks, cost, sentence } from '../../../markdown/parts.ts';
+import type { StoryRun } from '../../story/state.ts';
+import type { Gone } from '../state/source.ts';
+import { commandOf, storyName, type Work } from '../state/work.ts';
+import { blocks, cost, sentence } from './parts.ts';
 
 interface Named {
   id: string;

@@ -1,14 +1,14 @@
 import { stringify } from 'yaml';
 import { proposalFrom } from '../../../domain/contract.ts';
 import type { Usage } from '../../../domain/usage.ts';
+import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import { failingWord } from '../../sprint/phase-order.ts';
-import type { Escalation } from '../state/escalation.ts';
-import { sprintReplies, storyReplies, workReplies } from '../state/replies.ts';
 import type { Sprint } from '../../sprint/state.ts';
 import type { StoryRun } from '../../story/state.ts';
+import type { Escalation } from '../state/escalation.ts';
+import { sprintReplies, storyReplies, workReplies } from '../state/replies.ts';
 import { commandOf, type Round, storyName, type Work } from '../state/work.ts';
-import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
-import { blocks, changeList, cost, counted, dotted, evidenceBlock, findingList, sentence } from '../../../markdown/parts.ts';
+import { blocks, changeList, cost, counted, dotted, evidenceBlock, findingList, sentence } from './parts.ts';
 
 const MAX_ROUNDS = 24;
 

@@ -1,4 +1,4 @@
-import { blocks } from '../../../markdown/parts.ts';
+import { blocks } from './parts.ts';
 import type { CommentView } from './work.ts';
 
 export const runUrl = (publicUrl: string, runId: string): string => `${publicUrl.replace(/\/$/, '')}/runs/${runId}`;

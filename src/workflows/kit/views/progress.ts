@@ -1,12 +1,12 @@
 import { spentOn } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
-import { courseOf, openingOf } from '../../sprint/phase-order.ts';
-import { metByMerge } from '../../sprint/evidence.ts';
-import type { Sprint } from '../../sprint/state.ts';
-import { commandOf, roundsOf, storyName, type Work } from '../state/work.ts';
-import { warningsOf } from '../../sprint/views/contract.ts';
 import { code, table, text } from '../../../markdown/markdown.ts';
-import { blocks, cost, dotted, duration, sentence } from '../../../markdown/parts.ts';
+import { metByMerge } from '../../sprint/evidence.ts';
+import { openingOf, phaseOrderOf } from '../../sprint/phase-order.ts';
+import type { Sprint } from '../../sprint/state.ts';
+import { warningsOf } from '../../sprint/views/contract.ts';
+import { commandOf, roundsOf, storyName, type Work } from '../state/work.ts';
+import { blocks, cost, dotted, duration, sentence } from './parts.ts';
 
 const WAITING_FOR: Record<string, string> = {
   approval: 'the contract to be approved',
@@ -52,7 +52,7 @@ function rowsOf(sprint: Sprint, run: Run): string[][] {
     ...negotiation,
     ...(sprint.request.dryRun || sprint.outcome === 'no-contract'
       ? []
-      : [...courseOf(sprint), 'untested-hunks', 'ship']),
+      : [...phaseOrderOf(sprint), 'untested-hunks', 'ship']),
   ];
   const now = phases.indexOf(sprint.escalation?.phase ?? sprint.question?.back ?? run.phase);
   const isDone: Record<string, unknown> = {

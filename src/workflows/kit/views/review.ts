@@ -1,7 +1,7 @@
 import type { Finding } from '../../../domain/verdict.ts';
-import type { Chain } from '../../chains/state.ts';
 import { code, prose } from '../../../markdown/markdown.ts';
-import { blocks } from '../../../markdown/parts.ts';
+import type { Chain } from '../../chains/state.ts';
+import { blocks } from './parts.ts';
 
 export interface ReviewView {
   body: string;

@@ -1,13 +1,13 @@
 import { spentOn } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
+import { prose, text } from '../../../markdown/markdown.ts';
+import { warningsOf } from '../../sprint/views/contract.ts';
 import { workReplies } from '../state/replies.ts';
 import { commandOf, type Question, storyName, type Work } from '../state/work.ts';
 import type { CheckView } from './check-run.ts';
-import { warningsOf } from '../../sprint/views/contract.ts';
 import { workEnding } from './endings.ts';
 import { workHandoff } from './handoff.ts';
-import { prose, text } from '../../../markdown/markdown.ts';
-import { blocks } from '../../../markdown/parts.ts';
+import { blocks } from './parts.ts';
 import { activityLine, standing } from './progress.ts';
 
 export interface CommentView {

@@ -1,21 +1,21 @@
 import { matcher } from '../../../domain/globs.ts';
 import { sprintPath } from '../../../domain/records/sprint-record.ts';
-import { cut } from '../../../domain/text/text.ts';
 import { ticketPath } from '../../../domain/records/ticket.ts';
+import { cut } from '../../../domain/text/text.ts';
 import { whyRefused } from '../../../domain/write-policy.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { projectAt } from '../../../gates/runtime/context.ts';
-import { codePhase, verifyPhase } from '../phase-order.ts';
-import type { Sprint } from '../state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
 import { isLockFile, isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
 import { baseNow } from '../../kit/base.ts';
 import type { Branches } from '../../kit/host.ts';
-import { assignIds } from '../../kit/shipping/ids.ts';
 import { escalate } from '../../kit/loop.ts';
+import { assignIds } from '../../kit/shipping/ids.ts';
 import { onlyByHand, theirRecordsOn } from '../../kit/shipping/push.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
+import { codePhase, verifyPhase } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
+import type { SprintContext } from '../work.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
-import type { SprintTools } from '../work.ts';
 
 const MAX_DIFF_CHARS = 8000;
 /** Both sides of the merge are commits, so git's markers end in a hash and no honest text looks like them. */
@@ -25,18 +25,18 @@ const MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}\b/m;
 export const cannotHoldMarkers = (path: string): boolean => isManifest(path) || isLockFile(path);
 
 /** Another tool may have given our ids to records of its own meanwhile. Those stay, and ours move on. */
-async function withFreeIds(tools: SprintTools, sprint: Sprint, branches: Branches): Promise<Sprint> {
+async function withFreeIds(context: SprintContext, sprint: Sprint, branches: Branches): Promise<Sprint> {
   const { ticket, sprint: id } = known(sprint, 'ids');
   const base = sprint.base.commit;
-  const files = await tools.repository.entries(base);
+  const files = await context.repository.entries(base);
   const isTicketTaken = !sprint.storedTicket && files.has(ticketPath(ticket));
   if (!isTicketTaken && !files.has(sprintPath(id))) return sprint;
-  const asker = { ...tools, run: { ...tools.run, id: `${tools.run.id}@${base}` } };
+  const asker = { ...context, run: { ...context.run, id: `${context.run.id}@${base}` } };
   return { ...sprint, ids: await assignIds(asker, branches, base, isTicketTaken ? undefined : ticket) };
 }
 
 async function requestFor(
-  { repository }: SprintTools,
+  { repository }: SprintContext,
   sprint: Sprint,
   marked: string[],
   reset: string[],
@@ -55,12 +55,12 @@ async function requestFor(
 }
 
 /** Code resolves conflicts in our records, the tester those in tests, and the role that writes code the rest. */
-export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<Step<Sprint>> {
-  const { repository, host, bench } = tools;
+export async function mergeBaseIn(context: SprintContext, before: Sprint): Promise<Step<Sprint>> {
+  const { repository, host, gateContext } = context;
   const branches = await host.branches();
   const { commit: tip } = await baseNow(host, before, branches);
-  const { tree, conflicts } = await mergeWithBase(tools, before, tip);
-  const { rules } = await projectAt(bench, bench.base);
+  const { tree, conflicts } = await mergeWithBase(context, before, tip);
+  const { rules } = await projectAt(gateContext, gateContext.base);
   const byHand = [
     ...conflicts.filter((path) => whyRefused('anything', path, rules)),
     ...(await theirRecordsOn(repository, before, tip)).conflicts,
@@ -71,9 +71,9 @@ export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<S
   }
   const reset = conflicts.filter(cannotHoldMarkers);
   const marked = conflicts.filter((path) => !reset.includes(path));
-  const settled = await settleOn(tools, before, tip, await repository.overlay(tree, tip, reset));
-  const followUp = { ...known(before, 'followUp'), marked, request: await requestFor(tools, before, marked, reset) };
-  const sprint = await withFreeIds(tools, { ...settled, followUp }, branches);
+  const settled = await settleOn(context, before, tip, await repository.overlay(tree, tip, reset));
+  const followUp = { ...known(before, 'followUp'), marked, request: await requestFor(context, before, marked, reset) };
+  const sprint = await withFreeIds(context, { ...settled, followUp }, branches);
   if (conflicts.length === 0) return { to: verifyPhase(sprint), state: sprint };
 
   const isTest = matcher(rules.testPaths);
@@ -84,7 +84,7 @@ export async function mergeBaseIn(tools: SprintTools, before: Sprint): Promise<S
 }
 
 /** No gate would notice markers in a file that nothing runs. */
-export async function unresolved({ repository }: SprintTools, sprint: Sprint): Promise<string[]> {
+export async function unresolved({ repository }: SprintContext, sprint: Sprint): Promise<string[]> {
   const texts = await repository.readTexts(treeOf(sprint), sprint.followUp?.marked ?? []);
   return [...texts].flatMap(([path, text]) => (MARKER.test(text) ? path : []));
 }

@@ -2,17 +2,17 @@ import { contractFrom, type Proposal, whyNotCovered } from '../../../domain/cont
 import { passed, type Verdict } from '../../../domain/verdict.ts';
 import type { Phase } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
-import { section } from '../../kit/agents/section.ts';
-import { contractReviewer } from '../roles/contract-reviewer.ts';
-import { type Offered, type Plan, planner } from '../roles/planner.ts';
-import type { Sprint } from '../state.ts';
-import type { Assignment } from '../../kit/state/work.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { describeEvidence, describeOffer, describeTasks } from '../../kit/agents/describe.ts';
-import type { Tools } from '../../kit/host.ts';
+import { section } from '../../kit/agents/section.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { withDropped } from '../../kit/phase.ts';
+import type { Assignment } from '../../kit/state/work.ts';
+import { contractReviewer } from '../roles/contract-reviewer.ts';
+import { type Offered, type Plan, planner } from '../roles/planner.ts';
 import { route } from '../route.ts';
-import { type SprintTools, work } from '../work.ts';
+import type { Sprint } from '../state.ts';
+import { type SprintContext, work } from '../work.ts';
 
 function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
   const unmet = items.flatMap(({ met }, index) => (met ? [] : index + 1));
@@ -36,7 +36,7 @@ export function askForProposal(sprint: Sprint, task: string): Briefing {
 
 /** Adds the proposal to the sprint's offers, with what its commands do on the base. */
 export async function withOffer(
-  { bench }: SprintTools,
+  { gateContext }: SprintContext,
   sprint: Sprint,
   { notes, ...proposal }: Offered,
 ): Promise<Sprint> {
@@ -44,12 +44,12 @@ export async function withOffer(
     proposal,
     sprint.story.items.map(({ text }) => text),
   );
-  const onBase = await runCriteria(bench, contract, { tree: bench.base });
+  const onBase = await runCriteria(gateContext, contract, { tree: gateContext.base });
   return { ...sprint, offers: [...sprint.offers, { contract, onBase, notes }] };
 }
 
-export const contract = work(async (tools, before) => {
-  const result = await tools.fork(planner, {
+export const contract = work(async (context, before) => {
+  const result = await context.fork(planner, {
     ...askForProposal(before, 'Propose the contract for the next sprint of this Story.'),
     objection: (plan: Plan) =>
       'proposal' in plan
@@ -60,7 +60,7 @@ export const contract = work(async (tools, before) => {
   const sprint = withDropped(before, result);
   if ('proposal' in plan) {
     return route(
-      await withOffer(tools, sprint, { ...plan.proposal, notes: plan.notes }),
+      await withOffer(context, sprint, { ...plan.proposal, notes: plan.notes }),
       'contract',
       passed(plan.proposal.title),
     );
@@ -71,12 +71,12 @@ export const contract = work(async (tools, before) => {
 
 /** `judge` forks the role that reviews the last offer. */
 export const reviewing = (
-  judge: (tools: SprintTools, sprint: Sprint, task: Briefing) => Promise<{ sprint: Sprint; report: Verdict }>,
-): Phase<Sprint, Tools> =>
-  work(async (tools, before) => {
+  judge: (context: SprintContext, sprint: Sprint, task: Briefing) => Promise<{ sprint: Sprint; report: Verdict }>,
+): Phase<Sprint, PhaseContext> =>
+  work(async (context, before) => {
     const offer = before.offers.at(-1);
     if (!offer) return { to: 'contract', state: before };
-    const { sprint, report } = await judge(tools, before, {
+    const { sprint, report } = await judge(context, before, {
       task: 'Judge the planner’s proposal.',
       withStory: 'and its plans',
       sections: [

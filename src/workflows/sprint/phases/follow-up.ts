@@ -1,20 +1,20 @@
 import { cutMiddle, lastLines } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Phase, Step } from '../../../engine/workflow.ts';
-import { FollowUp, type Sprint } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { answers } from '../../kit/views/answers.ts';
 import { conflict } from '../../../workspace/git/merge.ts';
 import { tipOf } from '../../kit/base.ts';
-import { bodyOf, isStop } from '../../kit/messages.ts';
-import type { PullRequestNews, Review, Tools } from '../../kit/host.ts';
+import type { PhaseContext, PullRequestNews, Review } from '../../kit/host.ts';
 import { escalate } from '../../kit/loop.ts';
-import { mergeBaseIn } from './conflict.ts';
+import { bodyOf, isStop } from '../../kit/messages.ts';
+import { known } from '../../kit/state/work.ts';
+import { answers } from '../../kit/views/answers.ts';
 import { followIssue, merged } from '../issue-now.ts';
 import { beginForks } from '../route.ts';
+import { FollowUp, type Sprint } from '../state.ts';
+import { lightweightWork, sprintContext, work } from '../work.ts';
+import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
-import { briefWork, sprintTools, work } from '../work.ts';
 
 const MAX_CI_REPAIRS = 2;
 const LOG_LINES = 150;
@@ -34,9 +34,9 @@ function describeReview({ asksForChanges, body, comments }: Review): string {
   return [opening, visibleText(body), ...remarks].filter(Boolean).join('\n\n');
 }
 
-export const inReview: Phase<Sprint, Tools> = {
+export const inReview: Phase<Sprint, PhaseContext> = {
   kind: 'wait',
-  hear(sprint, message) {
+  onMessage(sprint, message) {
     const body = bodyOf(message);
     if (body.name === 'pull-request') return { step: { to: 'inspect', state: sprint } };
     if (body.name !== 'revise') return undefined;
@@ -82,15 +82,15 @@ async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Spr
 }
 
 /** Reads the pull request afresh and decides from that, so the order and number of webhooks do not matter. */
-export const inspect = briefWork(async (tools, before) => {
-  const { host, repository } = tools;
+export const inspect = lightweightWork(async (context, before) => {
+  const { host, repository } = context;
   const news = await host.forge?.readPullRequest(known(before, 'pullRequest').number, before.config);
   const ending = { ...before, escalation: undefined };
   if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending, news) };
   if (news?.state !== 'open') return { to: 'ended', state: { ...ending, outcome: 'closed' } };
   const sprint = await followIssue(host, { ...before, base: { ...before.base, branch: news.base } });
   if (sprint.escalation) return { to: 'escalated', state: sprint };
-  if (tools.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
+  if (context.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
   // It was closed during a new contract or a follow-up, and has been reopened.
   if (!sprint.report) return { to: sprint.contract ? 'tier' : 'contract', state: sprint };
   if (sprint.followUp) return sprint.followUp.request ? beginForks(sprint) : { to: 'reprove', state: sprint };
@@ -111,16 +111,16 @@ export const inspect = briefWork(async (tools, before) => {
 });
 
 /** Takes in a base or a branch that has moved. A person's commits are judged and never changed. */
-export const reprove = work(async (tools, before) => {
-  if (before.followUp?.kind === 'conflict') return mergeBaseIn(tools, before);
-  const { sprint: taken } = await takeUpBranch(tools, before);
+export const reprove = work(async (context, before) => {
+  if (before.followUp?.kind === 'conflict') return mergeBaseIn(context, before);
+  const { sprint: taken } = await takeUpBranch(context, before);
   const concluded = (sprint: Sprint, conclusion: 'success' | 'failure'): Step<Sprint> => ({
     to: 'inspect',
     state: { ...sprint, checkRun: { head: known(sprint, 'pushed'), conclusion }, followUp: undefined },
   });
   // A commit of ours in answer to one that only formats our records would set a formatter off again, without end.
-  if (await isStillProved(tools, before, taken)) return concluded(taken, 'success');
-  const sprint = await runGates(sprintTools(tools, taken), taken);
+  if (await isStillProved(context, before, taken)) return concluded(taken, 'success');
+  const sprint = await runGates(sprintContext(context, taken), taken);
   return sprint.gates.every(({ passed }) => passed)
     ? { to: 'untested-hunks', state: sprint }
     : concluded(sprint, 'failure');

@@ -1,39 +1,49 @@
 import { messageOf } from '../../../domain/problem.ts';
 import type { TicketStatus } from '../../../domain/records/ticket.ts';
-import type { Escalation } from '../../kit/state/escalation.ts';
-import type { Sprint } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
 import { baseNow } from '../../kit/base.ts';
 import { BaseOutdated } from '../../kit/shipping/push.ts';
+import type { Escalation } from '../../kit/state/escalation.ts';
+import { known } from '../../kit/state/work.ts';
 import { publicTree } from '../held-out.ts';
 import { merged } from '../issue-now.ts';
 import { pushWithRecords } from '../records.ts';
 import { salvage } from '../salvage.ts';
+import type { Sprint } from '../state.ts';
+import { lightweightWork, type SprintContext, sprintContext } from '../work.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
-import { briefWork, type SprintTools, sprintTools } from '../work.ts';
 
 /** Nothing is proved any more, so no environment is prepared, and a conflict keeps its markers. */
-async function onNewestBase(tools: SprintTools, sprint: Sprint): Promise<Sprint> {
-  const { commit } = await baseNow(tools.host, sprint);
-  return settleOn(tools, { ...sprint, baseline: undefined }, commit, (await mergeWithBase(tools, sprint, commit)).tree);
+async function onNewestBase(context: SprintContext, sprint: Sprint): Promise<Sprint> {
+  const { commit } = await baseNow(context.host, sprint);
+  return settleOn(
+    context,
+    { ...sprint, baseline: undefined },
+    commit,
+    (await mergeWithBase(context, sprint, commit)).tree,
+  );
 }
 
 /** Pushes unfinished work, without held-out tests that the branch lacks. A failure to push must not keep a person from being told. */
-async function pushUnfinished(tools: SprintTools, sprint: Sprint, status: TicketStatus, note: string): Promise<Sprint> {
+async function pushUnfinished(
+  context: SprintContext,
+  sprint: Sprint,
+  status: TicketStatus,
+  note: string,
+): Promise<Sprint> {
   if (!sprint.contract || !sprint.decision) return sprint;
-  const tree = await publicTree(tools.repository, sprint);
-  const measured = { ...sprint, changes: await tools.repository.changes(sprint.base.commit, tree) };
+  const tree = await publicTree(context.repository, sprint);
+  const measured = { ...sprint, changes: await context.repository.changes(sprint.base.commit, tree) };
   // The credential may be in a held-out test, where the scan of this push would not see it.
   if (sprint.escalation?.kind === 'secrets')
     return { ...measured, notPushed: 'It holds what looks like a credential.' };
   try {
-    return await pushWithRecords(tools, measured, tree, { status, note });
+    return await pushWithRecords(context, measured, tree, { status, note });
   } catch (error) {
-    tools.signal.throwIfAborted();
+    context.signal.throwIfAborted();
     // A run that waits moves its work when it goes on. One that ends has no later chance to save it.
     if (error instanceof BaseOutdated && sprint.outcome) {
-      const moved = await onNewestBase(tools, sprint);
-      return pushUnfinished(sprintTools(tools, moved), moved, status, note);
+      const moved = await onNewestBase(context, sprint);
+      return pushUnfinished(sprintContext(context, moved), moved, status, note);
     }
     return { ...measured, notPushed: messageOf(error) };
   }
@@ -51,22 +61,22 @@ const hasUnproved = ({ report, followUp, tree, shipped, checkRun }: Sprint): boo
 /** After these a phase did not reach its end, so the sprint lacks what its fork wrote. */
 const CUT_SHORT: readonly Escalation['kind'][] = ['blocked', 'budget', 'failed', 'crashed'];
 
-export const handOff = briefWork(async (tools, before) => {
+export const handOff = lightweightWork(async (context, before) => {
   const { kind, phase } = known(before, 'escalation');
-  const sprint = CUT_SHORT.includes(kind) ? await salvage(tools, before) : before;
+  const sprint = CUT_SHORT.includes(kind) ? await salvage(context, before) : before;
   if (!hasUnproved(sprint)) return { to: 'escalated', state: sprint };
   const note = `Unfinished: the sprint escalated in ${phase}.`;
-  return { to: 'escalated', state: concluded(await pushUnfinished(tools, sprint, 'in_progress', note), 'failure') };
+  return { to: 'escalated', state: concluded(await pushUnfinished(context, sprint, 'in_progress', note), 'failure') };
 });
 
 /** The way out for `stop`, `skip` and `abort`, which leave the ticket open. */
-export const leave = briefWork(async (tools, before) => {
-  const sprint = await salvage(tools, before);
+export const leave = lightweightWork(async (context, before) => {
+  const sprint = await salvage(context, before);
   const { pullRequest, config, outcome } = sprint;
   // Our own merge closes the issue, and that news can come before the merge's.
-  const news = pullRequest && (await tools.host.forge?.readPullRequest(pullRequest.number, config));
-  if (news?.state === 'merged') return { to: 'ended', state: await merged(tools.host.forge, sprint, news) };
+  const news = pullRequest && (await context.host.forge?.readPullRequest(pullRequest.number, config));
+  if (news?.state === 'merged') return { to: 'ended', state: await merged(context.host.forge, sprint, news) };
   if (!hasUnproved(sprint) || (!sprint.tree && !sprint.pushed)) return { to: 'ended', state: sprint };
-  const left = await pushUnfinished(tools, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
+  const left = await pushUnfinished(context, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
   return { to: 'ended', state: concluded(left, 'cancelled') };
 });

@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
-import type { Contract } from '../../../domain/contract.ts';
-import { failed, passed } from '../../../domain/verdict.ts';
 import type { Image } from '../../../agent/image.ts';
 import { browser } from '../../../agent/tools/browser.ts';
-import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
+import type { Contract } from '../../../domain/contract.ts';
+import { failed, passed } from '../../../domain/verdict.ts';
+import { describeHistory, describePlan } from '../../kit/agents/describe.ts';
 import { section } from '../../kit/agents/section.ts';
+import type { PhaseContext } from '../../kit/host.ts';
+import { withSign } from '../../kit/loop.ts';
+import { withDropped } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
+import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
 import { postMortem as postMortemRole } from '../roles/post-mortem.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
-import type { Sprint } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { describeHistory, describePlan } from '../../kit/agents/describe.ts';
-import type { Tools } from '../../kit/host.ts';
-import { withSign } from '../../kit/loop.ts';
-import { withDropped } from '../../kit/phase.ts';
 import { route } from '../route.ts';
+import type { Sprint } from '../state.ts';
 import { work } from '../work.ts';
 
 const PASS_MARK = 5;
@@ -74,7 +74,7 @@ function shortfallsOf(report: Acceptance, contract: Contract): string[] {
 }
 
 /** Gives the names of their blobs. */
-export async function keepScreenshots({ store, run }: Tools, images: Image[]): Promise<string[]> {
+export async function keepScreenshots({ store, run }: PhaseContext, images: Image[]): Promise<string[]> {
   const names = new Set<string>();
   for (const { format, bytes } of images.slice(-MAX_SCREENSHOTS)) {
     const name = `screenshot/${createHash('sha256').update(bytes).digest('hex')}.${format}`;
@@ -84,10 +84,10 @@ export async function keepScreenshots({ store, run }: Tools, images: Image[]): P
   return [...names];
 }
 
-export const e2eEvaluate = work(async (tools, sprint) => {
+export const e2eEvaluate = work(async (context, sprint) => {
   const contract = known(sprint, 'contract');
   const isUi = contract.metadata?.risk_layer === 'ui';
-  const result = await tools.fork(acceptanceTester, {
+  const result = await context.fork(acceptanceTester, {
     task: 'Try this change as its user would, and rule on every criterion.',
     extraTools: isUi ? [browser] : [],
     withStory: 'alone',
@@ -96,7 +96,7 @@ export const e2eEvaluate = work(async (tools, sprint) => {
     objection: reminderOf(contract),
   });
   const { report } = result;
-  const screenshots = await keepScreenshots(tools, isUi ? result.images : []);
+  const screenshots = await keepScreenshots(context, isUi ? result.images : []);
   const [skipped] = skippedBy(report, contract);
   const state = withSign(withDropped(sprint, result), skipped && `The acceptance-tester skipped ${skipped}.`);
 

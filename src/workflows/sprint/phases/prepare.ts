@@ -1,24 +1,24 @@
 import { branchName } from '../../../domain/records/ids.ts';
 import { contractOf } from '../../../domain/records/ticket.ts';
-import { openingOf } from '../phase-order.ts';
-import type { Sprint } from '../state.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
 import { lessonsAt } from '../../kit/shipping/gotchas.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { takeKeptTicket } from '../kept-ticket.ts';
-import { briefWork, work } from '../work.ts';
+import { openingOf } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
+import { lightweightWork, work } from '../work.ts';
 
 /** Apart from `prepare`, so that a Handoff Document about a failing set-up can name the ticket. */
-export const identify = briefWork(async (tools, sprint) => {
+export const identify = lightweightWork(async (context, sprint) => {
   const { storedTicket, base } = sprint;
-  const kept = storedTicket || sprint.request.workflow ? undefined : await takeKeptTicket(tools, sprint);
+  const kept = storedTicket || sprint.request.workflow ? undefined : await takeKeptTicket(context, sprint);
   if (kept) {
     const { ids, contract, offers } = kept;
     const forced = [...sprint.forced, ...kept.forced];
     const advice = kept.advice.filter((words) => words !== sprint.request.text);
     return { to: 'prepare', state: { ...sprint, ids, contract, offers, forced, advice, contractBy: 'dry-run' } };
   }
-  const ids = await assignIds(tools, await tools.host.branches(), base.commit, storedTicket?.ticket_id);
+  const ids = await assignIds(context, await context.host.branches(), base.commit, storedTicket?.ticket_id);
   const stored: Partial<Sprint> | undefined = storedTicket && {
     contract: contractOf(storedTicket),
     contractBy: 'ticket',
@@ -27,11 +27,11 @@ export const identify = briefWork(async (tools, sprint) => {
 });
 
 /** Finds what would doom the sprint before any model is paid. */
-export const prepare = work(async (tools, sprint) => {
-  const { host, bench } = tools;
+export const prepare = work(async (context, sprint) => {
+  const { host, gateContext } = context;
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
-  const warnings = [...sprint.warnings, ...(await lessonsAt(bench.repository, bench.base)).warnings];
-  const state = await prepareEnvironment(tools, { ...sprint, warnings });
+  const warnings = [...sprint.warnings, ...(await lessonsAt(gateContext.repository, gateContext.base)).warnings];
+  const state = await prepareEnvironment(context, { ...sprint, warnings });
   return { to: sprint.contract ? 'tier' : openingOf(sprint)[0], state };
 });

@@ -1,29 +1,29 @@
 import { failed, passed } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { testMatcher } from '../../../gates/runtime/context.ts';
 import { formatCanaries } from '../../../gates/format.ts';
 import type { GateResult, TestPlan } from '../../../gates/proof/results.ts';
 import { proveRed } from '../../../gates/red/red.ts';
+import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
-import { section } from '../../kit/agents/section.ts';
-import { planFrom, tester } from '../roles/tester.ts';
-import { codePhase } from '../phase-order.ts';
-import { type Sprint, seenTestsOf } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
 import { describePlan } from '../../kit/agents/describe.ts';
+import type { Changes } from '../../kit/agents/fork-role.ts';
+import { section } from '../../kit/agents/section.ts';
 import { keptIn } from '../../kit/environment/kept.ts';
 import { withNewerTools } from '../../kit/environment/newer-tools.ts';
-import type { Changes } from '../../kit/agents/fork-role.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
-import { unresolved } from './conflict.ts';
+import { known } from '../../kit/state/work.ts';
 import { whyNotHeldOut } from '../held-out.ts';
+import { codePhase } from '../phase-order.ts';
+import { planFrom, tester } from '../roles/tester.ts';
 import { escalateAtOnce, route } from '../route.ts';
-import { type SprintTools, sprintTools, work } from '../work.ts';
+import { type Sprint, seenTestsOf } from '../state.ts';
+import { type SprintContext, sprintContext, work } from '../work.ts';
+import { unresolved } from './conflict.ts';
 
 /** Takes what the tester's side changed into both the work and the tests-only tree. */
 export async function withTests(
-  { repository, share, bench }: SprintTools,
+  { repository, share, gateContext }: SprintContext,
   sprint: Sprint,
   changes: Changes,
   planFor: (paths: string[]) => TestPlan,
@@ -36,18 +36,18 @@ export async function withTests(
   const { formatting } = changes;
   const fitted =
     plan.kind === 'tests' && formatting
-      ? { ...plan, canaries: await formatCanaries(bench, formatting, plan.canaries) }
+      ? { ...plan, canaries: await formatCanaries(gateContext, formatting, plan.canaries) }
       : plan;
   return { ...written, testsTree, plan: fitted, seenTests: seenTestsOf(sprint), draftTree: undefined };
 }
 
 export async function withRed(
-  { bench, repository }: SprintTools,
+  { gateContext, repository }: SprintContext,
   sprint: Sprint,
 ): Promise<Sprint & { red: GateResult }> {
-  const testsTree = sprint.testsTree ?? (await repository.treeOf(bench.base));
+  const testsTree = sprint.testsTree ?? (await repository.treeOf(gateContext.base));
   const { plan, baseline } = sprint;
-  const red = await proveRed(bench, { contract: known(sprint, 'contract'), plan, testsTree, baseline });
+  const red = await proveRed(gateContext, { contract: known(sprint, 'contract'), plan, testsTree, baseline });
   return { ...sprint, red: { ...red, testsTree } };
 }
 
@@ -64,32 +64,33 @@ function taskOf({ followUp, plan }: Sprint): string {
   return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
 }
 
-async function judged(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
-  let sprint = await withRed(tools, written);
-  const newer = sprint.red.wasSkipped && (await withNewerTools(tools.bench, keptIn(tools.store, tools.run.group)));
-  if (newer) sprint = await withRed(sprintTools(tools, { ...written, ...newer }), { ...written, ...newer });
+async function judged(context: SprintContext, written: Sprint, summary: string): Promise<Step<Sprint>> {
+  let sprint = await withRed(context, written);
+  const newer =
+    sprint.red.wasSkipped && (await withNewerTools(context.gateContext, keptIn(context.store, context.run.group)));
+  if (newer) sprint = await withRed(sprintContext(context, { ...written, ...newer }), { ...written, ...newer });
   return sprint.red.passed
     ? route(sprint, 'red-test', passed(summary))
     : redFailed(sprint, sprint.red, `The tester said: ${summary}`);
 }
 
-const secretsIn = (tools: SprintTools, sprint: Sprint): Promise<GateResult> =>
-  scanSecrets(tools.bench, known(sprint, 'testsTree'));
+const secretsIn = (context: SprintContext, sprint: Sprint): Promise<GateResult> =>
+  scanSecrets(context.gateContext, known(sprint, 'testsTree'));
 
-export async function proveTests(tools: SprintTools, written: Sprint, summary: string): Promise<Step<Sprint>> {
-  const secrets = await secretsIn(tools, written);
+export async function proveTests(context: SprintContext, written: Sprint, summary: string): Promise<Step<Sprint>> {
+  const secrets = await secretsIn(context, written);
   if (!secrets.passed) return escalateAtOnce(written, 'red-test', 'secrets', failed(secrets.summary));
-  return judged(tools, written, summary);
+  return judged(context, written, summary);
 }
 
-export async function writeTests(tools: SprintTools, before: Sprint, role = tester): Promise<Step<Sprint>> {
+export async function writeTests(context: SprintContext, before: Sprint, role = tester): Promise<Step<Sprint>> {
   const { feedback } = before;
   // Tests that were stopped by a dummy credential alone need no rewriting once the base allows it.
-  if (feedback?.phase === 'red-test' && feedback.alarm && (await secretsIn(tools, before)).passed) {
-    return judged(tools, before, 'The tests stand, now that `secretsAllowedIn` covers them.');
+  if (feedback?.phase === 'red-test' && feedback.alarm && (await secretsIn(context, before)).passed) {
+    return judged(context, before, 'The tests stand, now that `secretsAllowedIn` covers them.');
   }
   const earlier = before.plan ? [section('your_earlier_report', describePlan(before.plan))] : [];
-  const result = await tools.fork(role, {
+  const result = await context.fork(role, {
     task: taskOf(before),
     withStory: 'alone',
     seesHeldOut: true,
@@ -99,19 +100,19 @@ export async function writeTests(tools: SprintTools, before: Sprint, role = test
   });
   const { report } = result;
   const standing = before.followUp && before.plan;
-  const written = await withTests(tools, before, result, (paths) => {
+  const written = await withTests(context, before, result, (paths) => {
     if (before.plan?.kind === 'existing') return before.plan;
     if ('tests' in report) return planFrom(report.tests, paths);
     return standing?.kind === 'tests' ? { ...standing, paths } : { kind: 'none', reason: report.noTests };
   });
   // The role that writes code may not change these, so no later round could.
-  const marked = (await unresolved(tools, written)).filter(await testMatcher(tools.bench));
+  const marked = (await unresolved(context, written)).filter(await testMatcher(context.gateContext));
   if (marked.length > 0)
     return route(written, 'red-test', failed(`Conflict markers are left in ${marked.join(', ')}.`));
   if (standing && written.testsTree === before.red?.testsTree && 'noTests' in report) {
     return { to: codePhase(before), state: record(written, 'red-test', passed(report.summary)).work };
   }
-  return proveTests(tools, written, report.summary);
+  return proveTests(context, written, report.summary);
 }
 
 export const redTest = work(writeTests);

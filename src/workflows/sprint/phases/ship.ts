@@ -2,22 +2,22 @@ import { redact } from '../../../domain/secrets.ts';
 import { spentOn } from '../../../domain/usage.ts';
 import { failed } from '../../../domain/verdict.ts';
 import { digestOf, proofRecord } from '../../../gates/proof/record.ts';
-import { verifyPhase } from '../phase-order.ts';
-import { deliveredBy } from '../evidence.ts';
-import type { Sprint } from '../state.ts';
-import { describedAs, known } from '../../kit/state/work.ts';
-import { threadReply } from '../../kit/views/answers.ts';
-import { pullRequestBody } from '../views/pull-request.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import { withPullRequest } from '../../kit/shipping/propose.ts';
 import { BaseOutdated, BranchMoved } from '../../kit/shipping/push.ts';
-import { unresolved } from './conflict.ts';
-import { following } from './follow-up.ts';
+import { describedAs, known } from '../../kit/state/work.ts';
+import { threadReply } from '../../kit/views/answers.ts';
+import { deliveredBy } from '../evidence.ts';
 import { withIssueNow } from '../issue-now.ts';
+import { verifyPhase } from '../phase-order.ts';
 import { pushWithRecords } from '../records.ts';
 import { route } from '../route.ts';
+import type { Sprint } from '../state.ts';
+import { pullRequestBody } from '../views/pull-request.ts';
+import { lightweightWork, work } from '../work.ts';
+import { unresolved } from './conflict.ts';
+import { following } from './follow-up.ts';
 import { claimOf } from './verify.ts';
-import { briefWork, work } from '../work.ts';
 
 const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template(\.md|\.txt)?$/i;
 
@@ -26,25 +26,25 @@ export async function templateAt(repository: Repository, commit: string): Promis
   return path && repository.readText(commit, path);
 }
 
-export const ship = work(async (tools, before) => {
-  const { host, repository, bench, run } = tools;
+export const ship = work(async (context, before) => {
+  const { host, repository, gateContext, run } = context;
   const { pullRequest: open, config } = before;
   if (open && (await host.forge?.readPullRequest(open.number, config))?.state !== 'open')
     return { to: 'inspect', state: before };
-  const marked = await unresolved(tools, before);
+  const marked = await unresolved(context, before);
   if (marked.length > 0)
     return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
 
   const { issueNow, hasSaidCloses } = await withIssueNow(host.forge, before);
-  const claim = await claimOf(tools, before);
+  const claim = await claimOf(context, before);
   const proof = {
-    ...(await proofRecord(bench, claim, before.gates, before.hunks?.hunks ?? [])),
+    ...(await proofRecord(gateContext, claim, before.gates, before.hunks?.hunks ?? [])),
     sandboxed: before.sandboxed,
   };
   let pushed: Sprint;
   try {
     const note = open && before.followUp?.summary;
-    pushed = await pushWithRecords(tools, before, claim.tree, { status: 'done', proof, note });
+    pushed = await pushWithRecords(context, before, claim.tree, { status: 'done', proof, note });
   } catch (error) {
     if (error instanceof BranchMoved) return { to: 'resume', state: before };
     if (error instanceof BaseOutdated)
@@ -52,7 +52,7 @@ export const ship = work(async (tools, before) => {
     throw error;
   }
 
-  const changes = await repository.changes(bench.base, claim.tree);
+  const changes = await repository.changes(gateContext.base, claim.tree);
   const proved: Sprint = {
     ...pushed,
     issueNow,
@@ -64,8 +64,8 @@ export const ship = work(async (tools, before) => {
   };
   const report = pullRequestBody(proved, {
     usage: spentOn(run),
-    linkTo: (blob) => tools.linkTo?.(run.id, blob),
-    template: await templateAt(repository, bench.base),
+    linkTo: (blob) => context.linkTo?.(run.id, blob),
+    template: await templateAt(repository, gateContext.base),
   });
   const sprint: Sprint = {
     ...proved,
@@ -76,7 +76,7 @@ export const ship = work(async (tools, before) => {
 });
 
 /** Apart from `ship`, so that the run knows of its proved commit whatever GitHub then does. */
-export const openPull = briefWork(async ({ host }, sprint) => {
+export const openPull = lightweightWork(async ({ host }, sprint) => {
   const { followUp } = sprint;
   const head = known(sprint, 'pushed');
   const opened = await withPullRequest(host, sprint, followUp && sprint.pullRequest?.number);

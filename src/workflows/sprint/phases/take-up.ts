@@ -1,36 +1,36 @@
 import { CONFIG_PATH } from '../../../domain/config/config.ts';
 import { matcher } from '../../../domain/globs.ts';
-import { branchName } from '../../../domain/records/ids.ts';
 import { Problem } from '../../../domain/problem.ts';
-import { projectAt } from '../../../gates/runtime/context.ts';
+import { branchName } from '../../../domain/records/ids.ts';
 import { proofAt, requireProvedHead } from '../../../gates/proof/find.ts';
 import { digestOf } from '../../../gates/proof/record.ts';
-import { courseOf, followsTheGates, verifyPhase } from '../phase-order.ts';
-import { FollowUp, type Sprint } from '../state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { projectAt } from '../../../gates/runtime/context.ts';
 import { type Merge, mergeTrees } from '../../../workspace/git/merge.ts';
 import { baseNow } from '../../kit/base.ts';
-import { spentBy } from '../../kit/limits/budget.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
+import { spentBy } from '../../kit/limits/budget.ts';
 import { isLessonFile } from '../../kit/shipping/gotchas.ts';
 import { configAt, RECORDS, withoutRecords } from '../../kit/shipping/records.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
+import { followsTheGates, phaseOrderOf, verifyPhase } from '../phase-order.ts';
 import { beginForks } from '../route.ts';
-import { type SprintTools, sprintTools, work } from '../work.ts';
+import { FollowUp, type Sprint } from '../state.ts';
+import { type SprintContext, sprintContext, work } from '../work.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
-export async function settleOn(old: SprintTools, before: Sprint, base: string, tree: string): Promise<Sprint> {
+export async function settleOn(old: SprintContext, before: Sprint, base: string, tree: string): Promise<Sprint> {
   const { repository } = old;
   const hasMoved = base !== before.base.commit;
   const config = hasMoved ? await configAt(repository, base) : before.config;
   const moved: Sprint = { ...before, base: { ...before.base, commit: base }, config };
-  const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintTools(old, moved), moved) : moved;
-  const { bench, share } = sprintTools(old, sprint);
+  const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintContext(old, moved), moved) : moved;
+  const { gateContext, share } = sprintContext(old, sprint);
   const settled = { ...sprint, tree: await share(tree), red: hasMoved ? undefined : before.red };
   if (!before.plan) return settled;
 
   const carried = await mergeTrees(repository, before.base.commit, before.testsTree ?? before.base.commit, base);
-  const isTest = matcher((await projectAt(bench, base)).rules.testPaths);
+  const isTest = matcher((await projectAt(gateContext, base)).rules.testPaths);
   const tests = (await repository.changes(carried.tree, tree)).map(({ path }) => path).filter((path) => isTest(path));
   const testsTree = await share(await repository.overlay(carried.tree, tree, [...tests, ...carried.conflicts]));
   const paths = (await repository.changes(base, testsTree)).map(({ path }) => path);
@@ -41,7 +41,7 @@ export async function settleOn(old: SprintTools, before: Sprint, base: string, t
  * The sprint's base need not be behind `tip`: it may have been rewritten, or the pull request moved to another branch.
  * What only the old base has then stays with a branch that is pushed, and is left out of work that is not.
  */
-export async function mergeWithBase({ repository }: SprintTools, sprint: Sprint, tip: string): Promise<Merge> {
+export async function mergeWithBase({ repository }: SprintContext, sprint: Sprint, tip: string): Promise<Merge> {
   const ancestor = (sprint.pushed && (await repository.mergeBase(sprint.base.commit, tip))) || sprint.base.commit;
   const merge = await mergeTrees(repository, ancestor, treeOf(sprint), tip);
   const conflicts = merge.conflicts.filter((path) => !isRecord(path));
@@ -51,7 +51,7 @@ export async function mergeWithBase({ repository }: SprintTools, sprint: Sprint,
 const isRecord = (path: string): boolean => path.startsWith(`${RECORDS}/`);
 
 /** What a person changed beside our records, such as a spec. Tickets and sprint records are ours to write. */
-async function recordsBy({ repository }: SprintTools, sprint: Sprint, base: string, head: string): Promise<string[]> {
+async function recordsBy({ repository }: SprintContext, sprint: Sprint, base: string, head: string): Promise<string[]> {
   const pushed = known(sprint, 'pushed');
   const since = async (commit: string): Promise<string[]> =>
     (await repository.changes(commit, head)).map(({ path }) => path);
@@ -65,17 +65,17 @@ async function recordsBy({ repository }: SprintTools, sprint: Sprint, base: stri
 
 /** Lessons move between their files, so after a person's edit of one, all of them stand as the branch has them. */
 export async function theirPartOf(
-  tools: SprintTools,
+  context: SprintContext,
   sprint: Sprint,
   base: string,
   head: string,
 ): Promise<Pick<Sprint, 'theirRecords' | 'theirLessons'>> {
-  const { repository } = tools;
+  const { repository } = context;
   const { theirLessons, pushedLessons = [] } = sprint;
   const pushed = known(sprint, 'pushed');
   const lessonFilesOf = async (commit: string): Promise<string[]> =>
     (await repository.changedPaths((await repository.mergeBase(base, commit)) ?? base, commit)).filter(isLessonFile);
-  const [records, files] = [await recordsBy(tools, sprint, base, head), await lessonFilesOf(head)];
+  const [records, files] = [await recordsBy(context, sprint, base, head), await lessonFilesOf(head)];
   if (await repository.has(pushed)) {
     // To delete our only lesson is to make the file as the base has it.
     const written = [...files, ...(await lessonFilesOf(pushed))];
@@ -90,10 +90,10 @@ export async function theirPartOf(
 
 /** Joins what a person pushed with what only the run has, such as held-out tests. In the `overruled` files, theirs stands. */
 export async function takeUpBranch(
-  tools: SprintTools,
+  context: SprintContext,
   sprint: Sprint,
 ): Promise<{ sprint: Sprint; overruled: string[] }> {
-  const { repository, host } = tools;
+  const { repository, host } = context;
   const branches = await host.branches();
   const head = branches.heads.get(known(sprint, 'branch'));
   if (!head) throw new Problem(`The branch \`${sprint.branch}\` is gone. Push it again and resume, or retry.`);
@@ -113,13 +113,13 @@ export async function takeUpBranch(
   const theirs = await plain(head, base);
   const { tree, conflicts } = await mergeTrees(repository, ancestor, treeOf(sprint), theirs);
   const joined = await withoutRecords(repository, base, await repository.overlay(tree, theirs, conflicts));
-  const theirPart = await theirPartOf(tools, sprint, base, head);
-  const settled = await settleOn(tools, sprint, base, joined);
+  const theirPart = await theirPartOf(context, sprint, base, head);
+  const settled = await settleOn(context, sprint, base, joined);
   return { sprint: { ...settled, pushed: head, ...theirPart }, overruled: conflicts };
 }
 
 /** Whether the branch that was `taken` up still has the tree that was proved, and that proof's record. */
-export async function isStillProved({ repository }: SprintTools, before: Sprint, taken: Sprint): Promise<boolean> {
+export async function isStillProved({ repository }: SprintContext, before: Sprint, taken: Sprint): Promise<boolean> {
   const [head, base] = [known(taken, 'pushed'), taken.base.commit];
   if (taken.tree !== before.tree || base !== before.base.commit || before.gates.some(({ passed }) => !passed))
     return false;
@@ -133,8 +133,8 @@ export async function isStillProved({ repository }: SprintTools, before: Sprint,
   }
 }
 
-export const resume = work(async (tools, before) => {
-  const { sprint, overruled } = await takeUpBranch(tools, before);
+export const resume = work(async (context, before) => {
+  const { sprint, overruled } = await takeUpBranch(context, before);
   const checkRun = sprint.pullRequest && { head: known(sprint, 'pushed'), conclusion: null };
   // On an open pull request, unproved work is always a follow-up, and is handed off as one.
   const request = 'A maintainer’s commits were taken up. Mend what the gates find in them.';
@@ -145,7 +145,7 @@ export const resume = work(async (tools, before) => {
     const again = `${followUp.request}\n\nA maintainer pushed meanwhile, and their version replaced ours of:\n${overruled.join('\n')}`;
     return beginForks({ ...state, followUp: { ...followUp, request: again }, attempts: [] });
   }
-  const needsTests = courseOf(sprint).includes('red-test') && !sprint.plan;
+  const needsTests = phaseOrderOf(sprint).includes('red-test') && !sprint.plan;
   return { to: needsTests ? 'red-test' : verifyPhase(sprint), state };
 });
 
@@ -157,13 +157,13 @@ function withBranchBy({ branchTemplate }: Sprint['config'], sprint: Sprint): Spr
 }
 
 /** A retry starts from the base's newest commit when that may hold the cure: before any work, or in the configuration. */
-export const retry = work(async (tools, before) => {
-  const { repository, host } = tools;
+export const retry = work(async (context, before) => {
+  const { repository, host } = context;
   const { kind, phase, ...escalation } = known(before, 'escalation');
   const branches = await host.branches();
   const isBranchGone = escalation.retryAt === 'open-pull' && !branches.heads.has(known(before, 'branch'));
   const retryAt = isBranchGone ? 'ship' : escalation.retryAt;
-  const spentAtGrant = kind === 'budget' ? spentBy(tools.run) : before.spentAtGrant;
+  const spentAtGrant = kind === 'budget' ? spentBy(context.run) : before.spentAtGrant;
   const sprint: Sprint = { ...before, spentAtGrant, escalation: undefined };
   const { commit: tip } = await baseNow(host, sprint, branches);
   if (!sprint.baseline) {
@@ -177,9 +177,9 @@ export const retry = work(async (tools, before) => {
 
   const config = await configAt(repository, tip);
   const renamed = withBranchBy(config, sprint);
-  const merge = await mergeWithBase(tools, sprint, tip);
+  const merge = await mergeWithBase(context, sprint, tip);
   if (merge.conflicts.length > 0) return { to: retryAt, state: { ...renamed, config } };
-  const moved = await settleOn(tools, renamed, tip, merge.tree);
+  const moved = await settleOn(context, renamed, tip, merge.tree);
   // The proof names its base, so what was proved on the old one is proved again.
   const mustProve = ((kind === 'secrets' || kind === 'drift') && phase !== 'red-test') || followsTheGates(retryAt);
   return { to: mustProve ? verifyPhase(moved) : retryAt, state: moved };

@@ -1,17 +1,17 @@
 import { branchName } from '../../../domain/records/ids.ts';
 import { decideTier } from '../../../domain/tier.ts';
-import { planner } from '../roles/planner.ts';
-import { known } from '../../kit/state/work.ts';
-import { tipOf } from '../../kit/base.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
+import { tipOf } from '../../kit/base.ts';
 import { branchIsTaken } from '../../kit/shipping/push.ts';
 import { sprintsAt } from '../../kit/shipping/records.ts';
+import { known } from '../../kit/state/work.ts';
 import { keepTicket } from '../kept-ticket.ts';
+import { planner } from '../roles/planner.ts';
 import { beginForks } from '../route.ts';
 import { work } from '../work.ts';
 
-export const tier = work(async (tools, sprint) => {
-  const { host, repository } = tools;
+export const tier = work(async (context, sprint) => {
+  const { host, repository } = context;
   const { config, request } = sprint;
   const contract = known(sprint, 'contract');
   const branches = await host.branches();
@@ -32,12 +32,12 @@ export const tier = work(async (tools, sprint) => {
     ...sprint,
     decision,
     branch,
-    model: sprint.model ?? modelFor(tools, config, planner),
+    model: sprint.model ?? modelFor(context, config, planner),
     warnings: [...new Set([...sprint.warnings, ...warnings])],
   };
 
   if (request.dryRun) {
-    if (!sprint.storedTicket) await keepTicket(tools, state);
+    if (!sprint.storedTicket) await keepTicket(context, state);
     return { to: 'ended', state: { ...state, outcome: 'dry-run' } };
   }
   if (!sprint.pushed && branches.heads.has(branch)) throw branchIsTaken(branch);

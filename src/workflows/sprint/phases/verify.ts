@@ -1,18 +1,18 @@
+import { ForkFailure } from '../../../agent/failure.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import type { Phase } from '../../../engine/workflow.ts';
-import { ForkFailure } from '../../../agent/failure.ts';
 import { type Claim, openEvidence, proveChange } from '../../../gates/change.ts';
 import { untestedHunks as findUntestedHunks } from '../../../gates/hunks.ts';
-import { courseOf } from '../phase-order.ts';
-import type { Sprint } from '../state.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { known, treeOf } from '../../kit/state/work.ts';
-import type { Tools } from '../../kit/host.ts';
 import { diagnose } from '../diagnose.ts';
-import { redFailed, withRed } from './red-test.ts';
+import { phaseOrderOf } from '../phase-order.ts';
 import { escalateAtOnce, route } from '../route.ts';
-import { type SprintTools, work } from '../work.ts';
+import type { Sprint } from '../state.ts';
+import { type SprintContext, work } from '../work.ts';
+import { redFailed, withRed } from './red-test.ts';
 
-export async function claimOf({ repository }: SprintTools, sprint: Sprint): Promise<Claim> {
+export async function claimOf({ repository }: SprintContext, sprint: Sprint): Promise<Claim> {
   const { tier, classified } = known(sprint, 'decision');
   return {
     contract: known(sprint, 'contract'),
@@ -27,22 +27,26 @@ export async function claimOf({ repository }: SprintTools, sprint: Sprint): Prom
 }
 
 /** Red is proved again only when the tests or the base have changed since. */
-export async function runGates(tools: SprintTools, before: Sprint): Promise<Sprint> {
-  const claim = await claimOf(tools, before);
-  const sprint = before.red?.passed && before.red.testsTree === claim.testsTree ? before : await withRed(tools, before);
+export async function runGates(context: SprintContext, before: Sprint): Promise<Sprint> {
+  const claim = await claimOf(context, before);
+  const sprint =
+    before.red?.passed && before.red.testsTree === claim.testsTree ? before : await withRed(context, before);
   const { testsTree: _, ...red } = known(sprint, 'red');
-  return { ...sprint, gates: red.passed ? [red, ...(await proveChange(tools.bench, { ...claim, red }))] : [red] };
+  return {
+    ...sprint,
+    gates: red.passed ? [red, ...(await proveChange(context.gateContext, { ...claim, red }))] : [red],
+  };
 }
 
-export const verify = (phase: 'verify-local' | 'verify-test'): Phase<Sprint, Tools> =>
-  work(async (tools, before) => {
-    const sprint = await runGates(tools, before);
+export const verify = (phase: 'verify-local' | 'verify-test'): Phase<Sprint, PhaseContext> =>
+  work(async (context, before) => {
+    const sprint = await runGates(context, before);
     const failures = sprint.gates.filter((result) => !result.passed);
     const [first] = failures;
     if (!first)
       return route(sprint, phase, passed(`Every gate passed: ${sprint.gates.map(({ gate }) => gate).join(', ')}.`));
 
-    const hasTester = courseOf(sprint).includes('red-test');
+    const hasTester = phaseOrderOf(sprint).includes('red-test');
     // A credential comes first, since nothing may be pushed while it is there.
     const alarm = failures.find(({ gate }) => gate === 'secrets') ?? failures.find(({ gate }) => gate === 'drift');
     if (alarm)
@@ -58,7 +62,7 @@ export const verify = (phase: 'verify-local' | 'verify-test'): Phase<Sprint, Too
       evidence: open.flatMap(({ evidence }) => evidence),
     };
     if (!hasTester) return route(sprint, phase, result);
-    const diagnosis = await diagnose(tools, sprint).catch((error: unknown) => {
+    const diagnosis = await diagnose(context, sprint).catch((error: unknown) => {
       if (error instanceof ForkFailure) error.message += `\n\nIt was looking into this: ${result.summary}`;
       throw error;
     });
@@ -69,7 +73,7 @@ export const verify = (phase: 'verify-local' | 'verify-test'): Phase<Sprint, Too
     });
   });
 
-export const untestedHunks = work(async (tools, sprint) => {
-  const hunks = await findUntestedHunks(tools.bench, await claimOf(tools, sprint));
+export const untestedHunks = work(async (context, sprint) => {
+  const hunks = await findUntestedHunks(context.gateContext, await claimOf(context, sprint));
   return { to: 'ship', state: { ...sprint, hunks } };
 });

@@ -1,21 +1,21 @@
+import type { Role } from '../../../agent/role.ts';
+import { criterionOf } from '../../../agent/tools/criterion.ts';
 import { passed } from '../../../domain/verdict.ts';
 import type { Phase, Step } from '../../../engine/workflow.ts';
-import { criterionOf } from '../../../agent/tools/criterion.ts';
-import { section } from '../../kit/agents/section.ts';
-import type { WorkReport } from '../../kit/agents/judgement.ts';
-import type { Role } from '../../../agent/role.ts';
-import type { Sprint } from '../state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
-import type { Tools } from '../../kit/host.ts';
+import type { WorkReport } from '../../kit/agents/judgement.ts';
+import { section } from '../../kit/agents/section.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
 import { type Task, withChanges } from '../../kit/phase.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
 import { route } from '../route.ts';
-import { type SprintTools, work } from '../work.ts';
+import type { Sprint } from '../state.ts';
+import { type SprintContext, work } from '../work.ts';
 
-async function signOfStaleness({ repository }: SprintTools, sprint: Sprint, role: Role): Promise<string | false> {
+async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, role: Role): Promise<string | false> {
   const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);
   if (sprint.tree === untouched)
     return sprint.contract?.type !== 'test' && `The ${role.name} claimed to be done with nothing changed.`;
@@ -24,7 +24,7 @@ async function signOfStaleness({ repository }: SprintTools, sprint: Sprint, role
   );
 }
 
-async function visibleTests({ repository }: SprintTools, sprint: Sprint): Promise<string[]> {
+async function visibleTests({ repository }: SprintContext, sprint: Sprint): Promise<string[]> {
   const { plan, base } = sprint;
   if (plan?.kind !== 'tests') return [];
   const visible = plan.paths.filter((path) => !plan.heldOut.paths.includes(path));
@@ -39,19 +39,19 @@ function taskOf({ followUp }: Sprint): string {
 }
 
 export const askForCode = async (
-  tools: SprintTools,
+  context: SprintContext,
   sprint: Sprint,
   ...more: string[]
 ): Promise<Briefing & Pick<Task<unknown>, 'extraTools'>> => ({
   extraTools: [criterionOf(known(sprint, 'contract'))],
   task: taskOf(sprint),
   withStory: 'alone',
-  sections: [...(await visibleTests(tools, sprint)), ...more],
+  sections: [...(await visibleTests(context, sprint)), ...more],
 });
 
 /** Ends a round of the role that writes code, whose files `written` already has. */
 export async function handIn(
-  tools: SprintTools,
+  context: SprintContext,
   written: Sprint,
   role: Role,
   report: WorkReport,
@@ -59,17 +59,17 @@ export async function handIn(
   const { summary, notes, replies = [] } = report;
   const { followUp } = written;
   const sprint: Sprint = {
-    ...withSign(written, await signOfStaleness(tools, written, role)),
+    ...withSign(written, await signOfStaleness(context, written, role)),
     attempts: [...written.attempts, treeOf(written)],
     notes: followUp ? (notes ?? written.notes) : notes,
-    model: modelFor(tools, written.config, role),
+    model: modelFor(context, written.config, role),
     ...(followUp ? { followUp: { ...followUp, summary, replies: [...replies, ...followUp.replies] } } : { summary }),
   };
-  return route(sprint, tools.run.phase, passed(summary));
+  return route(sprint, context.run.phase, passed(summary));
 }
 
-export const writeCode = (role: Role<WorkReport>): Phase<Sprint, Tools> =>
-  work(async (tools, sprint) => {
-    const result = await tools.fork(role, await askForCode(tools, sprint));
-    return handIn(tools, await withChanges(tools, sprint, result), role, result.report);
+export const writeCode = (role: Role<WorkReport>): Phase<Sprint, PhaseContext> =>
+  work(async (context, sprint) => {
+    const result = await context.fork(role, await askForCode(context, sprint));
+    return handIn(context, await withChanges(context, sprint, result), role, result.report);
   });

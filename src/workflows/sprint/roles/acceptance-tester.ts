@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Role } from '../../../agent/role.ts';
 import { Ruling } from '../../../domain/verdict.ts';
 import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
-import type { Role } from '../../../agent/role.ts';
 
 const score = z.number().min(1).max(10);
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Proposal } from '../../../domain/contract.ts';
 import type { Role } from '../../../agent/role.ts';
+import { Proposal } from '../../../domain/contract.ts';
 
 export const NoContract = z.object({
   because: z.enum(['already_met', 'needs_person']),

@@ -1,5 +1,5 @@
-import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
 import type { Role } from '../../../agent/role.ts';
+import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
 
 export const testAuditor: Role<Judgement> = {
   name: 'test-auditor',

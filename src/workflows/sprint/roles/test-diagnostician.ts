@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Finding, Verdict } from '../../../domain/verdict.ts';
 import type { Role } from '../../../agent/role.ts';
+import { Finding, Verdict } from '../../../domain/verdict.ts';
 import { TestFields } from './tester.ts';
 
 const Report = TestFields.partial().extend({ summary: Verdict.shape.summary, findings: z.array(Finding) });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Role } from '../../../agent/role.ts';
 import { filled } from '../../../domain/text/filled.ts';
 import type { TestPlan } from '../../../gates/proof/results.ts';
-import type { Role } from '../../../agent/role.ts';
 
 const path = filled.transform((given) => given.replace(/^(\/workspace\/|\.\/)/, ''));
 const criterion = z

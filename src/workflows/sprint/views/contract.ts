@@ -1,12 +1,12 @@
 import type { Contract } from '../../../domain/contract.ts';
 import { type TierDecision, WARM } from '../../../domain/tier.ts';
-import { actorOf } from '../../kit/state/actors.ts';
-import { chainOf } from '../../chains/state.ts';
-import { courseOf, failingWord } from '../phase-order.ts';
-import type { Offer, Sprint } from '../state.ts';
-import { storyName, type Work } from '../../kit/state/work.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
-import { blocks, counted, dotted, exitOf, findingList, sentence } from '../../../markdown/parts.ts';
+import { chainOf } from '../../chains/state.ts';
+import { actorOf } from '../../kit/state/actors.ts';
+import { storyName, type Work } from '../../kit/state/work.ts';
+import { blocks, counted, dotted, exitOf, findingList, sentence } from '../../kit/views/parts.ts';
+import { failingWord, phaseOrderOf } from '../phase-order.ts';
+import type { Offer, Sprint } from '../state.ts';
 
 const SOURCES: Partial<Record<Sprint['contractBy'], string>> = {
   person: 'Written by a maintainer.',
@@ -128,7 +128,7 @@ export function dryRunReport(sprint: Sprint): string {
     `### Story\n\n${text(storyName(story))}\n\n${bullets(items)}`,
     `### Contract ${ids?.ticket}`,
     agreed(sprint),
-    `### Forks that would run\n\n${bullets(courseOf(sprint).map((phase) => `${code(phase)}: ${actorOf(sprint, phase)}`))}`,
+    `### Forks that would run\n\n${bullets(phaseOrderOf(sprint).map((phase) => `${code(phase)}: ${actorOf(sprint, phase)}`))}`,
     warningsOf(sprint),
     `Nothing was pushed. ${sprint.storedTicket ? `${code(`/generate ${ids?.ticket}`)} runs this ticket.` : 'The next `/generate` uses this ticket if the Story is unchanged.'}`,
   );

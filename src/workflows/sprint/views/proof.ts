@@ -2,14 +2,14 @@ import type { Criterion } from '../../../domain/contract.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';
-import { actorOf } from '../../kit/state/actors.ts';
+import { bullets, code, details, fence, table } from '../../../markdown/markdown.ts';
 import { chainOf } from '../../chains/state.ts';
-import { codePhase } from '../phase-order.ts';
+import { actorOf } from '../../kit/state/actors.ts';
+import { blocks, evidenceBlock, exitOf, sentence } from '../../kit/views/parts.ts';
 import { evidenceOn, shownCriteria } from '../evidence.ts';
+import { codePhase } from '../phase-order.ts';
 import type { Sprint } from '../state.ts';
 import { loweredTier } from './lowered-tier.ts';
-import { bullets, code, details, fence, table } from '../../../markdown/markdown.ts';
-import { blocks, evidenceBlock, exitOf, sentence } from '../../../markdown/parts.ts';
 
 const MAX_LISTED = 20;
 const MAX_COMMAND_CHARS = 200;

@@ -1,15 +1,15 @@
 import { cut, cutAtWord } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
+import { code, details, prose } from '../../../markdown/markdown.ts';
+import { filledTemplate } from '../../../markdown/template.ts';
 import { seriousFindings } from '../../chains/state.ts';
-import { courseOf } from '../phase-order.ts';
-import { closesIssue } from '../evidence.ts';
-import type { Sprint } from '../state.ts';
 import { commandOf, known, roundsOf, type Work } from '../../kit/state/work.ts';
 import { allTrailers, subjectOf } from '../../kit/views/commit.ts';
-import { code, details, prose } from '../../../markdown/markdown.ts';
-import { blocks, cost, counted, dotted, findingList } from '../../../markdown/parts.ts';
+import { blocks, cost, counted, dotted, findingList } from '../../kit/views/parts.ts';
+import { closesIssue } from '../evidence.ts';
+import { phaseOrderOf } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
 import { criteriaTable, gateOutput, gatesTable, itemList, minorRemarks, notProved } from './proof.ts';
-import { filledTemplate } from '../../../markdown/template.ts';
 
 const MAX_TITLE = 70;
 const MAX_SUMMARY = 1500;
@@ -46,7 +46,7 @@ export function pullRequestBody(sprint: Sprint, facts: Facts): string {
   const { story, decision, changes, chain } = sprint;
   const summary = prose(cut(sprint.summary ?? known(sprint, 'contract').storyProgress, MAX_SUMMARY));
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[key], 0);
-  const rounds = courseOf({ ...sprint, followUp: undefined })
+  const rounds = phaseOrderOf({ ...sprint, followUp: undefined })
     .filter((phase) => roundsOf(sprint, phase) > 0)
     .map((phase) => `${phase} ${roundsOf(sprint, phase)}`);
   const issue = story.issue ? `#${story.issue}` : undefined;

@@ -1,16 +1,16 @@
+import { browser } from '../../../agent/tools/browser.ts';
 import { type Contract, criterionId } from '../../../domain/contract.ts';
 import { storyLinkIn } from '../../../domain/issue-links.ts';
 import { readStories } from '../../../domain/story/story.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
-import { browser } from '../../../agent/tools/browser.ts';
-import { type Acceptance, acceptanceTester } from '../../sprint/roles/acceptance-tester.ts';
-import type { SingleStep } from '../state.ts';
-import type { Assignment } from '../../kit/state/work.ts';
-import { evaluationReport, type TriedItem } from '../views/reports.ts';
 import type { Forge } from '../../kit/host.ts';
-import { workTools } from '../../kit/phase.ts';
+import { workContext } from '../../kit/phase.ts';
+import type { Assignment } from '../../kit/state/work.ts';
 import { keepScreenshots } from '../../sprint/phases/judges.ts';
+import { type Acceptance, acceptanceTester } from '../../sprint/roles/acceptance-tester.ts';
 import { ending, examining } from '../phase.ts';
+import type { SingleStep } from '../state.ts';
+import { evaluationReport, type TriedItem } from '../views/reports.ts';
 
 /** A pull request's Story is the issue that it closes or is part of, else its own description. */
 async function storyOf(forge: Forge | undefined, { story }: SingleStep): Promise<Assignment> {
@@ -40,13 +40,13 @@ const triedItems = ({ criteria }: Contract, report: Acceptance): TriedItem[] =>
     return ruling ? { ...ruling, id, text } : [];
   });
 
-export const evaluate = examining(async (tools, step) => {
-  const story = await storyOf(tools.host.forge, step);
+export const evaluate = examining(async (context, step) => {
+  const story = await storyOf(context.host.forge, step);
   const contract = contractFor(story);
   const scope = step.head
     ? 'The diff is a pull request for it, which may do only a part.'
     : 'There is no diff to judge: try the repository as it stands.';
-  const { report, images } = await workTools(tools, { ...step, story, contract }).fork(acceptanceTester, {
+  const { report, images } = await workContext(context, { ...step, story, contract }).fork(acceptanceTester, {
     task: `Try the whole Story as its user would, and rule on every criterion; each is one of its items, ticked or not. No gate has run, so do not assume that the tests pass. ${scope}`,
     extraTools: [browser],
     withStory: 'alone',
@@ -59,8 +59,8 @@ export const evaluate = examining(async (tools, step) => {
         : undefined;
     },
   });
-  const screenshots = await keepScreenshots(tools, images);
-  const links = screenshots.flatMap((blob) => tools.linkTo?.(tools.run.id, blob) ?? []);
+  const screenshots = await keepScreenshots(context, images);
+  const links = screenshots.flatMap((blob) => context.linkTo?.(context.run.id, blob) ?? []);
   const items = triedItems(contract, report);
   const isMet = report.verdict === 'pass' && items.every(({ verdict }) => verdict === 'pass');
   const state = { ...step, screenshots };

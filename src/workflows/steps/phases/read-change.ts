@@ -1,16 +1,16 @@
-import { section } from '../../kit/agents/section.ts';
 import { codeReviewer } from '../../chains/roles/code-reviewer.ts';
-import { prDescriber } from '../roles/pr-describer.ts';
-import type { SingleStep } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
-import { working } from '../../kit/phase.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
+import { section } from '../../kit/agents/section.ts';
+import { working } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
 import { templateAt } from '../../sprint/phases/ship.ts';
 import { ending, examining } from '../phase.ts';
+import { prDescriber } from '../roles/pr-describer.ts';
+import type { SingleStep } from '../state.ts';
+import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
 
-export const review = examining(async (tools, step) => {
-  const { report, opinions } = await secondOpinion(tools, step, codeReviewer, {
+export const review = examining(async (context, step) => {
+  const { report, opinions } = await secondOpinion(context, step, codeReviewer, {
     task: 'Review this pull request. It has no contract, and no gate has run on it: the <story> is its author’s own description, so check that against the diff. Your findings go on their lines, for its author.',
     withStory: 'alone',
     withDiff: true,
@@ -25,7 +25,7 @@ export const postReview = working<SingleStep>(
     if (step.story.issue) await host.forge?.ensureReview(step.story.issue, draft);
     return ending(step, reviewReport(step));
   },
-  { isBrief: true },
+  { isLightweight: true },
 );
 
 export const describe = examining(async ({ fork, repository }, step) => {

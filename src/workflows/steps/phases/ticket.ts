@@ -1,18 +1,18 @@
-import { highestId } from '../../../domain/records/ids.ts';
 import { Problem } from '../../../domain/problem.ts';
-import { inCode } from '../../../domain/text/text.ts';
+import { highestId } from '../../../domain/records/ids.ts';
 import { readTicket, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
 import { writeTerms } from '../../../domain/records/ticket-body.ts';
-import type { SingleStep } from '../state.ts';
-import { known } from '../../kit/state/work.ts';
-import { ticketIssue, ticketReport } from '../views/reports.ts';
-import type { Tools } from '../../kit/host.ts';
+import { inCode } from '../../../domain/text/text.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { working } from '../../kit/phase.ts';
+import { known } from '../../kit/state/work.ts';
 import { Kept } from '../../sprint/kept-ticket.ts';
 import { ending } from '../phase.ts';
+import type { SingleStep } from '../state.ts';
+import { ticketIssue, ticketReport } from '../views/reports.ts';
 
 /** The base's, else the one on a sprint's branch. */
-async function committed({ host }: Tools, base: string, id: string): Promise<Ticket | undefined> {
+async function committed({ host }: PhaseContext, base: string, id: string): Promise<Ticket | undefined> {
   const branches = [...(await host.branches()).heads].filter(
     ([name]) => highestId('T', [name]) === highestId('T', [id]),
   );
@@ -23,7 +23,7 @@ async function committed({ host }: Tools, base: string, id: string): Promise<Tic
   return undefined;
 }
 
-async function fromDryRun({ store, run }: Tools, id: string): Promise<Ticket | undefined> {
+async function fromDryRun({ store, run }: PhaseContext, id: string): Promise<Ticket | undefined> {
   for (const key of await store.keys(`kept/${run.group}/`)) {
     const kept = Kept.parse((await store.read(key))?.value);
     if (kept?.ids.ticket === id)
@@ -33,10 +33,10 @@ async function fromDryRun({ store, run }: Tools, id: string): Promise<Ticket | u
 }
 
 export const publishTicket = working<SingleStep>(
-  async (tools, step) => {
+  async (context, step) => {
     const { base, config, request } = step;
     const { id } = known(request, 'target');
-    const ticket = (await committed(tools, base.commit, id)) ?? (await fromDryRun(tools, id));
+    const ticket = (await committed(context, base.commit, id)) ?? (await fromDryRun(context, id));
     if (!ticket) {
       throw new Problem(
         `There is no ticket ${inCode(id)}: ${inCode(ticketPath(id))} is neither on ${inCode(base.branch)} nor on a branch of that ticket, and no dry run made it. Check the id, or make a ticket with \`/generate --dry-run\`.`,
@@ -45,8 +45,8 @@ export const publishTicket = working<SingleStep>(
     // With the trigger on the issue already, nobody could add it.
     const labels = (ticket.labels ?? []).filter((label) => label.toLowerCase() !== config.label.toLowerCase());
     const draft = { ...ticketIssue(ticket), key: `ticket/${id}`, labels };
-    const number = ticket.github_issue_number ?? (await tools.host.forge?.ensureIssue(draft))?.number;
+    const number = ticket.github_issue_number ?? (await context.host.forge?.ensureIssue(draft))?.number;
     return ending(step, ticketReport(ticket, number));
   },
-  { isBrief: true },
+  { isLightweight: true },
 );

@@ -1,10 +1,10 @@
 import { digestOf } from '../../../gates/proof/record.ts';
-import { conclusionOf, type SingleStep } from '../state.ts';
+import { bullets, code } from '../../../markdown/markdown.ts';
 import { known } from '../../kit/state/work.ts';
 import type { CheckView } from '../../kit/views/check-run.ts';
-import { bullets, code } from '../../../markdown/markdown.ts';
-import { blocks, sentence } from '../../../markdown/parts.ts';
+import { blocks, sentence } from '../../kit/views/parts.ts';
 import { gateOutput, gatesTable, gatesTitle } from '../../sprint/views/proof.ts';
+import { conclusionOf, type SingleStep } from '../state.ts';
 import { subjectOf } from './reports.ts';
 
 const NAME = 'Sprintwright /verify-local';

@@ -1,15 +1,15 @@
 import { issueLinksIn } from '../../../domain/issue-links.ts';
-import { oneLine } from '../../../domain/text/text.ts';
 import type { Ticket } from '../../../domain/records/ticket.ts';
-import type { Finding, Ruling, Verdict } from '../../../domain/verdict.ts';
+import { oneLine } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
-import type { Description, SingleStep } from '../state.ts';
-import { commandOf, known, storyName } from '../../kit/state/work.ts';
+import type { Finding, Ruling, Verdict } from '../../../domain/verdict.ts';
 import { defuse, printable, withoutMentions } from '../../../markdown/defuse.ts';
 import { bullets, code, details, fence, plain, prose, table, text } from '../../../markdown/markdown.ts';
-import { blocks, counted, findingList, sentence } from '../../../markdown/parts.ts';
-import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
+import { commandOf, known, storyName } from '../../kit/state/work.ts';
+import { blocks, counted, findingList, sentence } from '../../kit/views/parts.ts';
+import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
+import type { Description, SingleStep } from '../state.ts';
 
 export interface TriedItem extends Ruling {
   text: string;

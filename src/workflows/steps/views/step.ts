@@ -1,8 +1,8 @@
 import type { Run } from '../../../engine/run.ts';
+import { type WorkView, workView } from '../../kit/views/work.ts';
 import { nameOf, SingleStep } from '../state.ts';
 import { gatesCheck } from './gates.ts';
 import { subjectOf } from './reports.ts';
-import { type WorkView, workView } from '../../kit/views/work.ts';
 
 export function stepView(run: Run): WorkView {
   const step = SingleStep.parse(run.state);

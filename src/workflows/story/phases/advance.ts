@@ -1,9 +1,9 @@
 import type { Phase, Step } from '../../../engine/workflow.ts';
+import { findBase } from '../../kit/base.ts';
+import type { PhaseContext } from '../../kit/host.ts';
+import { endings } from '../../kit/views/endings.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { isAbout, type StoryRun } from '../state.ts';
-import { endings } from '../../kit/views/endings.ts';
-import { findBase } from '../../kit/base.ts';
-import type { Tools } from '../../kit/host.ts';
 import { end } from './read.ts';
 
 /** A stored ticket is run once. What follows it is the rest of its Story. */
@@ -62,7 +62,7 @@ function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outc
   return end(story, ['closed', 'aborted', 'stopped'].includes(outcome ?? '') ? 'stopped' : 'done');
 }
 
-export const afterSprint: Phase<StoryRun, Tools> = {
+export const afterSprint: Phase<StoryRun, PhaseContext> = {
   kind: 'join',
   joined(story, [child]) {
     if (story.request.workflow) return afterWorkflow(story, Sprint.pick({ outcome: true, shipped: true }).parse(child));
@@ -75,9 +75,9 @@ export const afterSprint: Phase<StoryRun, Tools> = {
 };
 
 /** Between sprints: ticks what was merged, and takes in a maintainer's edits to the issue. */
-export const advance: Phase<StoryRun, Tools> = {
+export const advance: Phase<StoryRun, PhaseContext> = {
   kind: 'work',
-  isBrief: true,
+  isLightweight: true,
   async perform({ host }, story) {
     const { current, toTick } = story;
     // A Story from a file has no boxes in the issue where it was asked for.

@@ -6,9 +6,9 @@ import { oneLine } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import type { Source } from '../../kit/state/source.ts';
-import type { StoryRun } from '../state.ts';
 import { type Assignment, known, Work } from '../../kit/state/work.ts';
 import { homeOf } from '../backlog.ts';
+import type { StoryRun } from '../state.ts';
 
 const RUN_BY: Record<WorkflowName, string> = {
   feature: 'chain',

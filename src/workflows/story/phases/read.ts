@@ -1,17 +1,17 @@
 import { Problem } from '../../../domain/problem.ts';
-import { isFor } from '../../../domain/story/identity.ts';
 import { contractOf, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
+import { isFor } from '../../../domain/story/identity.ts';
 import type { Phase, Step } from '../../../engine/workflow.ts';
-import type { Escalation } from '../../kit/state/escalation.ts';
-import { Sprint } from '../../sprint/state.ts';
-import { isAbout, isSameStory, type StoryRun } from '../state.ts';
-import { endings } from '../../kit/views/endings.ts';
 import { findBase } from '../../kit/base.ts';
-import type { Forge, Tools } from '../../kit/host.ts';
+import type { Forge, PhaseContext } from '../../kit/host.ts';
 import { type Found, ticketsAt } from '../../kit/shipping/records.ts';
+import type { Escalation } from '../../kit/state/escalation.ts';
+import { endings } from '../../kit/views/endings.ts';
+import { Sprint } from '../../sprint/state.ts';
 import { type Backlog, type Entry, findIn, readBacklog } from '../backlog.ts';
-import { beginWorkflow } from './begin.ts';
 import { unfinishedDependencies } from '../dependencies.ts';
+import { isAbout, isSameStory, type StoryRun } from '../state.ts';
+import { beginWorkflow } from './begin.ts';
 
 export const end = (story: StoryRun, status: 'done' | 'stopped' | 'failed', text?: string): Step<StoryRun> => ({
   to: 'ended',
@@ -78,9 +78,9 @@ function overruledIn({ entries }: Backlog): string[] {
   );
 }
 
-export const read: Phase<StoryRun, Tools> = {
+export const read: Phase<StoryRun, PhaseContext> = {
   kind: 'work',
-  isBrief: true,
+  isLightweight: true,
   async perform({ host }, given) {
     const { request, source } = given;
     const { base, config } = await findBase(host, request.base);

@@ -1,6 +1,6 @@
-import type { Files } from '../stacks/stack.ts';
 import { preCommitChecks } from '../sources/pre-commit.ts';
 import { toxChecks } from '../sources/tox.ts';
+import type { Files } from '../stacks/stack.ts';
 import { type Behind, folderEntered, lookBehind } from './behind.ts';
 import { shown, unknownsIn } from './expressions.ts';
 import { readInstall } from './installs.ts';

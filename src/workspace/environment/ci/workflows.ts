@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { inCode } from '../../../domain/text/text.ts';
 import type { Tool } from '../../ports.ts';
-import type { Files } from '../stacks/stack.ts';
 import type { Declared, DeclaredCheck } from '../declared.ts';
+import type { Files } from '../stacks/stack.ts';
 import { type Fates, readFates } from './fates.ts';
 import { checksOf, type JobFate, outcomesOf } from './outcome.ts';
 

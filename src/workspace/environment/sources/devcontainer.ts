@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { Tool } from '../../ports.ts';
+import type { Declared } from '../declared.ts';
 import { quoted } from '../stacks/kit/shell.ts';
 import type { Files } from '../stacks/stack.ts';
-import type { Declared } from '../declared.ts';
 import { jsonIn, orNotRun, textOf } from './reading.ts';
 import { pinned, toolchainName } from './version-syntax.ts';
 

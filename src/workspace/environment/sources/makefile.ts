@@ -1,5 +1,5 @@
-import { CHECK_KINDS, type CheckKind, type Files } from '../stacks/stack.ts';
 import type { Declared, DeclaredCheck } from '../declared.ts';
+import { CHECK_KINDS, type CheckKind, type Files } from '../stacks/stack.ts';
 import { kindOfCommand, kindOfName, rewrites } from './commands.ts';
 import { orNotRun, textOf } from './reading.ts';
 

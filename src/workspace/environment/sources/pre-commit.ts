@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { inCode } from '../../../domain/text/text.ts';
+import { type Declared, joinDeclared } from '../declared.ts';
 import { quoted, titled } from '../stacks/kit/shell.ts';
 import type { Files } from '../stacks/stack.ts';
-import { type Declared, joinDeclared } from '../declared.ts';
 import { CONFIG, type Hook, type LocalHook, readHooks } from './pre-commit-config.ts';
 import { orNotRun, textOf } from './reading.ts';
 

@@ -3,8 +3,8 @@ import { parse as parseToml, TomlError } from 'smol-toml';
 import type { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
 import { fileText, inCode, plainSpaces } from '../../../domain/text/text.ts';
-import type { Files } from '../stacks/stack.ts';
 import type { Declared } from '../declared.ts';
+import type { Files } from '../stacks/stack.ts';
 
 const MAX_KIB = 512;
 

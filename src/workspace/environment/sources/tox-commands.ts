@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { Problem } from '../../../domain/problem.ts';
 import { inCode } from '../../../domain/text/text.ts';
-import { groupOf, pyprojectIn } from '../stacks/python/manifests.ts';
-import { isInstalled, quoted } from '../stacks/kit/shell.ts';
-import type { CheckKind, Files } from '../stacks/stack.ts';
 import { type Declared, type DeclaredCheck, joinDeclared } from '../declared.ts';
+import { isInstalled, quoted } from '../stacks/kit/shell.ts';
+import { groupOf, pyprojectIn } from '../stacks/python/manifests.ts';
+import type { CheckKind, Files } from '../stacks/stack.ts';
 import { kindOfCommand, kindOfName, rewrites } from './commands.ts';
 import { preCommitChecks } from './pre-commit.ts';
 import { linesOf, textOf } from './reading.ts';

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { ctest } from '../runners/ctest.ts';
 import { googleTest } from '../runners/google-test.ts';
 import { quoted } from './kit/shell.ts';
-import type { Folder, Package, Stack } from './stack.ts';
 import { changesFolder, REPORTS, withFlags } from './kit/test-flags.ts';
+import type { Folder, Package, Stack } from './stack.ts';
 
 const DIR = '.sprintwright-build';
 const REPORT = `${REPORTS}/ctest.xml`;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { parseManifest, Strings } from './kit/manifest.ts';
 import { goTest } from '../runners/go-test.ts';
+import { parseManifest, Strings } from './kit/manifest.ts';
 import { isInstalled, quoted } from './kit/shell.ts';
 import { checksIn, type Folder, type Stack } from './stack.ts';
 

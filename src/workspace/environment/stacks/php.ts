@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { parseManifest, Table } from './kit/manifest.ts';
 import { phpunit } from '../runners/phpunit.ts';
+import { parseManifest, Table } from './kit/manifest.ts';
 import { quoted } from './kit/shell.ts';
-import { checksIn, type Folder, type Stack } from './stack.ts';
 import { changesFolder, REPORTS, withFlags } from './kit/test-flags.ts';
+import { checksIn, type Folder, type Stack } from './stack.ts';
 
 const ComposerJson = z.object({
   require: Table,

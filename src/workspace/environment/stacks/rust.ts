@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { cargoTest } from '../runners/cargo-test.ts';
 import { mentions } from './automation.ts';
 import { parseManifest, Strings, Table } from './kit/manifest.ts';
-import { cargoTest } from '../runners/cargo-test.ts';
 import { quoted } from './kit/shell.ts';
 import { checksIn, type Folder, type Stack } from './stack.ts';
 

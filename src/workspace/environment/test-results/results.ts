@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import { STACKS } from '../stacks/all.ts';
 import { junit } from '../runners/junit.ts';
-import type { Outcome, Reported, Runner, TestCounts, TestResult } from './runner.ts';
 import { tap } from '../runners/tap.ts';
+import { STACKS } from '../stacks/all.ts';
+import type { Outcome, Reported, Runner, TestCounts, TestResult } from './runner.ts';
 
 export type { TestCounts, TestResult };
 

@@ -3,8 +3,8 @@ import { chmod, open } from 'node:fs/promises';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { type AllowList, nameOf, type Target, targetOf, WEB_PORTS } from './allow-list.ts';
 import type { HostEnv } from '../settings.ts';
+import { type AllowList, nameOf, type Target, targetOf, WEB_PORTS } from './allow-list.ts';
 
 export const PROXY_SOCKET = 'proxy.sock';
 const MAX_CONNECTIONS = 256;

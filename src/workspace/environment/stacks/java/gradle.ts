@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Tool } from '../../../ports.ts';
-import { fromRoot } from '../kit/from-root.ts';
-import { distributionOf, GRADLE_WRAPPER, javaMajor, jdk, seedGradleWrapper } from './wrappers.ts';
 import { gradleTest } from '../../runners/gradle-test.ts';
+import { fromRoot } from '../kit/from-root.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Folder, Package, Stack } from '../stack.ts';
+import { distributionOf, GRADLE_WRAPPER, javaMajor, jdk, seedGradleWrapper } from './wrappers.ts';
 
 const SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
 const REPORT = '**/build/test-results/*/TEST-*.xml';

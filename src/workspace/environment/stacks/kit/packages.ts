@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { STACKS } from '../all.ts';
-import { withoutBom } from './manifest.ts';
 import type { Files, Folder, Package, Stack } from '../stack.ts';
+import { withoutBom } from './manifest.ts';
 
 export interface Located {
   stack: Stack;

@@ -1,8 +1,8 @@
 import { mentions, WORKFLOWS } from '../automation.ts';
-import { declaredIn, managerOf, manifestOf } from './manifest.ts';
-import { commandsOf, FORMAT_CHECK, scriptsFor } from './scripts.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Package } from '../stack.ts';
+import { declaredIn, managerOf, manifestOf } from './manifest.ts';
+import { commandsOf, FORMAT_CHECK, scriptsFor } from './scripts.ts';
 
 const MENDING_SCRIPTS = ['format', 'fmt', 'prettier'].flatMap((name) => [
   `${name}:fix`,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseManifest, Strings, Table } from '../kit/manifest.ts';
-import { type PackageManager, packageManagerOf } from './managers.ts';
 import type { Folder, Package } from '../stack.ts';
+import { type PackageManager, packageManagerOf } from './managers.ts';
 
 export const PackageJson = z.object({
   name: z.string().catch(''),

@@ -1,8 +1,8 @@
+import { quoted } from '../kit/shell.ts';
+import { REPORTS } from '../kit/test-flags.ts';
+import type { DetectedCheck } from '../stack.ts';
 import type { PackageManager } from './managers.ts';
 import { reachedBy, type Scripts } from './scripts.ts';
-import { quoted } from '../kit/shell.ts';
-import type { DetectedCheck } from '../stack.ts';
-import { REPORTS } from '../kit/test-flags.ts';
 
 interface Context {
   scripts: Scripts;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { reachedBy, type Scripts, scriptFor } from './scripts.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Folder } from '../stack.ts';
+import { reachedBy, type Scripts, scriptFor } from './scripts.ts';
 
 /** A call of a runner that takes test files, with the variables before it but no coverage tool around it. */
 const RUNNER_CALL =

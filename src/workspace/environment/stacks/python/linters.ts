@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { mentions, WORKFLOWS } from '../automation.ts';
 import { Table } from '../kit/manifest.ts';
-import { pyprojectOf } from './manifests.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Folder, Package } from '../stack.ts';
+import { pyprojectOf } from './manifests.ts';
 
 export interface Formatter {
   module: 'ruff' | 'black';

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { matcher } from '../../../../domain/globs.ts';
-import { formatterOf, mypyCall } from './linters.ts';
-import { declaredBy, pyprojectOf, pythonDependencies } from './manifests.ts';
-import { ensured, PYTHON, pythonSetup } from './setup.ts';
 import { pytest } from '../../runners/pytest.ts';
 import { unittest } from '../../runners/unittest.ts';
 import { quoted } from '../kit/shell.ts';
 import type { CheckKind, Package, Stack } from '../stack.ts';
+import { formatterOf, mypyCall } from './linters.ts';
+import { declaredBy, pyprojectOf, pythonDependencies } from './manifests.ts';
+import { ensured, PYTHON, pythonSetup } from './setup.ts';
 
 const TEST_FILE = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
 const PYRIGHTS = ['pyright', 'basedpyright'];

@@ -1,7 +1,7 @@
 import { mentions, WORKFLOWS } from '../automation.ts';
-import { FOR_DEVELOPMENT, groupOf, type Pyproject, pyprojectOf, REQUIREMENTS } from './manifests.ts';
 import { isInstalled, quoted, titled } from '../kit/shell.ts';
 import type { Package } from '../stack.ts';
+import { FOR_DEVELOPMENT, groupOf, type Pyproject, pyprojectOf, REQUIREMENTS } from './manifests.ts';
 
 export const PYTHON = '.venv/bin/python';
 const PIP = `${PYTHON} -m pip install --quiet`;

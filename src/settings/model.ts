@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { messageOf, Problem } from '../../domain/problem.ts';
-import { oneLine } from '../../domain/text/text.ts';
-import { McpServers, secretsOfServer } from '../../agent/mcp/settings.ts';
-import { McpTools } from '../../agent/mcp/tools.ts';
-import { Model } from '../../agent/model/model.ts';
-import { DEFAULT_MODEL } from '../../agent/model/prices.ts';
-import { anthropic, bedrock, compatible, type Provider, vertex } from '../../agent/model/providers.ts';
+import { McpServers, secretsOfServer } from '../agent/mcp/settings.ts';
+import { McpTools } from '../agent/mcp/tools.ts';
+import { Model } from '../agent/model/model.ts';
+import { DEFAULT_MODEL } from '../agent/model/prices.ts';
+import { anthropic, bedrock, compatible, type Provider, vertex } from '../agent/model/providers.ts';
+import { messageOf, Problem } from '../domain/problem.ts';
+import { oneLine } from '../domain/text/text.ts';
 import { address, json, list, positive } from './variable-kinds.ts';
 
 /** Servers' manuals give the address with or without the part that the SDK adds. */

@@ -1,7 +1,7 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { messageOf, Problem } from '../../domain/problem.ts';
-import type { AppSettings } from '../../adapters/github/api/app.ts';
+import type { AppSettings } from '../adapters/github/api/app.ts';
+import { messageOf, Problem } from '../domain/problem.ts';
 import { missingForModel } from './model.ts';
 import type { Environment } from './settings.ts';
 

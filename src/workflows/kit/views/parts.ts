@@ -1,9 +1,9 @@
-import { cut, oneLine } from '../domain/text/text.ts';
-import type { Usage } from '../domain/usage.ts';
-import type { Finding } from '../domain/verdict.ts';
-import type { Evidence } from '../gates/proof/results.ts';
-import type { Work } from '../workflows/kit/state/work.ts';
-import { bullets, code, fence, prose } from './markdown.ts';
+import { cut, oneLine } from '../../../domain/text/text.ts';
+import type { Usage } from '../../../domain/usage.ts';
+import type { Finding } from '../../../domain/verdict.ts';
+import type { Evidence } from '../../../gates/proof/results.ts';
+import { bullets, code, fence, prose } from '../../../markdown/markdown.ts';
+import type { Work } from '../state/work.ts';
 
 type Part = string | false | undefined | null;
 

@@ -11,7 +11,6 @@ import { startPrivateRedis } from '../adapters/redis/private-redis.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import { cleaner } from '../adapters/web/data/clean.ts';
 import type { RunSource } from '../adapters/web/data/source.ts';
-import { createEngine } from '../workflows/all.ts';
 import {
   dataDirOf,
   type Environment,
@@ -19,7 +18,8 @@ import {
   readEnvironment,
   readLocalEnvironment,
   secretsOf,
-} from './settings/settings.ts';
+} from '../settings/settings.ts';
+import { createEngine } from '../workflows/all.ts';
 
 export const appRuns = (env: Environment, redis: Connection): RunSource => ({
   engine: createEngine(new RedisStore(redis), NO_QUEUE),

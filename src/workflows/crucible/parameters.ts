@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Problem } from '../problem.ts';
-import type { Line } from '../story/lines.ts';
-import { inCode } from '../text/text.ts';
-import { folded, labelled, WORDING } from '../../workflows/crucible/files/wording.ts';
+import { Problem } from '../../domain/problem.ts';
+import type { Line } from '../../domain/story/lines.ts';
+import { inCode } from '../../domain/text/text.ts';
+import { folded, labelled, WORDING } from './files/wording.ts';
 
 export const MAX_ITERATIONS = 20;
 
