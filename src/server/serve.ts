@@ -47,10 +47,9 @@ async function work({ env, app, log, redisAddress, shutdown, atExit }: Process):
   const parts = {
     app,
     store,
-    mirrors: new Mirrors({ dataDir, settings: sandboxOf(env), log, worksAhead: true }),
+    mirrors: new Mirrors({ dataDir, settings: sandboxOf(env), log }),
     signingKey: signingKeyOf(env),
   };
-  atExit(() => parts.mirrors.tidy());
   const contextFor = contextFrom(engine, servicesOf(env), (run, signal) => {
     log.info({ run: run.id, phase: run.phase }, 'Working');
     return gitHubHost(parts, run, signal);

@@ -114,6 +114,4 @@ export interface Workspace {
   provide(tools: Tool[], options?: Pick<CheckoutRequest, 'onStep' | 'signal'>): Promise<ProvidedTools>;
   /** Throws a `SetupFailure` when a setup step fails or a service never gets ready. */
   checkout(request: CheckoutRequest): Promise<Checkout>;
-  /** Removes all that closed checkouts have left for later. */
-  tidy(): Promise<void>;
 }

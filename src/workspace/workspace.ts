@@ -2,13 +2,11 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { Problem } from '../domain/problem.ts';
 import { readInside, writeInside } from './checkout/file-access.ts';
 import { digest, removeFolder } from './checkout/folders.ts';
-import { frozenAt } from './checkout/layers.ts';
 import { Preparer, type Site, workTreeOf } from './checkout/preparer.ts';
 import { startServices } from './checkout/services.ts';
 import { planSetup } from './checkout/setup.ts';
 import { Snapshots } from './checkout/snapshots.ts';
-import { Spares } from './checkout/spares.ts';
-import { checkOut, packsOf, type WorkTree } from './checkout/work-tree.ts';
+import { checkOut, type WorkTree } from './checkout/work-tree.ts';
 import { ToolProvider } from './environment/toolchains/provider.ts';
 import type { Repository } from './git/repository.ts';
 import { lfsClean } from './lfs/files.ts';
@@ -25,8 +23,6 @@ export interface WorkspaceOptions {
   dataDir: string;
   settings: SandboxSettings;
   log?: Log;
-  /** For a process that goes on: the next sandbox is started early, and nobody waits for the last to be removed. */
-  worksAhead?: boolean;
 }
 
 export const createWorkspace = (options: WorkspaceOptions): Workspace => new SandboxedWorkspace(options);
@@ -36,10 +32,9 @@ class SandboxedWorkspace implements Workspace {
   private readonly site: Site;
   private readonly preparer: Preparer;
   private readonly tools: ToolProvider;
-  private readonly spares: Spares | undefined;
   private readonly noteLeft = (error: unknown): void => this.site.log?.info({ error }, 'A checkout was left');
 
-  constructor({ repository, dataDir: given, settings, log, worksAhead }: WorkspaceOptions) {
+  constructor({ repository, dataDir: given, settings, log }: WorkspaceOptions) {
     mkdirSync(given, { recursive: true, mode: 0o700 });
     const dataDir = realpathSync(given);
     const ours = [dataDir, settings.toolchainsDir ?? dataDir, repository.git.dir, repository.remote.url];
@@ -48,7 +43,6 @@ class SandboxedWorkspace implements Workspace {
     this.site = { repository, machine, dataDir, log };
     this.preparer = new Preparer(this.site);
     this.tools = new ToolProvider(machine, dataDir);
-    if (worksAhead && this.sandboxed) this.spares = new Spares(this.noteLeft);
   }
 
   async checkout(wanted: CheckoutRequest): Promise<Checkout> {
@@ -61,26 +55,18 @@ class SandboxedWorkspace implements Workspace {
     const request = { ...wanted, commit, base, setupAt, toolset, signal };
     const { repository, machine } = this.site;
     const tree = await workTreeOf(this.site, request, commit, request.files);
-    // They are made while the sandbox starts, and a fault is met afterwards.
-    const packs = packsOf(repository, tree);
-    packs.catch(() => {});
     const plan =
       request.preparation.setup.length > 0 ? await planSetup(repository, machine, request, toolsKey) : undefined;
-    const kind = digest([tree.anchor, plan, toolsKey, request.preparation.env]);
-    const inside = (await this.spares?.take(kind)) ?? (await this.preparer.start(request, tree.anchor, plan));
-    const release = this.spares?.keep(kind, () =>
-      this.preparer.start({ ...request, signal: undefined, onStep: undefined }, tree.anchor, plan),
-    );
+    const inside = await this.preparer.start(request, tree.anchor, plan);
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {
       signal?.removeEventListener('abort', closeOnAbort);
-      closing ??= this.remove(inside).finally(release);
+      closing ??= this.remove(inside);
       return closing;
     };
     const closeOnAbort = (): void => void close().catch(this.noteLeft);
     try {
-      inside.stopOn(signal);
-      await checkOut(repository, inside, tree, packs);
+      await checkOut(repository, inside, tree);
       await startServices(inside, request.preparation.services);
       const snapshots = request.isThrowaway ? undefined : await this.snapshotsOf(request, inside, tree);
       signal?.throwIfAborted();
@@ -103,26 +89,19 @@ class SandboxedWorkspace implements Workspace {
     return { used, missing };
   }
 
-  async tidy(): Promise<void> {
-    await this.spares?.clear();
-  }
-
   private async remove(sandbox: Sandbox): Promise<void> {
     await sandbox.stop();
-    if (this.spares) this.spares.discard(sandbox);
-    else await removeFolder(sandbox.dir);
+    await removeFolder(sandbox.dir);
   }
 
   private async snapshotsOf(request: CheckoutRequest, sandbox: Sandbox, tree: WorkTree): Promise<Snapshots> {
     const { repository } = this.site;
-    const { base, commit, files, preparation } = request;
-    const hasMore = preparation.services.length > 0 || tree.largeFiles.size > 0 || tree.files !== files;
+    const { base, commit, files } = request;
     return Snapshots.begin({
       repository,
       sandbox,
       tree: files ?? commit,
       clean: lfsClean(repository, base, tree.largeFiles),
-      frozenAt: sandbox.tracked && !hasMore && !tree.hasOwnAttributes ? await frozenAt(sandbox.tracked) : undefined,
     });
   }
 

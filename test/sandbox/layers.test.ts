@@ -1,9 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { FILES_FOR_A_LAYER } from '../../src/workspace/checkout/layers.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { sh } from './support.ts';
 
-const FILLER = Object.fromEntries(Array.from({ length: FILES_FOR_A_LAYER }, (_, n) => [`filler/${n}`, '']));
 const preparation = {
   setup: [{ run: 'mkdir deps; touch deps/lib left edited; echo setup | tee new kept', cwd: '.' }],
   setupInputs: ['package.json'],
@@ -22,14 +20,14 @@ beforeAll(async () => {
     'folder/in': 'x',
     'old/a': 'a',
   };
-  base = await fixture.commit({ ...FILLER, ...files });
+  base = await fixture.commit(files);
 });
 afterAll(() => fixture.dispose());
 
 const changed = async (from: string, to: string) =>
   (await fixture.repository.changes(from, to)).map(({ status, path }) => `${status} ${path}`);
 
-test("a large repository's checkout has its own commit's files, and nothing of another checkout", async () => {
+test("a checkout on a setup result has its own commit's files, and nothing of another checkout", async () => {
   const edits = { gone: null, new: 'new', 'file/in': 'y', folder: 'y', secret: 'held-out' };
   const commit = await fixture.commit(edits, base);
   const first = await fixture.checkout(commit, { base, preparation });
@@ -43,13 +41,11 @@ test("a large repository's checkout has its own commit's files, and nothing of a
   expect(await sh(second, 'git status --short; cat kept old/a; ! grep -rl secret . && git fsck')).toBe(
     '?? edited\n?? left\n?? new\nbasea',
   );
-  const inodeOf = 'stat -c %i%z filler/1';
-  expect(await sh(second, inodeOf)).toBe(await sh(first, inodeOf));
 });
 
 test('its snapshots see every change, leave out what setup left, and can be restored', async () => {
   const checkout = await fixture.checkout(base, { preparation });
-  expect((await checkout.run('git mv old moved')).stderr).toContain('can be moved with `mv`');
+  expect((await checkout.run(`perl -e 'rename "deps", "moved" or die $!'`)).stderr).toContain('can be moved with `mv`');
   await sh(
     checkout,
     'mv old moved; mv gone file; printf two > same; touch -r kept same; chmod +x kept; echo > edited; rm .gitignore',
@@ -67,7 +63,22 @@ test('its snapshots see every change, leave out what setup left, and can be rest
   expect(await (await fixture.checkout(base, { preparation, files: tree })).snapshot()).toBe(tree);
 });
 
-test("a commit's own .gitattributes also converts the files that it shares with the layer", async () => {
+test('`git mv` moves a file and a folder, however many files the repository has', async () => {
+  const many = await fixture.commit(
+    Object.fromEntries(Array.from({ length: 2500 }, (_, n) => [`many/${n}`, ''])),
+    base,
+  );
+  const checkout = await fixture.checkout(many, { preparation });
+  await sh(checkout, 'git mv same renamed && git mv old moved');
+  expect(await changed(many, await checkout.snapshot())).toEqual([
+    'added moved/a',
+    'deleted old/a',
+    'added renamed',
+    'deleted same',
+  ]);
+});
+
+test("a commit's own .gitattributes also converts the files that it shares with the base", async () => {
   const commit = await fixture.commit({ '.gitattributes': '.gitignore eol=crlf\n', gone: null }, base);
   const checkout = await fixture.checkout(commit, { base, preparation });
   expect(String(await checkout.readFile('.gitignore'))).toBe('deps/\r\n');

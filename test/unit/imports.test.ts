@@ -65,9 +65,7 @@ test.for([
 test('only the entry points read the environment', () => {
   const readers = FILES.filter(({ text }) => /process\.env\b|from 'node:process'/.test(text)).map(({ path }) => path);
   expect(readers).toContain('settings/settings.ts');
-  // Git is only handed it, as any child process would be.
-  const others = ['workspace/launcher.ts'];
-  expect(readers.filter((path) => !/^(cli|server|settings)\//.test(path) && !others.includes(path))).toEqual([]);
+  expect(readers.filter((path) => !/^(cli|server|settings)\//.test(path))).toEqual([]);
 });
 
 test('the dependencies are exactly the packages that src imports', () => {

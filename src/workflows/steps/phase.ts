@@ -8,7 +8,6 @@ import type { SingleStep } from './state.ts';
 const wary = (workspace: Workspace): Workspace => ({
   sandboxed: workspace.sandboxed,
   provide: (tools, options) => workspace.provide(tools, options),
-  tidy: () => workspace.tidy(),
   checkout: (request) => workspace.checkout({ ...request, isUntrusted: true }),
 });
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { launch } from '../launcher.ts';
+import { execa } from 'execa';
 
 const DAY_MS = 86_400_000;
 
@@ -19,8 +19,8 @@ export const namesIn = (dir: string): Promise<string[]> => (existsSync(dir) ? re
 /** Go's module cache and an overlay's work folder are read-only even to their owner. Neither tool follows links. */
 export async function removeFolder(dir: string): Promise<void> {
   const script = 'rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1"; rm -rf "$1"; }';
-  const { code, stderr } = await launch({ argv: ['sh', '-c', script, 'sh', dir] });
-  if (code !== 0) throw new Error(`Cannot remove ${dir}: ${stderr.toString().trim() || code}`);
+  const { failed, stderr, shortMessage } = await execa('sh', ['-c', script, 'sh', dir], { reject: false });
+  if (failed) throw new Error(`Cannot remove ${dir}: ${stderr || shortMessage}`);
 }
 
 /** With its start time, since ids are used again, above all in a restarted container. Undefined when it is gone. */

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { messageOf } from '../../domain/problem.ts';
-import { isAttributesFile } from '../git/attributes.ts';
 import { packInto } from '../git/packs.ts';
 import type { Repository } from '../git/repository.ts';
 import { borrowedBy } from '../git/submodules.ts';
@@ -12,8 +11,7 @@ import type { Machine } from '../sandbox/machine.ts';
 import { certificateEnv } from '../sandbox/network/certificates.ts';
 import { Sandbox, type SandboxOptions } from '../sandbox/sandbox.ts';
 import type { Toolset } from '../sandbox/settings.ts';
-import { digest, makeOwnedFolder, removeFolder } from './folders.ts';
-import { keepOnly, trackedLayer } from './layers.ts';
+import { digest, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 import { runSetup, type SetupPlan } from './setup.ts';
 import { SharedFolders } from './shared-folders.ts';
 import { checkOut, clearTracked, type WorkTree } from './work-tree.ts';
@@ -34,15 +32,14 @@ export async function workTreeOf(
   const anchor = commit === base ? base : ((await repository.mergeBase(base, commit)) ?? commit);
   const { submoduleFiles, largeFiles } = await borrowedBy(repository, files ?? commit, machine.allowList);
   const whole = submoduleFiles.length > 0 ? await repository.edit(files ?? commit, submoduleFiles) : files;
-  const hasOwnAttributes = (await repository.changedPaths(anchor, files ?? commit)).some(isAttributesFile);
-  return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored, hasOwnAttributes };
+  return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored };
 }
 
 export interface RequestWithTools extends CheckoutRequest {
   toolset: Toolset;
 }
 
-/** Starts sandboxes that hold what setup leaves, and perhaps the anchor's files, but nothing of the commit's. */
+/** Starts sandboxes that hold what setup leaves, but nothing of the commit's. */
 export class Preparer {
   private readonly site: Site;
   private canOverlay = true;
@@ -54,7 +51,7 @@ export class Preparer {
   async start(request: RequestWithTools, anchor: string, plan: SetupPlan | undefined): Promise<Sandbox> {
     const dir = await makeOwnedFolder(this.site.dataDir);
     try {
-      return await this.startIn(await this.optionsFor(request, anchor, dir), request, anchor, plan);
+      return await this.startIn(await this.optionsFor(request, anchor, dir), request, plan);
     } catch (error) {
       await removeFolder(dir);
       throw error;
@@ -79,7 +76,6 @@ export class Preparer {
   private async startIn(
     options: SandboxOptions,
     request: RequestWithTools,
-    anchor: string,
     plan: SetupPlan | undefined,
   ): Promise<Sandbox> {
     const { repository, machine, dataDir } = this.site;
@@ -89,14 +85,14 @@ export class Preparer {
       if (plan) await this.setUp(request, plan.commit, { dir: options.dir, sharedHome });
       return Sandbox.start(machine, { ...options, sharedHome });
     }
-    if (!plan) return this.startOn(options, anchor);
+    if (!plan) return Sandbox.start(machine, options);
     const claim = { key: plan.key, user: options.dir, signal: request.signal };
     const layer = await new SharedFolders(dataDir, 'layers').obtain(claim, async (dir) => {
       await this.setUp(request, plan.commit, { dir });
-      await keepOnly(dir, ['work', 'home']);
+      const others = (await namesIn(dir)).filter((name) => name !== 'work' && name !== 'home');
+      await Promise.all(others.map((name) => removeFolder(join(dir, name))));
     });
-    // A change's own setup may make a file that the anchor tracks, and the anchor's would cover it.
-    return this.startOn({ ...options, layer }, plan.commit === anchor ? anchor : undefined);
+    return this.startOn(layer, options);
   }
 
   private async setUp(request: RequestWithTools, commit: string, place: SandboxOptions): Promise<void> {
@@ -119,21 +115,18 @@ export class Preparer {
     }
   }
 
-  private async startOn(options: SandboxOptions, anchor: string | undefined): Promise<Sandbox> {
+  private async startOn(layer: string, options: SandboxOptions): Promise<Sandbox> {
     const { machine, log } = this.site;
     if (this.canOverlay) {
-      const tracked = anchor && (await trackedLayer(this.site, anchor, options));
       try {
-        return await Sandbox.start(machine, { ...options, tracked });
+        return await Sandbox.start(machine, { ...options, layer });
       } catch (error) {
         if (!/overlay/.test(messageOf(error))) throw error;
         log?.info({ reason: messageOf(error) }, 'Overlays do not work here, so setup results are copied');
         this.canOverlay = false;
       }
     }
-    const { layer, ...plain } = options;
-    if (!layer) return Sandbox.start(machine, plain);
     await execa('cp', ['-a', '--reflink=auto', join(layer, 'work'), join(layer, 'home'), options.dir]);
-    return Sandbox.start(machine, { ...plain, copied: await diskUseOf(options.dir) });
+    return Sandbox.start(machine, { ...options, copied: await diskUseOf(options.dir) });
   }
 }

@@ -18,8 +18,6 @@ export interface SnapshotSource {
   /** What was checked out. */
   tree: string;
   clean: Clean;
-  /** Where layers hold all but what was just checked out: the time after which none of their files changed. */
-  frozenAt?: number | undefined;
 }
 
 type Blob = Omit<TreeEntry, 'mode'>;
@@ -53,7 +51,6 @@ export class Snapshots {
   /** Call before the first command that counts: whatever is untracked now is taken to be setup's. */
   static async begin(source: SnapshotSource): Promise<Snapshots> {
     const snapshots = new Snapshots(source, await source.repository.entries(source.tree));
-    if (source.frozenAt) return snapshots;
     const listedAt = Date.now();
     const { files, ignored } = await snapshots.walker.walk();
     for (const { path } of ignored) snapshots.ignoredAtFirst.add(path);
@@ -76,9 +73,7 @@ export class Snapshots {
     for (const file of files) {
       const known = this.known.get(file.path);
       const blob =
-        file.mode === GITLINK || this.isFrozen(file)
-          ? this.tracked.get(file.path)
-          : known?.signature === file.signature && known.blob;
+        file.mode === GITLINK ? this.tracked.get(file.path) : known?.signature === file.signature && known.blob;
       if (blob) present.set(file.path, { mode: file.mode, id: blob.id, size: blob.size });
       else unread.push(file);
     }
@@ -113,15 +108,10 @@ export class Snapshots {
     if (isSettled) this.known.set(path, { signature, blob });
   }
 
-  /** A layer's file is where and what it was, since even a move copies it. */
-  private isFrozen({ changedAt }: FoundFile): boolean {
-    return changedAt <= (this.source.frozenAt ?? 0);
-  }
-
   private isFromSetup(file: FoundFile): boolean {
     const { path, signature, changedAt } = file;
     if (this.tracked.has(path)) return false;
-    if (this.isFrozen(file) || this.leftBySetup.get(path) === signature) return true;
+    if (this.leftBySetup.get(path) === signature) return true;
     // Dropping a line from .gitignore does not make what setup installed the fork's work.
     const folders = path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
     return changedAt < this.startedAt + 1 && folders.some((folder) => this.ignoredAtFirst.has(folder));

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { copyFile, link, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Pack, packOf, writePack } from '../git/packs.ts';
+import { packInto } from '../git/packs.ts';
 import { encodePath } from '../git/path-bytes.ts';
 import type { Repository } from '../git/repository.ts';
 import { shareFolder } from '../sandbox/bubblewrap.ts';
@@ -16,8 +16,6 @@ export interface WorkTree {
   /** The file on the host with each LFS file's content, by path. */
   largeFiles: ReadonlyMap<string, string>;
   ignored: string[];
-  /** A `.gitattributes` differs from the anchor's. */
-  hasOwnAttributes?: boolean;
 }
 
 const CONFIG = `[core]
@@ -33,14 +31,9 @@ const CONFIG = `[core]
 // Git converts line ends and encodings as in any clone, but runs no filter.
 const ATTRIBUTES = '* -filter\n';
 
-// An index is a layer's, of the anchor. Given that tree too, git touches only the files that differ. Under other
-// attributes than the layer's, it must write them all.
 const CHECK_OUT = `
-  from=; if [ -e .git/index ]; then from=$3; fi
   cp -R "$1/git/." .git
-  write() { GIT_ALTERNATE_OBJECT_DIRECTORIES=\${2:+"$1/files"} git read-tree --reset -u $from "\${2:-HEAD}"; }
-  write "$@"
-  if [ -n "$from" ] && [ -n "$4" ]; then from=; rm .git/index; write "$@"; fi
+  GIT_ALTERNATE_OBJECT_DIRECTORIES=\${2:+"$1/files"} git read-tree --reset -u "\${2:-HEAD}"
   if [ -n "$2" ]; then git read-tree --reset HEAD; fi`;
 
 // Git has no LFS filter here, so it is told not to compare the content with the pointer. Submodules' are not its own.
@@ -53,24 +46,9 @@ const CLEAR = `
   git read-tree --reset -u "$(git hash-object -t tree /dev/null)"
   rm -rf .git "$GIT_INDEX_FILE"`;
 
-/** What the commit has beyond the anchor, and what the files have beyond the commit. */
-type Packs = [commit: Pack | undefined, files: Pack | undefined];
-
-export const packsOf = ({ git }: Repository, { commit, anchor, files }: WorkTree): Promise<Packs> =>
-  Promise.all([
-    commit === anchor ? undefined : packOf(git, [commit, `^${anchor}`]),
-    files ? packOf(git, [files, `^${commit}^{tree}`]) : undefined,
-  ]);
-
 /** Writes the tree's files over whatever is at `/workspace`, with a `.git` that holds only what its commit reaches. */
-export async function checkOut(
-  repository: Repository,
-  sandbox: Sandbox,
-  tree: WorkTree,
-  packs = packsOf(repository, tree),
-): Promise<void> {
+export async function checkOut(repository: Repository, sandbox: Sandbox, tree: WorkTree): Promise<void> {
   const { commit, anchor, files } = tree;
-  const [commitPack, filesPack] = await packs;
   const given = join(sandbox.dir, 'given');
   const git = join(given, 'git');
   for (const old of [git, join(given, 'files'), join(given, 'lfs')].filter(existsSync))
@@ -84,12 +62,12 @@ export async function checkOut(
     writeFile(join(git, 'info/exclude'), `${tree.ignored.join('\n')}\n`),
     writeFile(join(git, 'objects/info/alternates'), `${sandbox.places.history}\n`),
     existsSync(shallow) && copyFile(shallow, join(git, 'shallow')),
-    commitPack && writePack(join(git, 'objects'), commitPack),
-    filesPack && writePack(join(given, 'files'), filesPack),
+    commit !== anchor && packInto(repository.git, join(git, 'objects'), [commit, `^${anchor}`]),
+    files && packInto(repository.git, join(given, 'files'), [files, `^${commit}^{tree}`]),
   ]);
   const pairs = await linkLargeFiles(tree, join(given, 'lfs'));
   await shareFolder(given, git);
-  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '', anchor, tree.hasOwnAttributes ? 'yes' : '']);
+  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '']);
   if (pairs.length > 0) await sandbox.script(FILL_LARGE_FILES, [sandbox.places.given], pairs);
 }
 

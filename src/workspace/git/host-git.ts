@@ -1,5 +1,5 @@
+import { execa } from 'execa';
 import { Problem } from '../../domain/problem.ts';
-import { launch } from '../launcher.ts';
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -40,21 +40,26 @@ export class HostGit {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const { input, answers = [], timeoutSeconds = 900 } = options;
+    const { input = '', answers = [], timeoutSeconds = 900 } = options;
     const env = { ...ENVIRONMENT, GIT_DIR: this.dir, ...options.env };
-    const ending = await launch({
-      argv: ['git', ...args],
+    const result = await execa('git', args, {
       cwd: this.dir,
       env,
       input,
-      timeoutMs: timeoutSeconds * 1000,
+      timeout: timeoutSeconds * 1000,
+      encoding: 'buffer',
+      maxBuffer: 2 ** 30,
+      stripFinalNewline: false,
+      reject: false,
     });
-    const { code, stdout } = ending;
+    const { exitCode, code } = result;
     if (code === 'ENOENT') throw new Problem(`Cannot run git in ${this.dir}. Install git and put it on PATH.`);
-    if (typeof code !== 'number')
-      throw new Error(`git ${args[0]} ${ending.timedOut ? 'timed out' : `was ended by ${code}`}`);
-    const stderr = ending.stderr.toString().trim();
-    if (code === 0 || answers === 'any' || answers.includes(code)) return { exitCode: code, stdout, stderr };
+    // Execa's own message has the arguments, where a URL may hold a login.
+    if (result.timedOut) throw new Error(`git ${args[0]} timed out`);
+    if (result.isMaxBuffer) throw new Error(`git ${args[0]} wrote more than 1 GiB`);
+    if (exitCode === undefined) throw new Error(`git ${args[0]} was ended by ${result.signal ?? code}`);
+    const [stdout, stderr] = [Buffer.from(result.stdout), Buffer.from(result.stderr).toString().trim()];
+    if (exitCode === 0 || answers === 'any' || answers.includes(exitCode)) return { exitCode, stdout, stderr };
     throw new Error(`git ${args[0]} failed: ${stderr}`);
   }
 

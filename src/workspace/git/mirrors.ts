@@ -28,8 +28,4 @@ export class Mirrors {
     this.#open.set(key, mirror);
     return mirror;
   }
-
-  async tidy(): Promise<void> {
-    await Promise.all([...this.#open.values()].map(({ workspace }) => workspace.tidy()));
-  }
 }

@@ -17,8 +17,6 @@ export interface Folders {
   dir: string;
   /** A setup result to lay under `work` and `home`. */
   layer?: string;
-  /** Tracked files to lay under `work`, over the setup result. */
-  tracked?: string;
   history?: string;
   toolset?: Toolset;
 }
@@ -48,20 +46,19 @@ async function makeSandboxFolder(path: string): Promise<void> {
 }
 
 export async function bubblewrapLaunch(machine: Machine, view: HostView, folders: Folders): Promise<Launch> {
-  const { dir, layer, tracked, history, toolset } = folders;
+  const { dir, layer, history, toolset } = folders;
   const files = Object.entries({ ...ETC, ...BLANKS });
   await Promise.all(files.map(([name, text]) => writeFile(join(dir, 'given', name), text)));
 
   const staged: string[] = [];
   const source = (path: string): string => (isRoot() && closedAncestor(path) ? `${STAGE}/${staged.push(path)}` : path);
   const own = source(dir);
-  const [lower, middle] = [layer, tracked].map((path) => path && source(path));
-  const writable = async (name: string, place: string, layers: (string | undefined)[]): Promise<string[]> => {
-    const sources = layers.flatMap((path) => (path ? ['--overlay-src', `${path}/${name}`] : []));
+  const lower = layer && source(layer);
+  const writable = async (name: string, place: string): Promise<string[]> => {
     await makeSandboxFolder(join(dir, name));
-    if (sources.length === 0) return ['--bind', `${own}/${name}`, place];
+    if (!lower) return ['--bind', `${own}/${name}`, place];
     await makeSandboxFolder(join(dir, `${name}.overlay`));
-    return [...sources, '--overlay', `${own}/${name}`, `${own}/${name}.overlay`, place];
+    return ['--overlay-src', `${lower}/${name}`, '--overlay', `${own}/${name}`, `${own}/${name}.overlay`, place];
   };
   const tmpfs = (place: string, bytes: number): string[] => ['--size', String(bytes), '--tmpfs', place];
   const given = (name: string, place: string): string[] => ['--ro-bind', `${own}/given/${name}`, place];
@@ -74,8 +71,8 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     ['--cap-add', 'CAP_WAKE_ALARM'],
     ['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', machine.limits.tmpBytes)],
     [...tmpfs('/tmp', machine.limits.tmpBytes), '--symlink', '/tmp', '/var/tmp', ...tmpfs(SCRATCH, 4096)],
-    await writable('work', WORKSPACE, [lower, middle]),
-    await writable('home', HOME, [lower]),
+    await writable('work', WORKSPACE),
+    await writable('home', HOME),
     ...view.mounts.map((path) => ['--ro-bind', source(path), path]),
     ...Object.entries(view.links).map(([path, target]) => ['--symlink', target, path]),
     ...view.hiddenFolders.map((path) => ['--tmpfs', path, '--remount-ro', path]),

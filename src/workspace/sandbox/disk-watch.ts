@@ -1,6 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { launch } from '../launcher.ts';
+import { execa } from 'execa';
 import { type Limits, mebibytes } from './settings.ts';
 
 const LOOK_MS = 500;
@@ -28,8 +28,8 @@ function useOfFileSystem(dir: string): Use {
 export async function diskUseOf(dir: string): Promise<Use> {
   const folders = ['work', 'home'].map((name) => join(dir, name));
   const total = async (unit: string): Promise<number> => {
-    const { stdout } = await launch({ argv: ['du', '-scx', unit, ...folders], env: { LC_ALL: 'C' } });
-    return Number(/^(\d+)\ttotal$/m.exec(stdout.toString())?.[1] ?? 0);
+    const { stdout } = await execa('du', ['-scx', unit, ...folders], { env: { LC_ALL: 'C' }, reject: false });
+    return Number(/^(\d+)\ttotal$/m.exec(stdout)?.[1] ?? 0);
   };
   return { bytes: await total('--block-size=1'), files: await total('--inodes') };
 }

@@ -64,12 +64,11 @@ export function relativeToWorkspace(path: string): string {
 export class Sandbox {
   readonly machine: Machine;
   readonly dir: string;
-  readonly tracked: string | undefined;
   readonly places: Places;
   private readonly agent: Agent;
   private readonly env: Record<string, string>;
   private readonly refusals = new Set<Set<string>>();
-  private signal: AbortSignal | undefined;
+  private readonly signal: AbortSignal | undefined;
   private readonly stopOnAbort = (): void => void this.stop(this.signal?.reason);
   private stopProxy?: () => Promise<void>;
   private disk?: DiskWatch;
@@ -80,7 +79,7 @@ export class Sandbox {
     this.machine = machine;
     this.agent = agent;
     this.dir = options.dir;
-    this.tracked = options.tracked;
+    this.signal = options.signal;
     this.places = placesOf(machine, options);
     this.env = commandEnv(machine, this.places, options);
   }
@@ -109,18 +108,13 @@ export class Sandbox {
       await sandbox.call('start', config, z.undefined());
       const onExcess = (excess: Excess): Promise<void> => sandbox.meet(excess);
       if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, options.copied, onExcess);
-      sandbox.stopOn(options.signal);
+      options.signal?.throwIfAborted();
+      options.signal?.addEventListener('abort', sandbox.stopOnAbort);
       return sandbox;
     } catch (error) {
       await sandbox.stop();
       throw error;
     }
-  }
-
-  stopOn(signal: AbortSignal | undefined): void {
-    signal?.throwIfAborted();
-    this.signal = signal;
-    signal?.addEventListener('abort', this.stopOnAbort);
   }
 
   call<T>(operation: string, request: object, schema: z.ZodType<T>): Promise<T> {
@@ -212,7 +206,7 @@ export class Sandbox {
     if (this.diskNotes.length > earlierNotes || this.disk?.isOver) notes.push(...this.diskNotes.slice(-1));
     if (this.machine.view && exitCode !== 0 && CANNOT_RENAME.test(output)) {
       notes.push(
-        'In the sandbox, a folder that came with the checkout can be moved with `mv`, but not renamed in place.',
+        'In the sandbox, a folder in which setup left files can be moved with `mv`, but not renamed in place.',
       );
     }
     if (this.machine.view && (exitCode === 128 + constants.signals.SIGXFSZ || FILE_TOO_LARGE.test(output))) {
