@@ -1,16 +1,14 @@
 import type { Run } from '../engine/run.ts';
-import { text } from '../markdown/markdown.ts';
 import { crucibleView } from './crucible/views/crucible.ts';
 import { devView } from './dev/views/dev.ts';
-import { storyReplies } from './kit/state/replies.ts';
 import { isStepRequest } from './kit/state/source.ts';
-import { storyName, Work } from './kit/state/work.ts';
-import { storyHandoff } from './kit/views/handoff.ts';
-import { type CommentView, commentsOf, type WorkView } from './kit/views/work.ts';
+import { Work } from './kit/state/work.ts';
+import type { CommentView, WorkView } from './kit/views/work.ts';
 import { setupView } from './setup/view.ts';
 import { sprintView } from './sprint/views/sprint.ts';
 import { stepView } from './steps/views/step.ts';
 import { StoryRun } from './story/state.ts';
+import { storyView } from './story/view.ts';
 
 export interface LabelView {
   name: string;
@@ -39,25 +37,6 @@ export const SKIPPED_LABEL = 'sprint:skipped';
 
 const answersOf = (run: Run): CommentView[] =>
   run.answers.map(({ to, text: body }) => ({ key: `answer/${to}`, body, answers: to }));
-
-function storyView(run: Run, story: StoryRun): Omit<View, 'labels' | 'checks'> {
-  const { escalation, current } = story;
-  const question =
-    run.phase === 'confirm' &&
-    current &&
-    `The next Story of this set is **${text(storyName(current))}**. Reply \`/sprint approve\` to start it, or \`/escalate skip\` to leave it.`;
-  const handoff = run.phase === 'escalated' && escalation && storyHandoff(story, escalation);
-  const ending = story.ending?.text;
-  return {
-    comments: commentsOf(run, {
-      [`question-${run.visit}`]: question,
-      [`handoff-${escalation?.number}`]: handoff,
-      ending,
-    }),
-    report: question || handoff || ending || '',
-    replies: storyReplies(story, run.phase),
-  };
-}
 
 /** `family` is a Story's run, followed by all that descend from it. */
 export function view(family: readonly Run[]): View {

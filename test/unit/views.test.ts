@@ -4,13 +4,13 @@ import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
 import { filledTemplate } from '../../src/markdown/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
-import { sprintReplies } from '../../src/workflows/kit/state/replies.ts';
-import { sprintHandoff } from '../../src/workflows/kit/views/handoff.ts';
-import { progressComment } from '../../src/workflows/kit/views/progress.ts';
+import { pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
 import { deliveredBy } from '../../src/workflows/sprint/evidence.ts';
-import { Sprint } from '../../src/workflows/sprint/state.ts';
+import { Sprint, sprintReplies } from '../../src/workflows/sprint/state.ts';
 import { contractComment } from '../../src/workflows/sprint/views/contract.ts';
-import { pullRequestBody, pullRequestTitle } from '../../src/workflows/sprint/views/pull-request.ts';
+import { sprintHandoff } from '../../src/workflows/sprint/views/handoff.ts';
+import { progressComment } from '../../src/workflows/sprint/views/progress.ts';
+import { pullRequestBody } from '../../src/workflows/sprint/views/pull-request.ts';
 import { CONTRACT, failing } from '../support/doubling.ts';
 
 const contractWith = (changes = {}) => contractFrom(Proposal.parse({ ...CONTRACT, ...changes }), ['Double']);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PlanTask } from '../../domain/tasks.ts';
 import { type Finding, Verdict } from '../../domain/verdict.ts';
-import { list, type Work } from '../kit/state/work.ts';
+import { list, Opinions, type Work } from '../kit/state/work.ts';
 import { QaRuling } from './roles/qa-reviewer.ts';
 import { Research } from './roles/researcher.ts';
 
@@ -22,8 +22,7 @@ export const Chain = z.object({
   built: list(z.object({ id: z.string(), summary: z.string(), notes: z.string().optional() })),
   rulings: list(QaRuling),
   reviews: z.object({ code: Verdict.optional(), security: Verdict.optional() }).default({}),
-  /** By role: the model that gave its second opinion, and why, when that was a stand-in. */
-  opinions: z.record(z.string(), z.object({ model: z.string(), standsInFor: z.string().nullish() })).default({}),
+  opinions: Opinions,
   memory: list(z.string()),
 });
 export type Chain = z.infer<typeof Chain>;

@@ -1,8 +1,7 @@
 import type { MessageResult, Phase, Step } from '../../engine/workflow.ts';
 import type { PhaseContext } from './host.ts';
 import { waitForPerson } from './messages.ts';
-import { workReplies } from './state/replies.ts';
-import { known, type Question, type Work } from './state/work.ts';
+import { known, type Question, type Work, workReplies } from './state/work.ts';
 
 /** What each reply does, by its word. */
 export type Effects<State> = Record<string, (state: State, text: string, advice?: string) => MessageResult<State>>;

@@ -1,6 +1,6 @@
 import type { Message, Run } from '../../engine/run.ts';
 import type { Failure, MessageResult, Phase, Step, Workflow } from '../../engine/workflow.ts';
-import { labelled } from '../steps/views/reports.ts';
+import { code } from '../../markdown/markdown.ts';
 import { escalationEffects, waitFor, waitForAnswer } from './asking.ts';
 import { baseNow } from './base.ts';
 import type { PhaseContext } from './host.ts';
@@ -9,8 +9,7 @@ import { escalate } from './loop.ts';
 import { asOf, bodyOf, causeOf, goneBy, isCommand, isStop, onCommand } from './messages.ts';
 import { working } from './phase.ts';
 import { configAt } from './shipping/records.ts';
-import { workReplies } from './state/replies.ts';
-import { commandOf, known, type Work } from './state/work.ts';
+import { commandOf, known, type Work, workReplies } from './state/work.ts';
 import { workStatus } from './views/progress.ts';
 
 /** These phases must not be left half done, and a stop is heard again as soon as they are over. */
@@ -43,7 +42,7 @@ export function onMessageBeside<State extends Work>(work: State, message: Messag
   const heard = messageHandler<State>(workStatus, workReplies)(work, message, run);
   const body = bodyOf(message);
   const isStatus = body.name === 'sprint' && body.action === 'status';
-  return isStatus && heard.answer ? { ...heard, answer: labelled(commandOf(work), heard.answer) } : heard;
+  return isStatus && heard.answer ? { ...heard, answer: `${code(commandOf(work))}: ${heard.answer}` } : heard;
 }
 
 export function failIn<State extends Work>(work: State, phase: string, failure: Failure): Step<State> {

@@ -56,7 +56,7 @@ export function workContext(context: PhaseContext, work: Work): WorkContext {
         role,
         tree,
         visible: task.visible ?? tree,
-        brief: () => briefFor({ tools: context, gateContext, work, role, tree }, task),
+        brief: () => briefFor({ context, gateContext, work, role, tree }, task),
         budget: budgetFor(context, work),
       });
     },

@@ -3,7 +3,6 @@ import type { MessageResult, Workflow } from '../../engine/workflow.ts';
 import { failIn, isLeaving, onStop } from '../kit/frame.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { asOf, bodyOf, isCommand, onCommand } from '../kit/messages.ts';
-import { sprintReplies } from '../kit/state/replies.ts';
 import { answers } from '../kit/views/answers.ts';
 import { workStatus } from '../kit/views/progress.ts';
 import { contract, contractReview } from './phases/contract.ts';
@@ -20,7 +19,7 @@ import { writeCode } from './phases/write-code.ts';
 import { askPerson } from './replies.ts';
 import { implementer } from './roles/implementer.ts';
 import { ticketExecutor } from './roles/ticket-executor.ts';
-import { Sprint } from './state.ts';
+import { Sprint, sprintReplies } from './state.ts';
 
 function onMessage(sprint: Sprint, message: Message, run: Run): MessageResult<Sprint> {
   const stop = onStop(sprint, message, run);

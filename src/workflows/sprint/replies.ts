@@ -4,13 +4,12 @@ import { Problem } from '../../domain/problem.ts';
 import type { MessageResult } from '../../engine/workflow.ts';
 import { describeContract, describeVerdict } from '../kit/agents/describe.ts';
 import { advised, type Effects, escalationEffects, waitFor } from '../kit/asking.ts';
-import { sprintReplies } from '../kit/state/replies.ts';
 import { describedAs } from '../kit/state/work.ts';
 import { answers } from '../kit/views/answers.ts';
 import { verifyPhase } from './phase-order.ts';
 import { whyNotProposed } from './phases/contract.ts';
 import { beginForks } from './route.ts';
-import { Sprint } from './state.ts';
+import { Sprint, sprintReplies } from './state.ts';
 
 type Heard = MessageResult<Sprint>;
 

@@ -5,7 +5,8 @@ import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
-import { Assignment, known, list, Work } from '../kit/state/work.ts';
+import { escalateReplies } from '../kit/state/escalation.ts';
+import { Assignment, known, list, Work, workReplies } from '../kit/state/work.ts';
 import { Acceptance } from './roles/acceptance-tester.ts';
 import { NoContract } from './roles/planner.ts';
 
@@ -98,3 +99,24 @@ export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
   ...sprint,
   chain: { ...known(sprint, 'chain'), ...change },
 });
+
+/** The commands that answer what a sprint is waiting for. */
+export function sprintReplies(sprint: Sprint, phase: string): string[] {
+  const { escalation, offers, contract } = sprint;
+  if (phase === 'approval')
+    return ['/sprint approve', ...escalateReplies({ renegotiate: 1, edit: 1, skip: 1, abort: 1 })];
+  if (phase !== 'escalated' || !escalation) return workReplies(sprint, phase);
+  const isDisputed = !contract && offers.at(-1)?.contract && offers.at(-1)?.review?.verdict === 'fail';
+  const { needsPush } = escalation;
+  // These phases only talk to GitHub, and would fail alike with any other work.
+  const isAboutWork = !['open-pull', 'inspect'].includes(escalation.phase);
+  return escalateReplies({
+    retry: !needsPush,
+    resume: isAboutWork && sprint.pushed && sprint.decision,
+    renegotiate: isAboutWork && !needsPush && (offers.length > 0 || contract),
+    edit: escalation.phase === 'contract' || escalation.phase === 'contract-review',
+    force: isDisputed || escalation.kind === 'drift',
+    skip: true,
+    abort: true,
+  });
+}

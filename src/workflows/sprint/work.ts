@@ -29,7 +29,10 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
         ),
         ...(task.sections ?? []),
       ];
-      return shared.fork(role, { ...task, sections, visible, tree: task.seesHeldOut ? treeOf(sprint) : visible });
+      // It may say how to work, which a contract does not.
+      const withRequest = !sprint.request.workflow || (sprint.chain && !role.hasNoCheckout);
+      const tree = task.seesHeldOut ? treeOf(sprint) : visible;
+      return shared.fork(role, { ...task, withRequest, sections, visible, tree });
     },
   };
 }

@@ -3,8 +3,7 @@ import { StepName } from '../../domain/commands/commands.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { ProofRecord } from '../../gates/proof/record.ts';
 import { GateResult } from '../../gates/proof/results.ts';
-import { Chain } from '../chains/state.ts';
-import { Work } from '../kit/state/work.ts';
+import { Opinions, Work } from '../kit/state/work.ts';
 
 export type { Description } from './roles/pr-describer.ts';
 
@@ -20,7 +19,7 @@ export const SingleStep = Work.extend({
   staleProof: z.string().optional(),
   gates: z.array(GateResult).default([]),
   review: Verdict.optional(),
-  opinions: Chain.shape.opinions,
+  opinions: Opinions,
 });
 export type SingleStep = z.infer<typeof SingleStep>;
 

@@ -3,12 +3,11 @@ import type { Message, Run } from '../../engine/run.ts';
 import type { Failure, MessageResult, Step, Workflow } from '../../engine/workflow.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { bodyOf, causeOf, goneBy, onCommand, type Reply, waitForPerson } from '../kit/messages.ts';
-import { storyReplies } from '../kit/state/replies.ts';
-import { endings } from '../kit/views/endings.ts';
 import { storyStatus } from '../kit/views/progress.ts';
+import { endings } from './endings.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
 import { ask, end, read } from './phases/read.ts';
-import { StoryRun } from './state.ts';
+import { StoryRun, storyReplies } from './state.ts';
 
 function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun> {
   if (word === '/escalate skip') return { step: skip(story) };

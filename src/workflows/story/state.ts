@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Escalation } from '../kit/state/escalation.ts';
+import { Escalation, escalateReplies } from '../kit/state/escalation.ts';
 import { Request, Source } from '../kit/state/source.ts';
 
 /** An id alone names no Story, since two sub-issues or two files can have one. Older runs stored no more than that. */
@@ -43,3 +43,9 @@ export const StoryRun = z.object({
   ending: z.object({ status: z.enum(['done', 'stopped', 'failed']), text: z.string().optional() }).optional(),
 });
 export type StoryRun = z.infer<typeof StoryRun>;
+
+export function storyReplies(story: StoryRun, phase: string): string[] {
+  if (phase === 'confirm') return ['/sprint approve', ...escalateReplies({ skip: true, abort: true })];
+  if (phase !== 'escalated') return [];
+  return escalateReplies({ retry: true, force: story.escalation?.kind === 'dependency', skip: true, abort: true });
+}

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { PullRequestNews } from '../../../workflows/kit/host.ts';
-import type { CheckView } from '../../../workflows/kit/views/check-run.ts';
+import type { CheckView } from '../../../workflows/kit/views/work.ts';
 import { outgoingCheck } from '../publish/outgoing.ts';
 import type { Client } from './client.ts';
 import { orGone } from './refusals.ts';

@@ -1,5 +1,5 @@
 import { Work } from '../../../workflows/kit/state/work.ts';
-import { endings } from '../../../workflows/kit/views/endings.ts';
+import { endings } from '../../../workflows/story/endings.ts';
 import { sayOnce } from '../api/comments.ts';
 import { orGone, orShut } from '../api/refusals.ts';
 import { latestRun, markHeard, mergeRequest, ourPulls, wasHeard } from '../registry.ts';

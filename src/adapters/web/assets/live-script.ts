@@ -1,6 +1,5 @@
 /** Keeps a page up to date while its `main` has `data-refresh`. Every page reads whole without it. */
 export const LIVE_SCRIPT = `
-import { Idiomorph } from './idiomorph.js';
 
 const main = document.querySelector('main');
 const stale = document.querySelector('#stale');

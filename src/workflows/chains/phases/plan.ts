@@ -65,7 +65,7 @@ const PROPOSE: Record<ChainName, Propose> = { feature: planFeature, bugfix: debu
 export const propose = work((context, sprint) => PROPOSE[chainOf(sprint) ?? 'feature'](context, sprint));
 
 export const planReview = reviewing(async (context, sprint, task) => {
-  const { report, opinions, ...changes } = await secondOpinion(context, sprint, planReviewer, task);
+  const { report, opinions, ...changes } = await secondOpinion(context, sprint.chain?.opinions, planReviewer, task);
   return { sprint: withChain(withDropped(sprint, changes), { opinions }), report };
 });
 

@@ -65,7 +65,7 @@ export const codeReview = work(async (context, before) => {
   const ruleOn = asked.length > 0 ? ` No gate shows ${asked.join(', ')}: rule on each under \`criteria\`.` : '';
   const isFeature = chainOf(before) === 'feature';
   const forks = [
-    secondOpinion(context, before, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
+    secondOpinion(context, before.chain?.opinions, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
     isFeature ? context.fork(securityReviewer, task) : undefined,
   ] as const;
   // Neither may outlive the phase when the other fails.

@@ -5,7 +5,6 @@ import { visibleText } from '../../../domain/text/visible-text.ts';
 import { rootOf } from '../../../engine/run.ts';
 import type { GateContext } from '../../../gates/runtime/context.ts';
 import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
-import { chainOf } from '../../chains/state.ts';
 import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
 import { actorOf } from '../state/actors.ts';
@@ -18,12 +17,14 @@ export interface Briefing {
   task: string;
   /** Plans are the spec and KPI files beside a Story file, and the tickets already finished. */
   withStory?: 'alone' | 'and its plans' | undefined;
+  /** The command's own words, which otherwise come only with the Story. */
+  withRequest?: boolean;
   withDiff?: boolean;
   sections?: string[];
 }
 
 interface Setting {
-  tools: PhaseContext;
+  context: PhaseContext;
   gateContext: GateContext;
   work: Work;
   role: Role;
@@ -63,19 +64,21 @@ async function diffOf({ gateContext, tree }: Setting): Promise<string> {
   return section('diff', `Lock files are left out here. \`git show HEAD\` has all of it.\n\n${diff}`);
 }
 
-async function imagesOf({ tools, work }: Setting): Promise<Block[]> {
-  const images = await Promise.all(work.story.images.map((name) => tools.store.getBlob(rootOf(tools.run.id), name)));
+async function imagesOf({ context, work }: Setting): Promise<Block[]> {
+  const images = await Promise.all(
+    work.story.images.map((name) => context.store.getBlob(rootOf(context.run.id), name)),
+  );
   return images.flatMap((bytes) => (bytes && !whyTooLarge(bytes) && imageBlock(bytes)) || []);
 }
 
 /** The one form of a hand-off: the whole contract, the last verdict and its evidence, and never a transcript. */
-function handOff({ tools, work, role }: Setting): string[] {
+function handOff({ context, work, role }: Setting): string[] {
   const { contract, history, story } = work;
   const loop = work.feedback?.loop;
   // A verdict is for the role that takes the work back. A judge of the same round must not see it.
-  const feedback = loop?.back === tools.run.phase ? work.feedback : undefined;
+  const feedback = loop?.back === context.run.phase ? work.feedback : undefined;
   const iteration = feedback && loop && `\nIteration: ${(work.failures[feedback.phase] ?? 0) + 1}/${loop.limit}`;
-  const asked = work.asked.filter(({ phase }) => phase === tools.run.phase);
+  const asked = work.asked.filter(({ phase }) => phase === context.run.phase);
   const from = history.at(-1)?.phase ?? 'the Story';
   const dropped = work.dropped.filter((write) => write.role === role.name);
   return [
@@ -96,17 +99,15 @@ function handOff({ tools, work, role }: Setting): string[] {
 
 /** What changes least comes first, so that a role's later rounds find it in the cache. */
 export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
-  const { tools, gateContext, work, role, tree } = setting;
+  const { context, gateContext, work, role, tree } = setting;
   const { withStory, withDiff } = briefing;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
-  // It may say how to work, which a contract does not.
-  const isForRole = !work.request.workflow || (chainOf(work) && !role.hasNoCheckout);
   const parts = [
     ...(role.hasNoCheckout ? [] : await repositoryBrief(gateContext, role, tree, failing ?? [])),
     section('story', withStory && describeStory(work.story, withStory === 'and its plans'), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
-    section('request', withStory || isForRole ? work.request.text : undefined, WHOLE),
+    section('request', withStory || briefing.withRequest ? work.request.text : undefined, WHOLE),
     section(
       'answers',
       withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),
@@ -114,7 +115,7 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
     ...handOff(setting),
     ...(briefing.sections ?? []),
     withDiff ? await diffOf(setting) : '',
-    section('advice', [...work.advice, ...notesIn(tools.run)].join('\n\n')),
+    section('advice', [...work.advice, ...notesIn(context.run)].join('\n\n')),
     `<task>\n${briefing.task} Write what people will read in ${language}.\n</task>`,
   ];
   return [...(withStory ? await imagesOf(setting) : []), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];

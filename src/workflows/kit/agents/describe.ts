@@ -2,7 +2,6 @@ import { type Contract, criteriaOf } from '../../../domain/contract.ts';
 import type { PlanTask } from '../../../domain/tasks.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
 import type { Evidence, GateResult, TestPlan } from '../../../gates/proof/results.ts';
-import type { Offer } from '../../sprint/state.ts';
 import type { Round } from '../state/work.ts';
 
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
@@ -24,14 +23,6 @@ export const describeContract = (contract: Contract): string =>
       `Risk: ${contract.metadata.risk_layer}. Estimated files to change, tests aside: ${contract.metadata.surface}.`,
     contract.newDesign && 'It asks for new design.',
     contract.storyProgress && `Story progress: ${contract.storyProgress}`,
-  );
-
-export const describeOffer = ({ contract, noContract, notes }: Offer): string =>
-  lines(
-    contract && describeContract(contract),
-    noContract &&
-      `No contract for item ${noContract.dod_items.join(', ')}: ${noContract.because}.\nEvidence: ${noContract.evidence}`,
-    notes && `The planner’s notes: ${notes}`,
   );
 
 /** As many as the gates keep. */

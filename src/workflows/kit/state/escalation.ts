@@ -13,3 +13,6 @@ export const Escalation = z.object({
   needsPush: z.boolean().optional(),
 });
 export type Escalation = z.infer<typeof Escalation>;
+
+export const escalateReplies = (replies: Record<string, unknown>): string[] =>
+  Object.entries(replies).flatMap(([reply, applies]) => (applies ? `/escalate ${reply}` : []));

@@ -6,8 +6,8 @@ import { Story } from '../../../domain/story/story.ts';
 import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';
 import { Evidence } from '../../../gates/proof/results.ts';
-import { Escalation } from './escalation.ts';
-import { Gone, Request, Source } from './source.ts';
+import { Escalation, escalateReplies } from './escalation.ts';
+import { Gone, isStepRequest, Request, Source } from './source.ts';
 
 export const list = <Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodArray<Item>> => z.array(item).default([]);
 
@@ -162,3 +162,15 @@ export const treeOf = (work: Work): string => work.tree ?? work.base.commit;
 
 /** The command that asked for the work. */
 export const commandOf = ({ request }: Pick<Work, 'request'>): string => `/${request.workflow?.name ?? 'generate'}`;
+
+/** The commands that answer what any work is waiting for. */
+export function workReplies({ question, request }: Work, phase: string): string[] {
+  if (phase === 'question') return ['/sprint answer', ...(question?.recommended ? ['/sprint approve'] : [])];
+  return phase === 'escalated' ? escalateReplies({ retry: true, skip: !isStepRequest(request), abort: true }) : [];
+}
+
+/** By role: the model that gave its second opinion, and why, when that was a stand-in. */
+export const Opinions = z
+  .record(z.string(), z.object({ model: z.string(), standsInFor: z.string().nullish() }))
+  .default({});
+export type Opinions = z.infer<typeof Opinions>;

@@ -1,4 +1,4 @@
-import { cut, oneLine } from '../../../domain/text/text.ts';
+import { cut, cutAtWord, oneLine } from '../../../domain/text/text.ts';
 import { plain } from '../../../markdown/markdown.ts';
 import { known, type Work } from '../state/work.ts';
 
@@ -32,3 +32,7 @@ export function commitMessage(work: Work, author: { name: string; email: string 
   const parts = [subjectOf(work), plain(wrapped(cut(body, MAX_BODY_CHARS))), allTrailers(work, author)];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
+
+const MAX_TITLE = 70;
+
+export const pullRequestTitle = (work: Work): string => cutAtWord(subjectOf(work), MAX_TITLE);

@@ -49,3 +49,8 @@ export const changeList = (changes: Work['changes']): string =>
     ...changes.slice(0, MAX_FILES).map(({ path, added, removed }) => `${code(path)} +${added} −${removed}`),
     ...(changes.length > MAX_FILES ? [`and ${changes.length - MAX_FILES} more`] : []),
   ]);
+
+export function warningsOf({ warnings, baseline }: Work): string | false {
+  const all = [...warnings, ...(baseline?.warnings ?? [])];
+  return all.length > 0 && `Warnings:\n${bullets(all.map((warning) => sentence(warning)))}`;
+}

@@ -1,6 +1,6 @@
 import type { Finding } from '../../../domain/verdict.ts';
 import { code, prose } from '../../../markdown/markdown.ts';
-import type { Chain } from '../../chains/state.ts';
+import type { Opinions } from '../state/work.ts';
 import { blocks } from './parts.ts';
 
 export interface ReviewView {
@@ -19,7 +19,7 @@ export const reviewWith = (findings: readonly Finding[], bodyFor: (unplaced: Fin
   ),
 });
 
-export function opinionOf({ opinions }: Pick<Chain, 'opinions'>, role: string): string | undefined {
+export function opinionOf({ opinions }: { opinions: Opinions }, role: string): string | undefined {
   const { model, standsInFor } = opinions[role] ?? {};
   if (!model) return undefined;
   if (standsInFor === undefined) return `A second opinion, by ${code(model)}.`;

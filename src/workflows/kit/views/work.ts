@@ -1,13 +1,12 @@
+import type { Usage } from '../../../domain/usage.ts';
 import { spentOn } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
-import { prose, text } from '../../../markdown/markdown.ts';
-import { warningsOf } from '../../sprint/views/contract.ts';
-import { workReplies } from '../state/replies.ts';
-import { commandOf, type Question, storyName, type Work } from '../state/work.ts';
-import type { CheckView } from './check-run.ts';
-import { workEnding } from './endings.ts';
+import type { Hunk } from '../../../gates/proof/results.ts';
+import { code, prose, text } from '../../../markdown/markdown.ts';
+import type { Gone } from '../state/source.ts';
+import { commandOf, type Question, storyName, type Work, workReplies } from '../state/work.ts';
 import { workHandoff } from './handoff.ts';
-import { blocks } from './parts.ts';
+import { blocks, cost, warningsOf } from './parts.ts';
 import { activityLine, standing } from './progress.ts';
 
 export interface CommentView {
@@ -81,4 +80,36 @@ export function workView(run: Run, work: Work, account: Account): WorkView {
     report: question || handoff || ending || work.report || progress,
     replies: workReplies(work, run.phase),
   };
+}
+
+const howItEnded = (it: string, gone: Gone | undefined): Partial<Record<NonNullable<Work['outcome']>, string>> => ({
+  stopped: `${it} was stopped${gone ? `, because its issue was ${gone}` : ''}.`,
+  aborted: `${it} was aborted${it === 'The sprint' ? ', and its ticket is open again' : ''}.`,
+  skipped: 'The Story was skipped.',
+  closed: 'The pull request was closed without a merge, so its ticket is open again and the Story stops.',
+});
+
+export function workEnding(work: Work, usage: Usage): string | undefined {
+  const { outcome, pushed, branch, notPushed, request } = work;
+  const how = outcome && howItEnded(request.workflow ? code(commandOf(work)) : 'The sprint', work.gone)[outcome];
+  const where = pushed && branch ? ` Its work is on ${code(branch)}.` : '';
+  return (
+    how &&
+    blocks(
+      `${how}${where} It cost ${cost(usage)}.`,
+      notPushed && blocks('The latest work was not pushed.', prose(notPushed)),
+    )
+  );
+}
+
+export interface CheckView {
+  /** Unset: `Sprintwright`. */
+  name?: string;
+  head: string;
+  /** Null while it runs. */
+  conclusion: 'success' | 'neutral' | 'failure' | 'cancelled' | null;
+  title: string;
+  summary: string;
+  text: string;
+  untested: Hunk[];
 }

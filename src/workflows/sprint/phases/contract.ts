@@ -3,7 +3,7 @@ import { passed, type Verdict } from '../../../domain/verdict.ts';
 import type { Phase } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
-import { describeEvidence, describeOffer, describeTasks } from '../../kit/agents/describe.ts';
+import { describeContract, describeEvidence, describeTasks } from '../../kit/agents/describe.ts';
 import { section } from '../../kit/agents/section.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { withDropped } from '../../kit/phase.ts';
@@ -11,7 +11,7 @@ import type { Assignment } from '../../kit/state/work.ts';
 import { contractReviewer } from '../roles/contract-reviewer.ts';
 import { type Offered, type Plan, planner } from '../roles/planner.ts';
 import { route } from '../route.ts';
-import type { Sprint } from '../state.ts';
+import type { Offer, Sprint } from '../state.ts';
 import { type SprintContext, work } from '../work.ts';
 
 function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
@@ -95,3 +95,13 @@ export const contractReview = reviewing(async ({ fork }, sprint, task) => {
   const result = await fork(contractReviewer, task);
   return { sprint: withDropped(sprint, result), report: result.report };
 });
+
+const describeOffer = ({ contract, noContract, notes }: Offer): string =>
+  [
+    contract && describeContract(contract),
+    noContract &&
+      `No contract for item ${noContract.dod_items.join(', ')}: ${noContract.because}.\nEvidence: ${noContract.evidence}`,
+    notes && `The planner’s notes: ${notes}`,
+  ]
+    .filter(Boolean)
+    .join('\n');

@@ -3,8 +3,8 @@ import { type TierDecision, WARM } from '../../../domain/tier.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import { chainOf } from '../../chains/state.ts';
 import { actorOf } from '../../kit/state/actors.ts';
-import { storyName, type Work } from '../../kit/state/work.ts';
-import { blocks, counted, dotted, exitOf, findingList, sentence } from '../../kit/views/parts.ts';
+import { storyName } from '../../kit/state/work.ts';
+import { blocks, counted, dotted, exitOf, findingList, sentence, warningsOf } from '../../kit/views/parts.ts';
 import { failingWord, phaseOrderOf } from '../phase-order.ts';
 import type { Offer, Sprint } from '../state.ts';
 
@@ -132,9 +132,4 @@ export function dryRunReport(sprint: Sprint): string {
     warningsOf(sprint),
     `Nothing was pushed. ${sprint.storedTicket ? `${code(`/generate ${ids?.ticket}`)} runs this ticket.` : 'The next `/generate` uses this ticket if the Story is unchanged.'}`,
   );
-}
-
-export function warningsOf({ warnings, baseline }: Work): string | false {
-  const all = [...warnings, ...(baseline?.warnings ?? [])];
-  return all.length > 0 && `Warnings:\n${bullets(all.map((warning) => sentence(warning)))}`;
 }

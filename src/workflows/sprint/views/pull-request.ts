@@ -1,20 +1,17 @@
-import { cut, cutAtWord } from '../../../domain/text/text.ts';
+import { cut } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
 import { code, details, prose } from '../../../markdown/markdown.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
 import { seriousFindings } from '../../chains/state.ts';
-import { commandOf, known, roundsOf, type Work } from '../../kit/state/work.ts';
-import { allTrailers, subjectOf } from '../../kit/views/commit.ts';
+import { commandOf, known, roundsOf } from '../../kit/state/work.ts';
+import { allTrailers } from '../../kit/views/commit.ts';
 import { blocks, cost, counted, dotted, findingList } from '../../kit/views/parts.ts';
 import { closesIssue } from '../evidence.ts';
 import { phaseOrderOf } from '../phase-order.ts';
 import type { Sprint } from '../state.ts';
 import { criteriaTable, gateOutput, gatesTable, itemList, minorRemarks, notProved } from './proof.ts';
 
-const MAX_TITLE = 70;
 const MAX_SUMMARY = 1500;
-
-export const pullRequestTitle = (work: Work): string => cutAtWord(subjectOf(work), MAX_TITLE);
 
 export const issueLine = (sprint: Sprint): string | undefined =>
   sprint.story.issue ? `${closesIssue(sprint) ? 'Closes' : 'Part of'} #${sprint.story.issue}` : undefined;

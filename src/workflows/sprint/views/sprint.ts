@@ -1,15 +1,13 @@
 import { spentOn } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
 import { orchestrationReport } from '../../chains/views/orchestration.ts';
-import { sprintReplies } from '../../kit/state/replies.ts';
-import { checkRunOf } from '../../kit/views/check-run.ts';
-import { workEnding } from '../../kit/views/endings.ts';
-import { sprintHandoff } from '../../kit/views/handoff.ts';
 import { blocks } from '../../kit/views/parts.ts';
-import { progressComment } from '../../kit/views/progress.ts';
-import { commentsOf, questionComment, type WorkView } from '../../kit/views/work.ts';
-import { Sprint } from '../state.ts';
+import { commentsOf, questionComment, type WorkView, workEnding } from '../../kit/views/work.ts';
+import { Sprint, sprintReplies } from '../state.ts';
+import { checkRunOf } from './check-run.ts';
 import { contractComment, dryRunReport } from './contract.ts';
+import { sprintHandoff } from './handoff.ts';
+import { progressComment } from './progress.ts';
 
 export function sprintView(run: Run): WorkView {
   const sprint = Sprint.parse(run.state);

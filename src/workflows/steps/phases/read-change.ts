@@ -10,7 +10,7 @@ import type { SingleStep } from '../state.ts';
 import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
 
 export const review = examining(async (context, step) => {
-  const { report, opinions } = await secondOpinion(context, step, codeReviewer, {
+  const { report, opinions } = await secondOpinion(context, step.opinions, codeReviewer, {
     task: 'Review this pull request. It has no contract, and no gate has run on it: the <story> is its author’s own description, so check that against the diff. Your findings go on their lines, for its author.',
     withStory: 'alone',
     withDiff: true,

@@ -1,8 +1,8 @@
 import { digestOf } from '../../../gates/proof/record.ts';
 import { bullets, code } from '../../../markdown/markdown.ts';
 import { known } from '../../kit/state/work.ts';
-import type { CheckView } from '../../kit/views/check-run.ts';
 import { blocks, sentence } from '../../kit/views/parts.ts';
+import type { CheckView } from '../../kit/views/work.ts';
 import { gateOutput, gatesTable, gatesTitle } from '../../sprint/views/proof.ts';
 import { conclusionOf, type SingleStep } from '../state.ts';
 import { subjectOf } from './reports.ts';

@@ -20,8 +20,6 @@ const short = (commit: string): string => commit.slice(0, 7);
 export const subjectOf = ({ head, base }: SingleStep): string =>
   head ? `${short(head)}, against ${code(base.branch)}` : `${code(base.branch)} at ${short(base.commit)}`;
 
-export const labelled = (command: string, answer: string): string => `${code(command)}: ${answer}`;
-
 export const refusal = (step: SingleStep, problem: string): string =>
   blocks(`${code(commandOf(step))} cannot run.`, prose(problem));
 

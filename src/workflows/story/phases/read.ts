@@ -6,10 +6,10 @@ import { findBase } from '../../kit/base.ts';
 import type { Forge, PhaseContext } from '../../kit/host.ts';
 import { type Found, ticketsAt } from '../../kit/shipping/records.ts';
 import type { Escalation } from '../../kit/state/escalation.ts';
-import { endings } from '../../kit/views/endings.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { type Backlog, type Entry, findIn, readBacklog } from '../backlog.ts';
 import { unfinishedDependencies } from '../dependencies.ts';
+import { endings } from '../endings.ts';
 import { isAbout, isSameStory, type StoryRun } from '../state.ts';
 import { beginWorkflow } from './begin.ts';
 

@@ -1,20 +1,8 @@
-import type { Hunk } from '../../../gates/proof/results.ts';
-import type { Sprint } from '../../sprint/state.ts';
-import { criteriaTable, gateOutput, gatesTable, gatesTitle, notProved } from '../../sprint/views/proof.ts';
-import { replayLine } from '../../sprint/views/pull-request.ts';
-import { blocks, sentence } from './parts.ts';
-
-export interface CheckView {
-  /** Unset: `Sprintwright`. */
-  name?: string;
-  head: string;
-  /** Null while it runs. */
-  conclusion: 'success' | 'neutral' | 'failure' | 'cancelled' | null;
-  title: string;
-  summary: string;
-  text: string;
-  untested: Hunk[];
-}
+import { blocks, sentence } from '../../kit/views/parts.ts';
+import type { CheckView } from '../../kit/views/work.ts';
+import type { Sprint } from '../state.ts';
+import { criteriaTable, gateOutput, gatesTable, gatesTitle, notProved } from './proof.ts';
+import { replayLine } from './pull-request.ts';
 
 export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undefined {
   const { checkRun, gates, escalation } = sprint;

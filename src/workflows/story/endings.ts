@@ -1,9 +1,8 @@
-import type { Usage } from '../../../domain/usage.ts';
-import { bullets, code, prose, text } from '../../../markdown/markdown.ts';
-import type { StoryRun } from '../../story/state.ts';
-import type { Gone } from '../state/source.ts';
-import { commandOf, storyName, type Work } from '../state/work.ts';
-import { blocks, cost, sentence } from './parts.ts';
+import { bullets, code, prose, text } from '../../markdown/markdown.ts';
+import type { Gone } from '../kit/state/source.ts';
+import { commandOf, storyName } from '../kit/state/work.ts';
+import { blocks, sentence } from '../kit/views/parts.ts';
+import type { StoryRun } from './state.ts';
 
 interface Named {
   id: string;
@@ -55,23 +54,3 @@ export const endings = {
   editedByOther: (label: string): string =>
     `The issue has been edited by someone whose write access is not confirmed, so no further sprint starts. Read it, then add the ${code(label)} label or comment \`/generate\`.`,
 };
-
-const howItEnded = (it: string, gone: Gone | undefined): Partial<Record<NonNullable<Work['outcome']>, string>> => ({
-  stopped: `${it} was stopped${gone ? `, because its issue was ${gone}` : ''}.`,
-  aborted: `${it} was aborted${it === 'The sprint' ? ', and its ticket is open again' : ''}.`,
-  skipped: 'The Story was skipped.',
-  closed: 'The pull request was closed without a merge, so its ticket is open again and the Story stops.',
-});
-
-export function workEnding(work: Work, usage: Usage): string | undefined {
-  const { outcome, pushed, branch, notPushed, request } = work;
-  const how = outcome && howItEnded(request.workflow ? code(commandOf(work)) : 'The sprint', work.gone)[outcome];
-  const where = pushed && branch ? ` Its work is on ${code(branch)}.` : '';
-  return (
-    how &&
-    blocks(
-      `${how}${where} It cost ${cost(usage)}.`,
-      notPushed && blocks('The latest work was not pushed.', prose(notPushed)),
-    )
-  );
-}

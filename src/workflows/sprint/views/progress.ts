@@ -1,0 +1,60 @@
+import type { Run } from '../../../engine/run.ts';
+import { code, table, text } from '../../../markdown/markdown.ts';
+import { commandOf, roundsOf, storyName } from '../../kit/state/work.ts';
+import { blocks, dotted, warningsOf } from '../../kit/views/parts.ts';
+import { activityLine, standing } from '../../kit/views/progress.ts';
+import { metByMerge } from '../evidence.ts';
+import { openingOf, phaseOrderOf } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
+
+function rowsOf(sprint: Sprint, run: Run): string[][] {
+  const negotiation = sprint.contract && !sprint.chain && roundsOf(sprint, 'contract') === 0 ? [] : openingOf(sprint);
+  const phases = [
+    'prepare',
+    ...negotiation,
+    ...(sprint.request.dryRun || sprint.outcome === 'no-contract'
+      ? []
+      : [...phaseOrderOf(sprint), 'untested-hunks', 'ship']),
+  ];
+  const now = phases.indexOf(sprint.escalation?.phase ?? sprint.question?.back ?? run.phase);
+  const isDone: Record<string, unknown> = {
+    prepare: sprint.baseline,
+    'untested-hunks': sprint.hunks,
+    ship: sprint.report,
+  };
+  return phases.map((phase, index) => {
+    const last = sprint.history.findLast((round) => round.phase === phase);
+    const rounds = String(roundsOf(sprint, phase) || '');
+    if (index === now && sprint.escalation) return [phase, '🛑 escalated', rounds];
+    if (index === now && sprint.question) return [phase, '💬 asking', rounds];
+    if (index === now) return [phase, '⏳ running', rounds];
+    const isOverruled = phase === 'contract-review' && sprint.contract;
+    if (last?.verdict === 'fail') return [phase, isOverruled ? 'overruled' : '❌ failed', rounds];
+    const isPast = (last || isDone[phase]) && (now < 0 || index < now);
+    return [phase, isPast ? '✅ done' : run.status === 'ended' ? 'not run' : 'to come', rounds];
+  });
+}
+
+function storyCount(sprint: Sprint): string {
+  const met = metByMerge(sprint);
+  return `Story ${met.filter(Boolean).length}/${met.length} done`;
+}
+
+export function progressComment(sprint: Sprint, run: Run): string {
+  const { ids, decision, story, pullRequest, outcome } = sprint;
+  const merge = outcome === 'merged' ? ', merged' : '';
+  const isStanding = outcome === undefined || outcome === 'merged';
+  return blocks(
+    `## Sprint ${ids?.sprint}`,
+    dotted(text(storyName(story)), ids?.ticket, sprint.chain ? code(commandOf(sprint)) : decision?.tier),
+    table(['Phase', 'State', 'Rounds'], rowsOf(sprint, run)),
+    activityLine(run),
+    warningsOf(sprint),
+    standing(sprint, run),
+    pullRequest &&
+      dotted(
+        `Pull request #${pullRequest.number}${merge}`,
+        isStanding && `${storyCount(sprint)}${merge ? '' : ' once it is merged'}`,
+      ),
+  );
+}
