@@ -30,6 +30,7 @@ const habits = {
 
 /** By the tour that a fixture was taken from. `runs` has the outcome of each run under the Story's. */
 const ENDS = {
+  environment: { runs: ['proposed'], pulls: 1, file: ['.github/sprintwright.yml', 'checks:'] },
   note: { runs: ['merged'], pulls: 1 },
   set: { runs: ['dry-run'], pulls: 0 },
   dependent: { runs: ['dry-run'], pulls: 0 },

@@ -198,17 +198,6 @@ it('sets a field for every flag of every command, or refuses it by name', () => 
   }
 });
 
-it.each([
-  ['feature', '--interview keep it small', { interview: true, text: 'keep it small' }],
-  ['dev', '--single why?', { single: true, text: 'why?' }],
-  ['crucible', 'setup a guide', { action: 'setup', text: 'a guide' }],
-  ['ticket-publish', 'T-0001', { ...ticket('T-0001'), text: '' }],
-  ['bugfix', 'run fails', { text: 'run fails' }],
-])('opens a stored /%s whose arguments were all in its text', (name, text, fields) => {
-  const stored = { workflow: { name, text }, dryRun: false };
-  expect(Request.parse(Request.parse(stored))).toEqual({ ...stored, ...fields });
-});
-
 it('lists every command in the help', () => {
   const listed = [...answers.help().matchAll(/^\| `(\/sprint \w+|\/[\w-]+)/gm)].map(([, name]) => name);
   expect(listed.sort()).toEqual([...EVERY_COMMAND, '/escalate'].sort());

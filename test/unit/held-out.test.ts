@@ -67,7 +67,14 @@ test('a canary is shared where two criteria edit one value, however they quote i
 
 test('only a file that the role that writes code was given cannot be held out', () => {
   const planOf = (...paths: string[]) => ({ kind: 'tests', paths: ['held', ...paths], heldOut: { paths: ['held'] } });
-  const start = { request: {}, config: parseConfig(undefined), history: [], failures: {}, plan: planOf('open') };
+  const start = {
+    request: {},
+    config: parseConfig(undefined),
+    history: [],
+    failures: {},
+    seenTests: [],
+    plan: planOf('open'),
+  };
   const afterRed = (tier: string) => route({ ...start, decision: { tier } }, 'red-test', passed('Red.')).state;
   expect(whyNotHeldOut(afterRed('T3'), ['open'])).toBeUndefined();
   expect(whyNotHeldOut(afterRed('T2'), ['open'])).toContain('has seen `open`');
@@ -76,5 +83,4 @@ test('only a file that the role that writes code was given cannot be held out', 
   const refused = route(revised, 'red-test', failed('Add it to `held_out.paths`.')).state;
   expect(whyNotHeldOut(refused, ['held', 'forgotten'])).toBeUndefined();
   expect(whyNotHeldOut(route(revised, 'implement', passed('Done.')).state, ['forgotten'])).toContain('`forgotten`');
-  expect(whyNotHeldOut({ ...start, summary: 'Stored by an older version.' }, ['open'])).toContain('`open`');
 });

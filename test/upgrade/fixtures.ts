@@ -5,6 +5,7 @@ import type { Run } from '../../src/engine/run.ts';
 import { versionOf, type Workflow } from '../../src/engine/workflow.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
+import { releasedLines } from './schemas.ts';
 
 const FOLDER = join(import.meta.dirname, 'fixtures');
 
@@ -44,16 +45,10 @@ export const pathOf = (name: string): string => join(FOLDER, `${name}.generated.
 /** The sprint's fixtures stand for the phases of the same names, and two for the `question` that the others share. */
 function needsFixture({ name }: Workflow, phase: string): boolean {
   if (name === 'story' || name === 'sprint') return true;
+  if (name === 'setup') return ['prepare', 'ship', 'open-pull'].includes(phase);
   if (phase === 'question') return name === 'chain' || name === 'crucible';
   return !(phase in sprintWorkflow.phases) || (name === 'chain' && phase === 'implement');
 }
-
-/** The fixtures that this version needs. */
-export const NEEDED = WORKFLOWS.flatMap((workflow) =>
-  Object.entries(workflow.phases)
-    .filter(([phase, { kind }]) => kind !== 'end' && needsFixture(workflow, phase))
-    .map(([phase]) => nameOf(workflow, phase)),
-);
 
 /** Those of every version so far. */
 export const storedNames = (): string[] =>
@@ -62,3 +57,22 @@ export const storedNames = (): string[] =>
     .toSorted();
 
 export const load = (name: string): Fixture => Fixture.parse(JSON.parse(readFileSync(pathOf(name), 'utf8')));
+
+/** The fixtures that a release of this version needs. */
+const NEEDED = WORKFLOWS.flatMap((workflow) =>
+  Object.entries(workflow.phases)
+    .filter(([phase, { kind }]) => kind !== 'end' && needsFixture(workflow, phase))
+    .map(([phase]) => nameOf(workflow, phase)),
+);
+
+/** Until a version is released its form still moves, so a phase's fixture of an earlier version will do. */
+export function missingNames(): string[] {
+  const stored = storedNames();
+  const inAnyVersion = (name: string): string => name.replace(/-v\d+\//, '/');
+  return NEEDED.filter((name) => {
+    const [, workflow, version] = /(.*)-v(\d+)\//.exec(name);
+    return releasedLines({ name: workflow, version: Number(version) })
+      ? !stored.includes(name)
+      : !stored.map(inAnyVersion).includes(inAnyVersion(name));
+  });
+}

@@ -2,11 +2,17 @@ import { expect, test } from 'vitest';
 import { migrate } from '../../src/engine/migrate.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
 import { view } from '../../src/workflows/view.ts';
-import { load, NEEDED, runsIn, storedNames } from './fixtures.ts';
+import { load, missingNames, runsIn, storedNames } from './fixtures.ts';
 
 test('no fixture is missing: record a new one with `npx tsx test/upgrade/record.ts`', () => {
-  expect(NEEDED.filter((name) => !storedNames().includes(name))).toEqual([]);
+  expect(missingNames()).toEqual([]);
 });
+
+/** Leaves out the fields that a migration moves, which migrations.test.ts follows. */
+const withoutMoved = (run, version) =>
+  JSON.parse(JSON.stringify({ ...run, version }), (key, value) =>
+    key === 'workflow' && value.name ? { name: value.name } : value,
+  );
 
 test.each(storedNames())('%s can be read and shown', (name) => {
   const fixture = load(name);
@@ -18,8 +24,8 @@ test.each(storedNames())('%s can be read and shown', (name) => {
   for (const [index, run] of family.entries()) {
     expect(WORKFLOWS.find((workflow) => workflow.name === run.workflow).phases).toHaveProperty([run.phase]);
     // A field that is renamed or removed with no migration would be dropped in silence.
-    if (run.version === stored[index].version) expect(run).toMatchObject(stored[index]);
+    expect(run).toMatchObject(withoutMoved(stored[index], run.version));
   }
   // A step leaves the labels to the issue's own run.
-  expect(view(family).labels.length > 0).toBe(frozen.workflow !== 'step');
+  expect(view(family).labels.length > 0).toBe(!['step', 'setup'].includes(frozen.workflow));
 });

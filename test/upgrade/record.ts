@@ -1,8 +1,6 @@
-// Records a fixture for each phase that has none. With `--all`, it replaces those of the present versions too.
-import { existsSync } from 'node:fs';
+// Records a fixture for each phase that has none.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { parseArgs } from 'node:util';
 import { Blobs } from '../../src/adapters/redis/blobs.ts';
 import { unpack } from '../../src/adapters/redis/packing.ts';
 import { isStep } from '../../src/domain/commands/commands.ts';
@@ -14,11 +12,10 @@ import { writeNote } from '../support/cluster/notes.ts';
 import { attend } from '../support/cluster/person.ts';
 import type { Repository } from '../support/github/repository.ts';
 import { blocked, fork } from '../support/model/turns.ts';
-import { Fixture, NEEDED, nameOf, pathOf, runsIn } from './fixtures.ts';
+import { Fixture, missingNames, nameOf, pathOf, runsIn } from './fixtures.ts';
 import { APPROVING, scriptTours, TOURS, type Tour } from './tours.ts';
 
-const { all } = parseArgs({ options: { all: { type: 'boolean' } } }).values;
-const wanted = new Set(NEEDED.filter((name) => all || !existsSync(pathOf(name))));
+const wanted = new Set(missingNames());
 
 /** Journals of earlier phases are never read again, and would only add bulk. */
 async function blobsOf({ redis }: Cluster, run: Run): Promise<Fixture['blobs']> {
@@ -75,8 +72,8 @@ async function take(cluster: Cluster, name: string, tour: Tour): Promise<void> {
   });
   await issue.comment(tour.command);
   // A single step's runs are counted apart from the issue's own.
-  const [word = ''] = tour.command.slice(1).split(' ');
-  const id = runIdOf(issue).replace(/-1$/, isStep(word) ? `-${word}-1` : '-1');
+  const word = /^\/(sprint setup|\S+)/.exec(tour.command)[1];
+  const id = runIdOf(issue).replace(/-1$/, isStep(word) ? `-${word.replace(' ', '-')}-1` : '-1');
   await attend(cluster, issue, tour.habits ?? APPROVING, undefined, id);
   stop();
 }

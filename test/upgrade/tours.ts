@@ -47,6 +47,11 @@ const ticket = { ticket_id: 'T-0001', title: 'Halve', body: 'A number can be hal
 
 /** Between them they pass through every phase. The cheapest go first, since their fixtures are cheap to drive too. */
 export const TOURS: Record<string, Tour> = {
+  environment: {
+    files: { ...FILES, 'test/negate.test.js': testOf('negate', 1, -1) },
+    issues: [request],
+    command: '/sprint setup',
+  },
   note: {
     files: { ...NOTES_FILES, [CONFIG]: `${NOTES_FILES[CONFIG]}contract:\n  approval: required\n` },
     issues: [story],

@@ -8,7 +8,7 @@ import { groupOf, type RepoRef } from './repo-ref.ts';
 
 /** The id of the request behind each of a lane's runs, oldest first. */
 const Requests = z.array(z.string()).default([]);
-const Pulls = z
+export const Pulls = z
   .array(
     z.object({ number: z.int(), run: z.string(), branch: z.string(), base: z.string(), issue: z.int().optional() }),
   )

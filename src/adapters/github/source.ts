@@ -49,7 +49,7 @@ const MAX_COMMENT_CHARS = 8000;
 const REMEMBERED_EDITS = 20;
 const REMEMBERED_TICKS = 500;
 
-const Edits = z
+export const Edits = z
   .object({ byOtherAt: z.number(), byWriters: z.array(z.string()) })
   .default({ byOtherAt: 0, byWriters: [] });
 const editsKey = ({ place }: Client, issue: number): string => `edits/${groupOf(place)}/${issue}`;

@@ -1,6 +1,7 @@
 import type { Workflow } from '../../engine/workflow.ts';
 import { waitForAnswer } from '../kit/asking.ts';
 import type { PhaseContext } from '../kit/host.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { around } from '../kit/phase.ts';
 import { known, roundsOf } from '../kit/state/work.ts';
 import { sprintWorkflow } from '../sprint/definition.ts';
@@ -43,7 +44,7 @@ export const chainWorkflow: Workflow<Sprint, PhaseContext> = {
   ...sprintWorkflow,
   name: 'chain',
   state: Sprint.transform(withChainBegun),
-  migrations: [],
+  migrations: [toVersion2],
   phases: {
     ...Object.fromEntries(Object.entries(sprintWorkflow.phases).filter(([name]) => !isOnlyInTiers(name))),
     interview,

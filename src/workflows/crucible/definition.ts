@@ -1,6 +1,7 @@
 import type { Workflow } from '../../engine/workflow.ts';
 import { framed } from '../kit/frame.ts';
 import type { PhaseContext } from '../kit/host.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { proposing } from '../kit/shipping/propose.ts';
 import { attempt } from './phases/attempt.ts';
 import { conclude, handOff, leave } from './phases/finish.ts';
@@ -17,6 +18,7 @@ import { Crucible } from './state.ts';
 export const crucibleWorkflows: Workflow<unknown, PhaseContext>[] = [
   framed<Crucible>({
     name: 'crucible',
+    migrations: [toVersion2],
     state: Crucible,
     first: 'open',
     phases: {

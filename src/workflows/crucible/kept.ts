@@ -7,14 +7,14 @@ import type { Work } from '../kit/state/work.ts';
 import { Learned } from './files/rewrite.ts';
 
 /** What one issue or Story file keeps between its runs, until a merge puts it in the repository. */
-const Kept = z
+export const Kept = z
   .object({
     /** The approved text of `config.md`, and the tickets of the branches that hold it. */
     setup: z.object({ text: z.string(), tickets: z.array(z.string()) }).optional(),
     memory: z.object({ learned: z.array(Learned), ticket: z.string().optional() }).optional(),
   })
   .default({});
-type Kept = z.infer<typeof Kept>;
+export type Kept = z.infer<typeof Kept>;
 
 export function keyOf({ run }: WorkContext, { story }: Work): string {
   const name = story.specReference ?? story.id;

@@ -3,6 +3,7 @@ import type { Phase, Workflow } from '../../engine/workflow.ts';
 import { framed, messageHandler } from '../kit/frame.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { bodyOf, isCommand } from '../kit/messages.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { around } from '../kit/phase.ts';
 import { known } from '../kit/state/work.ts';
 import { sprintWorkflow } from '../sprint/definition.ts';
@@ -60,6 +61,7 @@ const splitting: Record<string, DevPhase> = {
 
 const top = framed<Dev>({
   name: 'dev',
+  migrations: [toVersion2],
   state: Dev,
   first: 'classify',
   onMessage: sprint.onMessage,
@@ -82,6 +84,7 @@ const SHIPPING = ['identify', 'ship', 'open-pull', 'in-review', 'inspect', 'repr
 /** It ends with its tree where a sprint would ship, and its base never moves. */
 const workstream = framed<Dev>({
   name: 'workstream',
+  migrations: [toVersion2],
   state: Dev,
   first: 'classify',
   onMessage: messageHandler<Dev>(workstreamStatus, sprintReplies),

@@ -3,7 +3,7 @@ import { classify, higherTier, type RiskLayer, type TierMetadata } from '../../d
 import { testsIn } from '../../gates/proof/claim.ts';
 import type { TestPlan } from '../../gates/proof/results.ts';
 import { known } from '../kit/state/work.ts';
-import { type Sprint, seenTestsOf } from '../sprint/state.ts';
+import type { Sprint } from '../sprint/state.ts';
 
 const ONE_RED =
   'The workstreams’ tests are joined into one command, so the red gate shows only that some fail on the base. Each workstream passed a red gate of its own.';
@@ -97,7 +97,7 @@ export function joinClaims(
     contract,
     decision: { ...first, classified, reason, tier: higherTier(first.tier, second.tier) },
     plan: joinPlans(ours.plan, theirs.plan),
-    seenTests: both(seenTestsOf(ours), seenTestsOf(theirs)),
+    seenTests: both(ours.seenTests, theirs.seenTests),
     offers: [{ contract, onBase: [ours, theirs].flatMap(({ offers }) => offers.at(-1)?.onBase ?? []) }],
     acceptance: tried[0] && {
       ...tried[0],

@@ -17,8 +17,8 @@ export interface Claim {
   record: string;
 }
 
-const Holder = z.object({ owner: z.string(), run: z.string(), branch: z.string(), record: z.string() });
-type Holder = z.infer<typeof Holder>;
+export const Holder = z.object({ owner: z.string(), run: z.string(), branch: z.string(), record: z.string() });
+export type Holder = z.infer<typeof Holder>;
 const Standing = z.object({ status: z.string(), state: Work.pick({ pullRequest: true }) }).optional();
 
 async function mayStillMerge(

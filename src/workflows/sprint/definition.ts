@@ -3,6 +3,7 @@ import type { MessageResult, Workflow } from '../../engine/workflow.ts';
 import { failIn, isLeaving, onStop } from '../kit/frame.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { asOf, bodyOf, isCommand, onCommand } from '../kit/messages.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { answers } from '../kit/views/answers.ts';
 import { workStatus } from '../kit/views/progress.ts';
 import { contract, contractReview } from './phases/contract.ts';
@@ -46,7 +47,7 @@ function onMessage(sprint: Sprint, message: Message, run: Run): MessageResult<Sp
 export const sprintWorkflow: Workflow<Sprint, PhaseContext> = {
   name: 'sprint',
   state: Sprint,
-  migrations: [],
+  migrations: [toVersion2],
   first: 'identify',
   onMessage,
   fail: failIn,

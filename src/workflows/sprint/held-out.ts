@@ -4,7 +4,7 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import { describeContract } from '../kit/agents/describe.ts';
 import { known, treeOf } from '../kit/state/work.ts';
 import { redactHeldOut } from './redact-held-out.ts';
-import { type Sprint, seenTestsOf } from './state.ts';
+import type { Sprint } from './state.ts';
 
 /** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
 function secretPaths({ plan }: Sprint): string[] {
@@ -25,7 +25,7 @@ export async function publicTree(repository: Repository, sprint: Sprint): Promis
 
 /** An objection to a report that would hold out a file which the role that writes code has had. */
 export function whyNotHeldOut(sprint: Sprint, paths: readonly string[] = []): string | undefined {
-  const seen = seenTestsOf(sprint).filter((path) => paths.includes(path));
+  const seen = sprint.seenTests.filter((path) => paths.includes(path));
   if (seen.length === 0) return undefined;
   return `The role that writes code has seen ${codes(seen)}. Take that out of \`held_out.paths\`, and put held-out tests in other files.`;
 }

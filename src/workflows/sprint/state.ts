@@ -52,7 +52,7 @@ export const Sprint = Work.extend({
   draftTree: z.string().optional(),
   plan: TestPlan.optional(),
   /** The tester's files that a role that writes code has been given. */
-  seenTests: z.array(z.string()).optional(),
+  seenTests: list(z.string()),
   red: GateResult.extend({ testsTree: z.string() }).optional(),
   gates: list(GateResult),
   acceptance: Acceptance.optional(),
@@ -86,13 +86,9 @@ export type Sprint = z.infer<typeof Sprint>;
 const visibleIn = ({ plan }: Sprint): string[] =>
   plan?.kind === 'tests' ? plan.paths.filter((path) => !plan.heldOut.paths.includes(path)) : [];
 
-/** Older runs kept no list. */
-export const seenTestsOf = (sprint: Sprint): string[] =>
-  sprint.seenTests ?? (sprint.summary === undefined ? [] : visibleIn(sprint));
-
 export const withTestsSeen = (sprint: Sprint): Sprint => ({
   ...sprint,
-  seenTests: [...new Set([...seenTestsOf(sprint), ...visibleIn(sprint)])],
+  seenTests: [...new Set([...sprint.seenTests, ...visibleIn(sprint)])],
 });
 
 export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({

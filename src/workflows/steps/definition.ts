@@ -5,6 +5,7 @@ import { replay } from '../../gates/proof/verify.ts';
 import { proveUnplanned } from '../../gates/unplanned.ts';
 import { failIn, framed, onMessageBeside } from '../kit/frame.ts';
 import type { PhaseContext } from '../kit/host.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { working } from '../kit/phase.ts';
 import { known } from '../kit/state/work.ts';
 import { ending, examining } from './phase.ts';
@@ -36,6 +37,7 @@ const verify = examining(async ({ gateContext }, step) => {
 
 const workflow = framed<SingleStep>({
   name: 'step',
+  migrations: [toVersion2],
   state: SingleStep,
   first: 'locate',
   phases: {

@@ -3,6 +3,7 @@ import type { Message, Run } from '../../engine/run.ts';
 import type { Failure, MessageResult, Step, Workflow } from '../../engine/workflow.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { bodyOf, causeOf, goneBy, onCommand, type Reply, waitForPerson } from '../kit/messages.ts';
+import { toVersion2 } from '../kit/migrations.ts';
 import { storyStatus } from '../kit/views/progress.ts';
 import { endings } from './endings.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
@@ -51,7 +52,7 @@ const askPerson = waitForPerson(storyReplies, act);
 export const storyWorkflow: Workflow<StoryRun, PhaseContext> = {
   name: 'story',
   state: StoryRun,
-  migrations: [],
+  migrations: [toVersion2],
   first: 'read',
   onMessage,
   fail,

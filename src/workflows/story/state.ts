@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Escalation, escalateReplies } from '../kit/state/escalation.ts';
 import { Request, Source } from '../kit/state/source.ts';
 
-/** An id alone names no Story, since two sub-issues or two files can have one. Older runs stored no more than that. */
+/** An id alone names no Story, since two sub-issues or two files can have one. A part that is not known matches any. */
 const Where = z.object({ issue: z.int().nullish(), specReference: z.string().nullish() });
 const Item = Where.extend({ story: z.string(), text: z.string() });
 const Named = Where.extend({ id: z.string(), issue: z.int().nullable() });

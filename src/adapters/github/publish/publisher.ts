@@ -19,7 +19,7 @@ import { takeLiveEdit } from './live-edits.ts';
 /** What GitHub was last told about one thing. An entry with no digest was begun, and may have taken effect. */
 const Told = z.object({ id: z.int().optional(), digest: z.string().optional(), at: z.number() });
 type Told = z.infer<typeof Told>;
-const Memory = z.record(z.string(), Told).default({});
+export const Memory = z.record(z.string(), Told).default({});
 
 /** The least time between two edits that only show progress. */
 export const LIVE_EDIT_MS = 15_000;

@@ -42,8 +42,7 @@ export async function forksOf({ engine }: RunSource, run: Run, hasSecrets: boole
 
 export function phasesOf({ engine }: RunSource, run: Run, history: Facts['history']): PhaseEntry[] {
   const { phases } = engine.workflow(run.workflow);
-  // A run that was stored before trails were has only its present phase.
-  const trail = run.trail.length > 0 ? run.trail : [{ phase: run.phase, visit: run.visit, at: run.enteredAt }];
+  const { trail } = run;
   return trail.map(({ phase, visit, at }, index) => {
     const isCurrent = visit === run.visit && run.status !== 'ended';
     const past = trail.filter((entry) => entry.phase === phase && entry.visit !== run.visit);

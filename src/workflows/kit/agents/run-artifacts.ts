@@ -8,7 +8,7 @@ import { withoutPrompt, withPrompt } from './openings.ts';
 
 // What a worker leaves in the store for the run's page, whose process may have no git mirror.
 
-const Patch = z.object({
+export const Patch = z.object({
   text: z.string(),
   files: z.array(z.object({ path: z.string(), added: z.int(), removed: z.int() })),
 });

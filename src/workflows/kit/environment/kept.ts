@@ -16,7 +16,7 @@ const Kept = z.object({
   slow: z.array(z.string()),
 });
 export type Kept = z.infer<typeof Kept>;
-const AllKept = z.array(Kept.extend({ keptAt: z.number() })).default([]);
+export const AllKept = z.array(Kept.extend({ keptAt: z.number() })).default([]);
 
 /** One repository's proved environments. */
 export interface KeptEnvironments {

@@ -6,7 +6,7 @@ import { update } from '../../../engine/update.ts';
 
 const ByFork = z.record(z.string(), z.number());
 
-const Day = z.object({
+export const Day = z.object({
   date: z.string(),
   /** Each fork's whole cost so far, so that counting it twice adds nothing. */
   forks: ByFork,
@@ -15,7 +15,7 @@ const Day = z.object({
   /** The most that each call under way can cost. A killed worker releases none, so they also run out. */
   reserved: z.record(z.string(), z.object({ usd: z.number(), until: z.number() })).default({}),
 });
-type Day = z.infer<typeof Day>;
+export type Day = z.infer<typeof Day>;
 
 const RESERVED_MS = 15 * 60_000;
 const LOOK_AGAIN_MS = 500;

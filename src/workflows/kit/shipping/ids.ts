@@ -10,7 +10,7 @@ import { RECORDS } from './records.ts';
 export const Ids = z.object({ ticket: z.string(), sprint: z.string() });
 export type Ids = z.infer<typeof Ids>;
 
-const Ledger = z
+export const Ledger = z
   .object({ ticket: z.int(), sprint: z.int(), given: z.array(Ids.extend({ run: z.string() })) })
   .default({ ticket: 0, sprint: 0, given: [] });
 

@@ -1,26 +1,13 @@
 import { z } from 'zod';
 import { Arguments, type Command, isStep, WorkflowName } from '../../../domain/commands/commands.ts';
 
-const Fields = Arguments.extend({
-  /** Unset: `/generate`. Only runs that were stored before the arguments had fields have a `text` here. */
-  workflow: z.object({ name: WorkflowName, text: z.string().optional() }).optional(),
+/** What a command asked for. */
+export const Request = Arguments.extend({
+  /** Unset: `/generate`. */
+  workflow: z.object({ name: WorkflowName }).optional(),
   dryRun: z.boolean().default(false),
 });
-export type Request = z.infer<typeof Fields>;
-
-/** Such a run kept the command's one flag, word or id at the start of its text. */
-function fromStoredText(request: Request): Request {
-  const { name, text } = request.workflow ?? {};
-  if (text === undefined) return request;
-  const [, first, rest = ''] = /^(\S*)\s*(.*)/s.exec(text) ?? [];
-  if (name === 'feature' && first === '--interview') return { ...request, interview: true, text: rest };
-  if (name === 'dev' && first === '--single') return { ...request, single: true, text: rest };
-  if (name === 'crucible' && (first === 'setup' || first === 'run')) return { ...request, action: first, text: rest };
-  return name === 'ticket-publish' ? { ...request, target: { kind: 'ticket', id: text } } : { ...request, text };
-}
-
-/** What a command asked for. */
-export const Request = Fields.overwrite(fromStoredText);
+export type Request = z.infer<typeof Request>;
 
 /** What a Story's run starts with. */
 export function startOf(command: Extract<Command, { name: 'generate' | 'workflow' }>): {

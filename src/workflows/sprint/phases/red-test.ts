@@ -17,7 +17,7 @@ import { whyNotHeldOut } from '../held-out.ts';
 import { codePhase } from '../phase-order.ts';
 import { planFrom, tester } from '../roles/tester.ts';
 import { escalateAtOnce, route } from '../route.ts';
-import { type Sprint, seenTestsOf } from '../state.ts';
+import type { Sprint } from '../state.ts';
 import { type SprintContext, sprintContext, work } from '../work.ts';
 import { unresolved } from './conflict.ts';
 
@@ -38,7 +38,7 @@ export async function withTests(
     plan.kind === 'tests' && formatting
       ? { ...plan, canaries: await formatCanaries(gateContext, formatting, plan.canaries) }
       : plan;
-  return { ...written, testsTree, plan: fitted, seenTests: seenTestsOf(sprint), draftTree: undefined };
+  return { ...written, testsTree, plan: fitted, draftTree: undefined };
 }
 
 export async function withRed(
