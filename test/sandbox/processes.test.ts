@@ -70,7 +70,7 @@ test('the sandbox dies with our process, and a sweep removes only what the dead 
   const living = await fixture.checkout(commit);
   const { sleep, alive } = uniqueSleep();
   const script = `
-    import { Repository } from './src/workspace/repository.ts';
+    import { Repository } from './src/workspace/git/repository.ts';
     import { createWorkspace } from './src/workspace/workspace.ts';
     import { NO_PREPARATION, sandboxSettings } from './test/support/workspace.ts';
     const [dataDir, mirror, commit, command] = process.argv.slice(1);
