@@ -52,7 +52,16 @@ test('`pages` serves local runs only at its secret address, and only under a loo
     const url = String(await once(server.stdout, 'data')).trim();
     expect(await (await fetch(url)).text()).toContain(`href="${new URL(url).pathname}runs/${id}.1"`);
     expect(await (await fetch(`${url}runs/${id}.1/changes`)).text()).toContain('Doubling');
-    expect((await fetch(`${url}assets/idiomorph.js`)).status).toBe(200);
+    for (const [name, type, part] of [
+      ['live.js', 'text/javascript', 'var Idiomorph ='],
+      ['style.css', 'text/css', '--accent:'],
+      ['logo.svg', 'image/svg+xml', '<svg'],
+    ]) {
+      const asset = await fetch(`${url}assets/${name}`);
+      expect([asset.status, asset.headers.get('content-type')]).toEqual([200, `${type}; charset=utf-8`]);
+      expect(await asset.text()).toContain(part);
+    }
+    expect((await fetch(`${url}assets/supervisor.cjs`)).status).toBe(404);
     for (const path of ['/', `/runs/${id}`]) expect((await fetch(new URL(path, url))).status).toBe(403);
     const headers = { host: 'rebound.example' };
     expect(await new Promise((resolve) => get(url, { headers }, (reply) => resolve(reply.resume().statusCode)))).toBe(

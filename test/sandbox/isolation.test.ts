@@ -39,7 +39,7 @@ test("commands do not run as the host's root, and write only to their own places
   ).toBe('/workspace');
 });
 
-test("a command can neither open the agent's memory nor end it with a polite signal", async () => {
+test("a command can neither open the supervisor's memory nor end it with a polite signal", async () => {
   const checkout = await checkoutForTest();
   expect((await checkout.run('exec 3</proc/$PPID/mem')).stderr).toContain('Permission denied');
   await sh(checkout, 'kill -TERM $PPID; kill -USR1 $PPID');

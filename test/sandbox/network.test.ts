@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { AllowList } from '../../src/workspace/sandbox/network/allow-list.ts';
 import { systemBundle } from '../../src/workspace/sandbox/network/certificates.ts';
+import { upstreamFor } from '../../src/workspace/sandbox/network/proxy.ts';
 import { PROXY_PORT } from '../../src/workspace/sandbox/settings.ts';
 import { sandboxSettings } from '../support/workspace.ts';
 import { checkoutForTest, fixtureForTest, listen, sh } from './support.ts';
@@ -50,6 +51,20 @@ test("allowed hosts are reached through the machine's own proxy", async () => {
   expect(await sh(checkout, `${PLAIN} http://registry.test`)).toBe('registry.test');
   expect((await checkout.run(`${PLAIN} http://other.test`)).refusedHosts).toEqual(['other.test']);
   expect(asked).toEqual([['registry.test:80', `Basic ${btoa('me:pw')}`]]);
+});
+
+test.for([
+  ['corp.test', 'corp.test', true],
+  ['corp.test', 'npm.corp.test', true],
+  ['.corp.test', 'corp.test', true],
+  ['a.test, *.corp.test', 'npm.corp.test', true],
+  ['a.test,*', 'corp.test', true],
+  ['', 'localhost', true],
+  ['', 'corp.test', false],
+  ['corp.test', 'notcorp.test', false],
+] as const)('with NO_PROXY=%s, %s is reached directly: %s', ([NO_PROXY, host, isDirect]) => {
+  const upstream = upstreamFor({ host, port: 443 }, { NO_PROXY, HTTP_PROXY: 'proxy.test:3128' });
+  expect(upstream?.href).toBe(isDirect ? undefined : 'http://proxy.test:3128/');
 });
 
 test('with no proxy variable, an allowed name leads to its own host and ports, and a refused one is named', async () => {

@@ -5,15 +5,13 @@ import { expect, test } from 'vitest';
 const ROOT = resolve(import.meta.dirname, '../..');
 const IMPORT =
   /^(?:import|export)\b[^'";]*?\bfrom '([^']+)'|^import '([^']+)'|(?:\bimport|(?:meta|\))\.resolve)\('([^']+)'\)/gm;
-/** The text of a program that runs inside the sandbox. */
-const EMBEDDED = /^const \w+ = `\n[^`]*`;/gm;
 
 const layerOf = (path: string) => /^(adapters\/)?[^/]+/.exec(path)[0];
 
 const FILES = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
   .filter((path) => path.endsWith('.ts'))
   .map((path) => {
-    const text = readFileSync(join(ROOT, 'src', path), 'utf8').replace(EMBEDDED, '');
+    const text = readFileSync(join(ROOT, 'src', path), 'utf8');
     const names = [...text.matchAll(IMPORT)].map((match) => match[1] ?? match[2] ?? match[3]);
     return {
       path,
@@ -29,14 +27,15 @@ const ADAPTERS = ['adapters/github', 'adapters/redis', 'adapters/local', 'adapte
 
 /** A folder names only folders above it, so there is no cycle. */
 const MAY_IMPORT = {
+  'bundles.ts': [],
   domain: [],
   engine: [],
   markdown: ['domain'],
-  workspace: ['domain'],
+  workspace: ['domain', 'bundles.ts'],
   gates: ['domain', 'workspace'],
-  agent: ['domain', 'workspace'],
+  agent: ['domain', 'workspace', 'bundles.ts'],
   workflows: CORE,
-  ...Object.fromEntries(ADAPTERS.map((adapter) => [adapter, CORE])),
+  ...Object.fromEntries(ADAPTERS.map((adapter) => [adapter, [...CORE, 'bundles.ts']])),
   replay: [...CORE, ...ADAPTERS],
   settings: [...CORE, ...ADAPTERS],
   server: [...CORE, ...ADAPTERS, 'settings'],
@@ -65,7 +64,7 @@ test.for([
 test('only the entry points read the environment', () => {
   const readers = FILES.filter(({ text }) => /process\.env\b|from 'node:process'/.test(text)).map(({ path }) => path);
   expect(readers).toContain('settings/settings.ts');
-  expect(readers.filter((path) => !/^(cli|server|settings)\//.test(path))).toEqual([]);
+  expect(readers.filter((path) => !/^(cli|server|settings)\/|browser-driver/.test(path))).toEqual([]);
 });
 
 test('the dependencies are exactly the packages that src imports', () => {

@@ -1,21 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { html, raw } from 'hono/html';
-import { BASE_STYLES } from './assets/base-styles.ts';
+import { readBundle } from '../../bundles.ts';
 import { notice, type Page } from './html/layout.ts';
 import { prose } from './html/parts.ts';
-
-const STYLES = `
-main { max-width: 42rem; padding-top: 3rem; }
-.facts { margin: 0; }
-.facts div { display: grid; grid-template-columns: 8rem minmax(0, 1fr); gap: .15rem 1rem; padding: .75rem 1rem; }
-.facts div + div { border-top: 1px solid var(--line); }
-.facts dt { color: var(--quiet); }
-.facts dd { margin: 0; }
-.steps { list-style: decimal; padding: .5rem 1rem .5rem 2.4rem; }
-.steps li { padding-block: .45rem; }
-.primary { padding: .55rem 1.1rem; baseline-source: first; }
-@media (max-width: 30rem) { main { padding-top: 1.5rem; } .facts div { grid-template-columns: minmax(0, 1fr); } }
-`;
 
 const HEADERS = {
   'content-type': 'text/html; charset=utf-8',
@@ -32,7 +19,7 @@ export async function sendPage(response: ServerResponse, status: number, { title
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} · Sprintwright</title>
-<style>${raw(BASE_STYLES + STYLES)}</style>
+<style>${raw(await readBundle('setup.css'))}</style>
 </head>
 <body><main class="stack">${body}</main></body>
 </html>`;

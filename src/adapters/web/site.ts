@@ -5,7 +5,7 @@ import { compress } from 'hono/compress';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { type AccessPolicy, show, type Visit } from './access-policy.ts';
-import { assets } from './assets/routes.ts';
+import { assets } from './asset-routes.ts';
 import { Catalogue } from './data/catalogue.ts';
 import type { RunSource } from './data/source.ts';
 import { notice } from './html/layout.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
-import { AgentError } from '../sandbox/agent.ts';
 import { relativeToWorkspace, type Sandbox } from '../sandbox/sandbox.ts';
 import { mebibytes } from '../sandbox/settings.ts';
+import { SupervisorError } from '../sandbox/supervisor-client.ts';
 
 const REASONS: Record<string, string> = {
   outside: 'leads outside /workspace through a symlink. Give a path inside it',
@@ -20,7 +20,7 @@ async function onFile<T>(sandbox: Sandbox, path: string, use: (name: string, lim
   try {
     return await use(relativeToWorkspace(path), limit);
   } catch (error) {
-    if (!(error instanceof AgentError)) throw error;
+    if (!(error instanceof SupervisorError)) throw error;
     const tooLarge = error.code === 'EFBIG' && `is over the limit of ${mebibytes(limit)}. Work on it with a command`;
     throw new Problem(`${path} ${tooLarge || REASONS[error.code] || `cannot be used (${error.code})`}.`);
   }
@@ -32,6 +32,6 @@ export const readInside = (sandbox: Sandbox, path: string): Promise<Buffer> =>
 
 export const writeInside = (sandbox: Sandbox, path: string, content: string | Buffer): Promise<void> =>
   onFile(sandbox, path, async (name, limit) => {
-    if (Buffer.byteLength(content) > limit) throw new AgentError({ code: 'EFBIG', message: path });
+    if (Buffer.byteLength(content) > limit) throw new SupervisorError({ code: 'EFBIG', message: path });
     await sandbox.call('write', { name, content }, z.undefined());
   });

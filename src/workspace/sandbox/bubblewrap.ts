@@ -1,13 +1,13 @@
 import { chmod, chown, mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { ARGUMENTS_FD, INFO_FD, type Launch } from './agent.ts';
 import { closedAncestor, type HostView, isRoot } from './host-view.ts';
 import type { Machine } from './machine.ts';
 import { PLAYWRIGHT } from './playwright.ts';
 import { HOME, type Toolset, WORKSPACE } from './settings.ts';
+import { ARGUMENTS_FD, INFO_FD, type Launch } from './supervisor-client.ts';
 
-/** Where the host's `given` folder, the history and the agent's own pipes are inside. */
+/** Where the host's `given` folder, the history and the supervisor's own pipes are inside. */
 export const GIVEN = '/run/sprintwright/given';
 export const HISTORY = '/run/sprintwright/history';
 export const SCRATCH = '/run/sprintwright/scratch';
@@ -67,7 +67,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     ['--unshare-all', '--share-net', '--unshare-user', '--uid', '1000', '--gid', '1000', '--hostname', 'sandbox'],
     ['--die-with-parent', '--new-session', '--info-fd', String(INFO_FD), '--chdir', '/'],
     // A process cannot trace one that holds a capability which it lacks. This one grants nothing in a namespace, and
-    // commands run without it, so none can make the agent report a false exit code.
+    // commands run without it, so none can make the supervisor report a false exit code.
     ['--cap-add', 'CAP_WAKE_ALARM'],
     ['--proc', '/proc', '--dev', '/dev', ...tmpfs('/dev/shm', machine.limits.tmpBytes)],
     [...tmpfs('/tmp', machine.limits.tmpBytes), '--symlink', '/tmp', '/var/tmp', ...tmpfs(SCRATCH, 4096)],
@@ -84,7 +84,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     history ? ['--ro-bind', source(history), HISTORY] : [],
     ['--remount-ro', '/dev', '--remount-ro', '/'],
   ].flat();
-  const inner = [machine.program('bwrap'), '--args', String(ARGUMENTS_FD), process.execPath, `${GIVEN}/agent.cjs`];
+  const inner = [machine.program('bwrap'), '--args', String(ARGUMENTS_FD), process.execPath, `${GIVEN}/supervisor.cjs`];
   const argv = [...inOwnNetwork(machine), ...inner];
   return {
     argv: isRoot() ? [...(await leaveRoot(machine, dir, staged)), ...argv] : argv,
@@ -93,8 +93,8 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
 }
 
 /**
- * Makes the empty network that the sandbox then shares, with ports 53, 80 and 443 open to the agent. The sandbox's own
- * bubblewrap could not open them: with a /dev of its own, it leaves the user namespace that its network belongs to.
+ * Makes the empty network that the sandbox then shares, with ports 53, 80 and 443 open to the supervisor. The sandbox's
+ * own bubblewrap could not open them: with its own /dev, it leaves the user namespace that its network belongs to.
  */
 function inOwnNetwork({ program }: Machine): string[] {
   const script = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start && exec "$@"';

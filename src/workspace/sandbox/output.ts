@@ -2,7 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
 
 const capturedSchema = z.object({ head: z.instanceof(Buffer), tail: z.instanceof(Buffer), total: z.number() });
-type Captured = z.infer<typeof capturedSchema>;
+export type Captured = z.infer<typeof capturedSchema>;
 
 export const outcomeSchema = z.object({
   exitCode: z.number(),

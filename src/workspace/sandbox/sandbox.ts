@@ -3,10 +3,9 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
+import { readBundle } from '../../bundles.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { CommandResult, RunOptions } from '../ports.ts';
-import { Agent } from './agent.ts';
-import { AGENT_SCRIPT } from './agent-script.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
 import { commandEnv } from './command-env.ts';
 import { DiskWatch, type Excess, type Use } from './disk-watch.ts';
@@ -14,6 +13,8 @@ import type { Machine } from './machine.ts';
 import { PROXY_SOCKET, startProxy } from './network/proxy.ts';
 import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
 import { HOME, MIB, mebibytes, PROXY_PORT, WORKSPACE } from './settings.ts';
+import type { Command } from './supervisor/commands.ts';
+import { type Operation, type RequestOf, SupervisorClient } from './supervisor-client.ts';
 
 /** Paths as commands see them. */
 export interface Places {
@@ -65,7 +66,7 @@ export class Sandbox {
   readonly machine: Machine;
   readonly dir: string;
   readonly places: Places;
-  private readonly agent: Agent;
+  private readonly supervisor: SupervisorClient;
   private readonly env: Record<string, string>;
   private readonly refusals = new Set<Set<string>>();
   private readonly signal: AbortSignal | undefined;
@@ -75,9 +76,9 @@ export class Sandbox {
   /** One for each time that the disk limit ended the commands. */
   private readonly diskNotes: string[] = [];
 
-  private constructor(machine: Machine, agent: Agent, options: SandboxOptions) {
+  private constructor(machine: Machine, supervisor: SupervisorClient, options: SandboxOptions) {
     this.machine = machine;
-    this.agent = agent;
+    this.supervisor = supervisor;
     this.dir = options.dir;
     this.signal = options.signal;
     this.places = placesOf(machine, options);
@@ -90,11 +91,11 @@ export class Sandbox {
     const given = join(options.dir, 'given');
     const places = placesOf(machine, options);
     for (const dir of view ? [given] : [given, places.root, places.tmp]) await mkdir(dir, { recursive: true });
-    await writeFile(join(given, 'agent.cjs'), AGENT_SCRIPT);
+    await writeFile(join(given, 'supervisor.cjs'), await readBundle('supervisor.cjs'));
     const launch = view
       ? await bubblewrapLaunch(machine, view, options)
-      : { argv: [process.execPath, join(given, 'agent.cjs')] };
-    const sandbox = new Sandbox(machine, new Agent(launch), options);
+      : { argv: [process.execPath, join(given, 'supervisor.cjs')] };
+    const sandbox = new Sandbox(machine, new SupervisorClient(launch), options);
     try {
       const onRefusal = (host: string): void => sandbox.noteRefusal(host);
       if (view) sandbox.stopProxy = await startProxy({ dir: given, allowList, hostEnv, onRefusal });
@@ -117,8 +118,8 @@ export class Sandbox {
     }
   }
 
-  call<T>(operation: string, request: object, schema: z.ZodType<T>): Promise<T> {
-    return this.agent.call(operation, request, schema, OWN_WORK_MS);
+  call<Name extends Operation, T>(operation: Name, request: RequestOf<Name>, schema: z.ZodType<T>): Promise<T> {
+    return this.supervisor.call(operation, request, schema, OWN_WORK_MS);
   }
 
   /** Runs a command in bash, under the limits. A service outlasts the first breach of the disk limit. */
@@ -171,13 +172,13 @@ export class Sandbox {
     this.disk?.stop();
     const { stopProxy } = this;
     this.stopProxy = undefined;
-    await this.agent.stop(reason);
+    await this.supervisor.stop(reason);
     await stopProxy?.();
   }
 
-  private execute(request: object, wantedMs: number): Promise<Outcome> {
+  private execute(request: Omit<Command, 'timeoutMs'>, wantedMs: number): Promise<Outcome> {
     const timeoutMs = Math.max(1, Math.min(wantedMs, LONGEST_TIMER_MS));
-    return this.agent.call('run', { ...request, timeoutMs }, outcomeSchema, timeoutMs + GRACE_MS);
+    return this.supervisor.call('run', { ...request, timeoutMs }, outcomeSchema, timeoutMs + GRACE_MS);
   }
 
   private limiters(): string[] {
@@ -191,7 +192,7 @@ export class Sandbox {
     const cure = `The operator can raise the limit with ${variable}.`;
     if (isFinal) return this.stop(new Problem(`${message}, and kept growing, so the sandbox was ended. ${cure}`));
     this.diskNotes.push(`${message}, so its commands were ended. Remove files before you write more. ${cure}`);
-    await this.call('endCommands', {}, z.undefined());
+    await this.call('endCommands', undefined, z.undefined());
   }
 
   private noteRefusal(host: string): void {

@@ -100,8 +100,11 @@ export async function startProxy({ dir, allowList, hostEnv, onRefusal }: ProxyOp
   };
 }
 
-/** The proxy that this machine must itself go through, if any. */
-function upstreamFor({ host }: Target, env: HostEnv): URL | undefined {
+/**
+ * The proxy that this machine must itself go through, if any. A name in NO_PROXY covers its subdomains, which it does
+ * not for the proxy-from-env package.
+ */
+export function upstreamFor({ host }: Target, env: HostEnv): URL | undefined {
   const proxy = env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY;
   const direct = `localhost,127.0.0.1,[::1],${env.no_proxy ?? env.NO_PROXY ?? ''}`.split(/[\s,]+/);
   const isDirect = direct.some((name) => name === '*' || `.${host}`.endsWith(`.${name.replace(/^\*?\./, '')}`));

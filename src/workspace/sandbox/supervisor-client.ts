@@ -1,13 +1,20 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import type { Writable } from 'node:stream';
+import { type BirpcReturn, createBirpc } from 'birpc';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
+import type { Operations } from './supervisor/main.ts';
 
+export type Operation = keyof Operations;
+export type RequestOf<Name extends Operation> = Parameters<Operations[Name]>[0];
+
+/** A reply in birpc's form: id, result and error. It has no request, so a sandbox can call nothing of ours. */
 const replySchema = z.object({
-  id: z.number(),
-  value: z.unknown().optional(),
-  error: z.object({ code: z.string(), message: z.string() }).optional(),
+  t: z.literal('s'),
+  i: z.string(),
+  r: z.unknown().optional(),
+  e: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 
 /** The descriptors on which bubblewrap reads its arguments, and names the first process inside. */
@@ -24,7 +31,7 @@ export interface Launch {
   };
 }
 
-export class AgentError extends Problem {
+export class SupervisorError extends Problem {
   readonly code: string;
 
   constructor({ code, message }: { code: string; message: string }) {
@@ -33,12 +40,11 @@ export class AgentError extends Problem {
   }
 }
 
-/** Our end of the line to the agent in one sandbox. */
-export class Agent {
+/** Starts, calls and stops the supervisor of one sandbox. */
+export class SupervisorClient {
   private readonly child: ChildProcess;
   private readonly exited: Promise<unknown>;
-  private readonly waiting = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
-  private lastId = 0;
+  private readonly rpc: BirpcReturn<Record<Operation, (request: unknown) => unknown>, object>;
   private stderr = '';
   private readonly infoFile: string | undefined;
   private ended: unknown;
@@ -62,27 +68,41 @@ export class Agent {
     this.child.stderr?.on('data', (chunk) => {
       this.stderr = `${this.stderr}${chunk}`.slice(-2000);
     });
-    this.child.on('message', (message) => this.receive(message));
+    this.rpc = createBirpc(
+      {},
+      {
+        on: (receive) => {
+          this.child.on('message', (message) => {
+            const reply = replySchema.safeParse(message).data;
+            if (reply) receive({ ...reply, e: reply.e && new SupervisorError(reply.e) });
+          });
+        },
+        post: (request) => this.child.send(request, () => {}),
+        // Each call has a deadline of its own.
+        timeout: -1,
+      },
+    );
     this.child.on('error', (error) => this.fail(new Problem(`The sandbox did not start: ${error.message}`)));
     this.child.stderr?.on('close', () => this.fail(new Problem(`The sandbox ended: ${this.cause()}`)));
     this.exited = new Promise((resolve) => this.child.on('exit', resolve).on('error', resolve));
   }
 
-  /** An agent that does not answer in time has been stopped from inside, so the sandbox is ended. */
-  async call<T>(operation: string, request: object, schema: z.ZodType<T>, deadlineMs?: number): Promise<T> {
+  /** A supervisor that does not answer in time has been stopped from inside, so the sandbox is ended. */
+  async call<Name extends Operation, T>(
+    operation: Name,
+    request: RequestOf<Name>,
+    schema: z.ZodType<T>,
+    deadlineMs: number,
+  ): Promise<T> {
     if (this.ended) throw this.ended;
-    const id = ++this.lastId;
-    const giveUp = (): Promise<void> => this.stop(new Problem('The sandbox stopped answering, so it was ended.'));
-    const timer = deadlineMs === undefined ? undefined : setTimeout(giveUp, deadlineMs);
+    const timer = setTimeout(
+      () => this.stop(new Problem('The sandbox stopped answering, so it was ended.')),
+      deadlineMs,
+    );
     try {
-      const value = await new Promise((resolve, reject) => {
-        this.waiting.set(id, { resolve, reject });
-        this.child.send({ id, operation, request }, () => {});
-      });
-      return schema.parse(value);
+      return schema.parse(await this.rpc.$call<Operation>(operation, request));
     } finally {
       clearTimeout(timer);
-      this.waiting.delete(id);
     }
   }
 
@@ -104,17 +124,9 @@ export class Agent {
     return this.stderr.trim() || 'a command killed every process in it. End processes by their ids.';
   }
 
-  private receive(message: unknown): void {
-    const reply = replySchema.safeParse(message).data;
-    if (!reply) return;
-    const caller = this.waiting.get(reply.id);
-    if (reply.error) caller?.reject(new AgentError(reply.error));
-    else caller?.resolve(reply.value);
-  }
-
   private fail(reason: unknown): void {
     this.ended ??= reason;
-    for (const caller of this.waiting.values()) caller.reject(this.ended);
+    this.rpc.$rejectPendingCalls(({ reject }) => reject(this.ended));
   }
 }
 
