@@ -1,15 +1,15 @@
 import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
 import type { Checkout } from '../workspace/ports.ts';
-import { Blocked, type Call, callsIn, type Equipped, inputOf, noSuchTool, resultOf, toolFor } from './calls.ts';
+import { Blocked, type Call, callsIn, inputOf, noSuchTool, type RoleWithTools, resultOf, toolFor } from './calls.ts';
 import { ForkFailure, isMendable } from './failure.ts';
 import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
-import { tell } from './model/web.ts';
+import { appendNote } from './model/web.ts';
 import { isWitness } from './role.ts';
 
-export interface Actor<Report> extends Equipped<Report> {
+export interface Actor<Report> extends RoleWithTools<Report> {
   rules: PathRules;
   mcp: McpTools;
   checkout(): Promise<Checkout>;
@@ -47,7 +47,7 @@ export async function act<Report>(actor: Actor<Report>, reply: Reply): Promise<O
   const fault = BROKEN_STOPS[stop] ?? (calls.length === 0 ? 'Finish with a call to `report` or `blocked`.' : undefined);
   if (fault) {
     const content: Outcome['content'] = calls.map((call) => resultOf(call, 'Not run.', true));
-    tell(content, reply, fault);
+    appendNote(content, reply, fault);
     return { ...outcome, fault, content };
   }
   const isEarly = isWitness(actor.role) && calls.some(({ name }) => name !== 'report');

@@ -10,7 +10,7 @@ import { write } from './tools/write.ts';
 
 export type Call = Extract<Block, { type: 'tool_use' }>;
 
-export interface Equipped<Report = unknown> {
+export interface RoleWithTools<Report = unknown> {
   role: Role<Report>;
   extraTools?: readonly Tool[] | undefined;
 }
@@ -22,13 +22,13 @@ export const callsIn = (reply: Reply): Call[] => reply.content.filter((block) =>
 
 export const onlyReads = (reply: Reply): boolean => callsIn(reply).every(({ name }) => name === read.name);
 
-const offeredTo = ({ role, extraTools = [] }: Equipped): Tool[] =>
+const offeredTo = ({ role, extraTools = [] }: RoleWithTools): Tool[] =>
   role.hasNoCheckout ? [] : [...TOOLS, ...extraTools];
 
-export const toolsOf = (equipped: Equipped): Opening['tools'] =>
+export const toolsOf = (caller: RoleWithTools): Opening['tools'] =>
   [
-    ...offeredTo(equipped),
-    { name: 'report', description: 'Hands in your result, and ends your work.', input: equipped.role.report },
+    ...offeredTo(caller),
+    { name: 'report', description: 'Hands in your result, and ends your work.', input: caller.role.report },
     { name: 'blocked', description: 'Stops the work and shows a person your reason or question.', input: Blocked },
   ].map(definitionOf);
 
@@ -45,10 +45,10 @@ export function inputOf<Input>(call: Call, schema: z.ZodType<Input>): Input {
   return data;
 }
 
-export const toolFor = (equipped: Equipped, call: Call): Tool | undefined =>
-  offeredTo(equipped).find(({ name }) => name === call.name);
+export const toolFor = (caller: RoleWithTools, call: Call): Tool | undefined =>
+  offeredTo(caller).find(({ name }) => name === call.name);
 
-export function noSuchTool(equipped: Equipped, call: Call): Problem {
-  const names = toolsOf(equipped).map(({ name }) => name);
+export function noSuchTool(caller: RoleWithTools, call: Call): Problem {
+  const names = toolsOf(caller).map(({ name }) => name);
   return new Problem(`There is no tool \`${call.name}\`. Use one of: ${names.join(', ')}.`);
 }

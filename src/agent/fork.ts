@@ -4,19 +4,19 @@ import { Bill, type Meter } from './bill.ts';
 import { onlyReads, toolsOf } from './calls.ts';
 import { ForkFailure, isMendable } from './failure.ts';
 import { type Image, imagesIn } from './image.ts';
-import { type Exchange, type Journal, lastTree, type Outcome, Overtaken } from './journal.ts';
+import { type Exchange, type Journal, JournalConflict, lastTree, type Outcome } from './journal.ts';
 import { enforce, limitsOf, warningFor } from './limits.ts';
 import { McpTools } from './mcp/tools.ts';
 import type { Block, Model, Opening, Reply } from './model/model.ts';
 import type { Prices } from './model/prices.ts';
 import { requestOf, turnsOf } from './model/request.ts';
-import { tell } from './model/web.ts';
+import { appendNote } from './model/web.ts';
 import { systemPromptOf } from './role.ts';
 
 /** What lives only as long as one worker's part of a fork. */
-type Means = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
+type ForkResources = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
 
-export interface Fork<Report> extends Omit<Actor<Report>, keyof Means> {
+export interface Fork<Report> extends Omit<Actor<Report>, keyof ForkResources> {
   model: Model;
   modelId: string;
   prices: Prices;
@@ -80,7 +80,7 @@ export async function runFork<Report>(fork: Fork<Report>): Promise<ForkResult<Re
       images: imagesIn(exchanges.flatMap(({ outcome }) => outcome.content)),
     };
   } catch (error) {
-    if (!(error instanceof Overtaken)) {
+    if (!(error instanceof JournalConflict)) {
       const cause = fork.signal.aborted ? fork.signal.reason : error;
       // A checkout that was closed under the fork cannot be read, and the last snapshot then stands.
       const tree = cause instanceof ForkFailure && (await snapshot().catch(() => undefined));
@@ -108,7 +108,7 @@ async function converse<Report>(
   fork: Fork<Report>,
   opening: Opening,
   exchanges: Exchange[],
-  means: Means,
+  resources: ForkResources,
 ): Promise<void> {
   const { role, journal, meter } = fork;
   const price = fork.model.priceOf(opening.model, fork.prices);
@@ -118,7 +118,7 @@ async function converse<Report>(
   const keepFiles = async (outcome: Outcome): Promise<void> => {
     if (role.writes === 'nothing' || outcome.report !== undefined || outcome.tree) return;
     try {
-      outcome.tree = await means.snapshot();
+      outcome.tree = await resources.snapshot();
       whyUnsaved = undefined;
     } catch (error) {
       if (!isMendable(error)) throw error;
@@ -154,13 +154,13 @@ async function converse<Report>(
     const turn = exchanges.length;
     const reply = await ask(turn, saving);
     const recording = bill.record(reply);
-    const outcome = await alongside(act({ ...fork, ...means }, reply), recording);
+    const outcome = await alongside(act({ ...fork, ...resources }, reply), recording);
     fork.signal.throwIfAborted();
     exchanges.push({ reply, outcome });
     // After a snapshot that failed, the next is waited for, so that the model hears only of a fault that is still there.
     if (whyUnsaved) await keepFiles(outcome);
     for (const text of [whyUnsaved, warningFor(exchanges, limits)]) {
-      if (text) tell(outcome.content, reply, text);
+      if (text) appendNote(outcome.content, reply, text);
     }
     saving = save(turn, { reply, outcome });
   }

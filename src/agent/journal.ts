@@ -22,20 +22,20 @@ export interface Exchange {
 export const lastTree = (exchanges: readonly Exchange[]): string | undefined =>
   exchanges.findLast(({ outcome }) => outcome.tree)?.outcome.tree;
 
-export interface Pages {
+export interface JournalStore {
   /** Keeps the first bytes that are put under a name, and returns those. */
   put(name: string, bytes: Buffer): Promise<Buffer>;
   get(name: string): Promise<Buffer | undefined>;
 }
 
 /** Another worker wrote this turn first, so our checkout no longer matches the journal. */
-export class Overtaken extends Error {}
+export class JournalConflict extends Error {}
 
 /** A fork's checkpoint. Pages are written once, so two workers on one fork cannot weave two conversations. */
 export class Journal {
-  readonly #pages: Pages;
+  readonly #pages: JournalStore;
 
-  constructor(pages: Pages) {
+  constructor(pages: JournalStore) {
     this.#pages = pages;
   }
 
@@ -70,7 +70,7 @@ export class Journal {
 
   async saveOutcome(turn: number, outcome: Outcome): Promise<void> {
     const bytes = Buffer.from(JSON.stringify(outcome));
-    if (!bytes.equals(await this.#pages.put(`outcome-${turn}`, bytes))) throw new Overtaken();
+    if (!bytes.equals(await this.#pages.put(`outcome-${turn}`, bytes))) throw new JournalConflict();
   }
 
   /** What was paid for and gave no turn: replies that broke off, or that another worker's came before. */

@@ -3,7 +3,7 @@ import { Hono } from 'hono';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { GitHubAccounts } from '../../src/adapters/github/api/accounts.ts';
 import { groupOf } from '../../src/adapters/github/repo-ref.ts';
-import type { Visit } from '../../src/adapters/web/access-policy.ts';
+import type { PageEnv } from '../../src/adapters/web/access-policy.ts';
 import { signIn } from '../../src/adapters/web/sign-in.ts';
 import { startGitHub } from '../support/github/server.ts';
 
@@ -19,7 +19,7 @@ afterAll(async () => {
 function appWith(secret: string) {
   const accounts = new GitHubAccounts(`${github.url}/api/v3`, { id: github.app.clientId, secret });
   const { routes, guard } = signIn({ publicUrl: 'https://app.example/', secret, operators: [], accounts });
-  return new Hono<Visit>()
+  return new Hono<PageEnv>()
     .use((c, next) => Promise.resolve(c.set('frame', { base: '' })).then(next))
     .route('/auth', routes)
     .get('/', guard, (c) => c.text(c.var.mayRead(groupOf(repo)) ? 'may' : 'may not'));

@@ -14,8 +14,7 @@ import { findMicromamba } from '../../src/workspace/environment/toolchains/micro
 import { toolsetOf } from '../../src/workspace/environment/toolchains/toolset.ts';
 import { asJavaKeyStore, trustedBy } from '../../src/workspace/environment/toolchains/trust.ts';
 import { projectOf } from '../../src/workspace/project.ts';
-import { commandEnv } from '../../src/workspace/sandbox/command-env.ts';
-import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
+import { commandEnv, describeMachine } from '../../src/workspace/sandbox/machine.ts';
 import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { fixtureForTest, listen, sh } from '../sandbox/support.ts';
 import { sandboxSettings } from '../support/workspace.ts';

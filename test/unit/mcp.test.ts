@@ -88,8 +88,8 @@ describe('a server that is a program', () => {
 
   test('ends when the process that started it is killed', async () => {
     const { server, started, allEnded } = program();
-    const link = resolve(import.meta.dirname, '../../src/agent/mcp/link.ts');
-    const code = `import('${link}').then(({ linkTo }) => linkTo(${JSON.stringify(server)}))`;
+    const module = resolve(import.meta.dirname, '../../src/agent/mcp/connection.ts');
+    const code = `import('${module}').then(({ connectTo }) => connectTo(${JSON.stringify(server)}))`;
     const worker = execa(process.execPath, ['--import', 'tsx', '-e', code], { reject: false, timeout: 60_000 });
     await expect.poll(started, { timeout: 60_000 }).toHaveLength(2);
     expect(started().filter(isRunning)).toHaveLength(2);

@@ -2,20 +2,20 @@ import type { Context, Hono, MiddlewareHandler } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { type Frame, layout, type Page } from './html/layout.ts';
 
-export interface Visit {
+export interface PageEnv {
   Variables: {
     frame: Frame;
-    /** Set by the door. `group` is a run's. */
+    /** Set by the access policy. `group` is a run's. */
     mayRead(group: string): boolean;
   };
 }
 
 /** Decides who comes in, and what they may read. */
 export interface AccessPolicy {
-  guard: MiddlewareHandler<Visit>;
+  guard: MiddlewareHandler<PageEnv>;
   /** Served under `/auth`. */
-  routes?: Hono<Visit>;
+  routes?: Hono<PageEnv>;
 }
 
-export const show = async (c: Context<Visit>, page: Page, status: ContentfulStatusCode = 200): Promise<Response> =>
+export const show = async (c: Context<PageEnv>, page: Page, status: ContentfulStatusCode = 200): Promise<Response> =>
   c.html(await layout(c.var.frame, page), status);

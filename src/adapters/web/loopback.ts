@@ -1,6 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { AccessPolicy } from './access-policy.ts';
-import { type Listener, type SiteSettings, site } from './site.ts';
+import { type PageHandler, type SiteSettings, site } from './site.ts';
 
 /** A site that points its own name at this machine still sends that name. Any port will do, for a tunnel's sake. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
@@ -9,7 +9,7 @@ const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
  * The pages for whoever has their address, whose path is a secret. A cookie would be sent to every other server on
  * this machine too.
  */
-export function loopbackSite(settings: Omit<SiteSettings, 'policy' | 'base'>): { base: string; pages: Listener } {
+export function loopbackSite(settings: Omit<SiteSettings, 'policy' | 'base'>): { base: string; pages: PageHandler } {
   const base = `/${randomBytes(16).toString('hex')}`;
   const policy: AccessPolicy = {
     guard(c, next) {

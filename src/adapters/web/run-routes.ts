@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { z } from 'zod';
 import type { Run } from '../../engine/run.ts';
-import { type AccessPolicy, show, type Visit } from './access-policy.ts';
+import { type AccessPolicy, type PageEnv, show } from './access-policy.ts';
 import { changesOf } from './data/changes.ts';
 import { detailsOf, findRun, type RunDetails } from './data/details.ts';
 import type { RunSource } from './data/source.ts';
@@ -21,10 +21,10 @@ const NO_RUN = notice(
   'It does not exist, it was removed with age, or you do not have access to its repository.',
 );
 
-type Answer = (c: Context<Visit>, details: RunDetails, run: Run) => Promise<Panel | Response | undefined>;
+type Answer = (c: Context<PageEnv>, details: RunDetails, run: Run) => Promise<Panel | Response | undefined>;
 
-export function runRoutes(source: RunSource, { guard }: AccessPolicy): Hono<Visit> {
-  const routes = new Hono<Visit>();
+export function runRoutes(source: RunSource, { guard }: AccessPolicy): Hono<PageEnv> {
+  const routes = new Hono<PageEnv>();
   const route = (path: string, answer: Answer): void => {
     routes.get(`/:id${path}`, guard, async (c) => {
       const found = await findRun(source, c.req.param('id') ?? '');

@@ -4,7 +4,7 @@ import { csrf } from 'hono/csrf';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
-import { type AccessPolicy, show, type Visit } from './access-policy.ts';
+import { type AccessPolicy, type PageEnv, show } from './access-policy.ts';
 import { notice } from './html/layout.ts';
 import { SealedCookie } from './sealed-cookie.ts';
 
@@ -72,7 +72,7 @@ export function signIn({ publicUrl, secret, operators, accounts }: SignInSetting
       label: 'Sign in with GitHub',
     });
 
-  const routes = new Hono<Visit>()
+  const routes = new Hono<PageEnv>()
     .get('/sign-in', async (c) => {
       const attempt = { state: random(), verifier: random(), next: NextPath.parse(c.req.query('next')) };
       await attempts.write(c, attempt);

@@ -4,7 +4,7 @@ import { Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
-import { type AccessPolicy, show, type Visit } from './access-policy.ts';
+import { type AccessPolicy, type PageEnv, show } from './access-policy.ts';
 import { assets } from './asset-routes.ts';
 import { Catalogue } from './data/catalogue.ts';
 import type { RunSource } from './data/source.ts';
@@ -24,7 +24,7 @@ export interface SiteSettings {
 }
 
 /** Returns false for a request that is not its own. */
-export type Listener = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
+export type PageHandler = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
 
 const SITE_PATHS = /^\/($|\?|(runs|auth|assets|queues)\b)/;
 
@@ -49,13 +49,13 @@ const NOT_FOUND = notice('No such page', 'Check the address, or start from the l
 const NOT_OPERATOR = notice('Only operators see the queues', 'SPRINTWRIGHT_OPERATORS names their GitHub logins.');
 const TROUBLE = notice('This page cannot be shown just now', 'Try again in a moment. The server’s log has the cause.');
 
-export function site({ source, policy, base, queues, onError }: SiteSettings): Listener {
+export function site({ source, policy, base, queues, onError }: SiteSettings): PageHandler {
   const catalogue = new Catalogue(source);
   const [strict, forBoard] = [
     headers(),
     headers({ styleSrc: [...SELF, "'unsafe-inline'"], imgSrc: [...SELF, 'data:'], baseUri: SELF }),
   ];
-  const app = new Hono<Visit>();
+  const app = new Hono<PageEnv>();
   app.use(async (c, next) => {
     c.set('frame', { base });
     await next();

@@ -2,26 +2,26 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { type CallToolResult, McpError, type Tool } from '@modelcontextprotocol/sdk/types.js';
 import { Problem } from '../../domain/problem.ts';
 import { lastLines } from '../../domain/text/text.ts';
-import { causeOf } from '../model/cause.ts';
-import { type Link, linkTo } from './link.ts';
+import { describeFault } from '../model/faults.ts';
+import { connectTo, type McpConnection } from './connection.ts';
 import { type McpServer, secretsOfServer } from './settings.ts';
 
 const MAX_PAGES = 20;
 const LAST_LINES = 5;
 
 /** One connection to one server. It throws a `Problem` for every fault, and is closed after one that breaks it. */
-export class Session {
+export class McpSession {
   readonly tools: Tool[] = [];
   readonly #server: McpServer;
   readonly #signal: AbortSignal;
-  readonly #link: Link;
+  readonly #connection: McpConnection;
   readonly #client = new Client({ name: 'sprintwright', version: '1' });
   #closing: Promise<void> | undefined;
 
   constructor(server: McpServer, signal: AbortSignal) {
     this.#server = server;
     this.#signal = signal;
-    this.#link = linkTo(server);
+    this.#connection = connectTo(server);
   }
 
   get isOpen(): boolean {
@@ -30,7 +30,7 @@ export class Session {
 
   open(): Promise<void> {
     return this.#within(async (options) => {
-      await this.#client.connect(this.#link.transport, options);
+      await this.#client.connect(this.#connection.transport, options);
       let cursor: string | undefined;
       for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page++) {
         const { tools, nextCursor } = await this.#client.listTools({ cursor }, options);
@@ -46,7 +46,7 @@ export class Session {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#link.end().then(() => this.#client.close());
+    this.#closing ??= this.#connection.end().then(() => this.#client.close());
     return this.#closing;
   }
 
@@ -69,9 +69,9 @@ export class Session {
       if (isLate) throw new Problem(`it gave no answer in ${timeoutSeconds} s`);
       if (!(error instanceof McpError)) hangUp();
       const hasEnded = error instanceof McpError && !this.isOpen;
-      const said = lastLines(this.#link.lastWords(), LAST_LINES);
+      const said = lastLines(this.#connection.stderrTail(), LAST_LINES);
       const cause = hasEnded ? `it ended${said && `, saying: ${said}`}` : error;
-      throw new Problem(await causeOf(cause, secretsOfServer(this.#server)));
+      throw new Problem(await describeFault(cause, secretsOfServer(this.#server)));
     } finally {
       clearTimeout(timer);
       this.#signal.removeEventListener('abort', hangUp);

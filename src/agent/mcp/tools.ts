@@ -2,9 +2,9 @@ import { Problem } from '../../domain/problem.ts';
 import { type Call, resultOf } from '../calls.ts';
 import { ForkFailure, isMendable } from '../failure.ts';
 import type { Opening, ToolResult } from '../model/model.ts';
-import type { Session } from './session.ts';
+import { definitionFrom, nameOf, outputFrom, PREFIX, serverIn } from './convert.ts';
+import type { McpSession } from './session.ts';
 import type { McpServer, McpServers } from './settings.ts';
-import { definitionFrom, nameOf, outputFrom, PREFIX, serverIn } from './shapes.ts';
 
 export const isMcpName = (name: string): boolean => name.startsWith(PREFIX);
 
@@ -12,7 +12,7 @@ export const isMcpName = (name: string): boolean => name.startsWith(PREFIX);
 export class McpTools {
   readonly #servers: Map<string, McpServer>;
   readonly #signal: AbortSignal;
-  readonly #sessions = new Map<string, Session>();
+  readonly #sessions = new Map<string, McpSession>();
 
   constructor(servers: McpServers, signal: AbortSignal) {
     this.#servers = new Map(Object.entries(servers));
@@ -65,13 +65,13 @@ export class McpTools {
     }
   }
 
-  async #session(name: string, server: McpServer): Promise<Session> {
+  async #session(name: string, server: McpServer): Promise<McpSession> {
     const known = this.#sessions.get(name);
     if (known?.isOpen) return known;
     await known?.close();
     // Loaded here, so that only those who use MCP wait for its SDK.
-    const { Session } = await import('./session.ts');
-    const session = new Session(server, this.#signal);
+    const { McpSession } = await import('./session.ts');
+    const session = new McpSession(server, this.#signal);
     this.#sessions.set(name, session);
     await session.open().catch(async (error) => {
       await session.close();

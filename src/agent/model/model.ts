@@ -4,11 +4,10 @@ import { z } from 'zod';
 import { ModelUnavailable } from '../failure.ts';
 import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
-import { cureFor, lacksRoute, waitAskedMs } from './api-faults.ts';
-import { causeOf } from './cause.ts';
+import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
 import { type Price, type Prices, priceOf } from './prices.ts';
 import type { Client, Provider } from './providers.ts';
-import { type Listening, Silence, streamReply } from './stream.ts';
+import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
 import { Tokens } from './tokens.ts';
 import type { WebTool } from './web.ts';
 
@@ -115,7 +114,7 @@ export class Model {
       } catch (error) {
         await payer.afterFailure(lost);
         signal.throwIfAborted();
-        if (error instanceof Silence) silences++;
+        if (error instanceof StreamStalled) silences++;
         await this.#giveUp(error, request.model, attempt, silences < SILENCES ? ATTEMPTS : attempt);
         const wait = Math.max(waitAskedMs(error), this.#settings.retryMs * 2 ** (attempt - 1));
         await sleep(Math.min(wait, LONGEST_WAIT_MS), undefined, { signal });
@@ -146,11 +145,11 @@ export class Model {
     return this.#settings.endpoints.get(model) ?? this.#settings.provider;
   }
 
-  async #send(request: Anthropic.MessageStreamParams, listening: Listening): Promise<Reply> {
+  async #send(request: Anthropic.MessageStreamParams, options: StreamOptions): Promise<Reply> {
     const provider = this.#providerOf(request.model);
     const client = this.#clients.get(provider) ?? (await provider.connect());
     const model = provider.idOf?.(request.model) ?? request.model;
-    const message = await streamReply(client, { ...request, model }, listening);
+    const message = await streamReply(client, { ...request, model }, options);
     // Kept only once it has worked: Vertex AI's client holds on to a failed search for credentials.
     this.#clients.set(provider, client);
     return Reply.parse(message);
@@ -162,7 +161,7 @@ export class Model {
     const { settings } = this.#providerOf(model);
     const cure = cureFor(error, settings);
     if (!cure && attempt < attempts) return;
-    const cause = await causeOf(error, this.#settings.secrets);
+    const cause = await describeFault(error, this.#settings.secrets);
     if (cure) throw new ModelUnavailable(`The API refused the request for \`${model}\`: ${cause}\n\n${cure}`);
     const silence = attempts > 1 ? `gave no answer in ${attempts} attempts. The last one gave` : 'gave no answer';
     const advice = `Retry when its API is back. If it is up, the operator should check ${settings.address}, and ${settings.credentials}.`;

@@ -1,12 +1,12 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { isReportedByApi } from './api-faults.ts';
+import { isReportedByApi } from './faults.ts';
 import type { Client } from './providers.ts';
 import { inputTokensOf, type Tokens, tokensIn } from './tokens.ts';
 
 /** The stream stayed open, and sent nothing but pings. */
-export class Silence extends Error {}
+export class StreamStalled extends Error {}
 
-export interface Listening {
+export interface StreamOptions {
   signal: AbortSignal;
   silenceMs: number;
   /** Hears what a reply had used when it broke off. The provider charges for that too. */
@@ -32,11 +32,11 @@ const textOf = ({ delta }: Anthropic.RawContentBlockDeltaEvent): string =>
 export async function streamReply(
   client: Client,
   request: Anthropic.MessageStreamParams,
-  { signal, silenceMs, onLoss }: Listening,
+  { signal, silenceMs, onLoss }: StreamOptions,
 ): Promise<Omit<Anthropic.Message, 'usage'> & { usage: Tokens }> {
   const silence = new AbortController();
   const timer = setTimeout(
-    () => silence.abort(new Silence(`nothing but pings for ${silenceMs / 1000} s (\`SPRINTWRIGHT_SILENCE_MS\`)`)),
+    () => silence.abort(new StreamStalled(`nothing but pings for ${silenceMs / 1000} s (\`SPRINTWRIGHT_SILENCE_MS\`)`)),
     silenceMs,
   );
   let usage: Tokens | undefined;

@@ -34,7 +34,7 @@ export const webResultsIn = ({ content }: Reply): string[] =>
  * Adds our own words to the answer to `reply`. While a web call waits to be run, the API takes tool results alone, so
  * the words go inside the last one, or are left out when there is none.
  */
-export function tell(answer: Block[], reply: Reply, text: string): void {
+export function appendNote(answer: Block[], reply: Reply, text: string): void {
   const done = webResultsIn(reply);
   const waits = reply.content.some((block) => block.type === 'server_tool_use' && !done.includes(block.id));
   const last = answer.at(-1);

@@ -71,7 +71,7 @@ export async function runSetup(
     throw new SetupFailure(run, { ...result, stdout: redact(result.stdout), stderr: redact(result.stderr) });
   }
   if (secrets.length === 0) return;
-  await sandbox.script(REMOVE_SECRETS, [sandbox.places.root, sandbox.places.home], Buffer.from(secrets.join('\n')));
+  await sandbox.script(REMOVE_SECRETS, [sandbox.paths.root, sandbox.paths.home], Buffer.from(secrets.join('\n')));
 }
 
 /** A registry's address or a user name is not one: files that hold those must stay. */

@@ -96,6 +96,6 @@ async function ignoredAmong(sandbox: Sandbox, files: FoundFile[]): Promise<Set<s
   if (files.length === 0) return new Set();
   // After "./", a name cannot be read as pathspec magic.
   const input = Buffer.from(files.map(({ name }) => `./${name}\0`).join(''), 'latin1');
-  const output = await sandbox.script(CHECK_IGNORE, [sandbox.places.given], input);
+  const output = await sandbox.script(CHECK_IGNORE, [sandbox.paths.given], input);
   return new Set(recordsOf(output).map((name) => name.slice(2)));
 }

@@ -60,15 +60,15 @@ export async function checkOut(repository: Repository, sandbox: Sandbox, tree: W
     writeFile(join(git, 'config'), CONFIG),
     writeFile(join(git, 'info/attributes'), ATTRIBUTES),
     writeFile(join(git, 'info/exclude'), `${tree.ignored.join('\n')}\n`),
-    writeFile(join(git, 'objects/info/alternates'), `${sandbox.places.history}\n`),
+    writeFile(join(git, 'objects/info/alternates'), `${sandbox.paths.history}\n`),
     existsSync(shallow) && copyFile(shallow, join(git, 'shallow')),
     commit !== anchor && packInto(repository.git, join(git, 'objects'), [commit, `^${anchor}`]),
     files && packInto(repository.git, join(given, 'files'), [files, `^${commit}^{tree}`]),
   ]);
   const pairs = await linkLargeFiles(tree, join(given, 'lfs'));
   await shareFolder(given, git);
-  await sandbox.script(CHECK_OUT, [sandbox.places.given, files ?? '']);
-  if (pairs.length > 0) await sandbox.script(FILL_LARGE_FILES, [sandbox.places.given], pairs);
+  await sandbox.script(CHECK_OUT, [sandbox.paths.given, files ?? '']);
+  if (pairs.length > 0) await sandbox.script(FILL_LARGE_FILES, [sandbox.paths.given], pairs);
 }
 
 /** Returns each file's name in `dir` and its path, ended by NULs. The sandbox cannot write to `dir`. */
@@ -85,5 +85,5 @@ async function linkLargeFiles({ largeFiles }: WorkTree, dir: string): Promise<Bu
 
 /** Removes the tracked files and `.git`, which leaves what setup added. */
 export async function clearTracked(sandbox: Sandbox, { commit, files }: WorkTree): Promise<void> {
-  await sandbox.script(CLEAR, [sandbox.places.given, files ?? commit, sandbox.places.home]);
+  await sandbox.script(CLEAR, [sandbox.paths.given, files ?? commit, sandbox.paths.home]);
 }

@@ -1,9 +1,8 @@
 import { chmod, chown, mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { closedAncestor, type HostView, isRoot } from './host-view.ts';
+import { closedAncestor, type HostView, isRoot, PLAYWRIGHT } from './host-view.ts';
 import type { Machine } from './machine.ts';
-import { PLAYWRIGHT } from './playwright.ts';
 import { HOME, type Toolset, WORKSPACE } from './settings.ts';
 import { ARGUMENTS_FD, INFO_FD, type Launch } from './supervisor-client.ts';
 

@@ -1,7 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { type Limits, mebibytes } from './settings.ts';
+import { mebibytes, type SandboxLimits } from './settings.ts';
 
 const LOOK_MS = 500;
 /** For a file system that does not tell how full it is, or on which others free as much as a sandbox writes. */
@@ -9,7 +9,7 @@ const MEASURE_MS = 60_000;
 const KINDS = ['bytes', 'files'] as const;
 const VARIABLES = { bytes: 'SPRINTWRIGHT_MAX_DISK_GIB', files: 'SPRINTWRIGHT_MAX_DISK_FILES' };
 
-export type Use = Record<(typeof KINDS)[number], number>;
+export type DiskUse = Record<(typeof KINDS)[number], number>;
 
 export interface Excess {
   message: string;
@@ -19,13 +19,13 @@ export interface Excess {
   isFinal: boolean;
 }
 
-function useOfFileSystem(dir: string): Use {
+function useOfFileSystem(dir: string): DiskUse {
   const { blocks, bfree, bsize, files, ffree } = statfsSync(dir);
   return { bytes: (blocks - bfree) * bsize, files: files - ffree };
 }
 
 /** A file that goes meanwhile makes `du` fail, and its total still stands. */
-export async function diskUseOf(dir: string): Promise<Use> {
+export async function diskUseOf(dir: string): Promise<DiskUse> {
   const folders = ['work', 'home'].map((name) => join(dir, name));
   const total = async (unit: string): Promise<number> => {
     const { stdout } = await execa('du', ['-scx', unit, ...folders], { env: { LC_ALL: 'C' }, reject: false });
@@ -37,17 +37,22 @@ export async function diskUseOf(dir: string): Promise<Use> {
 /** Counts what a sandbox writes to disk. Its folders are walked only once the file system has grown by what they have left. */
 export class DiskWatch {
   private readonly dir: string;
-  private readonly limit: Use;
-  private readonly copied: Use;
+  private readonly limit: DiskUse;
+  private readonly copied: DiskUse;
   private readonly onExcess: (excess: Excess) => Promise<void>;
   private readonly timer = setInterval(() => void this.look(), LOOK_MS).unref();
-  private measured: Use = { bytes: 0, files: 0 };
+  private measured: DiskUse = { bytes: 0, files: 0 };
   private measuredAt = Date.now();
-  private growth: Use = { bytes: 0, files: 0 };
-  private fileSystem: Use;
+  private growth: DiskUse = { bytes: 0, files: 0 };
+  private fileSystem: DiskUse;
   private looking: Promise<void> | undefined;
 
-  constructor(dir: string, limits: Limits, copied: Use | undefined, onExcess: (excess: Excess) => Promise<void>) {
+  constructor(
+    dir: string,
+    limits: SandboxLimits,
+    copied: DiskUse | undefined,
+    onExcess: (excess: Excess) => Promise<void>,
+  ) {
     this.dir = dir;
     this.limit = { bytes: limits.diskBytes, files: limits.diskFiles };
     this.copied = copied ?? { bytes: 0, files: 0 };
@@ -93,7 +98,7 @@ export class DiskWatch {
     // A command that removes files must be able to run.
     const kind = KINDS.find((each) => use[each] > Math.max(limit[each], before[each]));
     if (!kind) return;
-    const amount = (of: Use): string => (kind === 'bytes' ? mebibytes(of.bytes) : `${of.files} files`);
+    const amount = (of: DiskUse): string => (kind === 'bytes' ? mebibytes(of.bytes) : `${of.files} files`);
     await this.onExcess({
       message: `/workspace and the home folder hold ${amount(use)}, over the sandbox's limit of ${amount(limit)}`,
       variable: VARIABLES[kind],

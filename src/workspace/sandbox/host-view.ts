@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { WORKSPACE } from './settings.ts';
 import { isWithin, type Toolchains } from './toolchains.ts';
@@ -11,6 +12,12 @@ export interface HostView {
   hiddenFolders: string[];
   hiddenFiles: string[];
 }
+
+/** Our copy of Playwright, which sandboxes get so that a repository need not have one. */
+export const PLAYWRIGHT = {
+  host: dirname(createRequire(import.meta.url).resolve('playwright-core/package.json')),
+  inside: '/run/sprintwright/playwright',
+};
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 const ETC =

@@ -1,17 +1,23 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import { type HostView, viewOfHost } from './host-view.ts';
+import { type HostView, PLAYWRIGHT, viewOfHost } from './host-view.ts';
 import { AllowList } from './network/allow-list.ts';
 import { certificateEnv, withoutDefaults } from './network/certificates.ts';
 import { hostsIn, PUBLIC_REGISTRIES, readRegistries } from './network/registries.ts';
-import { PLAYWRIGHT } from './playwright.ts';
-import { DEFAULT_LIMITS, type HostEnv, type Limits, PROXY_PORT, type SandboxSettings } from './settings.ts';
+import {
+  DEFAULT_LIMITS,
+  type HostEnv,
+  PROXY_PORT,
+  type SandboxLimits,
+  type SandboxSettings,
+  type Toolset,
+} from './settings.ts';
 import { findProgram, findToolchains, isWithin, pathEntries } from './toolchains.ts';
 
 /** What every sandbox on this machine starts from. Worked out once. */
 export interface Machine {
   settings: SandboxSettings;
-  limits: Limits;
+  limits: SandboxLimits;
   allowList: AllowList;
   /** Undefined when there is no sandbox. */
   view: HostView | undefined;
@@ -115,3 +121,26 @@ const PACKAGES: Record<string, string> = {
   prlimit: 'util-linux',
   unshare: 'util-linux',
 };
+
+type Env = Record<string, string>;
+
+/** The machine's variables, then those of the repository's tools, then the repository's own. */
+export function commandEnv(
+  machine: Machine,
+  { home, tmp, root }: { home: string; tmp: string; root: string },
+  { toolset, env = {} }: { toolset?: Toolset; env?: Env },
+): Env {
+  const over = (base: Env, added: Env): Env => {
+    const expand = (value: string): string =>
+      value
+        .replace(/(?<=^|[:=\s])\/workspace(?=$|[/:\s])/g, () => root)
+        .replace(/\$(?:(PATH|HOME)\b|\{(PATH|HOME)\})/g, (_, bare, braced) => base[bare ?? braced] ?? '');
+    return { ...base, ...Object.fromEntries(Object.entries(added).map(([name, value]) => [name, expand(value)])) };
+  };
+  const kept = Object.entries(machine.env).filter(([name]) => !toolset?.unset.includes(name));
+  const inHome = ['.local', 'go', '.cargo', '.gem'].map((name) => `$HOME/${name}/bin`);
+  const PATH = [...(toolset?.pathFirst ?? []), '$PATH', ...inHome, ...(toolset?.pathLast ?? [])].join(':');
+  const base = { ...Object.fromEntries(kept), HOME: home, TMPDIR: tmp, USER: 'sandbox' };
+  // Ruby's own folder for gems is read-only.
+  return over(over(base, { GEM_HOME: '$HOME/.gem', ...toolset?.env, PATH }), env);
+}

@@ -4,14 +4,14 @@ import { z } from 'zod';
 const capturedSchema = z.object({ head: z.instanceof(Buffer), tail: z.instanceof(Buffer), total: z.number() });
 export type Captured = z.infer<typeof capturedSchema>;
 
-export const outcomeSchema = z.object({
+export const rawResultSchema = z.object({
   exitCode: z.number(),
   timedOut: z.boolean(),
   outOfMemory: z.boolean(),
   stdout: capturedSchema,
   stderr: capturedSchema,
 });
-export type Outcome = z.infer<typeof outcomeSchema>;
+export type RawResult = z.infer<typeof rawResultSchema>;
 
 export const droppedBytes = ({ head, tail, total }: Captured): number => total - head.length - tail.length;
 

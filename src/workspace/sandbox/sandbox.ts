@@ -7,17 +7,16 @@ import { readBundle } from '../../bundles.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { CommandResult, RunOptions } from '../ports.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
-import { commandEnv } from './command-env.ts';
-import { DiskWatch, type Excess, type Use } from './disk-watch.ts';
-import type { Machine } from './machine.ts';
+import { type DiskUse, DiskWatch, type Excess } from './disk-watch.ts';
+import { commandEnv, type Machine } from './machine.ts';
 import { PROXY_SOCKET, startProxy } from './network/proxy.ts';
-import { bytesOf, droppedBytes, type Outcome, outcomeSchema, textOf } from './output.ts';
+import { bytesOf, droppedBytes, type RawResult, rawResultSchema, textOf } from './output.ts';
 import { HOME, MIB, mebibytes, PROXY_PORT, WORKSPACE } from './settings.ts';
 import type { Command } from './supervisor/commands.ts';
 import { type Operation, type RequestOf, SupervisorClient } from './supervisor-client.ts';
 
 /** Paths as commands see them. */
-export interface Places {
+export interface SandboxPaths {
   root: string;
   home: string;
   given: string;
@@ -30,13 +29,20 @@ export interface SandboxOptions extends Folders {
   /** With no sandbox there are no layers, so checkouts share the package caches in this folder instead. */
   sharedHome?: string;
   /** The size of a setup result that was copied into `dir`, which is not the sandbox's own writing. */
-  copied?: Use;
+  copied?: DiskUse;
   env?: Record<string, string>;
   /** Aborting stops the sandbox. */
   signal?: AbortSignal;
 }
 
-const INSIDE: Places = { root: WORKSPACE, home: HOME, given: GIVEN, history: HISTORY, scratch: SCRATCH, tmp: '/tmp' };
+const INSIDE: SandboxPaths = {
+  root: WORKSPACE,
+  home: HOME,
+  given: GIVEN,
+  history: HISTORY,
+  scratch: SCRATCH,
+  tmp: '/tmp',
+};
 
 const GRACE_MS = 30_000;
 const OWN_WORK_MS = 600_000;
@@ -46,7 +52,7 @@ const MAX_REFUSED_HOSTS = 50;
 const FILE_TOO_LARGE = /File size limit exceeded|File too large|EFBIG|SIGXFSZ/i;
 const CANNOT_RENAME = /cross-device link|\bEXDEV\b/i;
 
-function placesOf(machine: Machine, { dir, history = '', sharedHome }: SandboxOptions): Places {
+function pathsOf(machine: Machine, { dir, history = '', sharedHome }: SandboxOptions): SandboxPaths {
   if (machine.view) return INSIDE;
   const [root, given, tmp] = [join(dir, 'work'), join(dir, 'given'), join(dir, 'tmp')];
   return { root, home: sharedHome ?? join(dir, 'home'), given, history, scratch: dir, tmp };
@@ -65,7 +71,7 @@ export function relativeToWorkspace(path: string): string {
 export class Sandbox {
   readonly machine: Machine;
   readonly dir: string;
-  readonly places: Places;
+  readonly paths: SandboxPaths;
   private readonly supervisor: SupervisorClient;
   private readonly env: Record<string, string>;
   private readonly refusals = new Set<Set<string>>();
@@ -81,16 +87,16 @@ export class Sandbox {
     this.supervisor = supervisor;
     this.dir = options.dir;
     this.signal = options.signal;
-    this.places = placesOf(machine, options);
-    this.env = commandEnv(machine, this.places, options);
+    this.paths = pathsOf(machine, options);
+    this.env = commandEnv(machine, this.paths, options);
   }
 
   static async start(machine: Machine, options: SandboxOptions): Promise<Sandbox> {
     const { view, allowList, homeFiles } = machine;
     const { hostEnv } = machine.settings;
     const given = join(options.dir, 'given');
-    const places = placesOf(machine, options);
-    for (const dir of view ? [given] : [given, places.root, places.tmp]) await mkdir(dir, { recursive: true });
+    const paths = pathsOf(machine, options);
+    for (const dir of view ? [given] : [given, paths.root, paths.tmp]) await mkdir(dir, { recursive: true });
     await writeFile(join(given, 'supervisor.cjs'), await readBundle('supervisor.cjs'));
     const launch = view
       ? await bubblewrapLaunch(machine, view, options)
@@ -105,7 +111,7 @@ export class Sandbox {
         forwards: allowList.loopbackTargets,
       };
       const { memoryBytes } = machine.limits;
-      const config = { ...places, id: randomUUID(), path: machine.env.PATH, homeFiles, memoryBytes, proxy };
+      const config = { ...paths, id: randomUUID(), path: machine.env.PATH, homeFiles, memoryBytes, proxy };
       await sandbox.call('start', config, z.undefined());
       const onExcess = (excess: Excess): Promise<void> => sandbox.meet(excess);
       if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, options.copied, onExcess);
@@ -130,7 +136,7 @@ export class Sandbox {
     }
     const request = {
       argv: [...this.limiters(), this.machine.program('bash'), '-c', command],
-      cwd: join(this.places.root, relativeToWorkspace(options.cwd ?? '.')),
+      cwd: join(this.paths.root, relativeToWorkspace(options.cwd ?? '.')),
       env: { ...this.env, ...options.env },
       outputBytes: limits.outputBytes,
       isService: options.isService,
@@ -140,16 +146,16 @@ export class Sandbox {
     this.refusals.add(refused);
     const started = performance.now();
     const timeoutMs = (options.timeoutSeconds ?? limits.commandSeconds) * 1000;
-    const outcome = await this.execute(request, timeoutMs).finally(() => this.refusals.delete(refused));
+    const raw = await this.execute(request, timeoutMs).finally(() => this.refusals.delete(refused));
     const durationMs = Math.round(performance.now() - started);
-    const [stdout, stderr] = [textOf(outcome.stdout), textOf(outcome.stderr)];
+    const [stdout, stderr] = [textOf(raw.stdout), textOf(raw.stderr)];
     return {
-      exitCode: outcome.exitCode,
-      timedOut: outcome.timedOut,
+      exitCode: raw.exitCode,
+      timedOut: raw.timedOut,
       stdout,
-      stderr: stderr + (await this.limitsMet(outcome, stderr + stdout, earlierNotes)),
+      stderr: stderr + (await this.limitsMet(raw, stderr + stdout, earlierNotes)),
       durationMs,
-      truncated: droppedBytes(outcome.stdout) + droppedBytes(outcome.stderr) > 0,
+      truncated: droppedBytes(raw.stdout) + droppedBytes(raw.stderr) > 0,
       refusedHosts: [...refused],
     };
   }
@@ -159,12 +165,9 @@ export class Sandbox {
     const env = { PATH: this.machine.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', LC_ALL: 'C' };
     const argv = ['/bin/sh', '-ec', script, 'sh', ...args];
     const earlierNotes = this.diskNotes.length;
-    const outcome = await this.execute(
-      { argv, cwd: this.places.root, env, input, outputBytes: 256 * MIB },
-      OWN_WORK_MS,
-    );
-    if (outcome.exitCode === 0) return bytesOf(outcome.stdout);
-    throw new Problem(`Cannot work on the checkout's files: ${this.diskNotes[earlierNotes] ?? textOf(outcome.stderr)}`);
+    const raw = await this.execute({ argv, cwd: this.paths.root, env, input, outputBytes: 256 * MIB }, OWN_WORK_MS);
+    if (raw.exitCode === 0) return bytesOf(raw.stdout);
+    throw new Problem(`Cannot work on the checkout's files: ${this.diskNotes[earlierNotes] ?? textOf(raw.stderr)}`);
   }
 
   async stop(reason: unknown = new Error('The checkout is closed')): Promise<void> {
@@ -176,9 +179,9 @@ export class Sandbox {
     await stopProxy?.();
   }
 
-  private execute(request: Omit<Command, 'timeoutMs'>, wantedMs: number): Promise<Outcome> {
+  private execute(request: Omit<Command, 'timeoutMs'>, wantedMs: number): Promise<RawResult> {
     const timeoutMs = Math.max(1, Math.min(wantedMs, LONGEST_TIMER_MS));
-    return this.supervisor.call('run', { ...request, timeoutMs }, outcomeSchema, timeoutMs + GRACE_MS);
+    return this.supervisor.call('run', { ...request, timeoutMs }, rawResultSchema, timeoutMs + GRACE_MS);
   }
 
   private limiters(): string[] {
@@ -199,7 +202,7 @@ export class Sandbox {
     for (const refused of this.refusals) if (refused.size < MAX_REFUSED_HOSTS) refused.add(host);
   }
 
-  private async limitsMet({ exitCode, outOfMemory }: Outcome, output: string, earlierNotes: number): Promise<string> {
+  private async limitsMet({ exitCode, outOfMemory }: RawResult, output: string, earlierNotes: number): Promise<string> {
     const { fileBytes, memoryBytes } = this.machine.limits;
     const notes = outOfMemory ? [`The sandbox's memory limit of ${mebibytes(memoryBytes)} ended a process.`] : [];
     await this.disk?.settle();
@@ -211,7 +214,7 @@ export class Sandbox {
       );
     }
     if (this.machine.view && (exitCode === 128 + constants.signals.SIGXFSZ || FILE_TOO_LARGE.test(output))) {
-      const { root, home, tmp } = this.places;
+      const { root, home, tmp } = this.paths;
       const found = await this.script(`find "$@" -type f -size ${fileBytes}c | head`, [root, home, tmp]);
       for (const file of found.toString().split('\n').filter(Boolean)) {
         notes.push(`${file} was stopped at the sandbox's limit of ${mebibytes(fileBytes)} for a file.`);

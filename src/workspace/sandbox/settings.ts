@@ -1,4 +1,4 @@
-export interface Limits {
+export interface SandboxLimits {
   /** For a command that names no time-out of its own. */
   commandSeconds: number;
   setupSeconds: number;
@@ -33,7 +33,7 @@ export interface SandboxSettings {
   setupEnv: Record<string, string>;
   /** Where tools from conda-forge are kept. Undefined: `toolchains` in the data folder. */
   toolchainsDir?: string;
-  limits?: Partial<Limits>;
+  limits?: Partial<SandboxLimits>;
 }
 
 /** What a repository's tools add to the machine. */
@@ -53,7 +53,7 @@ export type HostEnv = Record<string, string | undefined>;
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
-export const DEFAULT_LIMITS: Limits = {
+export const DEFAULT_LIMITS: SandboxLimits = {
   commandSeconds: 600,
   setupSeconds: 1800,
   serviceSeconds: 60,

@@ -32,13 +32,13 @@ function inputOf(call: CallEntry): Html | false {
   return html`<pre>${inputText(call)}</pre>`;
 }
 
-interface Place {
+interface EntryContext {
   id: string;
   imagePath: string;
   isLive: boolean;
 }
 
-function entryOf(entry: Entry, { id, imagePath, isLive }: Place): Html {
+function entryOf(entry: Entry, { id, imagePath, isLive }: EntryContext): Html {
   if (entry.kind === 'thought')
     return fold(id, html`<span class="thought">thinking</span>`, html`<p class="prose quiet">${prose(entry.text)}</p>`);
   if (entry.kind !== 'call')

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { constants } from 'node:os';
 import { messageOf } from '../../../domain/problem.ts';
-import type { Outcome } from '../output.ts';
+import type { RawResult } from '../output.ts';
 import { capture } from './capture.ts';
 import { attempt, config } from './config.ts';
 import { endProcesses, MARK } from './processes.ts';
@@ -23,7 +23,7 @@ export const running = new Set<{ outOfMemory: boolean }>();
 const leaders = new Map<number, string>();
 let commandCount = 0;
 
-export async function run({ argv, cwd, env, input, timeoutMs, outputBytes, isService }: Command): Promise<Outcome> {
+export async function run({ argv, cwd, env, input, timeoutMs, outputBytes, isService }: Command): Promise<RawResult> {
   const [stdout, stderr] = [capture(outputBytes), capture(outputBytes)];
   const mark = `${config.id}.${isService ? 'service' : 'command'}.${++commandCount}.`;
   const state = { exitCode: 126, timedOut: false, outOfMemory: false };

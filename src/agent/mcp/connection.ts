@@ -6,10 +6,10 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { McpServer } from './settings.ts';
 
-export interface Link {
+export interface McpConnection {
   transport: Transport;
   /** The end of what a program wrote to its standard error. */
-  lastWords(): string;
+  stderrTail(): string;
   end(): Promise<void>;
 }
 
@@ -22,7 +22,7 @@ const GOODBYE_MS = 1000;
  */
 const GUARD = '{ cat; exec >&-; sleep 1; kill -KILL 0; } | { "$@"; kill -KILL 0; }';
 
-function toProgram({ command = '', args, env }: McpServer): Link {
+function toProgram({ command = '', args, env }: McpServer): McpConnection {
   const child = spawn('/bin/sh', ['-c', GUARD, 'sh', command, ...args], {
     detached: true,
     // Not our own folder, which for a local run is the repository: `npx` and `python -m` would run its code.
@@ -41,7 +41,7 @@ function toProgram({ command = '', args, env }: McpServer): Link {
   child.once('close', () => void transport.close());
   return {
     transport,
-    lastWords: () => said,
+    stderrTail: () => said,
     async end() {
       child.stdin.destroy();
       await exited;
@@ -51,11 +51,11 @@ function toProgram({ command = '', args, env }: McpServer): Link {
   };
 }
 
-function toAddress(url: string, headers: Record<string, string>): Link {
+function toAddress(url: string, headers: Record<string, string>): McpConnection {
   const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
   return {
     transport,
-    lastWords: () => '',
+    stderrTail: () => '',
     async end() {
       const impatience = setTimeout(() => void transport.close(), GOODBYE_MS);
       // A server that is gone has no session left to end.
@@ -65,5 +65,5 @@ function toAddress(url: string, headers: Record<string, string>): Link {
   };
 }
 
-export const linkTo = (server: McpServer): Link =>
+export const connectTo = (server: McpServer): McpConnection =>
   server.url ? toAddress(server.url, server.headers) : toProgram(server);

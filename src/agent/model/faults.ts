@@ -1,4 +1,7 @@
 import { APIError } from '@anthropic-ai/sdk';
+import { messageOf } from '../../domain/problem.ts';
+import { redact } from '../../domain/secrets.ts';
+import { cut, oneLine } from '../../domain/text/text.ts';
 import type { Provider } from './providers.ts';
 
 /** By `error.type`, which an error inside a stream has too. */
@@ -46,3 +49,16 @@ export const waitAskedMs = (error: unknown): number =>
 /** A server need offer no more than `/v1/messages`, and each has its own way to say so. */
 export const lacksRoute = (error: unknown): boolean =>
   error instanceof APIError && [400, 404, 405, 501].includes(error.status);
+
+const MAX_FAULT_CHARS = 600;
+
+const rootOf = (error: unknown): unknown => (error instanceof Error && error.cause ? rootOf(error.cause) : error);
+
+/** Why a server failed, in a line that is safe to show. An SDK's "Connection error." says little without its root. */
+export async function describeFault(error: unknown, secrets: readonly string[]): Promise<string> {
+  const [message, root] = [messageOf(error), messageOf(rootOf(error))];
+  return cut(
+    oneLine(await redact(message.includes(root) ? message : `${message} (${root})`, secrets)),
+    MAX_FAULT_CHARS,
+  );
+}
