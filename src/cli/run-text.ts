@@ -6,6 +6,8 @@ import { ago, decimal, dollars, nameOf, percent, SEALED, span } from '../adapter
 import { cut, oneLine } from '../domain/text/text.ts';
 import type { Patch } from '../workflows/kit/agents/run-artifacts.ts';
 import { blocks, cost, counted, dotted } from '../workflows/kit/views/parts.ts';
+import type { Proof } from '../workflows/sprint/proof/proof.ts';
+import { GATE_WORDS, headline, itemsTitle, shownBy, wordsFor } from '../workflows/sprint/views/proof.ts';
 
 /** Free text goes in the last column, whose width does not matter. */
 function columns(rows: string[][]): string {
@@ -42,6 +44,15 @@ export function statsText({ runs, working, waiting, usd, tiers }: Stats): string
   );
 }
 
+function claimsText(proof: Proof): string {
+  const criteria = proof.criteria.flatMap(({ id, status, says, evidence }) => [
+    [id, wordsFor(status), oneLine(says)],
+    ...evidence.map((seen) => ['', '', seen]),
+  ]);
+  const items = proof.items.map((item) => [`${oneLine(item.text)} (${shownBy(item, proof)})`]);
+  return blocks(headline(proof), section('Criteria', criteria), section(itemsTitle(proof), items));
+}
+
 export function runText(run: RunDetails & { changes: Patch['files'] }, command: string): string {
   const phases = run.phases.map(({ phase, visit, ms, isCurrent, verdict = '' }) => {
     const forks = run.forks
@@ -49,8 +60,9 @@ export function runText(run: RunDetails & { changes: Patch['files'] }, command: 
       .map(({ key, usage }) => `${key} (${counted(usage.calls, 'turn')}, ${dollars(usage.usd)})`);
     return [phase, isCurrent ? run.status : verdict, ms > 0 ? span(ms) : '', forks.join(', ')];
   });
-  const gates = run.gates.map(({ gate, passed, sealed, summary }) => {
-    return [gate, passed ? 'pass' : 'fail', sealed ? SEALED : oneLine(summary)];
+  const { proof } = run;
+  const gates = proof.gates.map(({ gate, status, sealed, summary }) => {
+    return [gate, GATE_WORDS[status], sealed ? SEALED : oneLine(summary)];
   });
   const changes = run.changes.map(({ path, added, removed }) => [`+${added}`, `-${removed}`, oneLine(path)]);
   const state = dotted(run.status, run.outcome, run.tier, span(run.workedMs), cost(run.usage));
@@ -59,6 +71,11 @@ export function runText(run: RunDetails & { changes: Patch['files'] }, command: 
     run.activity && `${run.activity.text} (for ${span(run.activity.ms)})`,
     run.asking && `${run.asking.title}\n${indented(run.asking.text)}`,
     section('Phases', phases),
+    'status' in proof && claimsText(proof),
+    section(
+      'Not proved',
+      proof.notProved.map((doubt) => [oneLine(doubt)]),
+    ),
     section('Gates', gates),
     section('Changes', changes),
     run.forks.length > 0 && `For a transcript: ${command} ${run.id} ${run.forks.at(-1)?.key}`,

@@ -7,6 +7,8 @@ import { proofAt, requireProvedHead } from '../gates/proof/find.ts';
 import { digestOf } from '../gates/proof/record.ts';
 import type { GateResult } from '../gates/proof/results.ts';
 import { replay } from '../gates/proof/verify.ts';
+import { gatesProof, type Proof } from '../workflows/sprint/proof/proof.ts';
+import { GATE_WORDS } from '../workflows/sprint/views/proof.ts';
 import { removeFolder } from '../workspace/checkout/folders.ts';
 import { cloneAround } from '../workspace/git/clone-kinds.ts';
 import { Repository } from '../workspace/git/repository.ts';
@@ -34,10 +36,10 @@ async function rootOf(cwd: string): Promise<string> {
   return root;
 }
 
-function report({ gate, passed, summary, evidence, notProved, showsNothing }: GateResult): string[] {
+function report({ gate, passed, summary, evidence, notProved, status }: Proof['gates'][number]): string[] {
   const output = passed ? [] : evidence.slice(-1).flatMap(({ stdout, stderr }) => `${stdout}\n${stderr}`.split('\n'));
   return [
-    `${!passed ? 'FAIL' : showsNothing ? 'none' : 'pass'}  ${gate}: ${summary}`,
+    `${GATE_WORDS[status]}  ${gate}: ${summary}`,
     ...output.filter((line) => harmless(line).trim()).map((line) => `      | ${line}`),
     ...notProved.map((sentence) => `      Not proved: ${sentence}`),
   ];
@@ -70,7 +72,7 @@ export async function verify(options: VerifyOptions): Promise<boolean> {
   try {
     const repository = await Repository.open(join(dataDir, 'mirror.git'), { url: await rootOf(options.cwd) });
     const results = await replayHead(repository, { ...options, dataDir, print });
-    for (const line of results.flatMap(report)) print(line);
+    for (const line of gatesProof({ gates: results }).gates.flatMap(report)) print(line);
     const holds = results.every(({ passed }) => passed);
     print(holds ? 'Verified: every gate holds on this commit.' : 'Not verified: a gate does not hold.');
     return holds;

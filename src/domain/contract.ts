@@ -22,6 +22,8 @@ const shownItems = z
   .optional()
   .describe('Those of dod_items that this criterion shows. Leave it out where there is only one');
 
+const says = filled.optional().describe('What the command shows, as one short sentence for the pull request');
+
 /** A contract as the planner, or a person with `/escalate edit`, writes it. */
 export const Proposal = z.object({
   title: filled
@@ -38,7 +40,10 @@ export const Proposal = z.object({
   acceptance_criteria: z
     .array(
       z.union(
-        [z.strictObject({ exec: filled, items: shownItems }), z.strictObject({ assert: filled, items: shownItems })],
+        [
+          z.strictObject({ exec: filled, says, items: shownItems }),
+          z.strictObject({ assert: filled, items: shownItems }),
+        ],
         'must be {exec: command} or {assert: statement}, with any `items` as a list of numbers',
       ),
     )
@@ -58,6 +63,10 @@ export const Criterion = z.object({
   id: z.string(),
   kind: z.enum(['exec', 'assert']),
   text: z.string(),
+  /** What a command shows, in words. */
+  says: z.string().optional(),
+  /** A revision brought it, after the contract was agreed. */
+  isRevised: z.boolean().optional(),
   /** The contract's items that it shows. */
   items: z.array(z.string()).optional(),
 });
@@ -87,6 +96,7 @@ export function contractFrom(proposal: Proposal, items: readonly string[]): Cont
     (criterion, index): Criterion => ({
       id: criterionId(index),
       ...('exec' in criterion ? { kind: 'exec', text: criterion.exec } : { kind: 'assert', text: criterion.assert }),
+      ...('says' in criterion && criterion.says && { says: criterion.says }),
       ...(criterion.items && { items: textsOf(criterion.items) }),
     }),
   );
@@ -116,8 +126,8 @@ export function proposalFrom(contract: Contract, items: readonly string[]): Prop
     dod_items: numbersOf(contract.items),
     completes: contract.completes,
     scope: contract.scope,
-    acceptance_criteria: contract.criteria.map(({ kind, text, items: shown }) => ({
-      ...(kind === 'exec' ? { exec: text } : { assert: text }),
+    acceptance_criteria: contract.criteria.map(({ kind, text, says, items: shown }) => ({
+      ...(kind === 'exec' ? { exec: text, ...(says && { says }) } : { assert: text }),
       ...(shown && { items: numbersOf(shown) }),
     })),
     risk_layer: contract.metadata?.risk_layer ?? 'logic',
@@ -130,6 +140,9 @@ export function proposalFrom(contract: Contract, items: readonly string[]): Prop
 /** A criterion that names no items shows the contract's only one. */
 export const criteriaOf = ({ criteria, items }: Contract, item: string): Criterion[] =>
   criteria.filter((criterion) => criterion.items?.includes(item) ?? items.length === 1);
+
+/** A judge's pass needs a ruling on these. One that a revision brought is merely not proved without it. */
+export const mustBeRuled = ({ criteria }: Contract): Criterion[] => criteria.filter(({ isRevised }) => !isRevised);
 
 /** Why the criteria do not cover the items that the proposal claims, if they do not. */
 export function whyNotCovered({

@@ -6,6 +6,7 @@ import { runCriteria } from '../../src/gates/criteria.ts';
 import { untestedHunks } from '../../src/gates/hunks.ts';
 import { proveRed } from '../../src/gates/red/red.ts';
 import { applyEdits, editsBetween } from '../../src/gates/runtime/line-edits.ts';
+import { gatesProof } from '../../src/workflows/sprint/proof/proof.ts';
 import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, REGRESSION, SUB, TOKEN } from './node.ts';
@@ -92,7 +93,7 @@ test.concurrent('a shared canary, lost files and a check that names no tests are
   expect(of('canary')).toMatchObject({ passed: true, shared: ['AC-1', 'AC-2'] });
   expect(of('canary')?.notProved).toContain('AC-1 shares its canary with another criterion, so no gate shows it.');
   expect(of('checks')?.notProved.join()).toContain('fails on the base too and names no tests');
-  expect(gatesTable({ gates })).toContain('| ➖ checks | No check could be compared');
+  expect(gatesTable(gatesProof({ gates }))).toContain('| ➖ checks | No check could be compared');
 });
 
 describe.concurrent('the baseline', () => {

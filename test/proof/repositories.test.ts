@@ -4,6 +4,7 @@ import { DeadTests, measureBaseline, requireTestsRun, standingOf } from '../../s
 import { proveChecks } from '../../src/gates/checks/checks.ts';
 import { proveGreen } from '../../src/gates/green.ts';
 import type { Claim } from '../../src/gates/proof/claim.ts';
+import { gatesProof } from '../../src/workflows/sprint/proof/proof.ts';
 import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, packageJson, REGRESSION, SUB, scripts } from './node.ts';
@@ -86,7 +87,7 @@ describe.concurrent('tests that cannot start', () => {
       'sh lint.sh',
     ]);
     expect(result.notProved.join()).toMatch(/`lint` cannot run on the base.*`no-such-linter` is not installed/);
-    expect(gatesTable({ gates: [result] })).toContain('| ➖ checks | No check could be compared');
+    expect(gatesTable(gatesProof({ gates: [result] }))).toContain('| ➖ checks | No check could be compared');
     expect(await gateOn({ 'lint.sh': 'true\n' })).toMatchObject({ summary: 'The checks pass: `lint`.' });
   });
 });

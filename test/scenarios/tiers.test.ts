@@ -57,7 +57,9 @@ describe.concurrent('a sprint', () => {
     expect(script.forks('implementer')[1].brief).toMatch(/Iteration: 2\/3.*Double any number\./s);
 
     expect(pull).toMatchObject({ title: 'feat: Double a number', head: 'ticket-T-0001-double-a-number', base: 'main' });
-    expect(pull.body).toMatch(/^Adds `double`\.\n\n\| Criterion.*### Not proved.*`src\/zero\.js:1`.*### Proof/s);
+    expect(pull.body).toMatch(
+      /^Adds `double`\.\n\n\*\*Commit \w{7}: 2 of 2 criteria proved.*### Not proved.*`src\/zero\.js:1`.*### Proof/s,
+    );
     expect(pull.body).toContain('implement 2');
     expect(pull.body).toMatch(/## Summary\n\nAdds `double`\.\n\n## Checklist\n\n- \[ \] Announced/);
     const trailers = 'Ticket: T-0001\nSprint: S-0001\nCo-Authored-By: claude-sonnet-5-6 <noreply@anthropic.com>';

@@ -21,7 +21,7 @@ test('two sprints run at once, their conflicts are resolved, and verify replays 
   const { json, stderr } = await cli(['run', story, '/dev Multiply double 2 + Multiply triple 3', '--json']);
   expect(json).toMatchObject({ status: 'done', tier: 'T2', branch: expect.stringMatching(/^ticket-T-0001-/) });
   expect(stderr).toContain('[w2] implement: implementer\n');
-  expect(json.report).toMatch(/\*\*AC-4\*\* triple takes any number \| Held-out tests pass, and fail on its canary/);
+  expect(json.report).toMatch(/\*\*AC-4\*\* triple takes any number\s+Held-out tests pass, and fail on its canary/);
   expect(json.report).toContain(`$${json.usage.usd.toFixed(2)}`);
   for (const { brief } of script.forks('implementer')) expect(brief).not.toContain('-large.test.js');
   expect(script.forks('implementer')[2].brief).toContain('Resolve the conflicts in these files');

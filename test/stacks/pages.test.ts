@@ -127,7 +127,9 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
     await page.getByRole('link', { name: 'Evidence' }).click();
     await page.getByAltText('Screenshot 1').scrollIntoViewIfNeeded();
     await page.waitForFunction('document.querySelector(".shots img").naturalWidth === 1');
-    expect(await page.locator('.list').first().textContent()).toMatch(/held-out.*node --test test\/double-large/s);
+    expect(await page.locator('.card', { has: page.getByRole('heading', { name: 'Gates' }) }).textContent()).toMatch(
+      /held-out.*node --test test\/double-large/s,
+    );
     await lookAt(page, 'evidence');
 
     await page.getByRole('link', { name: 'Cost' }).click();

@@ -1,17 +1,23 @@
+import { fromMarkdown } from 'mdast-util-from-markdown';
 import { describe, expect, test } from 'vitest';
+import { detailsOf } from '../../src/adapters/web/data/details.ts';
+import { evidencePanel } from '../../src/adapters/web/html/evidence.ts';
+import { runText } from '../../src/cli/run-text.ts';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
 import { filledTemplate } from '../../src/markdown/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
-import { pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
+import { commitMessage, pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
 import { deliveredBy } from '../../src/workflows/sprint/evidence.ts';
+import { proofOf } from '../../src/workflows/sprint/proof/derive.ts';
+import { revisedCriteria } from '../../src/workflows/sprint/revised-criteria.ts';
 import { Sprint, sprintReplies } from '../../src/workflows/sprint/state.ts';
 import { contractComment } from '../../src/workflows/sprint/views/contract.ts';
 import { sprintHandoff } from '../../src/workflows/sprint/views/handoff.ts';
 import { progressComment } from '../../src/workflows/sprint/views/progress.ts';
 import { pullRequestBody } from '../../src/workflows/sprint/views/pull-request.ts';
-import { CONTRACT, failing } from '../support/doubling.ts';
+import { CONTRACT, failing, PASS, RULINGS } from '../support/doubling.ts';
 
 const contractWith = (changes = {}) => contractFrom(Proposal.parse({ ...CONTRACT, ...changes }), ['Double']);
 const STORY = {
@@ -31,7 +37,12 @@ const sprintWith = (changes = {}) =>
   });
 const usage = totalUsage([]);
 const bodyOf = (changes, facts = {}) =>
-  pullRequestBody(sprintWith(changes), { usage, changes: [], template: undefined, ...facts });
+  pullRequestBody(sprintWith({ ...changes, report: 'Shipped.' }), {
+    usage,
+    changes: [],
+    template: undefined,
+    ...facts,
+  });
 
 const gateOf = (gate, more = {}) => ({
   gate,
@@ -65,6 +76,33 @@ describe('the chain from the Story to the evidence', () => {
     expect(bodyOf(changes)).not.toContain('fail on its canary');
     expect(bodyOf(changes)).toMatch(/Halve \(\*\*not proved.*does not tick it: Halve.*Part of #1/s);
     expect(deliveredBy(sprintWith(changes))).toEqual({ items: ['Double'], completes: true });
+  });
+
+  test('one failure outweighs every pass, for a criterion and for its item', () => {
+    const criteria = ['pass', 'fail'].map((verdict) => ({ id: 'ac-2', verdict, evidence: 'It gave 5.' }));
+    const changes = { gates: [RAN], acceptance: { verdict: 'pass', summary: 'Fine.', findings: [], criteria } };
+    expect(bodyOf(changes)).toMatch(/Failed: AC-2.*✅ \*\*AC-1.*❌ \*\*AC-2.*Double \(\*\*failed.*Part of #1/s);
+  });
+
+  test('evidence counts only for the tree that it was gathered on', () => {
+    const criteria = [{ id: 'AC-2', verdict: 'pass', evidence: 'It gave 4.' }];
+    const acceptance = { verdict: 'pass', summary: 'Fine.', findings: [], criteria };
+    const statuses = (gatesTree, rulingsTree) =>
+      proofOf(sprintWith({ tree: 'b', gates: [RAN], acceptance, gatesTree, rulingsTree })).criteria.map(
+        ({ status }) => status,
+      );
+    expect(statuses('b', 'a')).toEqual(['proved', 'not-proved']);
+    expect(statuses('a', 'b')).toEqual(['not-proved', 'proved']);
+  });
+
+  test('a revision restates a statement, and never gives up a command for one', () => {
+    const given = ['AC-1', 'ac-2'].map((replaces) => ({ assert: `Not ${replaces}`, replaces }));
+    expect(revisedCriteria(contract.criteria, given)).toMatchObject([
+      { id: 'AC-1', kind: 'exec', text: 'true' },
+      { id: 'AC-2', text: 'Not ac-2', items: ['Halve'] },
+      { id: 'AC-3', text: 'b' },
+      { id: 'AC-4', text: 'Not AC-1' },
+    ]);
   });
 
   test('the progress comment counts only the items that a merge ticks', () => {
@@ -110,6 +148,26 @@ describe('the pull request', () => {
     ).toEqual([link, '', 'Ticket: T-0001', 'Sprint: S-0001']);
   });
 
+  test('gives a script’s sentence, with the script whole and folded beneath', () => {
+    const exec = Array.from({ length: 8 }, (_, step) => `test ${step} | cat`).join('\n');
+    const contract = contractWith({ acceptance_criteria: [{ exec, says: 'Each step holds' }, { assert: 'It holds' }] });
+    const list = fromMarkdown(bodyOf({ contract, gates: [RAN] })).children.find(({ type }) => type === 'list');
+    expect(list.children[0].children).toMatchObject([
+      { type: 'paragraph', children: [{}, {}, { value: ' Each step holds\nRan: exit 0.' }] },
+      { type: 'html', value: expect.stringContaining('<details>') },
+      { type: 'code', value: exec },
+      { type: 'html', value: '</details>' },
+    ]);
+  });
+
+  test.for([
+    ['Reads `a.b` too. It did not.', 'feat: Reads `a.b` too\n\nReads `a.b` too. It did not.'],
+    ['Takes units, e.g. hours.', 'feat: Takes units, e.g. hours'],
+    [undefined, 'feat: Double a number\n\nDoubling works'],
+  ])('has a commit for the note %j', ([note, message]) => {
+    expect(commitMessage(sprintWith(), { name: 'a', email: 'b' }, note).split('\n\nTicket')[0]).toBe(message);
+  });
+
   test('links the screenshots of a ui change, or says that there are none', () => {
     const contract = contractWith({ risk_layer: 'ui' });
     const linkTo = (blob: string) => `https://app.example/${blob}`;
@@ -134,7 +192,7 @@ describe('the pull request', () => {
       acceptance_criteria: [{ exec: `${'true\n'.repeat(50)}test 1 = 1` }, { assert: 'It holds' }],
     });
     expect(bodyOf({ history, contract })).toMatch(
-      /AC-1 in full.*test 1 = 1.*Not proved.*The reviewer noted \(medium\): The docs promise more\..*Minor remarks.*A name is odd/s,
+      /AC-1\*\* A script of 51 lines succeeds.*<details>.*test 1 = 1.*Not proved.*The reviewer noted \(medium\): The docs promise more\..*Minor remarks.*A name is odd/s,
     );
   });
 
@@ -195,6 +253,55 @@ describe('the pull request', () => {
       '## 概要\n\nDoubles.\n\n## How was it tested?\n\nBy gates.\n\n- [ ] By hand',
     );
   });
+});
+
+test.for([
+  ['T1', {}, 'Ran: exit 0.'],
+  [
+    '/feature',
+    {
+      request: { dryRun: false, workflow: { name: 'feature' } },
+      chain: { rulings: [{ id: 'AC-2', verdict: 'pass', evidence: 'Tests show it.' }] },
+    },
+    'Tests show it.',
+  ],
+  ['/dev', { dev: { goal: 'Double' }, acceptance: { ...PASS, criteria: RULINGS } }, 'Doubling 7 gave 14.'],
+])('the page and the terminal show the pull request’s proof, for %s', async ([, changes, evidence]) => {
+  const doubts = {
+    sandboxed: false,
+    notes: 'I left BigInt out.',
+    hunks: { hunks: [{ path: 'a.js', startLine: 1, endLine: 1 }], notProved: [] },
+  };
+  const decision = { classified: 'T1', reason: 'risk doc', tier: 'T1' };
+  const state = {
+    ...sprintWith({ gates: [RAN], report: 'Shipped.', decision, ...doubts, ...changes }),
+    dev: changes.dev,
+  };
+  const run = {
+    id: 'r',
+    workflow: 'sprint',
+    phase: 'in-review',
+    status: 'waiting',
+    state,
+    tallies: {},
+    trail: [],
+    visit: 1,
+    workedMs: 0,
+  };
+  const source = { homeOf: () => ({ repository: 'a/b' }), clean: async (value) => value };
+  const details = await detailsOf(source, { run, family: [run] });
+  const texts = [bodyOf(state), String(evidencePanel({ base: '' }, details)), runText({ ...details, changes: [] }, '')];
+  for (const text of texts) {
+    for (const said of [
+      evidence,
+      'criteria proved',
+      'without a sandbox',
+      'I left BigInt out.',
+      'a.js:1',
+      'Double (AC-1',
+    ])
+      expect(text).toContain(said);
+  }
 });
 
 test('the contract comment has the agreed terms and notes on top, and an earlier round folded', () => {

@@ -303,7 +303,7 @@ describe.concurrent('/refactor', () => {
 
     await pull.comment('/revise');
     await vi.waitFor(() => expect(pull.body).toContain('Closes #1'), 300_000);
-    expect(pull.body).toMatch(/It has its own file \(AC-2\).*A model’s reading of the change: I read it/s);
+    expect(pull.body).toMatch(/A model’s reading of the change: I read it.*It has its own file \(AC-2\)/s);
   });
 
   test('can be stopped while its generator works, and its files are pushed', async () => {

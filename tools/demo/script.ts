@@ -15,7 +15,10 @@ const planner = fork(
     completes: true,
     scope: ['An entry can be written in hours, minutes or both'],
     acceptance_criteria: [
-      { exec: 'test "$(node bin/timesheet.js 1h30m 45m)" = 2:15' },
+      {
+        exec: 'test "$(node bin/timesheet.js 1h30m 45m)" = 2:15',
+        says: 'The entries `1h30m` and `45m` add up to 2:15',
+      },
       { assert: 'Any whole number of hours, minutes or both is accepted' },
     ],
     risk_layer: 'logic',

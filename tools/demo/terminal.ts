@@ -36,9 +36,9 @@ function textOf(node: Nodes): string {
   return node.type === 'heading' ? styled('bold', parts.join('')) : parts.join('');
 }
 
-/** Markdown as plain lines. What GitHub would show folded is left out. */
+/** Markdown as plain lines. Of what GitHub would show folded, only the summary is left. */
 export function linesOf(markdown: string): string[] {
-  const open = markdown.replace(/^<details>[\s\S]*?^<\/details>/gm, '');
+  const open = markdown.replace(/<details>\s*<summary>(.*)<\/summary>[\s\S]*?<\/details>/g, '▸ $1');
   return textOf(fromMarkdown(open, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] })).split('\n');
 }
 

@@ -8,6 +8,8 @@ import type { Sprint } from '../sprint/state.ts';
 const ONE_RED =
   'The workstreams’ tests are joined into one command, so the red gate shows only that some fail on the base. Each workstream passed a red gate of its own.';
 
+const TRIED_APART = 'A model tried each workstream’s criteria on that workstream’s own change, before the merge.';
+
 /** From the least checked to the most. */
 const RISKS: RiskLayer[] = ['doc', 'rename', 'config', 'logic', 'ui', 'api', 'db', 'migration', 'auth', 'security'];
 
@@ -111,7 +113,10 @@ export function joinClaims(
     },
     summary: paragraphs(ours.summary, theirs.summary),
     notes: paragraphs(ours.notes, theirs.notes),
-    warnings: both(ours.warnings, testsIn(ours.plan) && testsIn(theirs.plan) ? [ONE_RED] : []),
+    warnings: both(ours.warnings, [
+      ...(testsIn(ours.plan) && testsIn(theirs.plan) ? [ONE_RED] : []),
+      ...(tried[0] ? [TRIED_APART] : []),
+    ]),
   };
 }
 

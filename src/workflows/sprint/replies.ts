@@ -21,12 +21,14 @@ function afresh(sprint: Sprint): Sprint {
   const onBranch = { branch, pushed, theirRecords, pushedLessons, theirLessons };
   const setting = { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed };
   const past = { offers, history, advice, grants, escalations, pullRequest, handled, ...onBranch };
-  const { spentAtGrant, shipped, answered } = sprint;
+  const { spentAtGrant, shipped, headProof, hasSaidCloses, answered } = sprint;
   return Sprint.parse({
     ...setting,
     ...past,
     spentAtGrant,
     shipped,
+    headProof,
+    hasSaidCloses,
     answered,
     earlierReport: describedAs(sprint),
     chain: sprint.chain && { isInterviewed: sprint.chain.isInterviewed, research: sprint.chain.research },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Contract } from '../../domain/contract.ts';
+import { Contract, Criterion } from '../../domain/contract.ts';
 import { Ticket } from '../../domain/records/ticket.ts';
 import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
@@ -7,6 +7,8 @@ import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.
 import { Chain } from '../chains/state.ts';
 import { escalateReplies } from '../kit/state/escalation.ts';
 import { Assignment, known, list, Work, workReplies } from '../kit/state/work.ts';
+import { Proof } from './proof/proof.ts';
+import { type NewCriteria, revisedCriteria } from './revised-criteria.ts';
 import { Acceptance } from './roles/acceptance-tester.ts';
 import { NoContract } from './roles/planner.ts';
 
@@ -25,6 +27,10 @@ export const FollowUp = z.object({
   kind: z.enum(['revision', 'ci', 'conflict', 'push']),
   request: z.string(),
   summary: z.string().optional(),
+  /** The maintainers' own words in a revision's request. */
+  wish: z.string().optional(),
+  /** The contract's, before this revision changed them. */
+  criteria: z.array(Criterion).optional(),
   /** Review comments to answer. */
   threads: list(z.int()),
   /** Files that a merge left conflict markers in. */
@@ -56,6 +62,9 @@ export const Sprint = Work.extend({
   red: GateResult.extend({ testsTree: z.string() }).optional(),
   gates: list(GateResult),
   acceptance: Acceptance.optional(),
+  /** The trees that the gates ran on, and that a judge ruled on. */
+  gatesTree: z.string().optional(),
+  rulingsTree: z.string().optional(),
   hunks: z.object({ hunks: z.array(Hunk), notProved: z.array(z.string()) }).optional(),
   /** What the role that wrote the code wants its reviewer to know. */
   notes: z.string().optional(),
@@ -65,7 +74,11 @@ export const Sprint = Work.extend({
     .object({ lessons: z.array(z.object({ event: z.string(), action: z.string() })), cited: z.array(z.string()) })
     .optional(),
 
-  /** What was last pushed with a proof. A merge meets its items, whatever contract is in hand by then. */
+  /** The summary of each revision and repair that has shipped. */
+  revised: z.array(z.string()).optional(),
+  /** What we claim of the branch's head, from the time that it first ships. */
+  headProof: Proof.optional(),
+  /** The tree last pushed with a proof, and the items that a merge of the head meets, whatever contract is in hand. */
   shipped: Contract.pick({ items: true, completes: true }).extend({ tree: z.string() }).optional(),
   /** The Story's issue as it was last seen, which people may have edited since the sprint began. */
   issueNow: Assignment.pick({ items: true, isLast: true }).optional(),
@@ -90,6 +103,18 @@ export const withTestsSeen = (sprint: Sprint): Sprint => ({
   ...sprint,
   seenTests: [...new Set([...sprint.seenTests, ...visibleIn(sprint)])],
 });
+
+/** Each round of a revision states all that it adds, so a later one takes the place of an earlier one. */
+export function withNewCriteria(sprint: Sprint, given: NewCriteria): Sprint {
+  const { followUp, contract } = sprint;
+  if (followUp?.kind !== 'revision' || !contract || !given) return sprint;
+  const { criteria = contract.criteria } = followUp;
+  return {
+    ...sprint,
+    followUp: { ...followUp, criteria },
+    contract: { ...contract, criteria: revisedCriteria(criteria, given) },
+  };
+}
 
 export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
   ...sprint,

@@ -110,7 +110,7 @@ test.concurrent('--base=develop, which is ahead of the default branch', async ()
 test.concurrent('evidence would pass 65,536 characters', async () => {
   const { repo, pull } = await onDevelop();
   expect(pull.body).toMatch(
-    /were cut here.*\n\n<!--.*-->\n\nCloses #1\n\nTicket: T-0001\nSprint: S-0001\nCo-Authored-By: .*$/,
+    /their output\.\n\n<!--.*-->\n\nCloses #1\n\nTicket: T-0001\nSprint: S-0001\nCo-Authored-By: .*$/,
   );
   expect(checkOn(repo, pull.headSha)?.output.text).toContain('were cut here');
 });
@@ -144,7 +144,7 @@ const borrowing = shared(async () => {
 
 test.concurrent('a test imports from a submodule; another submodule needs a login', async () => {
   const { repo, pull } = await borrowing();
-  expect(pull.body).toContain('$ grep borrowed vendor/open/code.txt\nborrowed');
+  expect(checkOn(repo, pull.headSha)?.output.text).toContain('$ grep borrowed vendor/open/code.txt\nborrowed');
   expect(repo.git.run(['ls-tree', pull.headSha, 'vendor/open'])).toMatch(/^160000/);
 
   const { issue, script } = await notes({ files: submodule('closed', false) });

@@ -5,6 +5,9 @@ import { spentOn } from '../../../domain/usage.ts';
 import type { Ruling } from '../../../domain/verdict.ts';
 import { type Run, rootOf } from '../../../engine/run.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';
+import { proofOf } from '../../../workflows/sprint/proof/derive.ts';
+import { type GatesProof, gatesProof, type Proof } from '../../../workflows/sprint/proof/proof.ts';
+import { Sprint } from '../../../workflows/sprint/state.ts';
 import { branchOf, type Facts, factsOf, isUnder, type Status, statusOf, titleOf } from './facts.ts';
 import type { Home, RunSource } from './source.ts';
 import { type ForkEntry, forksOf, type PhaseEntry, phasesOf } from './timeline.ts';
@@ -35,6 +38,8 @@ export interface RunDetails extends Relative, Home, Pick<Facts, 'pullRequest' | 
   forks: ForkEntry[];
   criteria: (Criterion & { ruling?: Ruling | undefined })[];
   gates: GateResult[];
+  /** The pull request's own. Work that has no contract to prove has only the gates' part. */
+  proof: Proof | GatesProof;
   rounds: (Facts['history'][number] & { sealed?: boolean })[];
 }
 
@@ -67,13 +72,10 @@ function askingOf({ escalation, question }: Facts): RunDetails['asking'] {
   return question && { title: 'A question for you', text: question.text };
 }
 
-const withheld = ({ gate, passed }: GateResult): GateResult => ({
-  gate,
-  passed,
-  sealed: true,
-  summary: '',
-  evidence: [],
-  notProved: [],
+/** The criteria's exit codes are no secret. */
+const withheld = ({ gate, passed, showsNothing, shared, evidence }: GateResult): GateResult => ({
+  ...{ gate, passed, showsNothing, shared, sealed: true, summary: '', notProved: [] },
+  evidence: evidence.filter(({ label }) => /^AC-\d+$/.test(label)).map((ran) => ({ ...ran, stdout: '', stderr: '' })),
 });
 
 export async function detailsOf(source: RunSource, { run, family }: Found): Promise<RunDetails> {
@@ -88,7 +90,15 @@ export async function detailsOf(source: RunSource, { run, family }: Found): Prom
     const visits = phases.filter(({ phase }) => phase === name).map(({ visit }) => visit);
     return visits.length > 0 && !forks.some(({ visit, isSealed }) => isSealed && visits.includes(visit));
   };
-  const gates = facts.gates.length === 0 && facts.red ? [facts.red] : facts.gates;
+  const shown = ({ sealed, ...gate }: GateResult): GateResult => (sealed && hasSecrets ? withheld(gate) : gate);
+  const gates = (facts.gates.length === 0 && facts.red ? [facts.red] : facts.gates).map(shown);
+  const rounds = facts.history.map((round) =>
+    hasSecrets && !isOpen(round.phase) ? { ...round, summary: '', findings: [], sealed: true } : round,
+  );
+  const sprint = facts.contract && facts.decision && Sprint.safeParse(run.state).data;
+  const proof = sprint
+    ? proofOf({ ...sprint, gates, red: undefined, ...(hasSecrets && { history: rounds }) })
+    : gatesProof({ gates, sandboxed: facts.sandboxed });
   return source.clean<RunDetails>({
     ...relativeOf(family, run, isDriven),
     ...source.homeOf(run),
@@ -108,10 +118,13 @@ export async function detailsOf(source: RunSource, { run, family }: Found): Prom
       ...criterion,
       ruling: facts.acceptance?.criteria.find(({ id }) => id.toUpperCase() === criterion.id),
     })),
-    gates: gates.map(({ sealed, ...gate }) => (sealed && hasSecrets ? withheld(gate) : gate)),
-    rounds: facts.history.map((round) =>
-      hasSecrets && !isOpen(round.phase) ? { ...round, summary: '', findings: [], sealed: true } : round,
-    ),
+    gates,
+    // A recorded proof has been published, so only what was withheld just now counts as sealed.
+    proof: {
+      ...proof,
+      gates: proof.gates.map(({ sealed, ...gate }) => (sealed && !gate.summary ? { ...gate, sealed } : gate)),
+    },
+    rounds,
     screenshots: facts.screenshots,
   });
 }

@@ -20,6 +20,7 @@ const Facts = z.object({
   history: some(Verdict.extend({ phase: z.string(), round: z.int() })),
   red: maybe(GateResult),
   gates: some(GateResult),
+  sandboxed: z.boolean().catch(true),
   screenshots: some(z.string()),
   escalation: maybe(z.object({ phase: z.string(), reason: z.string() })),
   question: maybe(z.object({ text: z.string() })),

@@ -1,14 +1,14 @@
-import type { Contract } from '../../../domain/contract.ts';
+import { type Contract, mustBeRuled } from '../../../domain/contract.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import { describePlan, describeProof } from '../../kit/agents/describe.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
 import { section } from '../../kit/agents/section.ts';
 import { escalate, record } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
-import { evidenceOn } from '../../sprint/evidence.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { censorFor } from '../../sprint/held-out.ts';
 import { doubts } from '../../sprint/phases/judges.ts';
+import { hasCanary } from '../../sprint/proof/criteria.ts';
 import { route } from '../../sprint/route.ts';
 import { type Sprint, withChain } from '../../sprint/state.ts';
 import { work } from '../../sprint/work.ts';
@@ -18,7 +18,7 @@ import { securityReviewer } from '../roles/security-reviewer.ts';
 import { chainOf, seriousFindings } from '../state.ts';
 
 function whyIncomplete({ criteria, contract_is_wrong: isWrong }: QaReport, contract: Contract): string | undefined {
-  const missing = contract.criteria.filter(({ id }) => !criteria.some((ruling) => ruling.id.toUpperCase() === id));
+  const missing = mustBeRuled(contract).filter(({ id }) => !criteria.some((ruling) => ruling.id.toUpperCase() === id));
   if (isWrong || missing.length === 0) return undefined;
   return `\`criteria\` needs a ruling on ${missing.map(({ id }) => id).join(', ')}.`;
 }
@@ -37,7 +37,7 @@ export const qaReview = work(async (context, before) => {
     id: ruling.id.toUpperCase(),
     evidence: censor(ruling.evidence),
   }));
-  const sprint = withChain(before, { rulings });
+  const sprint = withChain({ ...before, rulingsTree: treeOf(before) }, { rulings });
   const unmet = rulings.filter(({ verdict }) => verdict !== 'pass');
   const result = failed(censor(report.summary), [
     ...unmet.map(({ id, verdict, evidence }) => `${id} is ${verdict.toUpperCase()}: ${evidence}`),
@@ -55,7 +55,7 @@ export const qaReview = work(async (context, before) => {
 function leftToReview(sprint: Sprint): string[] {
   if (chainOf(sprint) === 'feature') return [];
   const { criteria } = known(sprint, 'contract');
-  return criteria.flatMap(({ id, kind }) => (kind === 'assert' && !evidenceOn(sprint, id).hasCanary ? id : []));
+  return criteria.flatMap(({ id, kind }) => (kind === 'assert' && !hasCanary(sprint, id) ? id : []));
 }
 
 /** A serious finding stops nothing: it makes the pull request a draft. */
@@ -89,7 +89,7 @@ export const codeReview = work(async (context, before) => {
   });
   const findings = seriousFindings(known(sprint, 'chain'));
   const isDraft = findings.length > 0;
-  return route({ ...sprint, isDraft }, 'code-review', {
+  return route({ ...sprint, isDraft, rulingsTree: treeOf(sprint) }, 'code-review', {
     verdict: isDraft ? 'fail' : 'pass',
     summary: code.report.summary,
     findings,

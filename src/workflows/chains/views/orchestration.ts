@@ -1,12 +1,12 @@
-import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Finding, Verdict } from '../../../domain/verdict.ts';
 import { bullets, code, details, prose, table, text } from '../../../markdown/markdown.ts';
 import { commandOf, known, storyName } from '../../kit/state/work.ts';
 import { blocks, changeList, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
-import { evidenceOn } from '../../sprint/evidence.ts';
 import { failingWord } from '../../sprint/phase-order.ts';
+import { proofOf } from '../../sprint/proof/derive.ts';
 import type { Sprint } from '../../sprint/state.ts';
+import { headline } from '../../sprint/views/proof.ts';
 import { type Chain, chainOf, seriousFindings } from '../state.ts';
 
 const NOT_REACHED = 'Not reached.';
@@ -31,30 +31,24 @@ function planReviewOf(sprint: Sprint, chain: Chain): string {
   );
 }
 
-/** A feature's are the qa-reviewer's. In the other chains, code rules on what the gates show, and the code-reviewer on the rest. */
-function rulingOn(id: string, sprint: Sprint, { rulings }: Chain): [string, string] {
-  const ruled = rulings.find((ruling) => ruling.id === id);
-  const { ran, hasCanary } = evidenceOn(sprint, id);
-  if (ran && ran.exitCode !== 0) return ['FAIL', 'Its command fails.'];
-  if (ruled) return [ruled.verdict.toUpperCase(), sentence(ruled.evidence, 400)];
-  if (ran)
-    return ['PASS', sprint.plan?.kind === 'existing' ? 'Its command passes before and after.' : 'Its command passes.'];
-  if (hasCanary) return ['PASS', 'Held-out tests pass, and fail on its canary.'];
-  return ['INCONCLUSIVE', 'No gate has shown it.'];
-}
+const RULINGS = { proved: 'PASS', failed: 'FAIL', 'not-proved': 'INCONCLUSIVE' };
 
-function criteriaOf(sprint: Sprint, chain: Chain): string {
-  const rows = (sprint.contract?.criteria ?? []).map(({ id, kind, text: statement }) => [
-    `**${id}** ${kind === 'exec' ? code(cut(oneLine(statement), 120), { inTable: true }) : sentence(statement, 300)}`,
-    ...rulingOn(id, sprint, chain),
+function criteriaOf(sprint: Sprint): string {
+  if (!sprint.contract) return 'No contract was agreed.';
+  const rows = proofOf(sprint).criteria.map(({ id, says, status, evidence }) => [
+    `**${id}** ${sentence(says, 300)}`,
+    RULINGS[status],
+    evidence.map((seen) => sentence(seen)).join('\n') || 'No gate has shown it.',
   ]);
-  return rows.length > 0 ? table(['Criterion', 'Ruling', 'Why'], rows) : 'No contract was agreed.';
+  return table(['Criterion', 'Ruling', 'Why'], rows);
 }
 
 function recommendationOf(sprint: Sprint, chain: Chain): string {
   const { escalation, pullRequest, branch } = sprint;
   if (escalation) return `**BLOCKED** in ${code(escalation.phase)}. The Handoff Document says why, and how to go on.`;
   const where = pullRequest ? `pull request #${pullRequest.number}` : `the branch ${code(branch ?? '')}`;
+  const proof = proofOf(sprint);
+  if (!proof.digest) return `**NEEDS WORK** in ${where}. ${headline(proof)}`;
   const { length } = seriousFindings(chain);
   if (length === 0) return `**SHIP** ${where}. No gate failed, and no serious finding stands.`;
   return `**NEEDS WORK**: no gate failed, but ${where} has ${counted(length, 'serious finding')}.${pullRequest ? ' Comment `/revise` on it to have that mended.' : ''}`;
@@ -70,7 +64,7 @@ export function orchestrationReport(sprint: Sprint): string {
     dotted(code(commandOf(sprint)), text(sprint.contract?.title ?? storyName(sprint.story)), sprint.ids?.ticket),
     part('Research', researchOf(chain)),
     part('Plan review', isFeature && planReviewOf(sprint, chain)),
-    part('Criteria', criteriaOf(sprint, chain)),
+    part('Criteria', criteriaOf(sprint)),
     part('Code review', reviewOf(chain.reviews.code, opinionOf(chain, 'code-reviewer'))),
     part('Security', isFeature && reviewOf(chain.reviews.security)),
     part('Files changed', changeList(sprint.changes) || 'None.'),

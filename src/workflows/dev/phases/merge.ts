@@ -88,7 +88,10 @@ export async function takeIn(
     ? { ...joinClaims(ours, theirs, { title: known(ours.dev, 'goal'), surface }), red: undefined, gates: [] }
     : { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates };
   const testsTree = claim.plan && (await repository.overlay(tests.tree, tree, tests.conflicts));
-  const joined = withPastOf({ ...ours, ...claim, testsTree }, theirs);
+  const joined = withPastOf(
+    { ...ours, ...claim, testsTree, gatesTree: theirs.gatesTree, rulingsTree: undefined },
+    theirs,
+  );
   const work = { ...joined, ...(await settleOn(context, joined, gateContext.base, tree)) };
   return { work: await named(context, isTop(work) ? forTheIssue(work) : work), conflicts };
 }

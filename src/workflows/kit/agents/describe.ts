@@ -18,7 +18,7 @@ export const describeContract = (contract: Contract): string =>
     contract.items.length > 0 &&
       `${contract.completes ? 'Completes' : 'Advances'}:\n${bullets(contract.items.map((item) => describeItem(contract, item)))}`,
     `Scope:\n${bullets(contract.scope)}`,
-    `Acceptance criteria:\n${bullets(contract.criteria.map(({ id, kind, text }) => `${id} (${kind}): ${text}`))}`,
+    `Acceptance criteria:\n${bullets(contract.criteria.map(({ id, kind, text, says }) => `${id} (${kind}): ${text}${says ? `\n  It shows: ${says}` : ''}`))}`,
     contract.metadata &&
       `Risk: ${contract.metadata.risk_layer}. Estimated files to change, tests aside: ${contract.metadata.surface}.`,
     contract.newDesign && 'It asks for new design.',

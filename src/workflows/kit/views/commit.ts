@@ -3,6 +3,7 @@ import { plain } from '../../../markdown/markdown.ts';
 import { known, type Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
+const MAX_SUBJECT_CHARS = 72;
 
 const wrapped = (text: string): string => text.replace(/(?=.{73})(.{1,72}) +/g, '$1\n');
 
@@ -26,10 +27,17 @@ export function allTrailers(work: Work, author?: { name: string; email: string }
   ].join('\n');
 }
 
-/** `note` stands in for the summary of work that is unfinished or revised. */
+/** `note` stands in for the summary of work that is unfinished or revised, and its first sentence for the title. */
 export function commitMessage(work: Work, author: { name: string; email: string }, note?: string): string {
   const body = note ?? work.summary ?? known(work, 'contract').storyProgress;
-  const parts = [subjectOf(work), plain(wrapped(cut(body, MAX_BODY_CHARS))), allTrailers(work, author)];
+  const [first = ''] = note?.trim().split(/\.?\n|\.(?= +[^a-z]|$)|。/) ?? [];
+  const own = first && cutAtWord(`${known(work, 'contract').type}: ${plain(oneLine(first))}`, MAX_SUBJECT_CHARS);
+  const isSaid = own.endsWith(`: ${body.replace(/\.$/, '')}`);
+  const parts = [
+    own || subjectOf(work),
+    !isSaid && plain(wrapped(cut(body, MAX_BODY_CHARS))),
+    allTrailers(work, author),
+  ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 

@@ -6,8 +6,9 @@ import { tipOf } from '../../kit/base.ts';
 import type { PhaseContext, PullRequestNews, Review } from '../../kit/host.ts';
 import { escalate } from '../../kit/loop.ts';
 import { bodyOf, isStop } from '../../kit/messages.ts';
-import { known } from '../../kit/state/work.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { answers } from '../../kit/views/answers.ts';
+import { withUnprovedHead } from '../description.ts';
 import { followIssue, merged } from '../issue-now.ts';
 import { beginForks } from '../route.ts';
 import { FollowUp, type Sprint } from '../state.ts';
@@ -23,7 +24,9 @@ const LOG_CHARS = 20_000;
 /** Each follow-up has its own rounds. The head keeps the Check Run that it has, which is still true of it. */
 export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
   const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
-  return { ...sprint, ...fresh, followUp: FollowUp.parse(followUp) };
+  // Older runs, and workstreams' judges, did not note which tree their evidence is about.
+  const { gatesTree = treeOf(sprint), rulingsTree = treeOf(sprint) } = sprint;
+  return { ...sprint, ...fresh, gatesTree, rulingsTree, followUp: FollowUp.parse(followUp) };
 }
 
 function describeReview({ asksForChanges, body, comments }: Review): string {
@@ -52,7 +55,9 @@ function revisionOf(sprint: Sprint, news: PullRequestNews): Step<Sprint> | undef
   const state = { ...sprint, revisions: [], handled: [...sprint.handled, ...reviews.map(({ id }) => id)] };
   const request = [...reviews.map(describeReview), ...asked].join('\n\n');
   const threads = reviews.flatMap(({ comments }) => comments.map(({ id }) => id));
-  return beginForks(following(state, { kind: 'revision', request, threads }));
+  const words = reviews.flatMap(({ body, comments }) => [body, ...comments.map((comment) => comment.body)]);
+  const wish = [...sprint.revisions, ...words.map(visibleText)].join(' ').trim();
+  return beginForks(following(state, { kind: 'revision', request, wish, threads }));
 }
 
 async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Sprint> | undefined> {
@@ -114,14 +119,15 @@ export const inspect = lightweightWork(async (context, before) => {
 export const reprove = work(async (context, before) => {
   if (before.followUp?.kind === 'conflict') return mergeBaseIn(context, before);
   const { sprint: taken } = await takeUpBranch(context, before);
-  const concluded = (sprint: Sprint, conclusion: 'success' | 'failure'): Step<Sprint> => ({
-    to: 'inspect',
-    state: { ...sprint, checkRun: { head: known(sprint, 'pushed'), conclusion }, followUp: undefined },
-  });
+  const head = known(taken, 'pushed');
+  const done = (sprint: Sprint): Step<Sprint> => ({ to: 'inspect', state: { ...sprint, followUp: undefined } });
   // A commit of ours in answer to one that only formats our records would set a formatter off again, without end.
-  if (await isStillProved(context, before, taken)) return concluded(taken, 'success');
+  if (await isStillProved(context, before, taken)) {
+    const headProof = taken.headProof && { ...taken.headProof, head };
+    return done({ ...taken, headProof, checkRun: { head, conclusion: 'success' } });
+  }
   const sprint = await runGates(sprintContext(context, taken), taken);
-  return sprint.gates.every(({ passed }) => passed)
-    ? { to: 'untested-hunks', state: sprint }
-    : concluded(sprint, 'failure');
+  if (sprint.gates.every(({ passed }) => passed)) return { to: 'untested-hunks', state: sprint };
+  const changes = await context.repository.changes(sprint.base.commit, treeOf(sprint));
+  return done(await withUnprovedHead(context, { ...sprint, changes }, { head, conclusion: 'failure' }));
 });

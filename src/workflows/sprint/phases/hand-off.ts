@@ -4,6 +4,7 @@ import { baseNow } from '../../kit/base.ts';
 import { BaseOutdated } from '../../kit/shipping/push.ts';
 import type { Escalation } from '../../kit/state/escalation.ts';
 import { known } from '../../kit/state/work.ts';
+import { withUnprovedHead } from '../description.ts';
 import { publicTree } from '../held-out.ts';
 import { merged } from '../issue-now.ts';
 import { pushWithRecords } from '../records.ts';
@@ -49,10 +50,14 @@ async function pushUnfinished(
   }
 }
 
-const concluded = (sprint: Sprint, conclusion: 'failure' | 'cancelled'): Sprint =>
-  sprint.pullRequest && sprint.pushed && sprint.decision
-    ? { ...sprint, checkRun: { head: sprint.pushed, conclusion } }
-    : sprint;
+/** Work that could not be pushed leaves the head as it was, which needs a conclusion only if it was waiting for one. */
+async function concluded(context: SprintContext, sprint: Sprint, conclusion: 'failure' | 'cancelled'): Promise<Sprint> {
+  const { pullRequest, decision, notPushed, pushed, checkRun, escalation } = sprint;
+  const head = notPushed ? checkRun?.conclusion === null && checkRun.head : pushed;
+  if (!pullRequest || !decision || !head) return sprint;
+  const reason = conclusion === 'failure' ? escalation?.reason : 'The run ended before this commit was proved.';
+  return withUnprovedHead(context, sprint, { head, conclusion, reason });
+}
 
 /** An open pull request whose head is proved keeps that head, unless there is newer work to save. */
 const hasUnproved = ({ report, followUp, tree, shipped, checkRun }: Sprint): boolean =>
@@ -66,7 +71,8 @@ export const handOff = lightweightWork(async (context, before) => {
   const sprint = CUT_SHORT.includes(kind) ? await salvage(context, before) : before;
   if (!hasUnproved(sprint)) return { to: 'escalated', state: sprint };
   const note = `Unfinished: the sprint escalated in ${phase}.`;
-  return { to: 'escalated', state: concluded(await pushUnfinished(context, sprint, 'in_progress', note), 'failure') };
+  const pushed = await pushUnfinished(context, sprint, 'in_progress', note);
+  return { to: 'escalated', state: await concluded(context, pushed, 'failure') };
 });
 
 /** The way out for `stop`, `skip` and `abort`, which leave the ticket open. */
@@ -78,5 +84,5 @@ export const leave = lightweightWork(async (context, before) => {
   if (news?.state === 'merged') return { to: 'ended', state: await merged(context.host.forge, sprint, news) };
   if (!hasUnproved(sprint) || (!sprint.tree && !sprint.pushed)) return { to: 'ended', state: sprint };
   const left = await pushUnfinished(context, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
-  return { to: 'ended', state: concluded(left, 'cancelled') };
+  return { to: 'ended', state: await concluded(context, left, 'cancelled') };
 });

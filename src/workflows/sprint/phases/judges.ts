@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Image } from '../../../agent/image.ts';
 import { browser } from '../../../agent/tools/browser.ts';
-import type { Contract } from '../../../domain/contract.ts';
+import { type Contract, mustBeRuled } from '../../../domain/contract.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import { describeHistory, describePlan } from '../../kit/agents/describe.ts';
 import { section } from '../../kit/agents/section.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
 import { postMortem as postMortemRole } from '../roles/post-mortem.ts';
 import { reviewer } from '../roles/reviewer.ts';
@@ -41,8 +41,10 @@ export const reviewImpl = work(async ({ fork }, sprint) => {
 const rulingOn = ({ criteria }: Acceptance, id: string): Acceptance['criteria'] =>
   criteria.filter((ruling) => ruling.id.toUpperCase() === id);
 
-const skippedBy = (report: Acceptance, { criteria }: Contract): string[] =>
-  report.verdict === 'pass' ? criteria.flatMap(({ id }) => (rulingOn(report, id).length === 0 ? id : [])) : [];
+const skippedBy = (report: Acceptance, contract: Contract): string[] =>
+  report.verdict === 'pass'
+    ? mustBeRuled(contract).flatMap(({ id }) => (rulingOn(report, id).length === 0 ? id : []))
+    : [];
 
 /** No change to the code mends a missing ruling, so the judge is asked for it, once, before a round is lost. */
 function reminderOf(contract: Contract): (report: Acceptance) => string | undefined {
@@ -102,7 +104,7 @@ export const e2eEvaluate = work(async (context, sprint) => {
 
   const { findings } = failed(report.summary, shortfallsOf(report, contract));
   const isOverruled = report.verdict === 'pass' && findings.length > 0;
-  return route({ ...state, acceptance: report, screenshots }, 'e2e-evaluate', {
+  return route({ ...state, acceptance: report, rulingsTree: treeOf(sprint), screenshots }, 'e2e-evaluate', {
     ...report,
     ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
     findings: [...findings, ...report.findings],

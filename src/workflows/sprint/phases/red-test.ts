@@ -1,3 +1,5 @@
+import { criterionId } from '../../../domain/contract.ts';
+import { cutAtWord, oneLine } from '../../../domain/text/text.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { formatCanaries } from '../../../gates/format.ts';
@@ -13,13 +15,16 @@ import { withNewerTools } from '../../kit/environment/newer-tools.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
 import { known } from '../../kit/state/work.ts';
-import { whyNotHeldOut } from '../held-out.ts';
+import { censorFor, whyNotHeldOut } from '../held-out.ts';
 import { codePhase } from '../phase-order.ts';
+import type { NewCriteria } from '../revised-criteria.ts';
 import { planFrom, tester } from '../roles/tester.ts';
 import { escalateAtOnce, route } from '../route.ts';
-import type { Sprint } from '../state.ts';
+import { type Sprint, withNewCriteria } from '../state.ts';
 import { type SprintContext, sprintContext, work } from '../work.ts';
 import { unresolved } from './conflict.ts';
+
+const MAX_WISH_CHARS = 300;
 
 /** Takes what the tester's side changed into both the work and the tests-only tree. */
 export async function withTests(
@@ -57,11 +62,35 @@ export const redFailed = (sprint: Sprint, red: GateResult, tried = ''): Step<Spr
     evidence: red.evidence,
   });
 
-function taskOf({ followUp, plan }: Sprint): string {
+function taskOf({ followUp, plan, contract }: Sprint): string {
   if (!followUp || !plan) return 'Write the tests for this contract.';
   if (plan.kind === 'existing')
     return 'This refactoring is implemented, and gets no new tests. Resolve the conflict markers in the test files that <follow_up> names, change nothing else, and report `no_tests`.';
-  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values. Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
+  const next = criterionId((followUp.criteria ?? contract?.criteria ?? []).length);
+  const criteria =
+    followUp.kind === 'revision'
+      ? ` Give all behaviour that this revision adds or changes under \`new_criteria\`, each with a canary. Those that replace none are numbered from ${next}.`
+      : '';
+  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values.${criteria} Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
+}
+
+/** Where the tests changed and their author does not say what for, the maintainer's words are the criterion. */
+async function withRevisedContract(
+  context: SprintContext,
+  before: Sprint,
+  written: Sprint,
+  given: NewCriteria,
+): Promise<Sprint> {
+  const { wish, criteria } = written.followUp ?? {};
+  if (given) {
+    const censor = await censorFor(context, written);
+    return withNewCriteria(
+      written,
+      given.map((one) => ({ ...one, assert: censor(one.assert) })),
+    );
+  }
+  if (!wish || criteria || written.testsTree === before.testsTree) return written;
+  return withNewCriteria(written, [{ assert: `As a maintainer asked: ${cutAtWord(oneLine(wish), MAX_WISH_CHARS)}` }]);
 }
 
 async function judged(context: SprintContext, written: Sprint, summary: string): Promise<Step<Sprint>> {
@@ -100,11 +129,12 @@ export async function writeTests(context: SprintContext, before: Sprint, role = 
   });
   const { report } = result;
   const standing = before.followUp && before.plan;
-  const written = await withTests(context, before, result, (paths) => {
+  const tested = await withTests(context, before, result, (paths) => {
     if (before.plan?.kind === 'existing') return before.plan;
     if ('tests' in report) return planFrom(report.tests, paths);
     return standing?.kind === 'tests' ? { ...standing, paths } : { kind: 'none', reason: report.noTests };
   });
+  const written = await withRevisedContract(context, before, tested, report.newCriteria);
   // The role that writes code may not change these, so no later round could.
   const marked = (await unresolved(context, written)).filter(await testMatcher(context.gateContext));
   if (marked.length > 0)

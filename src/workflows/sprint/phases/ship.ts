@@ -1,33 +1,24 @@
-import { redact } from '../../../domain/secrets.ts';
-import { spentOn } from '../../../domain/usage.ts';
 import { failed } from '../../../domain/verdict.ts';
 import { digestOf, proofRecord } from '../../../gates/proof/record.ts';
-import type { Repository } from '../../../workspace/git/repository.ts';
 import { withPullRequest } from '../../kit/shipping/propose.ts';
 import { BaseOutdated, BranchMoved } from '../../kit/shipping/push.ts';
 import { describedAs, known } from '../../kit/state/work.ts';
 import { threadReply } from '../../kit/views/answers.ts';
+import { descriptionOf } from '../description.ts';
 import { deliveredBy } from '../evidence.ts';
 import { withIssueNow } from '../issue-now.ts';
 import { verifyPhase } from '../phase-order.ts';
+import { deriveProof } from '../proof/derive.ts';
 import { pushWithRecords } from '../records.ts';
 import { route } from '../route.ts';
 import type { Sprint } from '../state.ts';
-import { pullRequestBody } from '../views/pull-request.ts';
 import { lightweightWork, work } from '../work.ts';
 import { unresolved } from './conflict.ts';
 import { following } from './follow-up.ts';
 import { claimOf } from './verify.ts';
 
-const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template(\.md|\.txt)?$/i;
-
-export async function templateAt(repository: Repository, commit: string): Promise<string | undefined> {
-  const path = (await repository.listFiles(commit)).find((name) => TEMPLATE.test(name));
-  return path && repository.readText(commit, path);
-}
-
 export const ship = work(async (context, before) => {
-  const { host, repository, gateContext, run } = context;
+  const { host, repository, gateContext } = context;
   const { pullRequest: open, config } = before;
   if (open && (await host.forge?.readPullRequest(open.number, config))?.state !== 'open')
     return { to: 'inspect', state: before };
@@ -53,8 +44,12 @@ export const ship = work(async (context, before) => {
   }
 
   const changes = await repository.changes(gateContext.base, claim.tree);
-  const proved: Sprint = {
+  const { kind, summary } = before.followUp ?? {};
+  const isRevised = summary && (kind === 'revision' || kind === 'ci');
+  const shipped: Sprint = {
     ...pushed,
+    revised: isRevised ? [...(before.revised ?? []), summary] : before.revised,
+    checkRun: undefined,
     issueNow,
     hasSaidCloses,
     changes,
@@ -62,15 +57,11 @@ export const ship = work(async (context, before) => {
     shipped: { ...deliveredBy(before), tree: claim.tree },
     escalation: undefined,
   };
-  const report = pullRequestBody(proved, {
-    usage: spentOn(run),
-    linkTo: (blob) => context.linkTo?.(run.id, blob),
-    template: await templateAt(repository, gateContext.base),
-  });
+  const proved = { ...shipped, headProof: deriveProof(shipped, { isShipped: true, head: shipped.pushed }) };
   const sprint: Sprint = {
     ...proved,
     earlierReport: describedAs(before),
-    report: await redact(report),
+    report: await descriptionOf(context, proved),
   };
   return host.forge ? { to: 'open-pull', state: sprint } : { to: 'ended', state: { ...sprint, outcome: 'proposed' } };
 });

@@ -115,12 +115,13 @@ export async function takeUpBranch(
   const joined = await withoutRecords(repository, base, await repository.overlay(tree, theirs, conflicts));
   const theirPart = await theirPartOf(context, sprint, base, head);
   const settled = await settleOn(context, sprint, base, joined);
-  return { sprint: { ...settled, pushed: head, ...theirPart }, overruled: conflicts };
+  return { sprint: { ...settled, pushed: head, notPushed: undefined, ...theirPart }, overruled: conflicts };
 }
 
 /** Whether the branch that was `taken` up still has the tree that was proved, and that proof's record. */
 export async function isStillProved({ repository }: SprintContext, before: Sprint, taken: Sprint): Promise<boolean> {
   const [head, base] = [known(taken, 'pushed'), taken.base.commit];
+  if (before.headProof && !before.headProof.digest) return false;
   if (taken.tree !== before.tree || base !== before.base.commit || before.gates.some(({ passed }) => !passed))
     return false;
   try {

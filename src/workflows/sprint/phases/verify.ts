@@ -34,6 +34,7 @@ export async function runGates(context: SprintContext, before: Sprint): Promise<
   const { testsTree: _, ...red } = known(sprint, 'red');
   return {
     ...sprint,
+    gatesTree: treeOf(sprint),
     gates: red.passed ? [red, ...(await proveChange(context.gateContext, { ...claim, red }))] : [red],
   };
 }

@@ -11,8 +11,9 @@ import { withSign } from '../../kit/loop.ts';
 import { type Task, withChanges } from '../../kit/phase.ts';
 import { known, treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
+import type { CodeReport } from '../roles/ticket-executor.ts';
 import { route } from '../route.ts';
-import type { Sprint } from '../state.ts';
+import { type Sprint, withNewCriteria } from '../state.ts';
 import { type SprintContext, work } from '../work.ts';
 
 async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, role: Role): Promise<string | false> {
@@ -35,7 +36,7 @@ async function visibleTests({ repository }: SprintContext, sprint: Sprint): Prom
 function taskOf({ followUp }: Sprint): string {
   if (!followUp) return 'Make the change that this contract asks for.';
   const answer = followUp.threads.length > 0 ? ' Answer each review comment under `replies`.' : '';
-  return `The contract is implemented. Do what <follow_up> asks, within the contract.${answer} Your summary covers this revision alone.`;
+  return `The contract is implemented. Do what <follow_up> asks, within the contract.${answer} Your summary covers this revision alone, and its first sentence, of at most 60 characters, becomes the commit’s subject.`;
 }
 
 export const askForCode = async (
@@ -68,8 +69,9 @@ export async function handIn(
   return route(sprint, context.run.phase, passed(summary));
 }
 
-export const writeCode = (role: Role<WorkReport>): Phase<Sprint, PhaseContext> =>
+export const writeCode = (role: Role<CodeReport>): Phase<Sprint, PhaseContext> =>
   work(async (context, sprint) => {
     const result = await context.fork(role, await askForCode(context, sprint));
-    return handIn(context, await withChanges(context, sprint, result), role, result.report);
+    const written = withNewCriteria(await withChanges(context, sprint, result), result.report.new_criteria);
+    return handIn(context, written, role, result.report);
   });

@@ -1,10 +1,15 @@
+import type { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
 import { WorkReport } from '../../kit/agents/judgement.ts';
+import { NewCriteria } from '../revised-criteria.ts';
 
-export const ticketExecutor: Role<WorkReport> = {
+const Report = WorkReport.extend({ new_criteria: NewCriteria });
+export type CodeReport = z.infer<typeof Report>;
+
+export const ticketExecutor: Role<CodeReport> = {
   name: 'ticket-executor',
   writes: 'anything',
-  report: WorkReport,
+  report: Report,
   prompt: `# Your job
 
 You carry out a small contract by yourself, such as a change to docs, a rename or a setting. In a later round the checkout holds the earlier work, and the brief says what was wrong with it.

@@ -1,11 +1,11 @@
-import { blocks, sentence } from '../../kit/views/parts.ts';
+import { blocks } from '../../kit/views/parts.ts';
 import type { CheckView } from '../../kit/views/work.ts';
+import { proofOf } from '../proof/derive.ts';
 import type { Sprint } from '../state.ts';
-import { criteriaTable, gateOutput, gatesTable, gatesTitle, notProved } from './proof.ts';
-import { replayLine } from './pull-request.ts';
+import { claimList, gateOutput, gatesTable, gatesTitle, notProvedList, replayLine } from './proof.ts';
 
 export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undefined {
-  const { checkRun, gates, escalation } = sprint;
+  const { checkRun } = sprint;
   if (!checkRun) return undefined;
   const { head } = checkRun;
   const conclusion = checkRun.conclusion ?? (hasEnded ? 'cancelled' : null);
@@ -14,24 +14,13 @@ export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undef
     return { ...bare, title: 'The gates are running', summary: 'This commit is not proved yet.' };
   if (conclusion === 'cancelled')
     return { ...bare, title: 'Stopped', summary: 'The run ended before this commit was proved.' };
-  if (conclusion === 'failure') {
-    const summary = blocks(
-      'This commit is not proved.',
-      escalation && sentence(escalation.reason),
-      gates.some(({ passed }) => !passed) && gatesTable(sprint),
-    );
-    return {
-      ...bare,
-      title: 'Not proved',
-      summary,
-      text: gateOutput({ ...sprint, gates: gates.filter(({ passed }) => !passed) }),
-    };
-  }
+  const proof = proofOf(sprint);
+  const hasPassed = conclusion === 'success';
   return {
     ...bare,
-    title: gatesTitle(sprint),
-    summary: blocks(replayLine(sprint), criteriaTable(sprint), notProved(sprint), gatesTable(sprint)),
-    text: gateOutput(sprint),
-    untested: sprint.hunks?.hunks ?? [],
+    title: hasPassed ? gatesTitle(proof) : 'Not proved',
+    summary: blocks(replayLine(proof), claimList(proof), notProvedList(proof), gatesTable(proof)),
+    text: gateOutput(proof.gates.filter(({ status }) => hasPassed || status === 'failed')),
+    untested: proof.untested,
   };
 }

@@ -15,10 +15,10 @@ const SOURCES: Partial<Record<Sprint['contractBy'], string>> = {
 };
 
 function terms(contract: Contract, onBase: Offer['onBase']): string {
-  const criteria = contract.criteria.map(({ id, kind, text: statement }) => {
+  const criteria = contract.criteria.map(({ id, kind, text: statement, says }) => {
     const before = onBase.find(({ label }) => label === id);
     if (kind === 'assert') return `**${id}** ${sentence(statement, 2000)}`;
-    return `**${id}** exits 0${before ? ` (before the change: ${exitOf(before)})` : ''}\n${fence(statement, 'sh')}`;
+    return `**${id}** ${says ? `${sentence(says)}\nThis ` : ''}exits 0${before ? ` (before the change: ${exitOf(before)})` : ''}\n${fence(statement, 'sh')}`;
   });
   const { metadata } = contract;
   return blocks(

@@ -1,64 +1,60 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
-import { code, details, prose } from '../../../markdown/markdown.ts';
+import { bullets, code, prose } from '../../../markdown/markdown.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
 import { seriousFindings } from '../../chains/state.ts';
 import { commandOf, known, roundsOf } from '../../kit/state/work.ts';
 import { allTrailers } from '../../kit/views/commit.ts';
-import { blocks, cost, counted, dotted, findingList } from '../../kit/views/parts.ts';
+import { blocks, cost, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { closesIssue } from '../evidence.ts';
 import { phaseOrderOf } from '../phase-order.ts';
+import { proofOf } from '../proof/derive.ts';
+import type { Proof } from '../proof/proof.ts';
 import type { Sprint } from '../state.ts';
-import { criteriaTable, gateOutput, gatesTable, itemList, minorRemarks, notProved } from './proof.ts';
+import { claimList, gatesTable, minorRemarks, notProvedList, replayLine } from './proof.ts';
 
 const MAX_SUMMARY = 1500;
 
 export const issueLine = (sprint: Sprint): string | undefined =>
   sprint.story.issue ? `${closesIssue(sprint) ? 'Closes' : 'Part of'} #${sprint.story.issue}` : undefined;
 
-export const replayLine = ({ digest }: Sprint): string =>
-  `Replay it in a checkout of this branch with \`sprintwright verify\`, which needs no model.${digest ? ` The proof’s digest is ${code(digest)}.` : ''}`;
-
-function scoresOf({ acceptance }: Sprint): string | undefined {
-  const scores =
-    acceptance?.scores &&
-    Object.entries(acceptance.scores).map(([name, score]) => `${name.replace('_', ' ')} ${score}`);
-  return scores && `A model’s scores out of 10: ${scores.join(', ')}.`;
-}
-
 interface Facts {
   usage: Usage;
   template: string | undefined;
+  /** There is no pull request, so no Check Run and no links. */
+  isLocal?: boolean;
   linkTo?(blob: string): string | undefined;
 }
 
-function screenshotsOf({ screenshots }: Sprint, { linkTo }: Facts): string | false {
+function screenshotsOf({ screenshots }: Proof, { linkTo, isLocal }: Facts): string | false {
   const links = screenshots.flatMap((blob) => linkTo?.(blob) ?? []).map((url, index) => `[${index + 1}](${url})`);
   if (links.length > 0) return `The screenshots that the acceptance-tester looked at: ${links.join(', ')}.`;
   const kept = `The run keeps the ${counted(screenshots.length, 'screenshot')} that the acceptance-tester looked at.`;
-  return screenshots.length > 0 && `${kept} With \`SPRINTWRIGHT_PUBLIC_URL\` set, there would be links here.`;
+  return (
+    screenshots.length > 0 &&
+    (isLocal ? kept : `${kept} With \`SPRINTWRIGHT_PUBLIC_URL\` set, there would be links here.`)
+  );
 }
 
 export function pullRequestBody(sprint: Sprint, facts: Facts): string {
-  const { story, decision, changes, chain } = sprint;
+  const { story, decision, changes, chain, revised = [] } = sprint;
+  const proof = proofOf(sprint);
   const summary = prose(cut(sprint.summary ?? known(sprint, 'contract').storyProgress, MAX_SUMMARY));
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[key], 0);
   const rounds = phaseOrderOf({ ...sprint, followUp: undefined })
     .filter((phase) => roundsOf(sprint, phase) > 0)
     .map((phase) => `${phase} ${roundsOf(sprint, phase)}`);
   const issue = story.issue ? `#${story.issue}` : undefined;
-  const output = gateOutput(sprint);
-  const testing = 'By the gates under “Proof” above.';
+  const testing = 'See “Proof” above.';
   const serious = chain ? seriousFindings(chain) : [];
   return blocks(
-    serious.length > 0 && `### NEEDS WORK\n\nNo gate failed, but a model’s review found:\n\n${findingList(serious)}`,
+    serious.length > 0 && `### NEEDS WORK\n\nA model’s review found:\n\n${findingList(serious)}`,
     summary,
-    criteriaTable(sprint),
-    itemList(sprint),
-    scoresOf(sprint),
-    screenshotsOf(sprint, facts),
-    notProved(sprint),
-    minorRemarks(sprint),
+    revised.length > 0 && `Revised since:\n${bullets(revised.map((what) => sentence(what)))}`,
+    claimList(proof),
+    screenshotsOf(proof, facts),
+    notProvedList(proof),
+    minorRemarks(proof),
     '### Proof',
     dotted(
       chain ? code(commandOf(sprint)) : `Tier ${decision?.tier}`,
@@ -66,10 +62,10 @@ export function pullRequestBody(sprint: Sprint, facts: Facts): string {
       cost(facts.usage),
       `rounds: ${rounds.join(', ')}`,
     ),
-    gatesTable(sprint),
-    replayLine(sprint),
+    gatesTable(proof),
+    replayLine(proof),
+    !facts.isLocal && proof.gates.length > 0 && 'The `Sprintwright` check has the commands that ran, and their output.',
     facts.template && filledTemplate(facts.template, { summary, testing, issue }),
-    output && details('What the gates ran, and its output', output),
     issueLine(sprint),
     allTrailers(sprint),
   );

@@ -3,7 +3,7 @@ import { secondOpinion } from '../../kit/agents/second-opinion.ts';
 import { section } from '../../kit/agents/section.ts';
 import { working } from '../../kit/phase.ts';
 import { known } from '../../kit/state/work.ts';
-import { templateAt } from '../../sprint/phases/ship.ts';
+import { templateAt } from '../../sprint/description.ts';
 import { ending, examining } from '../phase.ts';
 import { prDescriber } from '../roles/pr-describer.ts';
 import type { SingleStep } from '../state.ts';

@@ -1,46 +1,50 @@
 import { digestOf } from '../../../gates/proof/record.ts';
-import { bullets, code } from '../../../markdown/markdown.ts';
+import { code } from '../../../markdown/markdown.ts';
 import { known } from '../../kit/state/work.ts';
-import { blocks, sentence } from '../../kit/views/parts.ts';
+import { blocks } from '../../kit/views/parts.ts';
 import type { CheckView } from '../../kit/views/work.ts';
-import { gateOutput, gatesTable, gatesTitle } from '../../sprint/views/proof.ts';
+import { gatesProof } from '../../sprint/proof/proof.ts';
+import { gateOutput, gatesTable, gatesTitle, notProvedList } from '../../sprint/views/proof.ts';
 import { conclusionOf, type SingleStep } from '../state.ts';
 import { subjectOf } from './reports.ts';
 
 const NAME = 'Sprintwright /verify-local';
 
 function titleOf(step: SingleStep): string {
-  const failed = step.gates.filter(({ passed }) => !passed).map(({ gate }) => gate);
-  const checks = step.gates.some(({ showsNothing }) => showsNothing) ? 'No check could be compared' : 'The checks pass';
+  const { gates } = gatesProof(step);
+  const failed = gates.filter(({ status }) => status === 'failed').map(({ gate }) => gate);
+  const ran = gates.find(({ gate, status }) => gate === 'checks' && status === 'proved')?.evidence;
+  const compared = ran?.every(({ exitCode }) => exitCode === 0) ? 'The checks pass' : 'No check newly fails';
+  const checks = ran ? compared : 'No check could be compared';
   return {
-    success: step.proof ? gatesTitle(step) : `${checks}, and the tests need the change`,
+    success: step.proof ? gatesTitle({ gates }) : `${checks}, and the tests need the change`,
     neutral: `${checks}, but no test is shown to need the change`,
     failure: `Failed: ${failed.join(', ')}`,
   }[conclusionOf(step)];
 }
 
 function summaryOf(step: SingleStep): string {
-  const { proof, staleProof, gates, sandboxed } = step;
-  const doubts = [...new Set(gates.flatMap(({ notProved }) => notProved))].map((doubt) => sentence(doubt));
-  if (!sandboxed) doubts.unshift('**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`).');
+  const { proof, staleProof } = step;
+  const claims = gatesProof(step);
   return blocks(
     `Ran on ${subjectOf(step)}.${proof ? ` This replays the proof with the digest ${code(digestOf(proof))}.` : ''}`,
     staleProof && `The proof in ${code(staleProof)} is for an earlier state of this branch, so it was not replayed.`,
-    gatesTable(step),
-    doubts.length > 0 && `### Not proved\n\n${bullets(doubts)}`,
+    gatesTable(claims),
+    notProvedList(claims),
   );
 }
 
 export function gatesReport(step: SingleStep): string {
-  const failed = conclusionOf(step) === 'failure' ? step.gates.filter(({ passed }) => !passed) : [];
-  return blocks(`## ${titleOf(step)}`, summaryOf(step), gateOutput({ gates: failed }));
+  const failed =
+    conclusionOf(step) === 'failure' ? gatesProof(step).gates.filter(({ status }) => status === 'failed') : [];
+  return blocks(`## ${titleOf(step)}`, summaryOf(step), gateOutput(failed));
 }
 
 /** It has a name of its own, so that it never replaces a sprint's. */
 export function gatesCheck(step: SingleStep, isWorking: boolean): CheckView {
   const check = { name: NAME, head: known(step, 'head'), text: '', untested: [] };
   if (step.gates.length > 0) {
-    const text = gateOutput(step);
+    const text = gateOutput(gatesProof(step).gates);
     return { ...check, conclusion: conclusionOf(step), title: titleOf(step), summary: summaryOf(step), text };
   }
   return isWorking

@@ -1,0 +1,74 @@
+import { cut } from '../../../domain/text/text.ts';
+import type { Verdict } from '../../../domain/verdict.ts';
+import { codes } from '../../../gates/runtime/words.ts';
+import { actorOf } from '../../kit/state/actors.ts';
+import { codePhase } from '../phase-order.ts';
+import type { Sprint } from '../state.ts';
+import type { Proof } from './proof.ts';
+
+/** A forced drift is listed by its gate, with the reason. */
+const FORCED: Partial<Record<Sprint['forced'][number], string>> = {
+  contract: 'A maintainer forced the contract over the contract-reviewer’s objections.',
+  dependency: 'A maintainer forced the sprint although a dependency was unfinished.',
+};
+
+/** What each judge found although it gave its pass, in every workstream of a merge. `acceptance` is already joined. */
+export function remarksOf(sprint: Sprint, { minor }: { minor: boolean }): string[] {
+  const lastOfEach = (phase: string): Verdict[] => {
+    const rounds = sprint.history.filter((round) => round.phase === phase);
+    return [...new Map(rounds.map((round) => [round.stream, round])).values()];
+  };
+  const verdicts = {
+    'audit-tests': lastOfEach('audit-tests'),
+    'review-impl': lastOfEach('review-impl'),
+    'e2e-evaluate': sprint.acceptance ? [sprint.acceptance] : [],
+  };
+  return Object.entries(verdicts).flatMap(([phase, given]) =>
+    given
+      .flatMap(({ verdict, findings }) => (verdict === 'pass' ? findings : []))
+      .filter(({ severity }) => (severity === 'low') === minor)
+      .map(({ severity, text }) => `The ${actorOf(sprint, phase)} noted (${severity}): ${text}`),
+  );
+}
+
+/** What work that went through all its phases still lacks. */
+export function gapsIn(sprint: Sprint, proof: Pick<Proof, 'items' | 'criteria' | 'untested'>): string[] {
+  const { contract, screenshots, acceptance, hunks } = sprint;
+  const unshown = proof.criteria.flatMap(({ id, status }) => (status === 'not-proved' ? id : []));
+  const lines = proof.untested.map(
+    ({ path, startLine, endLine }) => `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`,
+  );
+  const isUi = contract?.metadata?.risk_layer === 'ui';
+  return [
+    unshown.length > 0 && `No gate has shown ${unshown.join(', ')}, so check that yourself.`,
+    ...proof.items.map(({ text, status }) => {
+      const why =
+        status === 'failed' ? 'A criterion of this item is not met' : 'No criterion with evidence shows this item';
+      return status !== 'proved' && `${why}, so a merge does not tick it: ${cut(text, 200)}`;
+    }),
+    isUi && screenshots.length === 0 && 'The risk is `ui`, but no browser was used: no model looked at a screenshot.',
+    isUi && !acceptance?.scores && 'The risk is `ui`, but no model gave design scores.',
+    lines.length > 0 && `No test fails when these lines are undone: ${codes(lines)}.`,
+    ...(hunks?.notProved ?? []),
+  ].filter((gap) => gap !== false);
+}
+
+/** What happened on the way that a reviewer should know of. */
+export function incidentsIn(sprint: Sprint): string[] {
+  const { dropped, mends, forced, signs, warnings, notes, followUp } = sprint;
+  // A push that comes with a request was taken up by `resume`, and goes through the judges.
+  const isUnjudged = followUp?.kind === 'push' && !followUp.request;
+  return [
+    ...forced.flatMap((what) => FORCED[what] ?? []),
+    ...(isUnjudged ? ['The gates ran on commits that a person pushed. No model has tried or read those.'] : []),
+    ...mends.map((mend) => `The test-diagnostician mended a test, and red was proved again: ${mend}`),
+    ...signs.map((sign) => `A sign of degradation: ${sign}`),
+    ...(notes?.trim() ? [`The ${actorOf(sprint, codePhase(sprint))} notes: ${notes}`] : []),
+    ...remarksOf(sprint, { minor: false }),
+    ...warnings,
+    ...[...new Set(dropped.map(({ role }) => role))].map((role) => {
+      const paths = dropped.filter((write) => write.role === role).map(({ path }) => path);
+      return `The ${role} wrote outside its allowed paths, and this was dropped: ${codes(paths)}.`;
+    }),
+  ];
+}
