@@ -84,6 +84,12 @@ describe('the chain from the Story to the evidence', () => {
     expect(bodyOf(changes)).toMatch(/Failed: AC-2.*✅ \*\*AC-1.*❌ \*\*AC-2.*Double \(\*\*failed.*Part of #1/s);
   });
 
+  test('says which criteria rest on a model’s word alone', () => {
+    expect(bodyOf({ gates: [RAN], acceptance: { ...PASS, criteria: RULINGS } })).toContain(
+      '2 of 2 criteria proved (AC-2 only by a model’s word)',
+    );
+  });
+
   test('evidence counts only for the tree that it was gathered on', () => {
     const criteria = [{ id: 'AC-2', verdict: 'pass', evidence: 'It gave 4.' }];
     const acceptance = { verdict: 'pass', summary: 'Fine.', findings: [], criteria };
@@ -288,7 +294,11 @@ test.for([
     visit: 1,
     workedMs: 0,
   };
-  const source = { homeOf: () => ({ repository: 'a/b' }), clean: async (value) => value };
+  const source = {
+    engine: { workflow: () => ({ phases: {} }) },
+    homeOf: () => ({ repository: 'a/b' }),
+    clean: async (value) => value,
+  };
   const details = await detailsOf(source, { run, family: [run] });
   const texts = [bodyOf(state), String(evidencePanel({ base: '' }, details)), runText({ ...details, changes: [] }, '')];
   for (const text of texts) {

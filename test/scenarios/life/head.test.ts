@@ -29,7 +29,7 @@ test.concurrent('a revision’s behaviour becomes a criterion, and each commit s
           report({ ...TESTS, canaries, new_criteria: [{ assert: 'A negative number is doubled' }] }),
         ]),
         // This one names no criterion, so the maintainer's words stand for it.
-        fork([write('test/double.test.js', testOf('double', "'2'", 4)), report({ ...TESTS, canaries })]),
+        fork([write('test/double.test.js', testOf('double', '"2"', 4)), report({ ...TESTS, canaries })]),
       ],
       implementer: [
         HONEST.implementer,

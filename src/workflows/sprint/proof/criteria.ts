@@ -74,9 +74,16 @@ export function claimsOf(sprint: Sprint): Pick<Proof, 'items' | 'criteria' | 'co
   const criteria = contract.criteria.map((criterion) => {
     const { id } = criterion;
     const canary = hasCanary(sprint, id) ? [{ holds: true, text: 'Held-out tests pass, and fail on its canary.' }] : [];
-    const seen = [...runOf(sprint, id), ...canary, ...rulingsOn(sprint, id)];
+    const byCode = [...runOf(sprint, id), ...canary];
+    const seen = [...byCode, ...rulingsOn(sprint, id)];
     const status = statusOf(seen.map(({ holds }) => holds));
-    return { ...criterion, says: sentenceOf(criterion), status, evidence: seen.map(({ text }) => text) };
+    return {
+      ...criterion,
+      says: sentenceOf(criterion),
+      status,
+      evidence: seen.map(({ text }) => text),
+      isSeenByCode: byCode.length > 0,
+    };
   });
   const items = contract.items.map((text) => {
     const ids = criteriaOf(contract, text).map(({ id }) => id);

@@ -20,7 +20,7 @@ export const Proof = z.object({
   digest: z.string().optional(),
   completes: z.boolean(),
   items: z.array(z.object({ ...claim, text: z.string(), criteria: z.array(z.string()) })),
-  criteria: z.array(Criterion.extend({ ...claim, says: z.string(), evidence: sentences })),
+  criteria: z.array(Criterion.extend({ ...claim, says: z.string(), evidence: sentences, isSeenByCode: z.boolean() })),
   gates: z.array(GateResult.extend(claim)),
   notProved: sentences,
   minorRemarks: sentences,

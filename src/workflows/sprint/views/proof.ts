@@ -27,7 +27,9 @@ export function headline(proof: Proof): string {
   const subject = head ? `Commit ${head.slice(0, 7)}` : 'The work so far';
   if (status === 'proved') {
     const left = notProved.length > 0 ? ` Read the ${counted(notProved.length, 'point')} under “Not proved”.` : '';
-    return `${subject}: ${having(criteria, 'proved')} of ${criteria.length} criteria proved. ${gatesTitle(proof)}.${left}`;
+    const judged = criteria.flatMap(({ id, status, isSeenByCode }) => (status === 'proved' && !isSeenByCode ? id : []));
+    const only = judged.length > 0 ? ` (${judged.join(', ')} only by a model’s word)` : '';
+    return `${subject}: ${having(criteria, 'proved')} of ${criteria.length} criteria proved${only}. ${gatesTitle(proof)}.${left}`;
   }
   const failed = [
     ...criteria.flatMap(({ id, status }) => (status === 'failed' ? id : [])),
