@@ -7,7 +7,6 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Problem } from '../../src/domain/problem.ts';
-import { Listing } from '../../src/workspace/git/listing.ts';
 import { decodePath, encodePath } from '../../src/workspace/git/path-bytes.ts';
 import { Repository } from '../../src/workspace/git/repository.ts';
 import { withIndexOf } from '../../src/workspace/git/trees.ts';
@@ -109,10 +108,12 @@ describe('writing', () => {
     );
     for (const path of ['../x', '.git/config', 'a/.GIT/x', 'git~1/x', 'a/./b', 'a//b', 'a/', 'a\0', '/x', '']) {
       await expect(repository.withFiles(plain, { [path]: 'x' })).rejects.toThrow(/cannot store/);
+      expect(await repository.overlay(plain, edited, [path])).toBe(await repository.treeOf(plain));
     }
+    await expect(repository.edit(plain, [['.gitmodules', { mode: '120000', id }]])).rejects.toThrow(/cannot store/);
   });
 
-  test("an edited tree is the one that git's index makes, and is listed as git lists it", async () => {
+  test("an edited tree is the one that git's index makes", async () => {
     const { git } = repository;
     const base = await fixture.commit({ a: 'x', 'a.b/é': 'x', 'b/a/a': 'x', 'b/a0': 'x' });
     const blob = (await repository.entries(base)).get('a');
@@ -133,7 +134,6 @@ describe('writing', () => {
       expect(await repository.changedPaths(base, tree)).toEqual(
         (await repository.changes(base, tree)).map((change) => change.path),
       );
-      expect([...(await repository.entries(tree))]).toEqual([...(await Listing.read(git, tree)).entries]);
     });
     await fc.assert(property, { seed: 1, numRuns: 25 });
   });

@@ -1,6 +1,5 @@
 import picomatch from 'picomatch';
 import { titleOf } from '../environment/stacks/kit/shell.ts';
-import { Memo } from '../git/memo.ts';
 import type { Repository } from '../git/repository.ts';
 import { GITLINK } from '../git/trees.ts';
 import type { CheckoutRequest, SetupStep } from '../ports.ts';
@@ -23,8 +22,6 @@ const REMOVE_SECRETS = `
   rm -rf "$2/.netrc" "$2/.git-credentials" "$2/.npm/_logs"
   grep -rlF --null -D skip -f - "$1" "$2" | xargs -0 rm -f --`;
 
-const INPUTS = new Memo();
-
 export async function planSetup(
   repository: Repository,
   machine: Machine,
@@ -45,8 +42,7 @@ export async function planSetup(
     Object.entries(preparation.env).sort(),
   ];
   if (!(await repository.changedPaths(base, setupAt)).some(counts)) {
-    const read = async (): Promise<string> => digest([...before].filter(([path]) => counts(path)));
-    const inputs = await INPUTS.recall([preparation.setupInputs], [base], read);
+    const inputs = digest([...before].filter(([path]) => counts(path)));
     return { commit: base, key: digest([recipe, { inputs }]) };
   }
   // These install scripts are a fork's, and may read any file: no other tree may be given what they built.

@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
-import { Converter } from '../git/attributes.ts';
-import type { Edit } from '../git/listing.ts';
-import { objectId, writeObject } from '../git/objects.ts';
+import { converted } from '../git/attributes.ts';
 import type { Repository } from '../git/repository.ts';
-import { GITLINK, type TreeEntry } from '../git/trees.ts';
+import { type Edit, GITLINK, type TreeEntry, writeBlobs } from '../git/trees.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { MIB, mebibytes } from '../sandbox/settings.ts';
-import { type FoundFile, TICK_MS, Walker } from './walk.ts';
+import { type FoundFile, Walker } from './walk.ts';
 
 /** Turns a file's content into what git stores for it. */
 export type Clean = (files: { path: string; content: Buffer }[]) => Promise<Buffer[]>;
@@ -20,10 +18,10 @@ export interface SnapshotSource {
   clean: Clean;
 }
 
-type Blob = Omit<TreeEntry, 'mode'>;
-
 const contentsSchema = z.array(z.instanceof(Buffer).optional());
 const BATCH_BYTES = 16 * MIB;
+/** File times move in ticks, so a file written this recently may be written again and look the same. */
+const TICK_MS = 20;
 
 /**
  * Stores a checkout's files. The sandbox only lists and reads them: what is known of them is kept out here, and no git
@@ -33,19 +31,16 @@ export class Snapshots {
   private readonly source: SnapshotSource;
   private readonly tracked: ReadonlyMap<string, TreeEntry>;
   private readonly walker: Walker;
-  private readonly converter: Converter;
   /** By path, for as long as the signature holds. */
-  private readonly known = new Map<string, { signature: string; blob: Blob }>();
+  private readonly known = new Map<string, { signature: string; id: string }>();
   private readonly leftBySetup = new Map<string, string>();
   private readonly ignoredAtFirst = new Set<string>();
   private startedAt = 0;
-  private last: { edits: string; tree: string } | undefined;
 
   private constructor(source: SnapshotSource, tracked: ReadonlyMap<string, TreeEntry>) {
     this.source = source;
     this.tracked = tracked;
     this.walker = new Walker(source.sandbox, tracked);
-    this.converter = new Converter(source.repository, source.tree);
   }
 
   /** Call before the first command that counts: whatever is untracked now is taken to be setup's. */
@@ -56,7 +51,7 @@ export class Snapshots {
     for (const { path } of ignored) snapshots.ignoredAtFirst.add(path);
     for (const file of files) {
       const entry = snapshots.tracked.get(file.path);
-      if (entry) snapshots.remember(file, entry, listedAt);
+      if (entry) snapshots.remember(file, entry.id, listedAt);
       else snapshots.leftBySetup.set(file.path, file.signature);
     }
     snapshots.startedAt = listedAt;
@@ -68,23 +63,23 @@ export class Snapshots {
     const listedAt = Date.now();
     const files = (await this.walker.walk()).files.filter((file) => !this.isFromSetup(file));
     this.refuseTooMany(files.filter(({ path }) => !this.tracked.has(path)));
-    const present = new Map<string, TreeEntry>();
+    const present = new Map<string, { mode: string; id: string }>();
     const unread: FoundFile[] = [];
     for (const file of files) {
       const known = this.known.get(file.path);
-      const blob =
-        file.mode === GITLINK ? this.tracked.get(file.path) : known?.signature === file.signature && known.blob;
-      if (blob) present.set(file.path, { mode: file.mode, id: blob.id, size: blob.size });
+      const id =
+        file.mode === GITLINK ? this.tracked.get(file.path)?.id : known?.signature === file.signature && known.id;
+      if (id) present.set(file.path, { mode: file.mode, id });
       else unread.push(file);
     }
     for (const batch of this.batchesOf(unread)) {
-      for (const [file, blob] of await this.store(batch)) {
-        present.set(file.path, { mode: file.mode, ...blob });
-        this.remember(file, blob, listedAt);
+      for (const [file, id] of await this.store(batch)) {
+        present.set(file.path, { mode: file.mode, id });
+        this.remember(file, id, listedAt);
       }
     }
 
-    const isChanged = ([path, { mode, id }]: [string, TreeEntry]): boolean =>
+    const isChanged = ([path, { mode, id }]: [string, { mode: string; id: string }]): boolean =>
       this.tracked.get(path)?.id !== id || this.tracked.get(path)?.mode !== mode;
     const edits: Edit[] = [
       ...[...this.tracked.keys()]
@@ -92,20 +87,13 @@ export class Snapshots {
         .map((path): [string, undefined] => [path, undefined]),
       ...[...present].filter(isChanged),
     ];
-    const key = JSON.stringify(edits.toSorted(([a], [b]) => (a < b ? -1 : 1)));
-    if (this.last?.edits === key) return this.last.tree;
-    const stored =
-      edits.length > 0
-        ? await this.converter.convert(await repository.edit(tree, edits))
-        : await repository.treeOf(tree);
-    this.last = { edits: key, tree: stored };
-    return stored;
+    return edits.length > 0 ? converted(repository, tree, await repository.edit(tree, edits)) : repository.treeOf(tree);
   }
 
-  private remember({ path, signature, changedAt, size }: FoundFile, blob: Blob, listedAt: number): void {
+  private remember({ path, signature, changedAt, size }: FoundFile, id: string, listedAt: number): void {
     // A file too large to read again was in the commit, and takes longer than a tick to rewrite.
     const isSettled = changedAt < listedAt - TICK_MS || size > this.source.sandbox.machine.limits.keptFileBytes;
-    if (isSettled) this.known.set(path, { signature, blob });
+    if (isSettled) this.known.set(path, { signature, id });
   }
 
   private isFromSetup(file: FoundFile): boolean {
@@ -149,18 +137,27 @@ export class Snapshots {
     return batches.filter(Boolean);
   }
 
-  private async store(batch: FoundFile[]): Promise<[FoundFile, Blob][]> {
+  private async store(batch: FoundFile[]): Promise<[FoundFile, string][]> {
     const { repository, sandbox, clean } = this.source;
     const request = { names: batch.map(({ name }) => name), limit: sandbox.machine.limits.keptFileBytes };
     const contents = await sandbox.call('contents', request, contentsSchema);
     const read = batch.flatMap((file, index) => {
       const content = contents[index];
-      return content ? [{ ...file, content, id: objectId('blob', content) }] : [];
+      return content ? [{ ...file, content }] : [];
     });
-    const changed = read.filter(({ path, id }) => this.tracked.get(path)?.id !== id);
+    const ids = await writeBlobs(
+      repository.git,
+      read.map(({ content }) => content),
+      { isDryRun: true },
+    );
+    const changed = read.filter(({ path }, index) => this.tracked.get(path)?.id !== ids[index]);
     const plain = changed.filter(({ mode }) => mode !== '120000');
     for (const [index, content] of (await clean(plain)).entries()) Object.assign(plain[index] ?? {}, { content });
-    for (const file of changed) file.id = await writeObject(repository.git, 'blob', file.content);
-    return read.map((file) => [file, { id: file.id, size: file.content.length }]);
+    const written = await writeBlobs(
+      repository.git,
+      changed.map(({ content }) => content),
+    );
+    const newIds = new Map(changed.map((file, index) => [file, written[index]]));
+    return read.map((file, index) => [file, newIds.get(file) ?? (ids[index] as string)]);
   }
 }

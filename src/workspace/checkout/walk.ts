@@ -23,9 +23,6 @@ export interface Walk {
 
 const listingSchema = z.array(z.tuple([z.string(), z.number(), z.number(), z.number(), z.number()]));
 
-/** File times move in ticks, so a file written this recently may be written again and look the same. */
-export const TICK_MS = 20;
-
 // Git's own folder here is the read-only one that we supplied, so the fork's excludes and settings play no part.
 const CHECK_IGNORE = 'git --git-dir="$1/git" --work-tree=. check-ignore --no-index -z --stdin || [ $? = 1 ]';
 
@@ -40,8 +37,6 @@ export class Walker {
   private readonly sandbox: Sandbox;
   private readonly tracked: ReadonlyMap<string, TreeEntry>;
   private readonly trackedFolders = new Set<string>();
-  /** For each level, git's last answer and all that it depended on. */
-  private readonly answers: { question: string | undefined; ignored: Set<string> }[] = [];
 
   constructor(sandbox: Sandbox, tracked: ReadonlyMap<string, TreeEntry>) {
     this.sandbox = sandbox;
@@ -54,23 +49,13 @@ export class Walker {
   }
 
   async walk(): Promise<Walk> {
-    const settledBefore = Date.now() - TICK_MS;
     const found: Walk = { files: [], ignored: [] };
-    const rules: FoundFile[] = [];
-    for (let depth = 0, folders = ['']; folders.length > 0; depth++) {
+    for (let folders = ['']; folders.length > 0; ) {
       const level = await this.list(folders);
-      rules.push(...level.filter(({ name }) => `/${name}`.endsWith('/.gitignore')));
       const untracked = level.filter(
         ({ path, mode }) => !(mode === 'folder' ? this.trackedFolders : this.tracked).has(path),
       );
-      const question = JSON.stringify([
-        rules.map(({ name, signature }) => [name, signature]),
-        untracked.map(({ name, mode }) => [name, mode]),
-      ]);
-      const last = this.answers[depth];
-      const ignored = last?.question === question ? last.ignored : await ignoredAmong(this.sandbox, untracked);
-      const isSettled = rules.every(({ changedAt }) => changedAt < settledBefore);
-      this.answers[depth] = { question: isSettled ? question : undefined, ignored };
+      const ignored = await ignoredAmong(this.sandbox, untracked);
       folders = [];
       for (const file of level) {
         if (ignored.has(file.name)) found.ignored.push(file);

@@ -6,14 +6,11 @@ import { withLock } from '../lock.ts';
 import type { FileChange } from '../ports.ts';
 import { openBare, repackIfScattered } from './bare.ts';
 import { unfitClone } from './clone-kinds.ts';
-import { type AddedLines, listAddedLines, listChanges, patchOf } from './diffs.ts';
+import { type AddedLines, listAddedLines, listChangedPaths, listChanges, patchOf } from './diffs.ts';
 import { type HostGit, isRevision, revision } from './host-git.ts';
-import { type Edit, Listing } from './listing.ts';
-import { isObjectId, Memo } from './memo.ts';
-import { writeObject } from './objects.ts';
 import { decodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, pushCommit, type Remote, withoutLogin } from './remote.ts';
-import { GITLINK, readBlobs, type TreeEntry } from './trees.ts';
+import { type Edit, editTree, GITLINK, listEntries, readBlobs, type TreeEntry, writeBlobs } from './trees.ts';
 
 export interface NewCommit {
   tree: string;
@@ -25,18 +22,19 @@ export interface NewCommit {
 
 const DEFAULT_AUTHOR = { name: 'Sprintwright', email: 'sprintwright@noreply.invalid' };
 const DEFAULT_DATE = '2000-01-01T00:00:00Z';
-const CACHED_LISTINGS = 24;
-const FETCHES_PER_COUNT = 20;
-const CACHED_FILE_BYTES = 32 * 1024;
 
 /** A bare mirror of one repository. Only host code writes it, and several processes may share it. */
 export class Repository {
   readonly git: HostGit;
   readonly remote: Remote;
   readonly lfs: LfsStore;
-  private readonly memo = new Memo();
-  private readonly listings = new LRUCache<string, Listing>({ max: CACHED_LISTINGS });
-  private fetches = 0;
+  // Every phase reads the manifests and CI files again, one at a time. What an id names never changes.
+  private readonly listings = new LRUCache<string, ReadonlyMap<string, TreeEntry>>({ max: 24 });
+  private readonly blobs = new LRUCache<string, Buffer>({
+    max: 300,
+    maxEntrySize: 32_768,
+    sizeCalculation: ({ length }) => length + 1,
+  });
 
   private constructor(git: HostGit, remote: Remote) {
     this.git = git;
@@ -64,7 +62,7 @@ export class Repository {
         const cure = 'Check that it is a git repository and that we may read it.';
         throw failureOf(result, `Cannot fetch ${withoutLogin(this.remote.url)}`, cure);
       }
-      if (this.fetches++ % FETCHES_PER_COUNT === 0) await repackIfScattered(this.git);
+      await repackIfScattered(this.git);
       const refs = await this.git.line(['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads']);
       return new Map(refs ? refs.split('\n').map((line) => line.split(' ') as [string, string]) : []);
     });
@@ -77,8 +75,7 @@ export class Repository {
   }
 
   async has(id: string): Promise<boolean> {
-    const ask = async () => (await this.git.run(['cat-file', '-e', id], { answers: 'any' })).exitCode === 0;
-    return this.listings.has(id) || (isRevision(id) && this.memo.recall(['has'], [id], ask));
+    return isRevision(id) && (await this.git.run(['cat-file', '-e', id], { answers: 'any' })).exitCode === 0;
   }
 
   /** The commit that `rev` names, if any. */
@@ -88,9 +85,7 @@ export class Repository {
   }
 
   async treeOf(commit: string): Promise<string> {
-    return this.memo.recall(['tree'], [commit], () =>
-      this.git.line(['rev-parse', '--verify', `${revision(commit)}^{tree}`]),
-    );
+    return this.git.line(['rev-parse', '--verify', `${revision(commit)}^{tree}`]);
   }
 
   async parentsOf(commit: string): Promise<string[]> {
@@ -108,19 +103,22 @@ export class Repository {
   }
 
   async mergeBase(one: string, other: string): Promise<string | undefined> {
-    const ask = () => this.git.line(['merge-base', revision(one), revision(other)], { answers: [1] });
-    return (await this.memo.recall(['merge-base'], [one, other], ask)) || undefined;
+    return (await this.git.line(['merge-base', revision(one), revision(other)], { answers: [1] })) || undefined;
   }
 
   /** Every file, symlink and submodule, by path. */
   async entries(treeish: string): Promise<ReadonlyMap<string, TreeEntry>> {
-    return (await this.listingOf(treeish)).entries;
+    const entries = this.listings.get(treeish) ?? (await listEntries(this.git, treeish));
+    if (/^[0-9a-f]{40}$/.test(treeish)) this.listings.set(treeish, entries);
+    return entries;
   }
 
   async readFile(treeish: string, path: string): Promise<Buffer | undefined> {
-    const read = async () => (await this.readFiles(treeish, [path])).get(path);
     const entry = (await this.entries(treeish)).get(path);
-    return entry && entry.size <= CACHED_FILE_BYTES ? this.memo.recall(['file'], [entry.id], read) : read();
+    if (!entry || entry.mode === GITLINK) return undefined;
+    const content = this.blobs.get(entry.id) ?? (await readBlobs(this.git, [entry.id]))[0];
+    this.blobs.set(entry.id, content);
+    return content;
   }
 
   async readText(treeish: string, path: string): Promise<string | undefined> {
@@ -129,7 +127,16 @@ export class Repository {
 
   /** Paths that are not files are left out. */
   async readTexts(treeish: string, paths: string[]): Promise<Map<string, string>> {
-    return new Map([...(await this.readFiles(treeish, paths))].map(([path, bytes]) => [path, bytes.toString()]));
+    const entries = await this.entries(treeish);
+    const found = paths.flatMap((path) => {
+      const entry = entries.get(path);
+      return entry && entry.mode !== GITLINK ? [{ path, id: entry.id }] : [];
+    });
+    const blobs = await readBlobs(
+      this.git,
+      found.map(({ id }) => id),
+    );
+    return new Map(found.map(({ path }, index) => [path, String(blobs[index])]));
   }
 
   /** Full paths, at any depth. */
@@ -145,18 +152,16 @@ export class Repository {
   }
 
   async changes(from: string, to: string): Promise<FileChange[]> {
-    return [...(await this.memo.recall(['changes'], [from, to], () => listChanges(this.git, from, to)))];
+    return listChanges(this.git, from, to);
   }
 
   async changedPaths(from: string, to: string): Promise<string[]> {
-    const [before, after] = await Promise.all([this.listingOf(from), this.listingOf(to)]);
-    return before.differences(after);
+    return listChangedPaths(this.git, from, to);
   }
 
-  diff(from: string, to: string, paths?: string[]): Promise<string> {
+  async diff(from: string, to: string, paths?: string[]): Promise<string> {
     // A name that is not UTF-8 cannot be passed to git as an argument.
-    const ask = async () => patchOf(this.git, from, paths ? await this.overlay(from, to, paths) : to);
-    return this.memo.recall(['diff', paths], [from, to], ask);
+    return patchOf(this.git, from, paths ? await this.overlay(from, to, paths) : to);
   }
 
   /** Binary files are read as text too, and so is the content behind a new LFS pointer. */
@@ -178,32 +183,26 @@ export class Repository {
   /** `onto`'s tree, with each of `paths` as `from` has it, or without it where `from` has no such file. */
   async overlay(onto: string, from: string, paths: string[]): Promise<string> {
     if (paths.length === 0) return this.treeOf(onto);
-    return this.memo.recall(['overlay', paths], [onto, from], async () => {
-      const source = await this.entries(from);
-      return this.edit(
-        onto,
-        paths.map((path) => [path, source.get(path)]),
-      );
-    });
+    const source = await this.entries(from);
+    return this.edit(
+      onto,
+      paths.map((path) => [path, source.get(path)]),
+    );
   }
 
-  async edit(treeish: string, edits: Edit[]): Promise<string> {
-    const { id, listing } = await (await this.listingOf(treeish)).edit(this.git, edits);
-    this.listings.set(id, listing);
-    this.memo.learn(['tree'], [id], id);
-    return id;
+  edit(treeish: string, edits: Edit[]): Promise<string> {
+    return editTree(this.git, treeish, edits);
   }
 
   /** `null` deletes. An executable stays executable. */
   async withFiles(treeish: string, files: Record<string, string | Buffer | null>): Promise<string> {
     const existing = await this.entries(treeish);
-    const edits: Edit[] = [];
-    for (const [path, input] of Object.entries(files)) {
+    const contents = Object.values(files).flatMap((content) => (content === null ? [] : [Buffer.from(content)]));
+    const ids = await writeBlobs(this.git, contents);
+    const edits = Object.entries(files).map(([path, content]): Edit => {
       const mode = existing.get(path)?.mode === '100755' ? '100755' : '100644';
-      const content = typeof input === 'string' ? Buffer.from(input) : input;
-      const entry = content && { mode, id: await writeObject(this.git, 'blob', content), size: content.length };
-      edits.push([path, entry ?? undefined]);
-    }
+      return [path, content === null ? undefined : { mode, id: ids.shift() as string }];
+    });
     return this.edit(treeish, edits);
   }
 
@@ -213,15 +212,8 @@ export class Repository {
     for (const who of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
       Object.assign(env, { [`${who}_NAME`]: author.name, [`${who}_EMAIL`]: author.email, [`${who}_DATE`]: date });
     }
-    const treeId = await this.treeOf(tree);
-    const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', revision(parent)]), treeId];
-    const write = () => this.git.line(args, { env, input: message.replaceAll('\0', '') });
-    const id = await this.memo.recall(['commit', message, env], [treeId, ...parents], write);
-    // What a checkout of it will ask.
-    this.memo.learn(['tree'], [id], treeId);
-    for (const parent of parents) this.memo.learn(['merge-base'], [parent, id], parent);
-    if (this.listings.has(tree)) this.listings.set(id, this.listings.get(tree));
-    return id;
+    const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', revision(parent)]), `${revision(tree)}^{tree}`];
+    return this.git.line(args, { env, input: message.replaceAll('\0', '') });
   }
 
   /**
@@ -244,29 +236,9 @@ export class Repository {
     await this.git.run(['unpack-objects', '--strict', '-q'], { input: await this.lfs.takeRecords(bytes) });
   }
 
-  private async listingOf(treeish: string): Promise<Listing> {
-    const listing = this.listings.get(treeish) ?? (await Listing.read(this.git, treeish));
-    if (isObjectId(treeish)) this.listings.set(treeish, listing);
-    return listing;
-  }
-
   private async readCommit(commit: string): Promise<{ header: string; message: string }> {
-    const read = async () => (await this.git.bytes(['cat-file', 'commit', revision(commit)])).toString();
-    const text = await this.memo.recall(['commit object'], [commit], read);
+    const text = (await this.git.bytes(['cat-file', 'commit', revision(commit)])).toString();
     const end = text.indexOf('\n\n');
     return { header: text.slice(0, end), message: text.slice(end + 2) };
-  }
-
-  private async readFiles(treeish: string, paths: string[]): Promise<Map<string, Buffer>> {
-    const entries = await this.entries(treeish);
-    const found = paths.flatMap((path) => {
-      const entry = entries.get(path);
-      return entry && entry.mode !== GITLINK ? [{ path, id: entry.id }] : [];
-    });
-    const blobs = await readBlobs(
-      this.git,
-      found.map(({ id }) => id),
-    );
-    return new Map(found.map(({ path }, index) => [path, blobs[index] as Buffer]));
   }
 }

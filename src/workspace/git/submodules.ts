@@ -7,11 +7,10 @@ import { largeFilesOf } from '../lfs/files.ts';
 import { withLock } from '../lock.ts';
 import { type AllowList, targetOf } from '../sandbox/network/allow-list.ts';
 import { CONVERSIONS, isAttributesFile } from './attributes.ts';
-import { writeObject } from './objects.ts';
 import { decodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, type Remote, withoutLogin } from './remote.ts';
 import { Repository } from './repository.ts';
-import { GITLINK, type TreeEntry } from './trees.ts';
+import { GITLINK, type TreeEntry, writeBlobs } from './trees.ts';
 
 /** What a tree only points to, by path from the top. */
 export interface Borrowed {
@@ -55,7 +54,8 @@ export async function borrowedBy(top: Repository, treeish: string, allowList: Al
 async function ownAttributes(mirror: Repository, commit: string, top: Repository): Promise<TreeEntry> {
   const own = (await mirror.readText(commit, '.gitattributes')) ?? '';
   const content = Buffer.from(`* !${CONVERSIONS.join(' !')}\n${own.replace(/^\uFEFF/, '')}`);
-  return { mode: '100644', id: await writeObject(top.git, 'blob', content), size: content.length };
+  const [id = ''] = await writeBlobs(top.git, [content]);
+  return { mode: '100644', id, size: content.length };
 }
 
 async function submodulesOf(repository: Repository, treeish: string): Promise<Submodule[]> {
