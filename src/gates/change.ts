@@ -4,43 +4,85 @@ import { proveCriteria } from './criteria.ts';
 import { proveDrift } from './drift.ts';
 import { proveGreen } from './green.ts';
 import { proveHeldOut } from './held-out.ts';
-import { type Claim, testsIn } from './proof/claim.ts';
-import type { Evidence, GateName, GateResult, TestPlan } from './proof/results.ts';
+import { type Claim, shipsHeldOut, testsIn } from './proof/claim.ts';
+import type { Evidence, GateResult, TestPlan } from './proof/results.ts';
 import type { GateContext } from './runtime/context.ts';
 import { code, some } from './runtime/words.ts';
 import { scanSecrets } from './secrets.ts';
 
 export type { Claim };
 
-export const gatesNeeded = (plan: TestPlan | undefined): GateName[] =>
-  testsIn(plan)
-    ? ['red', 'drift', 'secrets', 'green', 'held-out', 'canary', 'checks', 'criteria']
-    : ['red', 'drift', 'secrets', 'green', 'checks', 'criteria'];
+/** One proving of a change. The canary builds on two other gates' runs, which are made once. */
+interface Round {
+  context: GateContext;
+  claim: Claim;
+  heldOut(): ReturnType<typeof proveHeldOut>;
+  checks(): ReturnType<typeof proveChecks>;
+}
 
-const seal = (result: GateResult): GateResult => ({ ...result, sealed: true });
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
 
-/** Every gate after red. It stops at a failure that would make the later gates meaningless. */
-export async function proveChange(context: GateContext, claim: Claim): Promise<GateResult[]> {
-  const tests = testsIn(claim.plan);
-  const drift = await proveDrift(context, claim);
-  const secrets = await scanSecrets(context, claim.tree);
-  const namesHeldOut = tests?.heldOut.paths.some((path) => secrets.summary.includes(code(path)));
-  const results = [drift, namesHeldOut ? seal(secrets) : secrets];
-  if (!drift.passed || !secrets.passed) return results;
+interface Gate {
+  name: string;
+  /** The first version of the proof that has it. A new gate takes the next number. */
+  since: number;
+  /** It runs only once every gate of an earlier stage holds. */
+  stage: number;
+  /** It is about the held-out tests, so a change without a tester has no such gate. */
+  isOfHeldOut?: boolean;
+  prove(round: Round): Promise<GateResult>;
+}
 
-  const green = await proveGreen(context, claim);
-  results.push(green);
-  if (!green.passed) return results;
+/** Every gate after red, which runs before the code is written. */
+export const GATES: Gate[] = [
+  { name: 'drift', since: 1, stage: 1, prove: ({ context, claim }) => proveDrift(context, claim) },
+  { name: 'secrets', since: 1, stage: 1, prove: ({ context, claim }) => scanSecrets(context, claim.tree) },
+  { name: 'green', since: 1, stage: 2, prove: ({ context, claim }) => proveGreen(context, claim) },
+  { name: 'held-out', since: 1, stage: 3, isOfHeldOut: true, prove: async (round) => (await round.heldOut()).result },
+  { name: 'canary', since: 1, stage: 4, isOfHeldOut: true, prove: canaryOf },
+  { name: 'checks', since: 1, stage: 4, prove: async (round) => (await round.checks()).result },
+  { name: 'criteria', since: 1, stage: 4, prove: ({ context, claim }) => proveCriteria(context, claim) },
+];
 
-  if (!tests) return [...results, (await proveChecks(context, claim)).result, await proveCriteria(context, claim)];
+/** The version of a proof with these gates. Version 2 changed the record's form, and added no gate. */
+export const versionWith = (names: string[]): number =>
+  Math.max(2, ...GATES.flatMap(({ name, since }) => (names.includes(name) ? since : [])));
 
-  const heldOut = await proveHeldOut(context, claim, tests);
-  results.push(seal(heldOut.result));
-  if (!heldOut.run) return results;
+export const PROOF_VERSION = versionWith(GATES.map(({ name }) => name));
 
-  const checks = await proveChecks(context, claim);
-  const canary = await proveCanary(context, claim, { tests, heldOut: heldOut.run, checks: checks.runs });
-  return [...results, ...[canary, checks.result, await proveCriteria(context, claim)].map(seal)];
+async function canaryOf({ context, claim, heldOut, checks }: Round): Promise<GateResult> {
+  const { held } = await heldOut();
+  if (!held) throw new Error('The canary needs held-out tests that pass');
+  return proveCanary(context, claim, { ...held, checks: (await checks()).runs });
+}
+
+const gatesOf = (plan: TestPlan | undefined, version: number): Gate[] =>
+  GATES.filter(({ since, isOfHeldOut }) => since <= version && (!isOfHeldOut || testsIn(plan)));
+
+export const gatesNeeded = (plan: TestPlan | undefined, version = PROOF_VERSION): string[] => [
+  'red',
+  ...gatesOf(plan, version).map(({ name }) => name),
+];
+
+export async function proveChange(context: GateContext, claim: Claim, version = PROOF_VERSION): Promise<GateResult[]> {
+  const [heldOut, checks] = [once(() => proveHeldOut(context, claim)), once(() => proveChecks(context, claim))];
+  const results: GateResult[] = [];
+  let failedAt = Infinity;
+  let hasRunHeldOut = false;
+  for (const { stage, isOfHeldOut = false, prove } of gatesOf(claim.plan, version)) {
+    if (stage > failedAt) break;
+    const result = await prove({ context, claim, heldOut, checks });
+    if (!result.passed) failedAt = stage;
+    hasRunHeldOut ||= isOfHeldOut;
+    const namesHeldOut = testsIn(claim.plan)?.heldOut.paths.some((path) => result.summary.includes(code(path)));
+    // The gates that follow the held-out one run on the tree that ships.
+    const isSealed = isOfHeldOut || namesHeldOut || (hasRunHeldOut && shipsHeldOut(claim));
+    results.push(isSealed ? { ...result, sealed: true } : result);
+  }
+  return results;
 }
 
 function withheld({ gate, evidence }: GateResult): string {
@@ -53,9 +95,9 @@ function withheld({ gate, evidence }: GateResult): string {
 export function openEvidence(results: GateResult[]): { summary: string; evidence: Evidence[] }[] {
   return results
     .filter(({ passed }) => !passed)
-    .flatMap((result) =>
+    .map((result) =>
       result.sealed
-        ? [{ summary: withheld(result), evidence: [] }, ...(result.open ? [result.open] : [])]
+        ? { summary: withheld(result), evidence: [] }
         : { summary: result.summary, evidence: result.evidence },
     );
 }

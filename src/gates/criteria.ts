@@ -1,6 +1,6 @@
 import type { Contract } from '../domain/contract.ts';
 import { cannotFail, scriptsBehind } from './checks/base-scripts.ts';
-import { type Claim, treesOf } from './proof/claim.ts';
+import { type Claim, shippedTree, treesOf } from './proof/claim.ts';
 import type { Evidence, GateResult } from './proof/results.ts';
 import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
 import type { GateContext, Trees } from './runtime/context.ts';
@@ -40,7 +40,7 @@ async function refuseRewrittenScripts(
 
 export function proveCriteria(context: GateContext, claim: Claim): Promise<GateResult> {
   return runGate(context, 'criteria', async (trial) => {
-    const trees = await treesOf(context, claim.tree, claim.plan);
+    const trees = await treesOf(context, await shippedTree(context, claim), claim.plan);
     const runs: Run[] = [];
     for (const command of execCriteria(claim.contract)) {
       await refuseRewrittenScripts(trial, claim, command);

@@ -3,7 +3,7 @@ import type { FileChange } from '../workspace/ports.ts';
 import { commandOf, isBuild, standingOf } from './checks/baseline.ts';
 import { planChecks } from './checks/plan.ts';
 import { isOnlyComments, isOnlyDocstrings } from './comments.ts';
-import { type Claim, testsIn, treesOf } from './proof/claim.ts';
+import { type Claim, shippedTree, testsIn, treesOf } from './proof/claim.ts';
 import type { Hunk } from './proof/results.ts';
 import { passesButForOldTests } from './red/new-tests.ts';
 import { heldOutTests, visibleTests } from './red/red.ts';
@@ -30,6 +30,9 @@ interface Witness {
   misses(run: Run): Promise<boolean>;
 }
 
+/** Whether a test misses an undone hunk. With `held-out`, only one that does not ship does. */
+type Outcome = 'missed' | 'held-out' | 'unmissed' | 'unknown';
+
 async function candidatesIn({ repository, base }: GateContext, tree: string, change: FileChange): Promise<Candidate[]> {
   const { path, status, added, removed } = change;
   const whole = (): Promise<string> => repository.overlay(tree, base, [path]);
@@ -53,17 +56,18 @@ async function candidatesIn({ repository, base }: GateContext, tree: string, cha
   }));
 }
 
-/** The quickest first, since one failure settles a hunk. */
-async function witnessesOf(context: GateContext, claim: Claim): Promise<Witness[]> {
-  const { testsTree: tree, baseline } = claim;
+const witnessOf = (context: GateContext, { testsTree: tree, baseline }: Claim, command: Command): Witness => ({
+  command,
+  misses: async (run) => !run.passed && !(await passesButForOldTests(context, { command, tree, baseline }, run)),
+});
+
+/** What runs on the `shipped` tree. The quickest first, since one failure settles a hunk. */
+async function witnessesOf(context: GateContext, claim: Claim, shipped: string): Promise<Witness[]> {
   const tests = testsIn(claim.plan);
-  const { planned } = await planChecks(context, claim, (check) => check.isTest || isBuild(check));
+  const commands = tests ? [visibleTests(tests), ...(claim.unshipped?.length ? [] : [heldOutTests(tests)])] : [];
+  const { planned } = await planChecks(context, { ...claim, tree: shipped }, (check) => check.isTest || isBuild(check));
   return [
-    ...(tests ? [visibleTests(tests), heldOutTests(tests)] : []).map((command) => ({
-      command,
-      misses: async (run: Run) =>
-        !run.passed && !(await passesButForOldTests(context, { command, tree, baseline }, run)),
-    })),
+    ...commands.map((command) => witnessOf(context, claim, command)),
     ...planned.slice(0, planned.findLastIndex(({ check }) => check.isTest) + 1).map(({ check, before }) => ({
       command: commandOf(check),
       // A build that the tests need also fails on code that no test runs.
@@ -77,7 +81,7 @@ function tryWithout(
   trees: Trees,
   witnesses: Witness[],
   secondsLeft: () => number,
-): Promise<'missed' | 'unmissed' | 'unknown'> {
+): Promise<Outcome> {
   return inCheckout(context, trees, async (shell) => {
     for (const { command, misses } of witnesses) {
       if (secondsLeft() <= 0) return 'unknown';
@@ -96,7 +100,7 @@ export async function untestedHunks(
 ): Promise<{ hunks: Hunk[]; notProved: string[] }> {
   const { hunkMinutes } = context.config.proof;
   if (hunkMinutes === 0) return { hunks: [], notProved: [] };
-  const witnesses = await witnessesOf(context, claim);
+  const witnesses = await witnessesOf(context, claim, await shippedTree(context, claim));
   const deadline = Date.now() + hunkMinutes * 60_000;
   const suiteSeconds = claim.baseline.checks
     .filter((check) => standingOf(check) !== 'slow')
@@ -106,23 +110,32 @@ export async function untestedHunks(
 
   const isTest = await testMatcher(context);
   const { visible } = await treesOf(context, claim.tree, claim.plan);
-  const untested: Candidate[] = [];
-  const unreached: Candidate[] = [];
+  const outcomeOf = async ({ undone }: Candidate): Promise<Outcome> => {
+    if (witnesses.length === 0) return 'unmissed';
+    if (secondsLeft() <= 0) return 'unknown';
+    const tree = await undone();
+    const shipped = await shippedTree(context, { ...claim, tree });
+    const outcome = await tryWithout(context, { tree: shipped, visible }, witnesses, secondsLeft);
+    const tests = testsIn(claim.plan);
+    if (outcome !== 'unmissed' || !tests || shipped === tree) return outcome;
+    const heldOut = [witnessOf(context, claim, heldOutTests(tests))];
+    const last = await tryWithout(context, { tree, visible }, heldOut, secondsLeft);
+    return last === 'missed' ? 'held-out' : last;
+  };
+  const found: Record<Outcome, Candidate[]> = { missed: [], unmissed: [], unknown: [], 'held-out': [] };
   for (const change of await context.repository.changes(context.base, claim.tree)) {
     if ([isTest, isDoc, isManifest, isLockFile].some((isLeftOut) => isLeftOut(change.path))) continue;
-    for (const candidate of await candidatesIn(context, claim.tree, change)) {
-      if (witnesses.length === 0) untested.push(candidate);
-      else if (secondsLeft() <= 0) unreached.push(candidate);
-      else {
-        const outcome = await tryWithout(context, { tree: await candidate.undone(), visible }, witnesses, secondsLeft);
-        if (outcome !== 'missed') (outcome === 'unknown' ? unreached : untested).push(candidate);
-      }
-    }
+    for (const candidate of await candidatesIn(context, claim.tree, change))
+      found[await outcomeOf(candidate)].push(candidate);
   }
 
+  const { unmissed: untested, unknown: unreached } = found;
+  const unguarded = found['held-out'].map(({ path, hunk }) => (hunk ? `${path}:${hunk.startLine}` : path));
   const unmarked = untested.filter(({ hunk }) => !hunk).map(({ path }) => path);
   const notProved = [
     unmarked.length > 0 && `No test fails when the change to these files is undone: ${codes(unmarked)}.`,
+    unguarded.length > 0 &&
+      `Only the held-out tests, which do not ship, fail when the change is undone at ${codes(unguarded)}.`,
     unreached.length > 0 &&
       `Time did not reach ${counted(unreached.length, 'hunk')}, in ${codes(unreached.map(({ path }) => path))}, to see whether a test needs each. \`proof.hunkMinutes\` is ${hunkMinutes}.`,
   ];

@@ -18,7 +18,7 @@ test('a set-up that is approved in one call is run by the next, in the language 
   expect(json).toMatchObject({ status: 'done', report: expect.stringContaining('| **Mean** | 0.75 |') });
   expect(git('show', `${json.branch}:.crucible/config.md`)).toContain('## タスク種別\nGuide\n');
   expect(git('diff', '--name-only', 'main', json.branch)).toBe(
-    '.agent-core/tickets/T-0001.json\n.crucible/config.md\n.crucible/memory.md\nGUIDE.md',
+    '.agent-core/.gitattributes\n.agent-core/tickets/T-0001.json\n.crucible/config.md\n.crucible/memory.md\nGUIDE.md',
   );
   expect(git('status', '--porcelain')).toBe('');
 });

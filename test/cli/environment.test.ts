@@ -104,6 +104,8 @@ checks:
   expect([script.forks('tester').length, script.forks('implementer').length]).toEqual([1, 1]);
   const shipped = (path: string) => `${git('show', `${BRANCH}:${path}`)}\n`;
   expect(shipped('src/numbers.js')).toBe(codeOf('n * 2'));
-  expect(shipped('test/double-large.test.js')).toBe(testOf('double', 4321, 8642));
+  expect(JSON.parse(shipped('.agent-core/sprints/S-0001.json')).proof.heldOutFiles[0].text).toBe(
+    testOf('double', 4321, 8642),
+  );
   expect([shipped('src/other.js'), shipped('src/legacy.js')]).toEqual([legacy, `${legacy}export const one = 1;\n`]);
 });

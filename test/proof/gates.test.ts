@@ -10,7 +10,18 @@ import { gatesProof } from '../../src/workflows/sprint/proof/proof.ts';
 import { gatesTable } from '../../src/workflows/sprint/views/proof.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, REGRESSION, SUB, TOKEN } from './node.ts';
-import { baseFiles, benchOf, contractOf, newTests, OFFLINE, planOf, prove, type Sprint, VISIBLE } from './stage.ts';
+import {
+  baseFiles,
+  benchOf,
+  contractOf,
+  HELD_OUT,
+  newTests,
+  OFFLINE,
+  planOf,
+  prove,
+  type Sprint,
+  VISIBLE,
+} from './stage.ts';
 
 let fixture: WorkspaceFixture;
 beforeAll(async () => {
@@ -148,9 +159,16 @@ describe.concurrent('a role that writes code is shown', () => {
     expect(checks?.evidence[0]?.stdout).toContain('# fail 1');
   });
 
-  test('only the ids of failing criteria where there are', async () => {
-    const criteria = [{ id: 'AC-1', kind: 'exec' as const, text: 'cat test/*; false' }];
-    expect(await shownAfter({ repository: NO_CHECKS, contract: { criteria } })).toEqual([
+  const criteria = [{ id: 'AC-1', kind: 'exec' as const, text: 'cat test/*; false' }];
+
+  test('the output of a criterion, which runs without them', async () => {
+    const shown = JSON.stringify(await shownAfter({ repository: NO_CHECKS, contract: { criteria } }));
+    expect(shown).toContain('subtracts');
+    expect(shown).not.toContain('deducts');
+  });
+
+  test('only the ids of failing criteria where they ship', async () => {
+    expect(await shownAfter({ repository: NO_CHECKS, contract: { criteria }, unshipped: [] })).toEqual([
       { summary: expect.stringMatching(/^The `criteria` gate failed on AC-1\. Its output is withheld/), evidence: [] },
     ]);
   });
@@ -159,6 +177,27 @@ describe.concurrent('a role that writes code is shown', () => {
     const tester = { ...newTests(node), [HELD]: `${newTests(node)[HELD]}// ${TOKEN}\n` };
     const [secrets] = await shownAfter({ repository: NO_CHECKS, tester });
     expect(secrets?.summary).toMatch(/^The `secrets` gate failed\. Its output is withheld/);
+  });
+});
+
+test.concurrent('a check that held-out files alone fail shows no canary, and lines that only they test are listed', async () => {
+  const { gateContext, claim, gates } = await prove(fixture, node, {
+    repository: {
+      ...config('{setup: [], checks: {test: "! grep -rq deducts test && node test/old.test.js"}}'),
+      'src/half.js': 'exports.half = (n) => n;\n',
+    },
+    tester: newTests(node, [VISIBLE], [HELD_OUT, { title: 'halves', call: 'half(8)', expected: 4 }]),
+    implementer: {
+      ...node.source({ sub: 'a - b', extra: "Object.assign(exports, require('./half.js'));\n" }),
+      'src/half.js': 'exports.half = (n) => n / 2;\n',
+    },
+  });
+  expect(gates.filter(({ passed }) => !passed)).toEqual([]);
+  expect(gates.find(({ gate }) => gate === 'canary')?.notProved.join()).toContain('with or without a canary');
+
+  expect(await untestedHunks(gateContext, claim)).toEqual({
+    hunks: [],
+    notProved: ['Only the held-out tests, which do not ship, fail when the change is undone at `src/half.js:1`.'],
   });
 });
 

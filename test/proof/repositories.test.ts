@@ -122,14 +122,14 @@ describe.concurrent('findings', () => {
     expect(await gateOn({ 'src/a.js': vars('old', 899), 'src/b.js': 'var other;\n' })).toMatchObject({ passed: false });
   });
 
-  test('reach the implementer, but for those in held-out files', async () => {
+  test('reach the implementer, and held-out files that do not ship have none', async () => {
     const [held, tests] = [node.testPath('held'), newTests(node)];
     const { gates } = await prove(fixture, node, {
       repository: checks({ lint: LINT }),
       tester: { ...tests, [held]: `${tests[held]}var secret;\n` },
       implementer: node.source({ sub: 'a - b', extra: 'var mine;\n' }),
     });
-    expect(gates.find(({ passed }) => !passed)?.summary).toContain(held);
+    expect(gates.find(({ passed }) => !passed)?.summary).not.toContain(held);
     const shown = JSON.stringify(openEvidence(gates));
     expect(shown).toContain('1 new finding: `src/calc.js:3 no-var`');
     expect(shown).not.toContain(held);

@@ -4,7 +4,7 @@ import { classify, type Tier, type TierMetadata } from '../../src/domain/tier.ts
 import { type Writes, whyRefused } from '../../src/domain/write-policy.ts';
 import { type Claim, proveChange } from '../../src/gates/change.ts';
 import { measureBaseline } from '../../src/gates/checks/baseline.ts';
-import { treesOf } from '../../src/gates/proof/claim.ts';
+import { testsIn, treesOf } from '../../src/gates/proof/claim.ts';
 import type { GateResult, TestPlan, Tests } from '../../src/gates/proof/results.ts';
 import { proveRed } from '../../src/gates/red/red.ts';
 import { type GateContext, openCheckout, projectAt } from '../../src/gates/runtime/context.ts';
@@ -50,6 +50,8 @@ export interface Sprint {
   tester?: Work;
   plan?: Partial<Tests> | TestPlan;
   implementer?: Work;
+  /** Unset: all the held-out files. */
+  unshipped?: string[];
   driftWaived?: boolean;
   commandSeconds?: number;
 }
@@ -182,6 +184,7 @@ export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint:
     tier: sprint.tier ?? 'T2',
     classified: classify(contract.metadata).tier,
     tree: await repository.overlay(testsTree, implementer.tree, implementer.kept),
+    unshipped: sprint.unshipped ?? testsIn(plan)?.heldOut.paths,
     plan,
     testsTree,
     baseline,

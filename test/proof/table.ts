@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { gatesNeeded, openEvidence } from '../../src/gates/change.ts';
-import type { GateName, GateResult } from '../../src/gates/proof/results.ts';
+import type { GateResult } from '../../src/gates/proof/results.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { type Dialect, prove, type Sprint } from './stage.ts';
 
 export interface Row extends Sprint {
   /** The first gate that fails. Absent for a change that must reach a pull request. */
-  caughtBy?: GateName;
+  caughtBy?: string;
   /** In the summary of the gate that fails, or of any gate where none does. */
   says?: RegExp;
   /** On the Not proved list. */

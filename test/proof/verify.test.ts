@@ -5,9 +5,9 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { verify } from '../../src/cli/verify.ts';
 import { writeRecord } from '../../src/domain/records/records.ts';
 import { sprintPath } from '../../src/domain/records/sprint-record.ts';
-import type { Claim } from '../../src/gates/change.ts';
-import { digestOf, ProofRecord, proofRecord, testsTreeOf } from '../../src/gates/proof/record.ts';
-import type { Tests } from '../../src/gates/proof/results.ts';
+import { type Claim, GATES, gatesNeeded, versionWith } from '../../src/gates/change.ts';
+import { digestOf, type Proof, proofRecord, readProof, treesIn } from '../../src/gates/proof/record.ts';
+import type { GateResult, Tests } from '../../src/gates/proof/results.ts';
 import type { GateContext } from '../../src/gates/runtime/context.ts';
 import { sandboxSettings, type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, packageJson } from './node.ts';
@@ -18,7 +18,8 @@ const RECORD = sprintPath('S-0002');
 let fixture: WorkspaceFixture;
 let gateContext: GateContext;
 let claim: Claim;
-let proof: ProofRecord;
+let proof: Proof;
+let gates: GateResult[];
 
 // Both roles change package.json, and the implementer's version alone would make the tests pass.
 beforeAll(async () => {
@@ -33,17 +34,18 @@ beforeAll(async () => {
   });
   gateContext = outcome.gateContext;
   claim = outcome.claim as Claim;
-  proof = await proofRecord(gateContext, claim, outcome.gates, []);
+  gates = outcome.gates;
+  proof = await proofRecord(gateContext, claim, gates, []);
 });
 afterAll(() => fixture.dispose());
 
 const recordOf = (fields: object = {}): Files => ({
   [RECORD]: writeRecord({ sprint_id: 'S-0002', ticket_id: 'T-0002', tier: 'T2', verdict: 'PASS', proof, ...fields }),
 });
-const withProof = (changes: Partial<ProofRecord>) => recordOf({ proof: { ...proof, ...changes } });
+const withProof = (changes: object) => recordOf({ proof: { ...proof, ...changes } });
 
 async function pullRequest(files: Files = {}, parents = [gateContext.base]): Promise<string> {
-  const tree = await fixture.repository.withFiles(claim.tree, { ...recordOf(), ...files });
+  const tree = await fixture.repository.withFiles(proof.tree, { ...recordOf(), ...files });
   return fixture.repository.commit({ tree, parents, message: 'feat: Subtract' });
 }
 
@@ -94,19 +96,33 @@ test.concurrent("holds on CI's merge of a pull request, and leaves the checkout 
 });
 
 test.concurrent('a proof of version 1 is replayed with the checks that it shows, where today’s differ', async () => {
-  const gates = JSON.parse(JSON.stringify(proof.gates).replaceAll('"npm test"', '"npm run test"'));
-  const { holds, output } = await verifyIn(await cloneOf(await pullRequest(withProof({ version: 1, gates }))));
+  const shown = JSON.parse(JSON.stringify(gates).replaceAll('"npm test"', '"npm run test"'));
+  const first = withProof({ version: 1, gates: shown, tree: claim.tree, heldOutFiles: undefined });
+  const { holds, output } = await verifyIn(await cloneOf(await pullRequest({ ...newTests(node), ...first })));
   expect(holds, output).toBe(true);
   expect(output).toContain('$ npm run test');
 });
 
 test("the record rebuilds the tester's version of a file that both roles changed", async () => {
-  const stored = ProofRecord.parse(JSON.parse(writeRecord(proof)));
-  expect(await testsTreeOf(gateContext, stored)).toBe(claim.testsTree);
+  const stored = readProof(JSON.parse(writeRecord(proof))).data;
+  expect(stored).toEqual(proof);
+  expect(await treesIn(gateContext, stored)).toMatchObject({ tree: claim.tree, testsTree: claim.testsTree });
+});
+
+test('a gate that a later version adds is neither asked of an older proof nor run for it', async () => {
+  GATES.push({ name: 'later', since: 3, stage: 1, prove: () => expect.fail('It ran') });
+  try {
+    expect(gatesNeeded(proof.plan, 3)).toEqual([...gatesNeeded(proof.plan, 2), 'later']);
+    expect([versionWith(['red', 'later']), versionWith(['red', 'checks'])]).toEqual([3, 2]);
+    const { holds, output } = await verifyIn(await cloneOf(await pullRequest({ '.agent-core/later': '' })));
+    expect(holds, output).toBe(true);
+  } finally {
+    GATES.pop();
+  }
 });
 
 test('the digest depends on what the record says, not on the order of its keys', () => {
-  const reordered = Object.fromEntries(Object.entries(proof).reverse()) as ProofRecord;
+  const reordered = Object.fromEntries(Object.entries(proof).reverse()) as Proof;
   expect(digestOf(reordered)).toBe(digestOf(proof));
   expect(digestOf({ ...proof, sandboxed: false })).not.toBe(digestOf(proof));
 });
@@ -127,6 +143,12 @@ test.concurrent.for<[string, () => Files, RegExp]>([
   ['is escalated', () => recordOf({ verdict: 'ESCALATED' }), /ESCALATED/],
   ['holds no proof', () => recordOf({ proof: undefined }), /holds no proof/],
   ['is newer than this program', () => recordOf({ proof: { ...proof, version: 3 } }), /Upgrade/],
+  [
+    'keeps other code as a held-out file',
+    () => withProof({ heldOutFiles: [...proof.heldOutFiles, { path: 'src/calc.js', text: '' }] }),
+    /not a held-out test/,
+  ],
+  ['lost its held-out tests', () => withProof({ heldOutFiles: undefined }), /FAIL {2}red/],
   ['is not JSON', () => ({ [RECORD]: '{' }), /not JSON/],
   ['is absent', () => ({ [RECORD]: null, [sprintPath('S-0009')]: null }), /has no sprint record/],
   ['names a base that is no ancestor', () => withProof({ base: '1'.repeat(40) }), /not an ancestor/],
@@ -146,7 +168,7 @@ test.concurrent.for<[string, () => Files, RegExp]>([
 
 test.concurrent('fails on other code under a record that was rewritten to name it', async () => {
   const files = node.source({ sub: '2' });
-  const tree = await fixture.repository.withFiles(claim.tree, files);
+  const tree = await fixture.repository.withFiles(proof.tree, files);
   expect(await refusalOf(await pullRequest({ ...files, ...withProof({ tree }) }))).toMatch(/FAIL {2}held-out/);
 });
 

@@ -17,7 +17,7 @@ import {
   writeTests,
 } from '../support/doubling.ts';
 import { after, bash, blocked, fork, report, type Turn, write } from '../support/model/turns.ts';
-import { HANDOFF, recordAt, useStage } from '../support/scenario.ts';
+import { HANDOFF, heldOutAt, recordAt, useStage } from '../support/scenario.ts';
 
 const { stage, scenario } = useStage();
 
@@ -164,7 +164,7 @@ describe.concurrent('a loop that runs out of rounds', () => {
     const pull = await repo.nextPull();
     expect(script.forks('implementer')[3].brief).toMatch(/Iteration: 1\/3.*Double any number\..*Multiply by two\./s);
     expect(script.forks('acceptance-tester')[0].brief).not.toContain('Double any number.');
-    expect(repo.file(pull.head, 'test/double-large.test.js')).toContain('8642');
+    expect(heldOutAt(repo, pull.head, 'test/double-large.test.js')).toContain('8642');
     expect(repo.git.resolve(`${pull.head}^`)).toBe(handedOff);
   });
 
@@ -240,7 +240,7 @@ describe.concurrent('`renegotiate`', () => {
 
     expect(script.forks('implementer')[0].toolResults[0].text).toBe('double.test.js\n[exit code 0]');
     expect(repo.pulls).toHaveLength(1);
-    expect(repo.file(pull.head, 'test/double-large.test.js')).toBeDefined();
+    expect(heldOutAt(repo, pull.head, 'test/double-large.test.js')).toBeDefined();
     expect(repo.checkRuns.map(({ output }) => output.title)).not.toContain('All 0 gates passed');
   });
 });

@@ -107,7 +107,7 @@ describe.concurrent('a sprint', () => {
         'e2e-evaluate': 1,
       },
       verdict: 'PASS',
-      affected_files: ['src/numbers.js', 'src/zero.js', 'test/double-large.test.js', 'test/double.test.js'],
+      affected_files: ['src/numbers.js', 'src/zero.js', 'test/double.test.js'],
       post_mortem_executed: false,
       gotcha_entries_added: [],
       proof: expect.objectContaining({ base: repo.tip('main') }),

@@ -64,7 +64,6 @@ test.concurrent('each role keeps to its own files, by tool or by shell, and sees
   expect(second.brief).toMatch(/<your_changes_that_were_dropped>.*test\/negate\.test\.js: It is a test file/s);
   expect(repo.git.lines(['diff', '--name-only', 'main', pull.head, '--', ':!.agent-core'])).toEqual([
     'src/numbers.js',
-    'test/double-large.test.js',
     'test/double.test.js',
   ]);
   expect(repo.file(pull.head, 'test/double.test.js')).toBe(testOf('double', 2, 4));

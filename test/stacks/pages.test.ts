@@ -121,7 +121,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
   test('a run that has shipped shows its diff, evidence, screenshots and cost', async () => {
     await page.getByRole('link', { name: 'Changes' }).click();
     await page.locator('ins', { hasText: `export const double = (n) => n * 2; // ${MARKUP}` }).waitFor();
-    expect(await page.locator('ins', { hasText: HELD_OUT }).count()).toBe(1);
+    expect(await page.locator('ins', { hasText: HELD_OUT }).count()).toBe(0);
     await lookAt(page, 'changes');
 
     await page.getByRole('link', { name: 'Evidence' }).click();

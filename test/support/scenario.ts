@@ -21,6 +21,10 @@ export const HANDOFF = '## /generate Escalation';
 export const recordAt = (repo: Repository, ref: string, path: string) =>
   JSON.parse(repo.file(ref, `.agent-core/${path}.json`) ?? 'null');
 
+/** A held-out file, as the first sprint's record keeps it. */
+export const heldOutAt = (repo: Repository, ref: string, path: string): string | undefined =>
+  recordAt(repo, ref, 'sprints/S-0001').proof.heldOutFiles?.find((file) => file.path === path)?.text;
+
 /** What `SHOW_COMMENTS=1` prints, to be read as its readers would. */
 const transcriptOf = ({ name, issues, pulls }: Repository): string =>
   [

@@ -62,6 +62,7 @@ describe.concurrent('the four kinds', () => {
     expect(first).toContain('The README has only a title.');
     expect(second).toMatch(/<files>[^<]*docs\/one\.md/);
     expect(pull.files().map(({ filename }) => filename)).toEqual([
+      '.agent-core/.gitattributes',
       '.agent-core/sprints/S-0001.json',
       '.agent-core/tickets/T-0001.json',
       'docs/one.md',

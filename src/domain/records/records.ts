@@ -20,6 +20,20 @@ export function readRecord<T>(schema: z.ZodType<T, T>, text: string, path: strin
   return value as T;
 }
 
+type IsOneLine = (path: string[]) => boolean;
+
+function layOut(value: unknown, path: string[], isOneLine: IsOneLine): string {
+  if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) return JSON.stringify(value);
+  // Only layout has line breaks, since those in strings are escaped.
+  if (isOneLine(path)) return JSON.stringify(value, null, 1).replace(/\n */g, ' ');
+  const isList = Array.isArray(value);
+  const parts = Object.entries(value).map(
+    ([key, inner]) => `${isList ? '' : `${JSON.stringify(key)}: `}${layOut(inner, [...path, key], isOneLine)}`,
+  );
+  const lines = `\n${parts.join(',\n')}`.replaceAll('\n', '\n  ');
+  return isList ? `[${lines}\n]` : `{${lines}\n}`;
+}
+
 /** U+FFFD is escaped, since in a file it would look like a wrong encoding. */
-export const writeRecord = (record: object): string =>
-  `${JSON.stringify(record, null, 2).replaceAll('\uFFFD', '\\ufffd')}\n`;
+export const writeRecord = (record: object, isOneLine: IsOneLine = () => false): string =>
+  `${layOut(JSON.parse(JSON.stringify(record)), [], isOneLine).replaceAll('\uFFFD', '\\ufffd')}\n`;

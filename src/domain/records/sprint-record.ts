@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Tier } from '../tier.ts';
-import { readRecord } from './records.ts';
+import { readRecord, writeRecord } from './records.ts';
 
 /** Other tools write these too, so only what names the sprint is required. */
 export const SprintRecord = z.looseObject({
@@ -26,3 +26,7 @@ export type SprintRecord = z.infer<typeof SprintRecord>;
 export const sprintPath = (id: string): string => `.agent-core/sprints/${id}.json`;
 
 export const readSprintRecord = (text: string, path: string): SprintRecord => readRecord(SprintRecord, text, path);
+
+/** The plugin's fields keep its layout. Of ours, each gate, file and term of the contract takes one line. */
+export const writeSprintRecord = (record: SprintRecord): string =>
+  writeRecord(record, (path) => path[0] === 'usage' || path.length === 3);

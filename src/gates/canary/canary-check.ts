@@ -5,6 +5,7 @@ import type { Check } from '../../workspace/project.ts';
 import { withScriptsOf } from '../checks/base-scripts.ts';
 import { type CheckRun, commandOf, gaveVerdict, inOrder } from '../checks/baseline.ts';
 import { filesDefining } from '../checks/lost-tests.ts';
+import { type Planned, planChecks } from '../checks/plan.ts';
 import type { Claim } from '../proof/claim.ts';
 import type { Canary } from '../proof/results.ts';
 import { inCheckout, type Run } from '../runtime/commands.ts';
@@ -20,8 +21,8 @@ interface Planted {
   canary: Canary;
   /** The held-out command's run on those trees. */
   failure: Run;
-  /** The head's checks, as they ran without the edit. */
-  checks: CheckRun[];
+  /** The checks as they ran on the tree that ships. */
+  checks: (CheckRun & Planned)[];
 }
 
 const covers = ({ isTest, cwd }: Check, path: string): boolean => isTest && (cwd === '.' || path.startsWith(`${cwd}/`));
@@ -89,15 +90,41 @@ async function refuseNeuteredScripts(trial: Trial, claim: Claim, planted: Plante
   }
 }
 
+/** The checks that ended. One that was narrowed to the tests that ship must take in the held-out ones too. */
+async function checksFor({ gateContext }: Trial, claim: Claim, { checks }: Planted): Promise<Check[]> {
+  const ended = checks.filter(({ run }) => !run.timedOut);
+  const isWidened = claim.unshipped?.length && ended.some(({ isNarrowed }) => isNarrowed);
+  const { planned = [] } = isWidened ? await planChecks(gateContext, claim) : {};
+  return ended.map(
+    ({ check, isNarrowed }) =>
+      (isNarrowed && planned.find((one) => one.isNarrowed && one.check.name === check.name)?.check) || check,
+  );
+}
+
 /** The repository's own `test` check is what guards the change from now on, so it must fail with a canary too. */
 export async function checkNoticesCanary(trial: Trial, claim: Claim, planted: Planted): Promise<void> {
-  const notices = ({ check, run }: CheckRun): boolean => {
-    const unedited = planted.checks.find((ran) => ran.check === check)?.run;
-    return !run.passed && !run.timedOut && compare(run, unedited && tallyOf(unedited)) === 'worse';
-  };
-  const checks = planted.checks.filter(({ run }) => !run.timedOut).map(({ check }) => check);
+  const checks = await checksFor(trial, claim, planted);
+  const isWorseThan =
+    (plain: CheckRun[]) =>
+    ({ check, run }: CheckRun): boolean => {
+      const unedited = plain.find((ran) => ran.check.name === check.name && ran.check.cwd === check.cwd)?.run;
+      return !run.passed && !run.timedOut && compare(run, unedited && tallyOf(unedited)) === 'worse';
+    };
+  const notices = isWorseThan(planted.checks);
   const runs = await runTestChecks(trial, planted, { checks, label: 'with a canary', isEnough: notices });
-  if (runs.some(notices)) return;
+  const noticed = runs.find(notices);
+  if (noticed) {
+    const wanted = titlesOf(failuresOf(planted.failure));
+    if (!claim.unshipped?.length || failuresOf(noticed.run).some(({ title }) => wanted.includes(title))) return;
+    // No test's name ties the failure to the canary, and the check may fail on the held-out files as they are.
+    const unedited = { ...planted, trees: { ...planted.trees, tree: claim.tree } };
+    const isEnough = ({ check }: CheckRun): boolean => check === noticed.check;
+    const plain = await runTestChecks(trial, unedited, { checks, label: 'with the held-out tests', isEnough });
+    if (isWorseThan(plain)(noticed)) return;
+    return trial.doubt(
+      `The check ${code(noticed.check.name)} fails on the held-out files with or without a canary, so it is not shown to run the new tests.`,
+    );
+  }
 
   await refuseNeuteredScripts(trial, claim, planted);
   const broken = titlesOf(await brokenByCanary(trial, planted));

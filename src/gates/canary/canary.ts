@@ -1,6 +1,7 @@
 import { oneLine } from '../../domain/text/text.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import type { CheckRun } from '../checks/baseline.ts';
+import type { Planned } from '../checks/plan.ts';
 import { refuseDodgedTests } from '../dodged-tests.ts';
 import { type Claim, treesOf } from '../proof/claim.ts';
 import type { Canary, GateResult, Tests } from '../proof/results.ts';
@@ -53,7 +54,7 @@ async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary,
 export async function proveCanary(
   context: GateContext,
   claim: Claim,
-  { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: CheckRun[] },
+  { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: (CheckRun & Planned)[] },
 ): Promise<GateResult> {
   const shared = withSharedCanary(tests.canaries, await context.repository.readTexts(claim.tree, tests.heldOut.paths));
   const result = await runGate(context, 'canary', async (trial) => {

@@ -1,15 +1,13 @@
 import { CONFIG_PATH } from '../../domain/config/config.ts';
-import { redact } from '../../domain/secrets.ts';
 import type { Project } from '../../workspace/project.ts';
-import { type Change, testsIn, treesOf } from '../proof/claim.ts';
+import { type Change, shippedTree, treesOf } from '../proof/claim.ts';
 import type { GateResult } from '../proof/results.ts';
 import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
 import { changedPaths, type GateContext, projectAt, type Trees } from '../runtime/context.ts';
-import { evidenceOf } from '../runtime/evidence.ts';
 import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
 import { compare, tallyOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
-import { type CheckRun, commandOf, isBuild } from './baseline.ts';
+import { type CheckRun, commandOf } from './baseline.ts';
 import { lostTests } from './lost-tests.ts';
 import { type CheckPlan, isLintConfig, type Planned, planChecks } from './plan.ts';
 import { rerunBaseVersions } from './rerun.ts';
@@ -46,21 +44,6 @@ async function runChecks(context: GateContext, trees: Trees, planned: Planned[])
 const faultsOf = (judged: Judged[]): Judged[] => judged.filter(({ is }) => is === 'worse');
 const sentencesOf = (judged: Judged[]): string[] => judged.flatMap(({ says }) => says ?? []);
 
-/** Runs the failing builds and linters again without the held-out tests, so that what they say can give none away. */
-async function openFaults(context: GateContext, visible: string, judged: Judged[]): Promise<GateResult['open']> {
-  const isWanted = ({ check, is, run }: Judged): boolean => !check.isTest && is === 'worse' && !run.timedOut;
-  const again = judged
-    .slice(0, judged.findLastIndex(isWanted) + 1)
-    .filter((one) => isWanted(one) || (isBuild(one.check) && !one.run.timedOut))
-    .map(({ check, before }) => ({ check, before }));
-  const faults = faultsOf(await runChecks(context, { tree: visible }, again));
-  if (faults.length === 0) return undefined;
-  return {
-    summary: await redact(sentencesOf(faults).join(' ')),
-    evidence: await Promise.all(faults.map(({ shown, run }) => evidenceOf(shown ?? run))),
-  };
-}
-
 async function refuseLostTests(trial: Trial, tree: string, plan: CheckPlan, testRuns: Run[]): Promise<void> {
   const { onBase, preparation } = plan;
   if ([...onBase.filter(({ isTest }) => isTest), ...testRuns.map(tallyOf)].some(({ truncated }) => truncated)) {
@@ -87,13 +70,14 @@ function summaryOf(judged: Judged[]): string {
   return [passing && `${subject} checks pass: ${passing}.`, same && `Nothing newly fails in ${same}.`].join(' ').trim();
 }
 
-/** `runs` are the head's own checks, in the order in which they ran. */
+/** Judges the tree that ships. `runs` are its own checks, in the order in which they ran. */
 export async function proveChecks(
   context: GateContext,
-  claim: Change,
-): Promise<{ result: GateResult; runs: CheckRun[] }> {
+  whole: Change,
+): Promise<{ result: GateResult; runs: (CheckRun & Planned)[] }> {
+  const claim = { ...whole, tree: await shippedTree(context, whole) };
   let runs: Judged[] = [];
-  let more: Pick<GateResult, 'open' | 'showsNothing'> = {};
+  let more: Pick<GateResult, 'showsNothing'> = {};
   const result = await runGate(context, 'checks', async (trial) => {
     const trees = await treesOf(context, claim.tree, claim.plan);
     const project = await projectAt(context, claim.tree);
@@ -104,10 +88,7 @@ export async function proveChecks(
     runs = await runChecks(context, trees, plan.planned);
     for (const { run, shown } of runs) trial.show(shown ?? run);
     trial.doubt(...sentencesOf(runs.filter(({ is }) => is !== 'worse')));
-    if (faultsOf(runs).length > 0) {
-      if (testsIn(claim.plan)?.heldOut.paths.length) more = { open: await openFaults(context, trees.visible, runs) };
-      throw new Unmet(sentencesOf(faultsOf(runs)).join(' '));
-    }
+    if (faultsOf(runs).length > 0) throw new Unmet(sentencesOf(faultsOf(runs)).join(' '));
 
     // A narrowed command differs from the base's only in the files that the change adds.
     const onBase = plan.onBase.map((before) => ({

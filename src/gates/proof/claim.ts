@@ -11,8 +11,10 @@ export interface Claim {
   tier: Tier;
   /** The classifier's tier, before any override. */
   classified: Tier;
-  /** The whole head, held-out tests included, without our records. */
+  /** The whole work, held-out tests included, without our records. */
   tree: string;
+  /** The held-out files that stay with the proof, and so are not in the tree that ships. */
+  unshipped?: string[] | undefined;
   /** Undefined in T1, which has no tester. */
   plan: TestPlan | undefined;
   /** The base and everything that the tester's side changed. */
@@ -24,9 +26,17 @@ export interface Claim {
 }
 
 /** What the `checks` gate needs of it, which a change without a contract has too. */
-export type Change = Pick<Claim, 'tree' | 'plan' | 'testsTree' | 'baseline'>;
+export type Change = Pick<Claim, 'tree' | 'unshipped' | 'plan' | 'testsTree' | 'baseline'>;
 
 export const testsIn = (plan: TestPlan | undefined): Tests | undefined => (plan?.kind === 'tests' ? plan : undefined);
+
+export const shippedTree = (
+  { repository, base }: GateContext,
+  { tree, unshipped = [] }: Pick<Claim, 'tree' | 'unshipped'>,
+): Promise<string> => repository.overlay(tree, base, unshipped);
+
+export const shipsHeldOut = ({ plan, unshipped = [] }: Change): boolean =>
+  testsIn(plan)?.heldOut.paths.some((path) => !unshipped.includes(path)) ?? false;
 
 export async function treesOf(
   context: GateContext,

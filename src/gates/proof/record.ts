@@ -2,12 +2,15 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { Recipe } from '../../domain/config/recipe.ts';
 import { Contract } from '../../domain/contract.ts';
+import { Problem } from '../../domain/problem.ts';
 import { Tier } from '../../domain/tier.ts';
+import { PROOF_VERSION, versionWith } from '../change.ts';
 import { slowIn } from '../checks/baseline.ts';
 import { changedPaths, type GateContext } from '../runtime/context.ts';
 import { applyEdits, editsBetween, LineEdit } from '../runtime/line-edits.ts';
-import type { Claim } from './claim.ts';
-import { GateResult, Hunk, TestPlan } from './results.ts';
+import { type Claim, shippedTree, testsIn } from './claim.ts';
+import { HeldOutFile, heldOutFilesOf, withHeldOutFiles } from './held-out-files.ts';
+import { Evidence, GateResult, Hunk, TestPlan } from './results.ts';
 
 const ObjectId = z.string().regex(/^[0-9a-f]{40}$/, 'must be a git object id');
 
@@ -19,12 +22,16 @@ const TesterFile = z.object({
 });
 type TesterFile = z.infer<typeof TesterFile>;
 
-export const ProofRecord = z.object({
-  /** In 1 the checks are the stacks' own. In 2 they are what the base declares, with `recipe` over them. */
-  version: z.literal([1, 2]),
-  recipe: Recipe.optional(),
-  /** Checks that did not end in time on the base, so that a replay narrows the same ones. */
-  slow: z.array(z.string()).optional(),
+/** What a replay compares. The output is in the Check Run and on the run's page. */
+const RecordedGate = GateResult.pick({ gate: true, passed: true, summary: true, notProved: true }).extend({
+  showsNothing: z.boolean().optional(),
+  evidence: z.array(Evidence.pick({ label: true, command: true, exitCode: true, timedOut: true })),
+});
+export type RecordedGate = z.infer<typeof RecordedGate>;
+
+/** Its checks are the stacks' own, and its held-out tests are in `tree`. */
+const FirstProof = z.object({
+  version: z.literal(1),
   base: ObjectId,
   /** The tree that was proved: the head, with `.agent-core/` as the base has it. */
   tree: ObjectId,
@@ -38,7 +45,30 @@ export const ProofRecord = z.object({
   gates: z.array(GateResult),
   hunks: z.array(Hunk),
 });
+
+/** Its checks are what the base declares, with `recipe` over them. */
+const Proof = FirstProof.extend({
+  version: z.int().min(2).max(PROOF_VERSION),
+  recipe: Recipe.optional(),
+  /** The run began under the first release, and kept the checks of version 1. */
+  ignoresDeclared: z.literal(true).optional(),
+  /** Checks that did not end in time on the base, so that a replay narrows the same ones. */
+  slow: z.array(z.string()).optional(),
+  heldOutFiles: z.array(HeldOutFile).optional(),
+  gates: z.array(RecordedGate),
+});
+export type Proof = z.infer<typeof Proof>;
+
+/** As it is stored, which is what its digest is of. */
+export const ProofRecord = z.union([FirstProof, Proof]);
 export type ProofRecord = z.infer<typeof ProofRecord>;
+
+export function readProof(value: unknown): z.ZodSafeParseResult<ProofRecord> {
+  return (FirstProof.pick({ version: true }).safeParse(value).success ? FirstProof : Proof).safeParse(value);
+}
+
+export const inTodaysForm = (record: ProofRecord): Proof =>
+  record.version === 1 ? { ...record, ignoresDeclared: true } : record;
 
 async function testerFilesOf(context: GateContext, { tree, testsTree }: Claim): Promise<TesterFile[]> {
   const { repository, base } = context;
@@ -52,17 +82,27 @@ async function testerFilesOf(context: GateContext, { tree, testsTree }: Claim): 
   return files;
 }
 
-/** The base and everything that the tester's side changed, rebuilt from the proved tree. */
-export async function testsTreeOf(
-  { repository, base }: GateContext,
-  { tree, testerFiles }: ProofRecord,
-): Promise<string> {
+/** The trees that the gates judged, rebuilt from the one that shipped. */
+export async function treesIn(
+  context: GateContext,
+  { tree: shipped, testerFiles, heldOutFiles = [], plan }: Proof,
+): Promise<Pick<Claim, 'tree' | 'unshipped' | 'testsTree'>> {
+  const { repository, base } = context;
+  const tree = await withHeldOutFiles(repository, shipped, heldOutFiles);
+  const unshipped = heldOutFiles.map(({ path }) => path);
+  const areHeldOut = unshipped.every((path) => testsIn(plan)?.heldOut.paths.includes(path));
+  if (!areHeldOut || (await shippedTree(context, { tree, unshipped })) !== shipped)
+    throw new Problem('The record keeps a file that is not a held-out test. Sprintwright did not write that.');
   const restored: Record<string, Buffer | null> = {};
   for (const { path, edits } of testerFiles) {
     if (edits !== undefined) restored[path] = edits && applyEdits(await repository.readFile(tree, path), edits);
   }
   const paths = testerFiles.map(({ path }) => path);
-  return repository.withFiles(await repository.overlay(base, tree, paths), restored);
+  return {
+    tree,
+    unshipped,
+    testsTree: await repository.withFiles(await repository.overlay(base, tree, paths), restored),
+  };
 }
 
 export async function proofRecord(
@@ -70,14 +110,16 @@ export async function proofRecord(
   claim: Claim,
   gates: GateResult[],
   hunks: Hunk[],
-): Promise<ProofRecord> {
-  const { tier, classified, driftWaived, contract, plan } = claim;
+): Promise<Proof> {
+  const { tier, classified, driftWaived, contract, plan, tree, unshipped = [] } = claim;
   return {
-    version: context.ignoresDeclared ? 1 : 2,
+    // The gates may have run before an upgrade that added one.
+    version: versionWith(gates.map(({ gate }) => gate)),
     ...(Object.keys(context.recipe ?? {}).length > 0 && { recipe: context.recipe }),
+    ...(context.ignoresDeclared && { ignoresDeclared: true }),
     ...(slowIn(claim.baseline).length > 0 && { slow: slowIn(claim.baseline) }),
     base: context.base,
-    tree: await context.repository.treeOf(claim.tree),
+    tree: await shippedTree(context, claim),
     sandboxed: context.workspace.sandboxed,
     tier,
     classified,
@@ -85,7 +127,8 @@ export async function proofRecord(
     contract,
     plan,
     testerFiles: await testerFilesOf(context, claim),
-    gates: gates.map(({ sealed: _, ...gate }) => gate),
+    ...(unshipped.length > 0 && { heldOutFiles: await heldOutFilesOf(context.repository, tree, unshipped) }),
+    gates: gates.map((gate) => RecordedGate.parse(gate)),
     hunks,
   };
 }

@@ -1,8 +1,5 @@
 import { z } from 'zod';
 
-export const GateName = z.enum(['red', 'green', 'held-out', 'canary', 'checks', 'criteria', 'drift', 'secrets']);
-export type GateName = z.infer<typeof GateName>;
-
 export const Evidence = z.object({
   /** What the command stands for: `AC-1`, a check's name, `visible tests`. */
   label: z.string(),
@@ -16,7 +13,8 @@ export const Evidence = z.object({
 export type Evidence = z.infer<typeof Evidence>;
 
 export const GateResult = z.object({
-  gate: GateName,
+  /** Its name in the table of `change.ts`. */
+  gate: z.string(),
   passed: z.boolean(),
   /** One or two plain sentences: what held, or what failed and the cure. */
   summary: z.string(),
@@ -25,8 +23,6 @@ export const GateResult = z.object({
   notProved: z.array(z.string()),
   /** Its summary or evidence may hold a held-out value, name or path. */
   sealed: z.boolean().optional(),
-  /** What of a sealed failure shows without the held-out tests too. */
-  open: z.object({ summary: z.string(), evidence: z.array(Evidence) }).optional(),
   /** It failed because no new test runs with these tools. */
   wasSkipped: z.boolean().optional(),
   /** It blocks nothing, but only because it had nothing to judge. It earns no tick. */

@@ -7,24 +7,26 @@ import { proveRed } from '../red/red.ts';
 import { lineOf } from '../runtime/commands.ts';
 import { type GateContext, projectAt } from '../runtime/context.ts';
 import { code, codes } from '../runtime/words.ts';
-import { type ProofRecord, testsTreeOf } from './record.ts';
+import { inTodaysForm, type Proof, type ProofRecord, type RecordedGate, treesIn } from './record.ts';
 import type { Evidence, GateResult } from './results.ts';
 
-const ONLY_ITS_CHECKS = 'This proof is of version 1, so only the checks that it shows were run, and not those of CI.';
+const ONLY_ITS_CHECKS =
+  'This proof has the checks of version 1, so only those that it shows were run, and not those of CI.';
 
-const succeeded = ({ exitCode, timedOut }: Evidence): boolean => exitCode === 0 && !timedOut;
+const succeeded = ({ exitCode, timedOut }: Pick<Evidence, 'exitCode' | 'timedOut'>): boolean =>
+  exitCode === 0 && !timedOut;
 
 /** Refuses a record that does not claim a whole proof, before anything is run. */
-export function requireWholeProof({ tier, plan, gates }: ProofRecord): void {
+export function requireWholeProof({ version, tier, plan, gates }: ProofRecord): void {
   if (tier !== 'T1' && !plan) throw new Problem(`The record lacks the tester's report, which ${tier} needs.`);
-  const lacking = gatesNeeded(plan).filter((name) => !gates.some(({ gate }) => gate === name));
+  const lacking = gatesNeeded(plan, version).filter((name) => !gates.some(({ gate }) => gate === name));
   if (lacking.length > 0) throw new Problem(`The record lacks a gate that ${tier} needs: ${codes(lacking)}.`);
   const failed = gates.filter(({ passed }) => !passed).map(({ gate }) => gate);
   if (failed.length > 0) throw new Problem(`The record itself says that a gate failed: ${codes(failed)}.`);
 }
 
 /** How the evidence that a reviewer was shown differs from what the replay saw. */
-function differenceOf(recorded: GateResult, replayed: GateResult): string | undefined {
+function differenceOf(recorded: RecordedGate, replayed: GateResult): string | undefined {
   for (const shown of recorded.evidence) {
     const sameCommand = replayed.evidence.filter(({ command }) => command === shown.command);
     // A check that failed there claims nothing, and here it may be dead.
@@ -40,7 +42,7 @@ function differenceOf(recorded: GateResult, replayed: GateResult): string | unde
 }
 
 /** A proof of version 1 ran the stacks' checks of its day. Where today's differ, it is replayed with those it shows. */
-async function asFirstFormat(given: GateContext, { tree, gates }: ProofRecord): Promise<GateContext> {
+async function asFirstFormat(given: GateContext, { tree, gates }: Proof): Promise<GateContext> {
   const context = { ...given, ignoresDeclared: true };
   const shown = gates
     .flatMap(({ gate, evidence }) => (gate === 'checks' ? evidence : []))
@@ -53,26 +55,27 @@ async function asFirstFormat(given: GateContext, { tree, gates }: ProofRecord): 
 }
 
 /** Runs the record's gates again. Nothing that the record measured is trusted, the baseline included. */
-export async function replay(given: GateContext, record: ProofRecord): Promise<GateResult[]> {
-  requireWholeProof(record);
-  const context = record.version === 1 ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
-  const { contract, tier, classified, tree, plan, driftWaived } = record;
+export async function replay(given: GateContext, stored: ProofRecord): Promise<GateResult[]> {
+  requireWholeProof(stored);
+  const record = inTodaysForm(stored);
+  const context = record.ignoresDeclared ? await asFirstFormat(given, record) : { ...given, recipe: record.recipe };
+  const { contract, tier, classified, plan, driftWaived } = record;
+  const trees = await treesIn(context, record);
   const idle = Object.values((context.config === given.config ? record.recipe : context.config)?.checks ?? {}).find(
     ({ run }) => cannotFail(run),
   );
   if (idle) throw new Problem(`The record's check ${code(idle.run)} cannot fail. Sprintwright did not write that.`);
   const baseline = await measureBaseline(context, record.slow);
   // The first format was also written where the base's tests could not start.
-  if (record.version > 1) requireTestsRun(context, baseline);
-  const testsTree = await testsTreeOf(context, record);
-  const red = await proveRed(context, { contract, plan, testsTree, baseline });
-  const claim = { contract, tier, classified, tree, plan, testsTree, baseline, driftWaived, red };
-  const results = red.passed ? [red, ...(await proveChange(context, claim))] : [red];
+  if (!record.ignoresDeclared) requireTestsRun(context, baseline);
+  const red = await proveRed(context, { contract, plan, testsTree: trees.testsTree, baseline });
+  const claim = { contract, tier, classified, ...trees, plan, baseline, driftWaived, red };
+  const results = red.passed ? [red, ...(await proveChange(context, claim, record.version))] : [red];
   return results.map((result) => {
     const recorded = record.gates.filter(({ gate }) => gate === result.gate);
     const difference = result.passed && recorded.map((gate) => differenceOf(gate, result)).find(Boolean);
     if (difference) return { ...result, passed: false, summary: difference };
-    const isOldChecks = result.gate === 'checks' && record.version === 1 && !given.config.checks;
+    const isOldChecks = result.gate === 'checks' && record.ignoresDeclared && !given.config.checks;
     return isOldChecks ? { ...result, notProved: [...result.notProved, ONLY_ITS_CHECKS] } : result;
   });
 }

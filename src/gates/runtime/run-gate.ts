@@ -1,6 +1,6 @@
 import { redact } from '../../domain/secrets.ts';
 import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
-import type { GateName, GateResult } from '../proof/results.ts';
+import type { GateResult } from '../proof/results.ts';
 import type { Labelled, Run } from './commands.ts';
 import type { GateContext } from './context.ts';
 import { evidenceOf } from './evidence.ts';
@@ -43,7 +43,7 @@ export class Trial {
 /** `decide` returns the summary of a gate that holds, and throws `Unmet` for one that does not. */
 export async function runGate(
   context: GateContext,
-  gate: GateName,
+  gate: string,
   decide: (trial: Trial) => Promise<string>,
 ): Promise<GateResult> {
   const trial = new Trial(context);

@@ -1,4 +1,5 @@
 import { testsIn } from '../../gates/proof/claim.ts';
+import { fitInRecord } from '../../gates/proof/held-out-files.ts';
 import { codes } from '../../gates/runtime/words.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { describeContract } from '../kit/agents/describe.ts';
@@ -16,11 +17,28 @@ function secretPaths({ plan }: Sprint): string[] {
 export const visibleTree = (repository: Repository, sprint: Sprint): Promise<string> =>
   repository.overlay(treeOf(sprint), sprint.base.commit, secretPaths(sprint));
 
-/** The work as people get it: its held-out tests are those that a pull request already shows. */
+/** The work as people get it: its held-out tests are those that a pull request already has among its files. */
 export async function publicTree(repository: Repository, sprint: Sprint): Promise<string> {
   const { report, pushed, base } = sprint;
   const shown = report && pushed && (await repository.has(pushed)) ? pushed : base.commit;
   return repository.overlay(treeOf(sprint), shown, secretPaths(sprint));
+}
+
+/** The held-out files that `commit` lacks. */
+export async function heldOutBeside(repository: Repository, { plan }: Sprint, commit: string): Promise<string[]> {
+  const files = await repository.entries(commit);
+  return testsIn(plan)?.heldOut.paths.filter((path) => !files.has(path)) ?? [];
+}
+
+/** The held-out files that stay with the proof. We take none off the branch, where the first release put them. */
+export async function unshippedOf(repository: Repository, sprint: Sprint): Promise<string[]> {
+  const { pushed, base } = sprint;
+  const paths = await heldOutBeside(
+    repository,
+    sprint,
+    pushed && (await repository.has(pushed)) ? pushed : base.commit,
+  );
+  return (await fitInRecord(repository, treeOf(sprint), paths)) ? paths : [];
 }
 
 /** An objection to a report that would hold out a file which the role that writes code has had. */
@@ -45,7 +63,11 @@ export async function censorFor(
   ]);
   const heldOut = {
     files: new Map(hidden.map((path) => [path, [before.get(path), after.get(path)].join('\n')])),
-    values: plan.canaries.map(({ old }) => old),
+    // CI's log may quote the record, which has each file as one JSON string.
+    values: [
+      ...plan.canaries.map(({ old }) => old),
+      ...[...before.values()].map((text) => JSON.stringify(text).slice(1, -1)),
+    ],
   };
   const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
   const open = [visible, describeContract(known(sprint, 'contract')), sprint.story.body].join('\n');

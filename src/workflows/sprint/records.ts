@@ -1,5 +1,5 @@
 import { writeRecord } from '../../domain/records/records.ts';
-import { type SprintRecord, sprintPath } from '../../domain/records/sprint-record.ts';
+import { type SprintRecord, sprintPath, writeSprintRecord } from '../../domain/records/sprint-record.ts';
 import { type TicketStatus, ticketPath } from '../../domain/records/ticket.ts';
 import { spentOn } from '../../domain/usage.ts';
 import type { ProofRecord } from '../../gates/proof/record.ts';
@@ -63,7 +63,7 @@ export async function pushWithRecords(
   const recorded = await withOwnFiles(repository, tree, {
     ...gotchas.files,
     [ticketPath(ids.ticket)]: writeRecord(ticket),
-    [sprintPath(ids.sprint)]: writeRecord(record),
+    [sprintPath(ids.sprint)]: writeSprintRecord(record),
   });
   return { ...(await pushTree(context, sprint, recorded, note)), pushedLessons: keysOf(learned) };
 }

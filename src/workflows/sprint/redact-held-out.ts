@@ -5,7 +5,7 @@ const LITERAL = /"([^"\n]*)"|'([^'\n]*)'|(?<![\w.])\d[\d.]+\d(?!\w)/g;
 export interface HeldOut {
   /** The text of each held-out file, by its path. */
   files: ReadonlyMap<string, string>;
-  /** The expected values that canaries name. */
+  /** Other text that gives them away, such as the expected values that canaries name. */
   values: readonly string[];
 }
 

@@ -61,6 +61,8 @@ export const Sprint = Work.extend({
   seenTests: list(z.string()),
   red: GateResult.extend({ testsTree: z.string() }).optional(),
   gates: list(GateResult),
+  /** The held-out files that the gates took to stay with the proof. The first release shipped them all. */
+  unshipped: z.array(z.string()).optional(),
   acceptance: Acceptance.optional(),
   /** The trees that the gates ran on, and that a judge ruled on. */
   gatesTree: z.string().optional(),

@@ -61,7 +61,10 @@ test.concurrent('a rule requires signatures, and the change has an executable fi
   const { repo, pull } = await strict();
   expect(repo.git.isSigned(pull.headSha)).toBe(true);
   expect(repo.git.run(['ls-tree', '--format=%(objectmode)', pull.headSha, 'link', 'run.sh'])).toBe('120000\n100755');
-  const records = ['tickets/T-0042', 'sprints/S-0001'].map((name) => ({ path: `.agent-core/${name}.json`, sha: null }));
+  const records = ['.gitattributes', 'tickets/T-0042.json', 'sprints/S-0001.json'].map((name) => ({
+    path: `.agent-core/${name}`,
+    sha: null,
+  }));
   expect(repo.git.writeTree(pull.headSha, records)).toBe(recordAt(repo, pull.head, 'sprints/S-0001').proof.tree);
 });
 

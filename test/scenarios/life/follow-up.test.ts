@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CONTRACT, codeOf, FILES, HONEST, QUICK, TESTS, testOf } from '../../support/doubling.ts';
 import { bash, blocked, fork, report, write } from '../../support/model/turns.ts';
-import { HANDOFF, recordAt } from '../../support/scenario.ts';
+import { HANDOFF, heldOutAt, recordAt } from '../../support/scenario.ts';
 import {
   checkOn,
   commitsOf,
@@ -82,15 +82,16 @@ test.concurrent('each item needs a criterion, and held-out tests stay held out t
   expect(pull.body).toMatch(/- Two \(AC-1\)\n- Any \(AC-2\).*Closes #1/s);
 
   await reproved(pull, () => pull.comment('/revise Negative numbers too.'));
+  expect(heldOutAt(repo, pull.head, added)).toBe(testOf('double', -5555, -11110));
   await pull.failCheck({ log: `not ok ${HELD}: wanted 8642` });
   await issue.nextComment(HANDOFF);
   expect(seen).toEqual([expect.stringContaining('double.test.js'), expect.stringContaining('double.test.js')]);
   const briefs = script.forks('implementer').map(({ brief }) => brief);
   expect(briefs[2]).toContain('not ok [held out]');
   expect([...seen, ...briefs].join()).not.toMatch(/double-large|double-negative|8642|5555|6666/);
-  // Unfinished work keeps the held-out tests that the pull request showed, and adds none.
+  // Unfinished work shows no held-out test that the pull request had not shown.
   expect(repo.file(pull.head, 'src/numbers.js')).toBe(codeOf('2 * n'));
-  expect(repo.file(pull.head, added)).toBe(testOf('double', -5555, -11110));
+  expect(repo.git.run(['log', '--all', '--patch'])).not.toContain('-6666');
 });
 
 test.concurrent('code alone resolves a conflict in records, and a push to the base costs no write otherwise', async () => {

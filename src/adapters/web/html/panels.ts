@@ -25,11 +25,7 @@ export function changesPanel(run: RunDetails, files: readonly ChangedFile[]): Ht
   );
   const body = html`<div class="inside stack">${folds}</div>`;
   const hasHeldOut = run.forks.some(({ isSealed }) => isSealed);
-  return card(
-    `${counted(files.length, 'file')} changed`,
-    body,
-    hasHeldOut && 'Held-out tests are left out until the work ships',
-  );
+  return card(`${counted(files.length, 'file')} changed`, body, hasHeldOut && 'Held-out tests are left out');
 }
 
 const figures = (usage: Usage): Html =>

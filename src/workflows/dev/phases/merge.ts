@@ -83,10 +83,11 @@ export async function takeIn(
 
   const isTest = await testMatcher(gateContext);
   const surface = (await changedPaths(gateContext, gateContext.base, tree)).filter((path) => !isTest(path)).length;
-  const { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates } = theirs;
+  const { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates, unshipped } =
+    theirs;
   const claim = ours.contract
     ? { ...joinClaims(ours, theirs, { title: known(ours.dev, 'goal'), surface }), red: undefined, gates: [] }
-    : { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates };
+    : { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates, unshipped };
   const testsTree = claim.plan && (await repository.overlay(tests.tree, tree, tests.conflicts));
   const joined = withPastOf(
     { ...ours, ...claim, testsTree, gatesTree: theirs.gatesTree, rulingsTree: undefined },

@@ -2,6 +2,7 @@ import { Problem } from '../../../domain/problem.ts';
 import { savedOver } from '../../../domain/text/line-ends.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import { GITLINK, SYMLINK } from '../../../workspace/git/trees.ts';
+import { attributesFor } from './attributes.ts';
 
 const KINDS: Record<string, string> = { [SYMLINK]: 'a symlink', [GITLINK]: 'a submodule' };
 
@@ -35,5 +36,6 @@ export async function withOwnFiles(
     const was = old.get(path);
     return [path, was === undefined || text === null ? text : savedOver(was, text.replaceAll('\r\n', '\n'))];
   });
-  return repository.withFiles(treeish, Object.fromEntries(saved));
+  const attributes = await attributesFor(repository, treeish, Object.keys(files));
+  return repository.withFiles(treeish, { ...attributes, ...Object.fromEntries(saved) });
 }

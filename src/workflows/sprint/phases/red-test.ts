@@ -4,6 +4,7 @@ import { failed, passed } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { formatCanaries } from '../../../gates/format.ts';
 import type { GateResult, TestPlan } from '../../../gates/proof/results.ts';
+import { triesNewValue } from '../../../gates/red/new-values.ts';
 import { proveRed } from '../../../gates/red/red.ts';
 import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
@@ -71,7 +72,7 @@ function taskOf({ followUp, plan, contract }: Sprint): string {
     followUp.kind === 'revision'
       ? ` Give all behaviour that this revision adds or changes under \`new_criteria\`, each with a canary. Those that replace none are numbered from ${next}.`
       : '';
-  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, or conflict markers in a test file. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values.${criteria} Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
+  return `The contract is implemented. Do the part of <follow_up> that concerns tests: new or changed behaviour, a faulty test, a test or file to move or delete, or conflict markers in a test file. A held-out file that you keep must stay under \`held_out.paths\`; if one is among the pull request’s files and should not be, give it another name. The held-out tests are still hidden from the role that writes code, so new behaviour needs visible and held-out tests, with different values.${criteria} Then report the commands and canaries for all of this sprint’s tests. They must fail on the base commit, which is HEAD~1, and need not fail here. If the tests can stay as they are, change nothing and report \`no_tests\`.`;
 }
 
 /** Where the tests changed and their author does not say what for, the maintainer's words are the criterion. */
@@ -89,7 +90,12 @@ async function withRevisedContract(
       given.map((one) => ({ ...one, assert: censor(one.assert) })),
     );
   }
-  if (!wish || criteria || written.testsTree === before.testsTree) return written;
+  if (!wish || criteria) return written;
+  const { repository } = context;
+  const [was, is] = [before.testsTree ?? before.base.commit, known(written, 'testsTree')];
+  const paths = await repository.changedPaths(was, is);
+  // Tests that only moved or went ask for no new behaviour.
+  if (!triesNewValue(await repository.readTexts(is, paths), await repository.readTexts(was, paths))) return written;
   return withNewCriteria(written, [{ assert: `As a maintainer asked: ${cutAtWord(oneLine(wish), MAX_WISH_CHARS)}` }]);
 }
 

@@ -35,7 +35,7 @@ export const ship = work(async (context, before) => {
   let pushed: Sprint;
   try {
     const note = open && before.followUp?.summary;
-    pushed = await pushWithRecords(context, before, claim.tree, { status: 'done', proof, note });
+    pushed = await pushWithRecords(context, before, proof.tree, { status: 'done', proof, note });
   } catch (error) {
     if (error instanceof BranchMoved) return { to: 'resume', state: before };
     if (error instanceof BaseOutdated)
@@ -43,7 +43,7 @@ export const ship = work(async (context, before) => {
     throw error;
   }
 
-  const changes = await repository.changes(gateContext.base, claim.tree);
+  const changes = await repository.changes(gateContext.base, proof.tree);
   const { kind, summary } = before.followUp ?? {};
   const isRevised = summary && (kind === 'revision' || kind === 'ci');
   const shipped: Sprint = {

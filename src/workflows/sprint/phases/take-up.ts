@@ -12,7 +12,7 @@ import { spentBy } from '../../kit/limits/budget.ts';
 import { isLessonFile } from '../../kit/shipping/gotchas.ts';
 import { configAt, RECORDS, withoutRecords } from '../../kit/shipping/records.ts';
 import { known, treeOf } from '../../kit/state/work.ts';
-import { visibleTree } from '../held-out.ts';
+import { heldOutBeside, visibleTree } from '../held-out.ts';
 import { followsTheGates, phaseOrderOf, verifyPhase } from '../phase-order.ts';
 import { beginForks } from '../route.ts';
 import { FollowUp, type Sprint } from '../state.ts';
@@ -60,7 +60,9 @@ async function recordsBy({ repository }: SprintContext, sprint: Sprint, base: st
     ...(await since((await repository.has(pushed)) ? pushed : base)),
   ]);
   const changed = await since((await repository.mergeBase(base, head)) ?? base);
-  return changed.filter((path) => theirs.has(path) && isRecord(path) && !/^[^/]+\/(tickets|sprints)\//.test(path));
+  return changed.filter(
+    (path) => theirs.has(path) && isRecord(path) && !/^[^/]+\/(tickets|sprints)\/.*\.json$/.test(path),
+  );
 }
 
 /** Lessons move between their files, so after a person's edit of one, all of them stand as the branch has them. */
@@ -111,8 +113,12 @@ export async function takeUpBranch(
       ? repository.treeOf(treeOf(sprint))
       : visibleTree(repository, sprint));
   const theirs = await plain(head, base);
-  const { tree, conflicts } = await mergeTrees(repository, ancestor, treeOf(sprint), theirs);
-  const joined = await withoutRecords(repository, base, await repository.overlay(tree, theirs, conflicts));
+  // These stay out of the merge, which would drop one that a person took off the branch, or move it with its folder.
+  const heldOut = await heldOutBeside(repository, sprint, theirs);
+  const ours = await repository.overlay(treeOf(sprint), theirs, heldOut);
+  const { tree, conflicts } = await mergeTrees(repository, ancestor, ours, theirs);
+  const whole = await repository.overlay(await repository.overlay(tree, theirs, conflicts), treeOf(sprint), heldOut);
+  const joined = await withoutRecords(repository, base, whole);
   const theirPart = await theirPartOf(context, sprint, base, head);
   const settled = await settleOn(context, sprint, base, joined);
   return { sprint: { ...settled, pushed: head, notPushed: undefined, ...theirPart }, overruled: conflicts };

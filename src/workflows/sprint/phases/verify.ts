@@ -6,6 +6,7 @@ import { untestedHunks as findUntestedHunks } from '../../../gates/hunks.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { known, treeOf } from '../../kit/state/work.ts';
 import { diagnose } from '../diagnose.ts';
+import { unshippedOf } from '../held-out.ts';
 import { phaseOrderOf } from '../phase-order.ts';
 import { escalateAtOnce, route } from '../route.ts';
 import type { Sprint } from '../state.ts';
@@ -19,6 +20,7 @@ export async function claimOf({ repository }: SprintContext, sprint: Sprint): Pr
     tier,
     classified,
     tree: await repository.treeOf(treeOf(sprint)),
+    unshipped: sprint.unshipped,
     plan: sprint.plan,
     testsTree: await repository.treeOf(sprint.testsTree ?? sprint.base.commit),
     baseline: known(sprint, 'baseline'),
@@ -27,7 +29,8 @@ export async function claimOf({ repository }: SprintContext, sprint: Sprint): Pr
 }
 
 /** Red is proved again only when the tests or the base have changed since. */
-export async function runGates(context: SprintContext, before: Sprint): Promise<Sprint> {
+export async function runGates(context: SprintContext, given: Sprint): Promise<Sprint> {
+  const before = { ...given, unshipped: await unshippedOf(context.repository, given) };
   const claim = await claimOf(context, before);
   const sprint =
     before.red?.passed && before.red.testsTree === claim.testsTree ? before : await withRed(context, before);

@@ -22,12 +22,13 @@ const BLANK_CONTRACT = {
 };
 
 function stateOf(sprint: Sprint, usage: Usage): string[] {
-  const { pushed, branch, notPushed, changes, contract, ids, pullRequest, plan, report } = sprint;
+  const { pushed, branch, notPushed, changes, contract, ids, pullRequest, plan, report, unshipped } = sprint;
   const where =
     pushed && branch
       ? code(branch) + (pullRequest ? `, in pull request #${pullRequest.number}` : '')
       : 'none is pushed';
-  const heldOut = plan?.kind === 'tests' && !report ? ', and the held-out tests, which stay in the run' : '';
+  const heldOut =
+    plan?.kind === 'tests' && (!report || unshipped?.length) ? ', and the held-out tests, which stay in the run' : '';
   return [
     `Branch: ${where}${notPushed ? `. The latest work stays in the run. ${sentence(notPushed)}` : ''}`,
     `Diff: ${changes.length > 0 ? `${counted(changes.length, 'file')}${heldOut}\n${changeList(changes)}` : 'no changes'}`,
