@@ -6,7 +6,7 @@ import { verify } from '../../src/cli/verify.ts';
 import { writeRecord } from '../../src/domain/records/records.ts';
 import { sprintPath } from '../../src/domain/records/sprint-record.ts';
 import { type Claim, GATES, gatesNeeded, versionWith } from '../../src/gates/change.ts';
-import { digestOf, type Proof, proofRecord, readProof, treesIn } from '../../src/gates/proof/record.ts';
+import { digestOf, type Proof, ProofRecord, proofRecord, treesIn } from '../../src/gates/proof/record.ts';
 import type { GateResult, Tests } from '../../src/gates/proof/results.ts';
 import type { GateContext } from '../../src/gates/runtime/context.ts';
 import { sandboxSettings, type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
@@ -104,7 +104,7 @@ test.concurrent('a proof of version 1 is replayed with the checks that it shows,
 });
 
 test("the record rebuilds the tester's version of a file that both roles changed", async () => {
-  const stored = readProof(JSON.parse(writeRecord(proof))).data;
+  const stored = ProofRecord.parse(JSON.parse(writeRecord(proof)));
   expect(stored).toEqual(proof);
   expect(await treesIn(gateContext, stored)).toMatchObject({ tree: claim.tree, testsTree: claim.testsTree });
 });

@@ -2,7 +2,7 @@ import { Problem } from '../../domain/problem.ts';
 import { readSprintRecord, sprintPath } from '../../domain/records/sprint-record.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { code, codes } from '../runtime/words.ts';
-import { type ProofRecord, readProof } from './record.ts';
+import { ProofRecord } from './record.ts';
 
 const SPRINTS = '.agent-core/sprints';
 
@@ -38,7 +38,7 @@ export async function proofAt(
     throw new Problem(`${path} is ${record.verdict}: the sprint did not finish, so it proves nothing yet.`);
   }
   if (record.proof === undefined) throw new Problem(`${path} holds no proof. Sprintwright did not write it.`);
-  const parsed = readProof(record.proof);
+  const parsed = ProofRecord.safeParse(record.proof);
   if (!parsed.success) {
     const [{ path: key = [], message = '' } = {}] = parsed.error.issues;
     const cure = key[0] === 'version' ? 'Upgrade Sprintwright.' : 'Restore the record as Sprintwright wrote it.';

@@ -48,7 +48,7 @@ const FirstProof = z.object({
 
 /** Its checks are what the base declares, with `recipe` over them. */
 const Proof = FirstProof.extend({
-  version: z.int().min(2).max(PROOF_VERSION),
+  version: z.literal(Array.from({ length: PROOF_VERSION - 1 }, (_, index) => index + 2)),
   recipe: Recipe.optional(),
   /** The run began under the first release, and kept the checks of version 1. */
   ignoresDeclared: z.literal(true).optional(),
@@ -60,12 +60,8 @@ const Proof = FirstProof.extend({
 export type Proof = z.infer<typeof Proof>;
 
 /** As it is stored, which is what its digest is of. */
-export const ProofRecord = z.union([FirstProof, Proof]);
+export const ProofRecord = z.discriminatedUnion('version', [FirstProof, Proof]);
 export type ProofRecord = z.infer<typeof ProofRecord>;
-
-export function readProof(value: unknown): z.ZodSafeParseResult<ProofRecord> {
-  return (FirstProof.pick({ version: true }).safeParse(value).success ? FirstProof : Proof).safeParse(value);
-}
 
 export const inTodaysForm = (record: ProofRecord): Proof =>
   record.version === 1 ? { ...record, ignoresDeclared: true } : record;
