@@ -1,10 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { redact } from '../../domain/secrets.ts';
-import type { Edit } from '../../workspace/git/listing.ts';
-import { writeObject } from '../../workspace/git/objects.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
-import { GITLINK } from '../../workspace/git/trees.ts';
+import { type Edit, GITLINK, writeBlobs } from '../../workspace/git/trees.ts';
 import { parsePointer } from '../../workspace/lfs/pointer.ts';
 
 const PLAIN = '100644';
@@ -45,9 +43,13 @@ export async function heldOutFilesOf(repository: Repository, tree: string, paths
 }
 
 export async function withHeldOutFiles(repository: Repository, tree: string, files: HeldOutFile[]): Promise<string> {
-  const edits = files.map(async ({ path, mode = PLAIN, encoding, text }): Promise<Edit> => {
-    const bytes = Buffer.from(text, encoding);
-    return [path, { mode, id: await writeObject(repository.git, 'blob', bytes), size: bytes.length }];
-  });
-  return repository.edit(tree, await Promise.all(edits));
+  if (files.length === 0) return tree;
+  const ids = await writeBlobs(
+    repository.git,
+    files.map(({ text, encoding }) => Buffer.from(text, encoding)),
+  );
+  return repository.edit(
+    tree,
+    files.map(({ path, mode = PLAIN }, at): Edit => [path, { mode, id: ids[at] as string }]),
+  );
 }
