@@ -53,19 +53,12 @@ export async function runFork<Report>(fork: Fork<Report>): Promise<ForkResult<Re
   const mcp = new McpTools(fork.model.mcpServersFor(role), fork.signal);
   const exchanges = await journal.exchanges();
   let opened: Promise<Checkout> | undefined;
-  let isUsed = false;
-  const open = (): Promise<Checkout> => {
+  const checkout = (): Promise<Checkout> => {
     opened ??= fork.open(lastTree(exchanges));
     return opened;
   };
-  const checkout = (): Promise<Checkout> => {
-    isUsed = true;
-    return open();
-  };
-  // It is made while the model thinks. A fault is met at its first use, since a judge may rule from its brief alone.
-  if (!role.hasNoCheckout && exchanges.at(-1)?.outcome.report === undefined) open().catch(() => {});
   const snapshot = async (): Promise<string | undefined> => {
-    const tree = isUsed ? await (await open()).snapshot() : undefined;
+    const tree = await (await opened)?.snapshot();
     if (tree) await fork.share(tree);
     return tree;
   };
@@ -97,13 +90,6 @@ export async function runFork<Report>(fork: Fork<Report>): Promise<ForkResult<Re
   return runFork(fork);
 }
 
-/** Waits for both however they end, so that neither goes on behind a failure. The chore's failure comes first. */
-async function alongside<Value>(work: Promise<Value>, chore: Promise<void>): Promise<Value> {
-  await Promise.allSettled([work, chore]);
-  await chore;
-  return work;
-}
-
 async function converse<Report>(
   fork: Fork<Report>,
   opening: Opening,
@@ -125,44 +111,32 @@ async function converse<Report>(
       whyUnsaved = `Your files cannot be kept as they are. ${error.message}`;
     }
   };
-  const save = async (turn: number, { reply, outcome }: Exchange): Promise<void> => {
-    if (!whyUnsaved && !onlyReads(reply)) await keepFiles(outcome);
-    await journal.saveOutcome(turn, outcome);
-  };
-  /** The last turn's snapshot is taken while the model thinks. */
-  const ask = async (turn: number, saving: Promise<void>): Promise<Reply> => {
-    let paid: Reply | undefined;
-    const obtain = async (): Promise<Reply> => {
-      const saved = await journal.reply(turn);
-      if (saved) return saved;
-      enforce(role.name, exchanges, limits);
-      const request = requestOf(opening, turnsOf(exchanges), limits.replyTokens);
-      paid = await fork.model.reply(request, bill.payerFor(request), fork.signal);
-      return paid;
-    };
+  const ask = async (turn: number): Promise<Reply> => {
+    const saved = await journal.reply(turn);
+    if (saved) return saved;
+    enforce(role.name, exchanges, limits);
+    const request = requestOf(opening, turnsOf(exchanges), limits.replyTokens);
+    const paid = await fork.model.reply(request, bill.payerFor(request), fork.signal);
     let kept: Reply | undefined;
     try {
-      kept = await journal.saveReply(turn, await alongside(obtain(), saving));
+      kept = await journal.saveReply(turn, paid);
       return kept;
     } finally {
-      if (paid && JSON.stringify(kept) !== JSON.stringify(paid)) await bill.addLoss(paid.usage);
+      if (JSON.stringify(kept) !== JSON.stringify(paid)) await bill.addLoss(paid.usage);
     }
   };
 
-  let saving = Promise.resolve();
   while (exchanges.at(-1)?.outcome.report === undefined) {
     const turn = exchanges.length;
-    const reply = await ask(turn, saving);
-    const recording = bill.record(reply);
-    const outcome = await alongside(act({ ...fork, ...resources }, reply), recording);
+    const reply = await ask(turn);
+    await bill.record(reply);
+    const outcome = await act({ ...fork, ...resources }, reply);
     fork.signal.throwIfAborted();
     exchanges.push({ reply, outcome });
-    // After a snapshot that failed, the next is waited for, so that the model hears only of a fault that is still there.
-    if (whyUnsaved) await keepFiles(outcome);
+    if (whyUnsaved || !onlyReads(reply)) await keepFiles(outcome);
     for (const text of [whyUnsaved, warningFor(exchanges, limits)]) {
       if (text) appendNote(outcome.content, reply, text);
     }
-    saving = save(turn, { reply, outcome });
+    await journal.saveOutcome(turn, outcome);
   }
-  await saving;
 }

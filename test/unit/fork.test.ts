@@ -186,10 +186,10 @@ describe.concurrent('the loop', () => {
     expect(spent).toMatchObject({ calls: 3, usd: expect.closeTo(0.018, 5) });
   });
 
-  test('opens the checkout while the model thinks, and meets its fault only at its first use', async () => {
+  test('opens the checkout, and meets its fault, only at its first use', async () => {
     const open = vi.fn(() => Promise.reject(new Error('No checkout can be made')));
     expect((await forkOf(fork(DONE), { open }).run()).tree).toBeUndefined();
-    expect(open).toHaveBeenCalledOnce();
+    expect(open).not.toHaveBeenCalled();
     await expect(forkOf(fork(bash('ls')), { open }).run()).rejects.toThrow('No checkout can be made');
   });
 
