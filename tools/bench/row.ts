@@ -21,14 +21,14 @@ type Limit = { atMost: number } | { atLeast: number };
 
 export const ROUNDS = 5;
 
-export function result(measure: string, value: number, unit: string, reach: Limit): Result {
-  return 'atMost' in reach
-    ? { measure, value, limit: reach.atMost, holds: value <= reach.atMost, bound: 'atMost', unit }
-    : { measure, value, limit: reach.atLeast, holds: value >= reach.atLeast, bound: 'atLeast', unit };
+export function result(measure: string, value: number, unit: string, goal: Limit): Result {
+  return 'atMost' in goal
+    ? { measure, value, limit: goal.atMost, holds: value <= goal.atMost, bound: 'atMost', unit }
+    : { measure, value, limit: goal.atLeast, holds: value >= goal.atLeast, bound: 'atLeast', unit };
 }
 
-export function ratio(measure: string, raw: NonNullable<Result['raw']>, reach: Limit): Result {
-  return { ...result(measure, raw.ours / raw.baseline, '×', reach), raw };
+export function ratio(measure: string, raw: NonNullable<Result['raw']>, goal: Limit): Result {
+  return { ...result(measure, raw.ours / raw.baseline, '×', goal), raw };
 }
 
 export function median(values: number[]): number {

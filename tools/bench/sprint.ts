@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import { Queues } from '../../src/adapters/redis/queues.ts';
 import { type Cluster, startCluster, until } from '../../test/support/cluster/cluster.ts';
 import { reasonOf } from '../../test/support/cluster/person.ts';
@@ -36,7 +37,7 @@ export async function withCluster<Value>(settings: Env, use: (cluster: Cluster) 
 }
 
 /** The sample's roles, each with its calls dealt over so many replies, which come after `thinkingMs`. */
-export function inReplies(replies: number, thinkingMs = 0): Record<string, Fork> {
+export function inReplies(replies: number, thinkingMs = 0): Record<keyof typeof ROLES, Fork> {
   const dealt =
     (role: Fork): Fork =>
     async (request) => {
@@ -45,8 +46,13 @@ export function inReplies(replies: number, thinkingMs = 0): Record<string, Fork>
       const each = Math.ceil(calls.length / replies);
       return sleep(thinkingMs, calls.slice(request.turn * each, (request.turn + 1) * each));
     };
-  return Object.fromEntries(Object.entries(ROLES).map(([name, role]) => [name, dealt(role)]));
+  return Object.fromEntries(Object.entries(ROLES).map(([name, role]) => [name, dealt(role)])) as Record<
+    keyof typeof ROLES,
+    Fork
+  >;
 }
+
+const Tiered = z.object({ decision: z.object({ tier: z.string() }) });
 
 let stories = 0;
 
@@ -73,8 +79,8 @@ export async function comeToRest(cluster: Cluster, issue: Issue): Promise<void> 
     await cluster.github.delivered();
     const run = await cluster.runOf(issue);
     const isBusy = (await queues.counts()).some(({ state, count }) => state !== 'delayed' && count > 0);
-    return run?.status !== 'working' && !isBusy && run;
+    return run?.status === 'working' || isBusy ? undefined : run;
   });
-  const isProved = run.phase === 'in-review' && run.state.decision.tier === 'T2';
+  const isProved = run.phase === 'in-review' && Tiered.parse(run.state).decision.tier === 'T2';
   if (!isProved) throw new Error(`${run.id} is in ${run.phase}. ${reasonOf(run)}`);
 }

@@ -17,7 +17,7 @@ const cellsOf = ({ measure, value, unit, limit, bound, holds, raw }: Result): st
   holds ? 'yes' : 'no',
 ];
 
-const HEADINGS = ['Measure', 'Ours', 'Beside', 'Result', 'Reach', 'Holds'];
+const HEADINGS = ['Measure', 'Ours', 'Beside', 'Result', 'Limit', 'Holds'];
 
 export const tableOf = (results: Result[]): string =>
   [HEADINGS, HEADINGS.map(() => '---'), ...results.map(cellsOf)].map((cells) => `| ${cells.join(' | ')} |`).join('\n');

@@ -9,7 +9,7 @@ import { SOURCES } from '../ten-calls/sample.ts';
 const PACKAGE = '@anthropic-ai/claude-code';
 const VERSION = '2.1.358';
 
-export const PeerSample = z.object({ ms: z.number(), firstRequestBytes: z.number(), peakBytes: z.number() });
+export const PeerSample = z.object({ firstRequestBytes: z.number(), peakBytes: z.number() });
 export type PeerSample = z.infer<typeof PeerSample>;
 
 async function runOnce(folder: string, program: string): Promise<PeerSample> {

@@ -23,7 +23,7 @@ function inPeersTerms({ name, input }: ToolCall): ToolCall {
   };
 }
 
-const sample: PeerSample = { ms: 0, firstRequestBytes: 0, peakBytes: 0 };
+const sample: PeerSample = { firstRequestBytes: 0, peakBytes: 0 };
 let last: ModelRequest | undefined;
 
 const server = createServer(async (incoming, response) => {
@@ -53,7 +53,7 @@ const peer = execa(program, ['--print', 'Double a number.', '--allowedTools', 'B
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   },
 });
-sample.ms = (await peer).durationMs;
+await peer;
 server.close();
 
 if (last?.toolResults.filter(({ isError }) => !isError).length !== TEN_CALLS.length) {

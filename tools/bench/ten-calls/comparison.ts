@@ -1,11 +1,12 @@
 import type { Cluster } from '../../../test/support/cluster/cluster.ts';
+import type { ModelRequest } from '../../../test/support/model/request.ts';
 import { type PeerSample, withPeer } from '../peer/peer.ts';
 import { median, ROUNDS } from '../row.ts';
 import { withCluster } from '../sprint.ts';
-import { nextSprint, type SprintSample, sampleRepository } from './sprints.ts';
+import { nextSprint, sampleRepository } from './sprints.ts';
 
 interface Round {
-  ours: SprintSample;
+  ours: ModelRequest[];
   peer: PeerSample;
 }
 

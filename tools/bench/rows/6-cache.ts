@@ -34,7 +34,7 @@ function percentRepeated(requests: ModelRequest[]): number {
 export const row: Row = {
   name: 'cache',
   async run() {
-    const percent = await medianOf(({ ours }) => percentRepeated(ours.requests));
+    const percent = await medianOf(({ ours }) => percentRepeated(ours));
     return [result('Input that repeats a cached prefix', percent, '%', { atLeast: 85 })];
   },
 };

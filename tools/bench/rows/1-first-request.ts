@@ -6,9 +6,9 @@ export const row: Row = {
   name: 'first-request',
   async run() {
     const ours = await medianOf(({ ours }) =>
-      Number(ours.requests.find(({ role }) => role === 'implementer')?.headers['content-length']),
+      Number(ours.find(({ role }) => role === 'implementer')?.headers['content-length']),
     );
     const baseline = await medianOf(({ peer }) => peer.firstRequestBytes);
-    return [ratio('That fork’s first request', { ours, baseline, unit: 'bytes', beside: PEER }, { atMost: 0.25 })];
+    return [ratio('A fork’s first request', { ours, baseline, unit: 'bytes', beside: PEER }, { atMost: 0.25 })];
   },
 };
