@@ -62,7 +62,7 @@ async function performCounted(performer: Performer<PhaseContext>, id: string, vi
 
 /** What a worker does with the jobs of each queue. */
 export function queueHandlersOf(worker: Worker): Record<QueueName, QueueHandler> {
-  const { app, queues, store, performer, concurrency } = worker;
+  const { app, queues, performer, concurrency } = worker;
   const { engine, shutdown } = performer;
   const takeTurn = inTurn();
   const phase: QueueHandler['perform'] = async ({ data }) => {
@@ -76,7 +76,6 @@ export function queueHandlersOf(worker: Worker): Record<QueueName, QueueHandler>
     const isGoing = family.some(({ status }) => status !== 'ended');
     if (await publish(app, engine, id, shutdown)) return queues.publishLater(id, LIVE_EDIT_MS);
     if (isGoing && !isAtRest(family)) return;
-    for (const run of family) await store.pack(run.id);
     await (isGoing ? queues.setResting(id, true) : queues.finish(id, family));
   };
   return {

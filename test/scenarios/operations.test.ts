@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { unpack } from '../../src/adapters/redis/packing.ts';
 import { DOCS, QUICK } from '../support/doubling.ts';
 import { startProgram } from '../support/program.ts';
 import { useStage } from '../support/scenario.ts';
@@ -71,7 +70,7 @@ test('an old run is dropped, a waiting one is kept, and the issue’s next run h
   await Promise.all([dryRun(1), waiting.issue.nextComment('/sprint approve')]);
 
   for (const key of await keysOf('document:run/*')) {
-    const run = JSON.parse(unpack(await redis.hgetBuffer(key, 'value')).toString());
+    const run = JSON.parse(await redis.hget(key, 'value'));
     await redis.hset(key, 'value', JSON.stringify({ ...run, enteredAt: Date.now() - 91 * 86_400_000 }));
   }
   await vi.waitFor(async () => {

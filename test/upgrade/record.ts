@@ -1,8 +1,6 @@
 // Records a fixture for each phase that has none.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { Blobs } from '../../src/adapters/redis/blobs.ts';
-import { unpack } from '../../src/adapters/redis/packing.ts';
 import { isStep } from '../../src/domain/commands/commands.ts';
 import { type Run, rootOf } from '../../src/engine/run.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
@@ -20,7 +18,7 @@ const wanted = new Set(missingNames());
 /** Journals of earlier phases are never read again, and would only add bulk. */
 async function blobsOf({ redis }: Cluster, run: Run): Promise<Fixture['blobs']> {
   const key = `sprintwright:blobs:${run.id}`;
-  const blobs = [...(await new Blobs(redis.client).all(key))]
+  const blobs = Object.entries(await redis.client.hgetallBuffer(key))
     .filter(([name]) => !name.startsWith('fork/') || name.startsWith(`fork/${run.visit}-`))
     .map(([name, bytes]) => [name, bytes.toString('base64')]);
   return blobs.length > 0 ? { [key]: Object.fromEntries(blobs) } : {};
@@ -29,19 +27,11 @@ async function blobsOf({ redis }: Cluster, run: Run): Promise<Fixture['blobs']> 
 async function freeze(cluster: Cluster, repository: Repository, run: Run): Promise<Fixture> {
   const { client } = cluster.redis;
   const documents: Fixture['documents'] = {};
-  const copy = async (keys: string[]): Promise<void> => {
-    for (const key of keys.toSorted())
-      documents[key] = JSON.parse(unpack((await client.hgetBuffer(key, 'value')) ?? Buffer.of()).toString());
-  };
-  await copy(await client.keys(`sprintwright:document:*${repository.id}*`));
+  for (const key of (await client.keys(`sprintwright:document:*${repository.id}*`)).toSorted()) {
+    documents[key] = JSON.parse((await client.hget(key, 'value')) ?? '');
+  }
   const blobs: Fixture['blobs'] = {};
   for (const member of runsIn(documents)) Object.assign(blobs, await blobsOf(cluster, member));
-  await copy(
-    Object.values(blobs)
-      .flatMap(Object.entries)
-      .filter(([name]) => name.endsWith('/opening'))
-      .map(([, bytes]) => `sprintwright:document:${JSON.parse(Buffer.from(bytes, 'base64').toString()).prompt}`),
-  );
   return Fixture.parse({
     run: run.id,
     origin: run.origin,

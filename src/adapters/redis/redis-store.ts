@@ -1,9 +1,7 @@
 import type { Redis } from 'ioredis';
+import { ARCHIVE, archived, unpacked } from '../../engine/first-release.ts';
 import { BLOB_DAYS, type Store, type Stored } from '../../engine/ports.ts';
 import type { Eraser } from '../../engine/retention.ts';
-import { runKey } from '../../engine/run.ts';
-import { Blobs } from './blobs.ts';
-import { isPacked, pack, unpack } from './packing.ts';
 
 const DOCUMENTS = 'sprintwright:document:';
 const BLOBS = 'sprintwright:blobs:';
@@ -16,21 +14,21 @@ if revision == expected + 1 and redis.call('HGET', KEYS[1], 'value') == ARGV[2] 
 if revision ~= expected then return 0 end
 redis.call('HSET', KEYS[1], 'revision', expected + 1, 'value', ARGV[2])
 return 1`;
-const REPLACE_VALUE = `
-if redis.call('HGET', KEYS[1], 'value') == ARGV[1] then redis.call('HSET', KEYS[1], 'value', ARGV[2]) end`;
+const BYTES = `
+local total = 0
+for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do total = total + redis.call('HSTRLEN', KEYS[1], name) end
+return total`;
 
 export class RedisStore implements Store, Eraser {
   readonly #redis: Redis;
-  readonly #blobs: Blobs;
 
   constructor(redis: Redis) {
     this.#redis = redis;
-    this.#blobs = new Blobs(redis);
   }
 
   async read(key: string): Promise<Stored | undefined> {
     const [revision, value] = await this.#redis.hmgetBuffer(DOCUMENTS + key, 'revision', 'value');
-    return value ? { revision: Number(revision), value: JSON.parse(unpack(value).toString()) } : undefined;
+    return value ? { revision: Number(revision), value: JSON.parse(unpacked(value).toString()) } : undefined;
   }
 
   async write(key: string, revision: number, value: unknown): Promise<boolean> {
@@ -45,24 +43,18 @@ export class RedisStore implements Store, Eraser {
     return [...keys];
   }
 
-  putBlob(runId: string, name: string, bytes: Buffer): Promise<Buffer> {
-    return this.#blobs.put(BLOBS + runId, name, bytes);
+  async putBlob(runId: string, name: string, bytes: Buffer): Promise<Buffer> {
+    await this.#redis.hsetnx(BLOBS + runId, name, bytes);
+    return (await this.getBlob(runId, name)) ?? bytes;
   }
 
-  getBlob(runId: string, name: string): Promise<Buffer | undefined> {
-    return this.#blobs.get(BLOBS + runId, name);
+  async getBlob(runId: string, name: string): Promise<Buffer | undefined> {
+    const [archive, loose] = await this.#redis.hmgetBuffer(BLOBS + runId, ARCHIVE, name);
+    return (archive && archived(archive, name)) ?? loose ?? undefined;
   }
 
-  blobBytes(runId: string): Promise<number> {
-    return this.#blobs.bytes(BLOBS + runId);
-  }
-
-  /** Compresses a run and its blobs. It changes nothing that a reader or a writer sees, so it is safe at any time. */
-  async pack(runId: string): Promise<void> {
-    const key = DOCUMENTS + runKey(runId);
-    const value = await this.#redis.hgetBuffer(key, 'value');
-    if (value && !isPacked(value)) await this.#redis.eval(REPLACE_VALUE, 1, key, value, await pack(value));
-    await this.#blobs.pack(BLOBS + runId);
+  async blobBytes(runId: string): Promise<number> {
+    return Number(await this.#redis.eval(BYTES, 1, BLOBS + runId));
   }
 
   async retireBlobs(runId: string): Promise<void> {

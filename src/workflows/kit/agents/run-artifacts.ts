@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { Journal } from '../../../agent/journal.ts';
 import { cut } from '../../../domain/text/text.ts';
+import { withPrompt } from '../../../engine/first-release.ts';
 import type { Store } from '../../../engine/ports.ts';
 import type { Run } from '../../../engine/run.ts';
 import type { PhaseContext } from '../host.ts';
-import { withoutPrompt, withPrompt } from './openings.ts';
 
 // What a worker leaves in the store for the run's page, whose process may have no git mirror.
 
@@ -42,8 +42,8 @@ export async function latestPatch(store: Store, run: Run): Promise<Patch | undef
 export const journalIn = (store: Store, runId: string, fork: string): Journal =>
   new Journal({
     async put(name, bytes) {
-      const put = (kept: Buffer): Promise<Buffer> => store.putBlob(runId, `fork/${fork}/${name}`, kept);
-      return name === 'opening' ? withPrompt(store, await put(await withoutPrompt(store, bytes))) : put(bytes);
+      const kept = await store.putBlob(runId, `fork/${fork}/${name}`, bytes);
+      return name === 'opening' ? withPrompt(store, kept) : kept;
     },
     async get(name) {
       const bytes = await store.getBlob(runId, `fork/${fork}/${name}`);
