@@ -126,7 +126,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
 
     await page.getByRole('link', { name: 'Evidence' }).click();
     await page.getByAltText('Screenshot 1').scrollIntoViewIfNeeded();
-    await page.waitForFunction('document.querySelector(".shots img").naturalWidth === 1');
+    await page.waitForFunction(() => document.querySelector('.shots img').naturalWidth === 1);
     expect(await page.locator('.card', { has: page.getByRole('heading', { name: 'Gates' }) }).textContent()).toMatch(
       /held-out.*node --test test\/double-large/s,
     );
@@ -138,7 +138,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
 
     await page.locator('.timeline a', { hasText: 'acceptance-tester' }).click();
     await page.locator('summary', { hasText: 'pixel.png' }).click();
-    await page.waitForFunction('document.querySelector(".turns img").naturalWidth === 1');
+    await page.waitForFunction(() => document.querySelector('.turns img').naturalWidth === 1);
   });
 
   test('the overview has the runs of the repositories that a person can read, and no others', async () => {
