@@ -6,7 +6,7 @@ import { wasDropped } from '../../engine/retention.ts';
 import { update } from '../../engine/update.ts';
 import { groupOf, type RepoRef } from './repo-ref.ts';
 
-/** The id of the request behind each of a lane's runs, oldest first. */
+/** The id of the request behind each of a series' runs, oldest first. */
 const Requests = z.array(z.string()).default([]);
 export const Pulls = z
   .array(
@@ -17,53 +17,53 @@ export type OurPull = z.infer<typeof Pulls>[number];
 
 const REMEMBERED_REQUESTS = 100;
 
-/** Runs that follow one another. An issue has a lane for its main runs, and one for each single step. */
-interface Lane {
+/** Runs that follow one another. An issue has a series for its main runs, and one for each single step. */
+interface RunSeries {
   place: RepoRef;
   issue: number;
   step?: StepName | undefined;
 }
 
-const nameOf = ({ issue, step }: Lane): string => (step ? `${issue}-${step.replace(' ', '-')}` : `${issue}`);
-const requestsKey = (lane: Lane): string => `issue/${groupOf(lane.place)}/${nameOf(lane)}`;
+const nameOf = ({ issue, step }: RunSeries): string => (step ? `${issue}-${step.replace(' ', '-')}` : `${issue}`);
+const requestsKey = (series: RunSeries): string => `issue/${groupOf(series.place)}/${nameOf(series)}`;
 const heardKey = (place: RepoRef, issue: number): string => `heard/${groupOf(place)}/${issue}`;
 const pullsKey = (place: RepoRef): string => `pulls/${groupOf(place)}`;
-const runId = (lane: Lane, count: number): string => `${groupOf(lane.place)}-${nameOf(lane)}-${count}`;
+const runId = (series: RunSeries, count: number): string => `${groupOf(series.place)}-${nameOf(series)}-${count}`;
 
-export async function latestRun(store: Store, lane: Lane): Promise<string | undefined> {
-  const { length } = Requests.parse((await store.read(requestsKey(lane)))?.value);
-  return length > 0 ? runId(lane, length) : undefined;
+export async function latestRun(store: Store, series: RunSeries): Promise<string | undefined> {
+  const { length } = Requests.parse((await store.read(requestsKey(series)))?.value);
+  return length > 0 ? runId(series, length) : undefined;
 }
 
 /**
- * The run that a request belongs to. A lane has one at a time, so `isOwn` is false while another request's is going.
+ * The run that a request belongs to. A series has one at a time, so `isOwn` is false while another request's is going.
  * A run that is claimed but not stored yet counts as going: whichever request stores it first has it.
  */
 export async function claimRun(
   engine: Pick<Engine, 'read' | 'family' | 'store'>,
-  lane: Lane,
+  series: RunSeries,
   request: string,
 ): Promise<{ id: string; isOwn: boolean }> {
-  const requests = await update(engine.store, requestsKey(lane), Requests, async (earlier) => {
+  const requests = await update(engine.store, requestsKey(series), Requests, async (earlier) => {
     if (earlier.includes(request)) return earlier;
-    const last = runId(lane, earlier.length);
+    const last = runId(series, earlier.length);
     const family = await engine.family(last);
     const hasEnded = family[0] ? family[0].status === 'ended' : await wasDropped(engine.store, last);
     const wasAnswered = family.some(({ heard }) => heard.includes(request));
     return earlier.length === 0 || (hasEnded && !wasAnswered) ? [...earlier, request] : earlier;
   });
   const count = requests.indexOf(request) + 1;
-  return { id: runId(lane, count || requests.length), isOwn: count > 0 };
+  return { id: runId(series, count || requests.length), isOwn: count > 0 };
 }
 
 /** The requests of an issue that were carried out. A repeat of one must not reach a later run. */
-export const wasHeard = async (store: Store, place: RepoRef, issue: number, request: string): Promise<boolean> =>
+export const wasHandled = async (store: Store, place: RepoRef, issue: number, request: string): Promise<boolean> =>
   Requests.parse((await store.read(heardKey(place, issue)))?.value).includes(request);
 
 /** A merge asks once for its issue to be closed. */
 export const mergeRequest = (pull: number | undefined): string => `merge-${pull}`;
 
-export async function markHeard(store: Store, place: RepoRef, issue: number, request: string): Promise<void> {
+export async function markHandled(store: Store, place: RepoRef, issue: number, request: string): Promise<void> {
   await update(store, heardKey(place, issue), Requests, (heard) => [...heard, request].slice(-REMEMBERED_REQUESTS));
 }
 

@@ -17,7 +17,7 @@ import { maySteer, steeringCheck } from './inbound/access.ts';
 import type { EventOf, Issue } from './inbound/events.ts';
 import { Account, groupOf } from './repo-ref.ts';
 
-export interface Keeper {
+export interface SourceContext {
   client: Client;
   store: Store;
   /** The run whose blobs keep the images. */
@@ -131,7 +131,7 @@ async function subIssuesOf(client: Client, store: Store, parent: RestIssue): Pro
 
 /** `issue` is the text as the webhook gave it, which is what the person saw when they authorised it. */
 export async function freeze(
-  { client, store, run }: Keeper,
+  { client, store, run }: SourceContext,
   issue: Issue,
   at: number,
   config: Config,
@@ -178,11 +178,11 @@ export async function noteEdit(client: Client, store: Store, event: EventOf<'edi
 }
 
 /** Text that differs is taken only when a writer is known to have left it so. A lost webhook therefore asks a person. */
-export async function refreeze(keeper: Keeper, source: Source, config: Config): Promise<Source | undefined> {
-  const { client, store } = keeper;
+export async function refreeze(context: SourceContext, source: Source, config: Config): Promise<Source | undefined> {
+  const { client, store } = context;
   if (source.issue === null) return source;
   const issue = await readIssue(client, source.issue);
-  const fresh = await freeze(keeper, issue, source.frozenAt, config);
+  const fresh = await freeze(context, issue, source.frozenAt, config);
   const pairs = [
     { number: source.issue, was: source, is: fresh },
     ...fresh.subIssues.map((is) => ({

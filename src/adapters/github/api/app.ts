@@ -31,7 +31,7 @@ const Identity = z.object({
 type Identity = z.infer<typeof Identity>;
 const User = z.object({ id: z.int() });
 const Installation = z.object({ id: z.int(), account: z.object({ login: z.string() }) });
-const Reach = z.object({ repositories: z.tuple([z.object({ id: z.int(), clone_url: z.string() })]) });
+const TokenRepositories = z.object({ repositories: z.tuple([z.object({ id: z.int(), clone_url: z.string() })]) });
 const Token = z.object({ token: z.string(), expires_at: z.string() });
 
 /** Probot's client would retry on a schedule of its own. */
@@ -115,7 +115,7 @@ export class App {
     const installation = User.parse((await apps.getRepoInstallation({ owner, repo, ...ONCE })).data).id;
     const request = { installation_id: installation, repositories: [repo], permissions: { metadata: 'read' as const } };
     const reply = await apps.createInstallationAccessToken({ ...request, ...ONCE });
-    const [{ id, clone_url: cloneUrl }] = Reach.parse(reply.data).repositories;
+    const [{ id, clone_url: cloneUrl }] = TokenRepositories.parse(reply.data).repositories;
     return { installation, id, owner, repo, cloneUrl };
   }
 

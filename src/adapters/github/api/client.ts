@@ -22,7 +22,7 @@ const LONGEST_WAIT_MS = 61 * 60_000;
 const GIT_LOGIN_REFUSED = /could not read Username|Authentication failed|error: 401|LFS server answered 401/;
 const ONE_ISSUE = /\/repos\/[^/]+\/[^/]+\/issues\/(\d|\{issue_number\})/;
 
-const Reach = z.object({
+const TokenRepositories = z.object({
   repositories: z.array(
     z.object({
       id: z.int(),
@@ -84,7 +84,9 @@ export class Client {
   /** Finds the repository by its id, and takes up the name that it has now. */
   async follow(): Promise<{ defaultBranch: string }> {
     const look = async () => {
-      const { repositories } = Reach.parse((await this.octokit.apps.listReposAccessibleToInstallation()).data);
+      const { repositories } = TokenRepositories.parse(
+        (await this.octokit.apps.listReposAccessibleToInstallation()).data,
+      );
       const ours = repositories.find(({ id }) => id === this.place.id);
       // The token may be of an installation that the repository has left.
       if (!ours) this.#token = undefined;

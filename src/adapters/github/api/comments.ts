@@ -5,7 +5,7 @@ import { isMarked } from '../../../markdown/own-lines.ts';
 import { markerOf, outgoing, outgoingOver } from '../publish/outgoing.ts';
 import { Account } from '../repo-ref.ts';
 import type { Client } from './client.ts';
-import { orGone, orShut } from './refusals.ts';
+import { orGone, orReadOnly } from './refusals.ts';
 
 const Comment = z.object({
   id: z.int(),
@@ -72,5 +72,5 @@ export async function editComment({ octokit, repo }: Client, id: number, key: st
 
 /** For what is said outside any run. */
 export async function sayOnce(client: Client, issue: number, key: string, body: string): Promise<void> {
-  if (!(await findComment(client, issue, key))) await createComment(client, issue, key, body).catch(orShut);
+  if (!(await findComment(client, issue, key))) await createComment(client, issue, key, body).catch(orReadOnly);
 }

@@ -3,10 +3,10 @@ import { splitTitle } from '../../../domain/story/id.ts';
 import { tickItem } from '../../../domain/story/story.ts';
 import type { Store } from '../../../engine/ports.ts';
 import type { FoundIssue } from '../../../workflows/kit/host.ts';
-import { markHeard, mergeRequest } from '../registry.ts';
+import { markHandled, mergeRequest } from '../registry.ts';
 import { isDropped, noteTicks, RestIssue, readIssue } from '../source.ts';
 import type { Client } from './client.ts';
-import { orGone, orShut } from './refusals.ts';
+import { orGone, orReadOnly } from './refusals.ts';
 
 const Issues = z.array(RestIssue);
 
@@ -45,11 +45,11 @@ export async function reopen(
   pull: number,
 ): Promise<void> {
   // Where the closing is left to us, it may be still to come.
-  await markHeard(store, place, issue, mergeRequest(pull));
+  await markHandled(store, place, issue, mergeRequest(pull));
   await octokit.issues
     .update({ ...repo, issue_number: issue, state: 'open' })
     .catch(orGone)
-    .catch(orShut);
+    .catch(orReadOnly);
 }
 
 export async function blockersOf({ octokit, repo }: Client, issue: number): Promise<string[]> {

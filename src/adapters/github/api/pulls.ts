@@ -23,7 +23,7 @@ const Pull = z.object({
   title: z.string(),
   body: z.string().nullable(),
   user: Account.nullable(),
-  /** A deleted fork is null. */
+  /** A forked repository that was deleted is null. */
   head: z.object({ sha: z.string(), repo: z.object({ id: z.int() }).nullable() }),
   base: z.object({ ref: z.string() }),
 });

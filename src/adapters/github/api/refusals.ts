@@ -21,7 +21,7 @@ export const statusOf = (error: unknown): number | undefined => Refusal.safePars
 export const isGone = (error: unknown): boolean => statusOf(error) === 404 || statusOf(error) === 410;
 
 /** An App cannot write in a locked conversation or an archived repository. */
-export const isShut = (error: unknown): boolean =>
+export const isReadOnly = (error: unknown): boolean =>
   (statusOf(error) === 403 || statusOf(error) === 422) && /\b(locked|archived)\b/i.test(messageOf(error));
 
 /** For `.catch`: the thing is not there, or no longer. */
@@ -30,8 +30,8 @@ export function orGone(error: unknown): undefined {
 }
 
 /** For `.catch`: work goes on even where nothing can be said. */
-export function orShut(error: unknown): undefined {
-  if (!isShut(error)) throw error;
+export function orReadOnly(error: unknown): undefined {
+  if (!isReadOnly(error)) throw error;
 }
 
 /** How long GitHub asks us to wait, when this is a rate limit. Where it does not say, a minute that doubles. */

@@ -6,7 +6,7 @@ import { steeringCheck } from '../inbound/access.ts';
 import { Account } from '../repo-ref.ts';
 import type { Client } from './client.ts';
 import { hasMarker, markedBody } from './comments.ts';
-import { orGone, orShut } from './refusals.ts';
+import { orGone, orReadOnly } from './refusals.ts';
 
 const RestReview = z.object({ id: z.int(), state: z.string(), body: z.string().nullish(), user: Account.nullable() });
 const ReviewComment = z.object({
@@ -69,5 +69,5 @@ export async function ensureReply(client: Client, number: number, comment: numbe
   // GitHub takes replies only to the first comment of a thread.
   const thread = comments.find(({ id }) => id === comment)?.in_reply_to_id ?? comment;
   const reply = { ...client.repo, pull_number: number, comment_id: thread, body: await markedBody(key, text) };
-  await client.octokit.pulls.createReplyForReviewComment(reply).catch(orGone).catch(orShut);
+  await client.octokit.pulls.createReplyForReviewComment(reply).catch(orGone).catch(orReadOnly);
 }

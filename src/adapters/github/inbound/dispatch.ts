@@ -5,8 +5,8 @@ import type { PhaseContext } from '../../../workflows/kit/host.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import type { App } from '../api/app.ts';
 import { sayOnce } from '../api/comments.ts';
-import { orGone, orShut } from '../api/refusals.ts';
-import { forgetPull, markHeard, ourPulls, wasHeard } from '../registry.ts';
+import { orGone, orReadOnly } from '../api/refusals.ts';
+import { forgetPull, markHandled, ourPulls, wasHandled } from '../registry.ts';
 import { Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
 import { isBot, maySteer, triggerConfig } from './access.ts';
@@ -25,7 +25,7 @@ async function onAsking(context: EventContext, event: Asking): Promise<void> {
     event.kind === 'comment' ? event.comment.body : '/generate',
     (await client.app.identity()).slug,
   );
-  if (!read || (await wasHeard(engine.store, place, issue.number, event.id))) return;
+  if (!read || (await wasHandled(engine.store, place, issue.number, event.id))) return;
   const config = await triggerConfig(client);
   if (event.kind === 'labeled' && event.label.toLowerCase() !== config.label.toLowerCase()) return;
   if (!(await maySteer(client, sender, config))) {
@@ -37,14 +37,14 @@ async function onAsking(context: EventContext, event: Asking): Promise<void> {
 
   const seen = { ...repo, content: 'eyes' } as const;
   if (event.kind === 'labeled')
-    await octokit.reactions.createForIssue({ ...seen, issue_number: issue.number }).catch(orShut);
-  else await octokit.reactions.createForIssueComment({ ...seen, comment_id: event.comment.id }).catch(orShut);
+    await octokit.reactions.createForIssue({ ...seen, issue_number: issue.number }).catch(orReadOnly);
+  else await octokit.reactions.createForIssueComment({ ...seen, comment_id: event.comment.id }).catch(orReadOnly);
   if ('problem' in read) return answer(context, event, answers.problem(read.problem));
   const { command } = read;
   await (command.name === 'generate' || command.name === 'workflow'
     ? start(context, event, command, config)
     : steer(context, event, command));
-  await markHeard(engine.store, place, issue.number, event.id);
+  await markHandled(engine.store, place, issue.number, event.id);
 }
 
 async function onPullRequest(context: EventContext, event: EventOf<'pull-request'>): Promise<void> {

@@ -1,8 +1,8 @@
 import { Work } from '../../../workflows/kit/state/work.ts';
 import { endings } from '../../../workflows/story/endings.ts';
 import { sayOnce } from '../api/comments.ts';
-import { orGone, orShut } from '../api/refusals.ts';
-import { latestRun, markHeard, mergeRequest, ourPulls, wasHeard } from '../registry.ts';
+import { orGone, orReadOnly } from '../api/refusals.ts';
+import { latestRun, markHandled, mergeRequest, ourPulls, wasHandled } from '../registry.ts';
 import { readIssue } from '../source.ts';
 import { deliver, type EventContext } from './context.ts';
 import type { EventOf } from './events.ts';
@@ -47,9 +47,9 @@ export async function closeLeftOpen({ engine, client }: EventContext, event: Eve
   for (const issue of leftOpen.issues) {
     const now = await readIssue(client, issue).catch(orGone);
     // A repeated delivery must not close what a person has reopened.
-    if (await wasHeard(engine.store, place, issue, merge)) continue;
+    if (await wasHandled(engine.store, place, issue, merge)) continue;
     const closing = { ...client.repo, issue_number: issue, state: 'closed', state_reason: 'completed' } as const;
-    if (now?.state === 'open' && !now.pull_request) await client.octokit.issues.update(closing).catch(orShut);
-    await markHeard(engine.store, place, issue, merge);
+    if (now?.state === 'open' && !now.pull_request) await client.octokit.issues.update(closing).catch(orReadOnly);
+    await markHandled(engine.store, place, issue, merge);
   }
 }

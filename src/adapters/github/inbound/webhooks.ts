@@ -10,7 +10,7 @@ interface Delivered {
   repository: { id: number; name: string; clone_url: string; owner: { login?: string } | null };
 }
 
-const placeOf = ({ installation, repository }: Delivered): RepoRef => ({
+const repoRefOf = ({ installation, repository }: Delivered): RepoRef => ({
   installation: installation?.id ?? 0,
   id: repository.id,
   owner: repository.owner?.login ?? '',
@@ -33,7 +33,7 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   };
   const { webhooks } = probot;
   const wake = (id: string, payload: Delivered, which: Partial<z.input<typeof Event>>): Promise<void> =>
-    queue({ ...which, kind: 'pull-request', id, place: placeOf(payload) });
+    queue({ ...which, kind: 'pull-request', id, place: repoRefOf(payload) });
 
   webhooks.on(['issues.labeled', 'issues.edited'], ({ id, payload }) => {
     const { issue, sender, action } = payload;
@@ -43,7 +43,7 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
       kind: action,
       id,
       at: Date.parse(issue.updated_at),
-      place: placeOf(payload),
+      place: repoRefOf(payload),
       sender,
       issue,
       label,
@@ -54,7 +54,7 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
     const gone = payload.action === 'closed' ? undefined : payload.action;
     const to = payload.action === 'transferred' ? payload.changes : undefined;
     const movedTo = to && { repository: to.new_repository.full_name, issue: to.new_issue.number };
-    return queue({ kind: 'closed', id, place: placeOf(payload), issue: payload.issue, gone, movedTo });
+    return queue({ kind: 'closed', id, place: repoRefOf(payload), issue: payload.issue, gone, movedTo });
   });
   webhooks.on('issue_comment.created', async ({ payload }) => {
     const { issue, comment, sender } = payload;
@@ -65,7 +65,7 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
       kind: 'comment',
       id,
       at: Date.parse(comment.created_at),
-      place: placeOf(payload),
+      place: repoRefOf(payload),
       sender,
       issue,
       comment,

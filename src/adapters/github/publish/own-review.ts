@@ -4,7 +4,7 @@ import type { ReviewDraft } from '../../../workflows/kit/host.ts';
 import { blocks } from '../../../workflows/kit/views/parts.ts';
 import type { Client } from '../api/client.ts';
 import { hasMarker, markedBody } from '../api/comments.ts';
-import { orShut, statusOf } from '../api/refusals.ts';
+import { orReadOnly, statusOf } from '../api/refusals.ts';
 import { reviewsOn } from '../api/reviews.ts';
 import { outgoing } from './outgoing.ts';
 
@@ -43,7 +43,7 @@ async function submit(client: Client, number: number, review: ReviewDraft, onLin
       body: await markedBody(review.key, body),
       comments: await Promise.all(comments),
     })
-    .catch(orShut);
+    .catch(orReadOnly);
 }
 
 export async function ensureReview(client: Client, number: number, review: ReviewDraft): Promise<void> {

@@ -11,7 +11,7 @@ import type { App } from '../api/app.ts';
 import { ensureCheck } from '../api/checks.ts';
 import type { Client } from '../api/client.ts';
 import { createComment, editComment, findComment } from '../api/comments.ts';
-import { isGone, isShut, NotInstalled, orGone } from '../api/refusals.ts';
+import { isGone, isReadOnly, NotInstalled, orGone } from '../api/refusals.ts';
 import { issueOfMessage } from '../inbound/events.ts';
 import { Origin } from '../repo-ref.ts';
 import { takeLiveEdit } from './live-edits.ts';
@@ -52,7 +52,7 @@ class Publisher {
   /** One thing that is gone or locked must not keep the rest from being published. */
   async attempt(write: () => Promise<void>): Promise<void> {
     await write().catch((error: unknown) => {
-      if (error instanceof NotInstalled || !(isGone(error) || isShut(error))) throw error;
+      if (error instanceof NotInstalled || !(isGone(error) || isReadOnly(error))) throw error;
       this.#client.app.log.info({ key: this.#key, reason: messageOf(error) }, 'Something could not be published');
     });
   }
