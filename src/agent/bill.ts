@@ -34,9 +34,22 @@ export class Bill {
     const input = Math.min(tokensIn(JSON.stringify(request).length), this.#price.window);
     const most = { input_tokens: 0, cache_creation_input_tokens: input, output_tokens: request.max_tokens };
     return {
-      beforeAttempt: () => this.#meter.reserve(usageOf(most, this.#price).usd),
-      afterFailure: (lost) => (lost ? this.addLoss(lost) : this.#meter.release()),
+      beforeAttempt: async () => {
+        await this.#meter.reserve(usageOf(most, this.#price).usd);
+        await this.#journal.saveCall(this.#exchanges.length, { input_tokens: input, output_tokens: 0 });
+      },
+      afterFailure: async (lost) => {
+        await this.#journal.saveLoss(lost ?? { input_tokens: 0, output_tokens: 0 });
+        await (lost ? this.record() : this.#meter.release());
+      },
     };
+  }
+
+  /** A worker can die in this turn or, since a turn is saved while the model thinks, in the next. */
+  async addUnanswered(): Promise<void> {
+    const turn = this.#exchanges.length;
+    const lost = (await this.#journal.unansweredCall(turn)) ?? (await this.#journal.unansweredCall(turn + 1));
+    if (lost) await this.addLoss(lost);
   }
 
   async addLoss(tokens: Tokens): Promise<void> {

@@ -100,6 +100,7 @@ async function converse<Report>(
   const price = fork.model.priceOf(opening.model, fork.prices);
   const limits = limitsOf(meter.turns, price);
   const bill = new Bill(meter, journal, price, exchanges);
+  await bill.addUnanswered();
   let whyUnsaved: string | undefined;
   const keepFiles = async (outcome: Outcome): Promise<void> => {
     if (role.writes === 'nothing' || outcome.report !== undefined || outcome.tree) return;

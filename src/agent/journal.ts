@@ -87,6 +87,16 @@ export class Journal {
     await this.#put(`loss-${(await this.losses()).length}`, Tokens, tokens);
   }
 
+  /** Its name holds the count of losses, so a call that is counted as one is no longer under way. */
+  async saveCall(turn: number, tokens: Tokens): Promise<void> {
+    await this.#put(`call-${(await this.losses()).length}-${turn}`, Tokens, tokens);
+  }
+
+  /** The call that a killed worker was waiting for. */
+  async unansweredCall(turn: number): Promise<Tokens | undefined> {
+    return (await this.reply(turn)) ? undefined : this.#get(`call-${(await this.losses()).length}-${turn}`, Tokens);
+  }
+
   /** For a fork that fails in the middle of a turn. */
   async saveLastFiles(tree: string): Promise<void> {
     await this.#put('last-files', z.string(), tree);

@@ -53,7 +53,7 @@ export function enforce(role: string, exchanges: readonly Exchange[], limits: Li
     throw new ForkFailure('failed', `The ${role} repeated one call ${REPEATS_ALLOWED} times. Retry with advice.`);
   }
   if (contextOf(exchanges) > limits.window / 2) {
-    throw new ForkFailure('failed', `The ${role} filled half of its context window. Renegotiate a smaller contract.`);
+    throw new ForkFailure('failed', `The ${role} filled half of its context window. Ask for less at once.`);
   }
   if (exchanges.length >= limits.turns) {
     throw new ForkFailure('budget', `The ${role} used its ${limits.turns} turns (\`budget.turns\`).`);

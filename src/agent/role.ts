@@ -32,7 +32,7 @@ const WRITING =
 
 const workplaceOf = (role: Role): string => `# Your workplace
 
-The repository is at /workspace, in a sandbox, with its dependencies installed. There is no network except to package registries. Each bash call starts in /workspace with a new shell; a server that you start in the background lives until you finish. Calls in one reply run in order, so send together those that do not depend on each other's output.
+The repository is at /workspace, in a sandbox, with its dependencies installed unless the task says otherwise. There is no network except to package registries. Each bash call starts in /workspace with a new shell; a server that you start in the background lives until you finish. Calls in one reply run in order, so send together those that do not depend on each other's output.
 
 ${KEPT[role.writes]}${role.writes === 'nothing' ? '' : ` ${WRITING}`}
 

@@ -9,7 +9,7 @@ import { Engine } from '../../src/engine/engine.ts';
 import { migrate } from '../../src/engine/migrate.ts';
 import { contextFrom, WORKFLOWS } from '../../src/workflows/all.ts';
 import { cruciblePullRequest } from '../../src/workflows/crucible/views/pull-request.ts';
-import { meterFor } from '../../src/workflows/kit/limits/budget.ts';
+import { budgetOf, meterFor } from '../../src/workflows/kit/limits/budget.ts';
 import { checkNotFull, checkRoomFor } from '../../src/workflows/kit/limits/store-limit.ts';
 import { working } from '../../src/workflows/kit/phase.ts';
 import { gather, shareTree } from '../../src/workflows/kit/trees.ts';
@@ -31,7 +31,7 @@ const noise = (length: number) =>
   createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(length));
 
 /** Runs of one repository in a real store. Each call of `toolsOf` is a new phase. */
-async function runs(storeBytes = 512 * MIB) {
+async function runs(storeBytes = 512 * MIB, ceilings = {}) {
   const fixture = await fixtureForTest();
   const store = new FileStore(join(fixture.dir, 'runs'));
   const engine = new Engine(store, NO_QUEUE, [WORKFLOW]);
@@ -42,7 +42,7 @@ async function runs(storeBytes = 512 * MIB) {
     const host = { repository, branches: () => repository.fetch() };
     return contextFrom(
       engine,
-      { storeBytes, ceilings: { dailyUsd: 5 } },
+      { storeBytes, ceilings: { dailyUsd: 5, ...ceilings } },
       async () => host,
     )(await engine.read(id), stop.signal);
   }
@@ -160,6 +160,17 @@ describe('budgets', () => {
     await Promise.all(allowed.map((meter) => meter.record(costing(1))));
     const refusals = (await asking).flatMap(({ reason }) => reason?.message ?? []);
     expect(refusals).toEqual(Array(4).fill(expect.stringContaining(`$2.00 of $1.50 (\`budget.${key}\`)`)));
+  });
+
+  test('no retry raises a budget past the operator’s ceiling', async () => {
+    const ceilings = { usd: 3, minutes: 30 };
+    const granted = { grants: 1, spentAtGrant: { usd: 2, minutes: 20 } };
+    const budget = budgetOf({ ...BUDGET, usd: 2, minutes: 20 }, ceilings, granted);
+    expect(budget).toMatchObject(ceilings);
+    expect(budgetOf({ ...BUDGET, usd: 2 }, {}, granted).usd).toBe(4);
+    const meter = meterFor(await (await runs(MIB, ceilings)).toolsOf(), 'fork', budget);
+    await meter.record(costing(3));
+    await expect(meter.reserve(1)).rejects.toThrow(/\$3\.00 of \$3\.00.*raised `SPRINTWRIGHT_MAX_USD`/);
   });
 
   test('a reservation ends with a call that cost nothing, and after a time when its worker has died', async () => {

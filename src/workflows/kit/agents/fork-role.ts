@@ -109,7 +109,7 @@ export async function forkRole<Report>(
   const meter = meterFor(context, key, budget);
   const deadline = new AbortController();
   const timer = setTimeout(
-    () => deadline.abort(outOfTime(budget)),
+    () => deadline.abort(outOfTime(budget, context.ceilings)),
     Math.min(Math.max(msLeft(context, budget), 0), LONGEST_TIMER_MS),
   );
   const signal = AbortSignal.any([context.signal, deadline.signal]);

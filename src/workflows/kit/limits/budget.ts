@@ -17,7 +17,7 @@ const UNPRICED =
   'A model with no known price was counted at the highest one. The operator can give its own in `SPRINTWRIGHT_PRICES`.';
 
 interface Granted {
-  /** How often a person gave a spent budget again. The operator's daily ceiling is never raised by that. */
+  /** How often a person gave a spent budget again. The operator's ceilings are never raised by that. */
   grants: number;
   /** One call can overshoot a budget, so a new one counts from what was really spent. */
   spentAtGrant?: Pick<Budget, 'usd' | 'minutes'> | undefined;
@@ -29,22 +29,27 @@ export const spentBy = ({ tallies, workedMs }: Run): Pick<Budget, 'usd' | 'minut
 });
 
 export function budgetOf(configured: Budget, ceilings: Partial<Budget>, { grants, spentAtGrant }: Granted): Budget {
-  const capped = (key: keyof Budget): number => Math.min(configured[key], ceilings[key] ?? Infinity);
+  const capped = (key: keyof Budget, more = 0): number => Math.min(configured[key] + more, ceilings[key] ?? Infinity);
   return {
-    usd: capped('usd') + (spentAtGrant?.usd ?? 0),
-    minutes: capped('minutes') + (spentAtGrant?.minutes ?? 0),
+    usd: capped('usd', spentAtGrant?.usd),
+    minutes: capped('minutes', spentAtGrant?.minutes),
     turns: capped('turns'),
-    dailyUsd: Math.min(configured.dailyUsd * (grants + 1), ceilings.dailyUsd ?? Infinity),
+    dailyUsd: capped('dailyUsd', configured.dailyUsd * grants),
   };
 }
 
 export const msLeft = ({ run }: PhaseContext, budget: Budget): number =>
   budget.minutes * 60_000 - run.workedMs - (Date.now() - (run.workingSince ?? Date.now()));
 
-export const outOfTime = (budget: Budget): ForkFailure =>
+const cureAt = (budget: Budget, ceilings: Partial<Budget>, key: 'usd' | 'minutes'): string =>
+  budget[key] === ceilings[key]
+    ? ` That is the operator’s ceiling, so a retry helps only once they have raised \`SPRINTWRIGHT_MAX_${key.toUpperCase()}\`.`
+    : '';
+
+export const outOfTime = (budget: Budget, ceilings: Partial<Budget> = {}): ForkFailure =>
   new ForkFailure(
     'budget',
-    `The sprint timed out: it has worked for its ${Number(budget.minutes.toFixed(2))} minutes (\`budget.minutes\`).`,
+    `The sprint timed out: it has worked for its ${Number(budget.minutes.toFixed(2))} minutes (\`budget.minutes\`).${cureAt(budget, ceilings, 'minutes')}`,
   );
 
 /** A child of a Story's run, and all that descend from it, share one budget. */
@@ -59,15 +64,18 @@ const grantOf = ({ state }: Run): Pick<Budget, 'usd' | 'minutes'> =>
 async function leftInTree(context: PhaseContext, own: Budget): ReturnType<Wish['own']> {
   const runs = await runsOfTree(context);
   const limit = (key: 'usd' | 'minutes'): number =>
-    own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(context.run)[key]));
+    Math.min(
+      own[key] + Math.max(0, ...runs.map((run) => grantOf(run)[key] - grantOf(context.run)[key])),
+      context.ceilings[key] ?? Infinity,
+    );
   const budget = { ...own, usd: limit('usd'), minutes: limit('minutes') };
   const whole = asWhole(context.run, runs);
   const { usd, assumed_usd: assumed } = spentOn(whole);
   if (usd >= budget.usd) {
-    const spent = `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).`;
+    const spent = `The budget is spent: ${dollars(usd)} of ${dollars(budget.usd)} (\`budget.usd\`).${cureAt(budget, context.ceilings, 'usd')}`;
     throw new ForkFailure('budget', assumed > 0 ? `${spent} ${UNPRICED}` : spent);
   }
-  if (msLeft({ ...context, run: whole }, budget) <= 0) throw outOfTime(budget);
+  if (msLeft({ ...context, run: whole }, budget) <= 0) throw outOfTime(budget, context.ceilings);
   return { left: budget.usd - usd, prefixes: runs.map(({ id }) => `${id}/`) };
 }
 
