@@ -35,8 +35,11 @@ const VIEWS: Record<string, (run: Run, descendants: Run[]) => WorkView> = {
 export const ESCALATED_LABEL = 'sprint:escalated';
 export const SKIPPED_LABEL = 'sprint:skipped';
 
-const answersOf = (run: Run): CommentView[] =>
-  run.answers.map(({ to, text: body }) => ({ key: `answer/${to}`, body, answers: to }));
+/** Each run that heard a note has an answer to it. */
+const answersOf = (family: readonly Run[]): CommentView[] =>
+  [...new Map(family.flatMap(({ answers }) => answers.map(({ to, text: body }) => [to, body] as const)))].map(
+    ([to, body]) => ({ key: `answer/${to}`, body, answers: to }),
+  );
 
 /** `family` is a Story's run, followed by all that descend from it. */
 export function view(family: readonly Run[]): View {
@@ -50,7 +53,7 @@ export function view(family: readonly Run[]): View {
   const last = sprints.at(-1);
   const hasNoContract = children.length > 0 && Work.parse(children.at(-1)?.state).outcome === 'no-contract';
   return {
-    comments: [...family.flatMap(answersOf), ...sprints.flatMap(({ comments }) => comments), ...own.comments],
+    comments: [...answersOf(family), ...sprints.flatMap(({ comments }) => comments), ...own.comments],
     // A step runs beside the issue's own run, whose labels these are.
     labels: isStepRequest(story.request)
       ? []

@@ -189,3 +189,15 @@ test('a comment of ours keeps what a person added to it, and is still found', as
   );
   expect(await findComment(client, issue.number, 'progress')).toBe(id);
 });
+
+test('a comment whose mark a person removed keeps their words, and an unmarked one that nobody touched is replaced', async () => {
+  const { repo, client } = place('unmarked-comment');
+  const issue = await repo.openIssue({ title: 'One' });
+  const id = await createComment(client, issue.number, 'progress', 'Running');
+  const [comment] = issue.comments;
+  await editComment(client, id, 'progress', 'Waiting', Date.now());
+  expect(comment.body).not.toContain('Running');
+  await issue.editComment(comment, 'Do not merge before Monday.', { as: 'maintainer' });
+  await editComment(client, id, 'progress', 'Done', Date.now() - 5000);
+  expect(comment.body).toMatch(/^Done.*Do not merge before Monday\.$/s);
+});

@@ -42,6 +42,15 @@ describe.concurrent('the four kinds', () => {
     expect(repo.file(pull.head, 'src/numbers.js')).toBeUndefined();
   });
 
+  test('the files of a builder that is cut short are shown, and pushed when the run ends', async () => {
+    const builder = fork(bash('echo Half > half.txt'), blocked('The rest needs a key.'));
+    const { issue, repo } = await dev('Run the script', { roles: { builder } });
+    expect(await issue.nextComment(HANDOFF)).toContain('`half.txt` +1');
+    await issue.comment('/escalate abort');
+    await issue.nextComment('was aborted');
+    expect(repo.branches().map((branch) => repo.file(branch, 'half.txt'))).toContain('Half\n');
+  });
+
   test('an operation’s change is shipped when a workstream that split has proved it', async () => {
     const { repo } = await dev('Run cp README.md COPY.md & How so? + Why so?');
     expect(repo.file((await repo.nextPull()).head, 'COPY.md')).toBe('# Numbers\n');

@@ -4,7 +4,6 @@ import { readCommand } from '../../domain/commands/commands.ts';
 import type { Config } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import { itemsOf, readStories, type StoryText, withoutTicks } from '../../domain/story/story.ts';
-import { cut } from '../../domain/text/text.ts';
 import type { Store } from '../../engine/ports.ts';
 import { update } from '../../engine/update.ts';
 import { IssueGone } from '../../workflows/kit/host.ts';
@@ -44,8 +43,8 @@ export type RestIssue = z.infer<typeof RestIssue>;
 export const isDropped = ({ state, state_reason: reason, pull_request: pull }: RestIssue): boolean =>
   state === 'closed' && (pull ? !pull.merged_at : reason === 'not_planned' || reason === 'duplicate');
 
-const MAX_COMMENTS = 30;
-const MAX_COMMENT_CHARS = 8000;
+/** For all of them together, and more than GitHub lets one have. */
+const MAX_COMMENT_CHARS = 240_000;
 const REMEMBERED_EDITS = 20;
 const REMEMBERED_TICKS = 500;
 
@@ -96,7 +95,12 @@ export async function readIssue({ octokit, repo }: Client, issue: number): Promi
   return RestIssue.parse(data);
 }
 
-async function trustedComments(client: Client, issue: Issue, at: number, config: Config): Promise<Source['comments']> {
+async function trustedComments(
+  client: Client,
+  issue: Issue,
+  at: number,
+  config: Config,
+): Promise<Pick<Source, 'comments' | 'warnings'>> {
   const isWriter = steeringCheck(client, config);
   const { slug } = await client.app.identity();
   const comments: Source['comments'] = [];
@@ -104,29 +108,38 @@ async function trustedComments(client: Client, issue: Issue, at: number, config:
     if (!user || user.login === (await client.app.login()) || Date.parse(created_at) > at || readCommand(body, slug))
       continue;
     const isAuthorised = user.login === issue.user?.login && Date.parse(updated_at) <= at;
-    if (isAuthorised || (await isWriter(user)))
-      comments.push({ author: user.login, body: cut(body, MAX_COMMENT_CHARS) });
+    if (isAuthorised || (await isWriter(user))) comments.push({ author: user.login, body });
   }
-  return comments.slice(-MAX_COMMENTS);
+  let room = MAX_COMMENT_CHARS;
+  const lacking = comments.findLastIndex(({ body }) => {
+    room -= body.length;
+    return room < 0;
+  });
+  const warning = `The comments are too long to be read whole, so no role got the first ${lacking + 1}. Put what counts into the issue.`;
+  return { comments: comments.slice(lacking + 1), warnings: lacking < 0 ? [] : [warning] };
 }
 
-async function subIssuesOf(client: Client, store: Store, parent: RestIssue): Promise<Source['subIssues']> {
+async function subIssuesOf(
+  client: Client,
+  store: Store,
+  parent: RestIssue,
+): Promise<Pick<Source, 'subIssues' | 'warnings'>> {
   const { octokit, repo } = client;
   const request = { ...repo, issue_number: parent.number, per_page: 100 };
   const found = await octokit
     .paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/sub_issues', request)
     .catch(orGone);
-  const own = z
-    .array(RestIssue)
-    .parse(found ?? [])
-    .filter(({ repository_url }) => repository_url === parent.repository_url);
-  return Promise.all(
+  const all = z.array(RestIssue).parse(found ?? []);
+  const own = all.filter(({ repository_url }) => repository_url === parent.repository_url);
+  const subIssues = await Promise.all(
     own.map(async (issue) => {
       const { number, title, body, state } = issue;
       const undone = await undoneIn(client, store, issue);
       return { number, title, body, isClosed: state === 'closed', isDropped: isDropped(issue), ...undone };
     }),
   );
+  const isPartial = all.some((issue) => !own.includes(issue) && issue.state === 'open');
+  return { subIssues, warnings: isPartial ? ['Open sub-issues in other repositories are no part of this run.'] : [] };
 }
 
 /** `issue` is the text as the webhook gave it, which is what the person saw when they authorised it. */
@@ -146,9 +159,9 @@ export async function freeze(
           images: [],
           warnings: ['The issue was edited after the go-ahead. The earlier text is used, without its images.'],
         };
-  const [comments, subIssues] = await Promise.all([
+  const [said, below] = await Promise.all([
     trustedComments(client, issue, at, config),
-    issue.pull_request ? [] : subIssuesOf(client, store, now),
+    issue.pull_request ? { subIssues: [], warnings: [] } : subIssuesOf(client, store, now),
   ]);
   return {
     issue: issue.number,
@@ -157,10 +170,10 @@ export async function freeze(
     body: issue.body,
     ...(await undoneIn(client, store, now)),
     frozenAt: at,
-    comments,
-    subIssues,
+    comments: said.comments,
+    subIssues: below.subIssues,
     images,
-    warnings,
+    warnings: [...warnings, ...said.warnings, ...below.warnings],
   };
 }
 

@@ -28,6 +28,11 @@ export function isStop(message: Message): boolean {
   return body.name === 'issue-closed' || (body.name === 'sprint' && body.action === 'stop');
 }
 
+export function isNote(message: Message): boolean {
+  const body = bodyOf(message);
+  return body.name === 'sprint' && body.action === 'note';
+}
+
 export const goneBy = (failure: Failure): Gone | undefined =>
   failure.kind === 'threw' && failure.error instanceof IssueGone ? failure.error.how : undefined;
 

@@ -56,13 +56,19 @@ export async function createComment(
   return Comment.parse(reply.data).id;
 }
 
-/** Keeps what people have added to it. False when it is gone. */
-export async function editComment({ octokit, repo }: Client, id: number, key: string, ours: string): Promise<boolean> {
+/** Keeps what people have added to it since `writtenAt`, when we last wrote it. False when it is gone. */
+export async function editComment(
+  { octokit, repo }: Client,
+  id: number,
+  key: string,
+  ours: string,
+  writtenAt = 0,
+): Promise<boolean> {
   const comment = { ...repo, comment_id: id };
   const found = await octokit.issues.getComment(comment).catch(orGone);
   if (!found) return false;
-  const { body: now } = Comment.parse(found.data);
-  const current = isMarked(now) ? now : undefined;
+  const { body: now, updated_at: editedAt } = Comment.parse(found.data);
+  const current = isMarked(now) || Date.parse(editedAt) > writtenAt ? now : undefined;
   const body = await outgoingOver(`${ours}\n\n${markerOf(key)}`, { current }).catch((error: unknown) => {
     // One that people have filled up is left to them.
     if (!(error instanceof Problem)) throw error;

@@ -82,7 +82,7 @@ class Publisher {
     const { octokit, repo } = this.#client;
     const told = this.#memory[key];
     const known = told && (told.id ?? (await findComment(this.#client, issue, key)));
-    const edited = known && (await editComment(this.#client, known, key, body));
+    const edited = known && (await editComment(this.#client, known, key, body, told?.at));
     if (edited) return this.#remember(key, () => ({ id: known, digest }));
 
     await this.#remember(key, (now) => (now?.id === known ? {} : { id: now?.id }));

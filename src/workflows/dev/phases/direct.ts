@@ -4,10 +4,10 @@ import type { Role } from '../../../agent/role.ts';
 import { type Contract, criterionId } from '../../../domain/contract.ts';
 import { cut, cutMiddle, oneLine } from '../../../domain/text/text.ts';
 import { classify } from '../../../domain/tier.ts';
-import { forkKey, modelFor } from '../../kit/agents/fork-role.ts';
+import { changesOf, filesLeftBy, forkKey, modelFor } from '../../kit/agents/fork-role.ts';
 import { journalIn } from '../../kit/agents/run-artifacts.ts';
 import { withChanges, withDropped } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import { known, treeOf } from '../../kit/state/work.ts';
 import type { SprintContext } from '../../sprint/work.ts';
 import { type DevPhase, devWork } from '../phase.ts';
 import { builder } from '../roles/builder.ts';
@@ -83,6 +83,15 @@ function asChore(work: Dev, surface: number): Dev {
   };
   const { tier: classified, reason } = classify(metadata);
   return { ...work, contract, decision: { classified, reason, tier: 'T1' } };
+}
+
+/** Takes in the files of a builder that failed or was stopped in the phase before this one. */
+export async function withBuildersFiles(context: SprintContext, work: Dev): Promise<Dev> {
+  const files = await filesLeftBy(context, builder);
+  const changes = files && (await changesOf(context.gateContext, { role: builder, tree: treeOf(work) }, files));
+  return changes && changes.kept.length > 0
+    ? asChore(await withChanges(context, work, changes), changes.kept.length)
+    : work;
 }
 
 export const operate = devWork(async (context, before) => {

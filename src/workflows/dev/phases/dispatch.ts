@@ -1,6 +1,6 @@
 import type { Message } from '../../../engine/run.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { bodyOf, isStop } from '../../kit/messages.ts';
+import { bodyOf, isNote, isStop } from '../../kit/messages.ts';
 import { known } from '../../kit/state/work.ts';
 import { shareAsBase } from '../../kit/trees.ts';
 import { visibleTree } from '../../sprint/held-out.ts';
@@ -109,10 +109,8 @@ function joined(before: Dev, states: unknown[]): Step<Dev> {
   return isAllSkipped ? { to: 'leave', state: { ...work, outcome: 'skipped' } } : { to: 'merge', state: work };
 }
 
-function isForAll(message: Message): boolean {
-  const body = bodyOf(message);
-  return isStop(message) || body.name === 'uninstalled' || (body.name === 'sprint' && body.action === 'note');
-}
+const isForAll = (message: Message): boolean =>
+  isStop(message) || isNote(message) || bodyOf(message).name === 'uninstalled';
 
 export const workstreams: DevPhase = {
   kind: 'join',

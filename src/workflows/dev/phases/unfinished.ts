@@ -8,6 +8,7 @@ import { reportBug } from '../bug-report.ts';
 import { type DevPhase, devWork } from '../phase.ts';
 import { type Dev, withDev, withNotice } from '../state.ts';
 import { faultNotice } from '../views/notices.ts';
+import { withBuildersFiles } from './direct.ts';
 import { takeIn } from './merge.ts';
 
 /** On the way out nobody resolves a conflict, so its markers stay for a person to see. */
@@ -17,10 +18,10 @@ async function withArrived(context: SprintContext, before: Dev): Promise<Dev> {
   return work;
 }
 
-const salvaged = async (context: SprintContext, work: Dev): Promise<Dev> => ({
-  ...work,
-  ...(work.contract && (await salvage(context, work))),
-});
+async function salvaged(context: SprintContext, before: Dev): Promise<Dev> {
+  const work = await withBuildersFiles(context, before);
+  return { ...work, ...(work.contract && (await salvage(context, work))) };
+}
 
 /** The top pushes what its workstreams had done when they were stopped. */
 export const leaveWithAll = (leave: DevPhase | undefined): DevPhase =>

@@ -1,6 +1,8 @@
 import type { Phase, Step } from '../../../engine/workflow.ts';
 import { findBase } from '../../kit/base.ts';
 import type { PhaseContext } from '../../kit/host.ts';
+import { isNote } from '../../kit/messages.ts';
+import { endings } from '../../kit/views/endings.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { endings } from '../endings.ts';
 import { isAbout, type StoryRun } from '../state.ts';
@@ -64,6 +66,8 @@ function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outc
 
 export const afterSprint: Phase<StoryRun, PhaseContext> = {
   kind: 'join',
+  // A note is for the Story's later sprints too.
+  shares: isNote,
   joined(story, [child]) {
     if (story.request.workflow) return afterWorkflow(story, Sprint.pick({ outcome: true, shipped: true }).parse(child));
     const sprint = Sprint.parse(child);
