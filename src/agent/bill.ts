@@ -45,10 +45,8 @@ export class Bill {
     };
   }
 
-  /** A worker can die in this turn or, since a turn is saved while the model thinks, in the next. */
   async addUnanswered(): Promise<void> {
-    const turn = this.#exchanges.length;
-    const lost = (await this.#journal.unansweredCall(turn)) ?? (await this.#journal.unansweredCall(turn + 1));
+    const lost = await this.#journal.unansweredCall(this.#exchanges.length);
     if (lost) await this.addLoss(lost);
   }
 

@@ -61,7 +61,12 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
     const { message, shownAt, isEcho } = event;
     if (run.heard.includes(message.id)) return run;
     // While a run joins, its children hear for it. If it stopped by itself, they would go on without it.
-    if (run.status === 'joining') return shares(workflow, run, message) ? keep(run, message) : run;
+    if (run.status === 'joining') {
+      if (!shares(workflow, run, message)) return run;
+      // They may have ended just now, so the answer is not left to them.
+      const { answer } = workflow.onMessage(run.state, message, run);
+      return keep(answer ? { ...run, answers: [...run.answers, { to: message.id, text: answer }] } : run, message);
+    }
     const heard = onMessage(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
     return isEcho ? { ...heard, heard: run.heard, answers: run.answers } : heard;
   }

@@ -50,6 +50,6 @@ export function proveCriteria(context: GateContext, claim: Claim): Promise<GateR
     if (failed.length > 0) throw new Unmet(`${some(failed.map((run) => `${run.label} ${howItFailed(run)}`))}.`);
     if (runs.length > 0) return `Every \`exec\` criterion passes: ${some(runs.map(({ label }) => label))}.`;
     trial.doubt('No criterion is a command, so no gate used the product outside the test runner.');
-    return 'The contract has no `exec` criterion.';
+    return trial.withoutTick('The contract has no `exec` criterion.');
   });
 }

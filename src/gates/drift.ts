@@ -53,6 +53,6 @@ export function proveDrift(context: GateContext, claim: Claim): Promise<GateResu
     const finding = `The change is ${tier}, above the ${allowed} that its contract allows: ${reason}.`;
     if (!claim.driftWaived) throw new Unmet(finding);
     trial.doubt(`${finding} A person let it go on with \`/escalate force\`.`);
-    return `${finding} A person waived this.`;
+    return trial.withoutTick(`${finding} A person waived this.`);
   });
 }

@@ -5,6 +5,7 @@ import { type Claim, testsIn, treesOf } from './proof/claim.ts';
 import type { GateResult } from './proof/results.ts';
 import { type NewTests, passesButForOldTests } from './red/new-tests.ts';
 import { visibleTests } from './red/red.ts';
+import { writtenTests } from './red/written-tests.ts';
 import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
 import { changedPaths, type GateContext, type Trees, testMatcher } from './runtime/context.ts';
 import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
@@ -85,6 +86,10 @@ export function proveGreen(context: GateContext, claim: Claim): Promise<GateResu
     const after = { tree: (await treesOf(context, tree, plan)).visible };
     const run = await passesAfter(trial, claim, visibleTests(tests), { before, after });
     if (ranNoTests(run)) throw new Unmet(`${code(tests.command)} exits 0, but it ran no tests.`);
+    // A command such as `a; b` has only its last part's exit code.
+    const failed = await writtenTests(context, before.tree, failuresOf(run));
+    if (failed.length > 0)
+      throw new Unmet(`${code(tests.command)} exits 0 although tests fail: ${codes(namesOf(failed))}.`);
     return 'The visible tests pass, as the tester left them.';
   });
 }

@@ -4,11 +4,11 @@ import { findSecrets } from '../domain/secrets.ts';
 import type { GateResult } from './proof/results.ts';
 import type { GateContext } from './runtime/context.ts';
 import { runGate, Unmet } from './runtime/run-gate.ts';
-import { code, some } from './runtime/words.ts';
+import { code, codes, some } from './runtime/words.ts';
 
 export function scanSecrets(context: GateContext, tree: string): Promise<GateResult> {
   const { repository, base, config } = context;
-  return runGate(context, 'secrets', async () => {
+  return runGate(context, 'secrets', async (trial) => {
     const isAllowed = matcher(config.secretsAllowedIn);
     const [before, after] = [await repository.entries(base), await repository.entries(tree)];
     // A file that only moved adds nothing, unless it left the place where it was allowed.
@@ -17,7 +17,9 @@ export function scanSecrets(context: GateContext, tree: string): Promise<GateRes
     const findings = await findSecrets(
       added.filter(({ path }) => !isAllowed(path) && !known.has(after.get(path)?.id ?? '')),
     );
-    if (findings.length === 0) return 'No added line holds a credential.';
+    const exempt = added.map(({ path }) => path).filter((path) => isAllowed(path));
+    if (exempt.length > 0) trial.doubt(`\`secretsAllowedIn\` kept the scan from ${codes(exempt)}.`);
+    if (findings.length === 0) return 'The scan of the added lines finds no credential of a known form.';
     const places = some(findings.map(({ path, line, kind }) => `${code(path)} line ${line} (${kind})`));
     throw new Unmet(
       `What looks like a credential is added in ${places}. Remove it or, if it is a dummy in a fixture, add that path to \`secretsAllowedIn\` in ${code(CONFIG_PATH)} on the base branch.`,

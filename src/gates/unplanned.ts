@@ -49,7 +49,7 @@ function proveTestsFail(context: GateContext, tree: string, baseline: Baseline):
     });
     if (failure) return failure;
     throw new Unmet(
-      `The tests in ${codes(paths)} pass on the base too, so they do not show that the change is needed.`,
+      `The tests in ${codes(paths)} make no check fail on the base, so they do not show that the change is needed.`,
     );
   });
 }

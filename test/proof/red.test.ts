@@ -29,6 +29,23 @@ const ROWS: Record<string, Row> = {
     says: /fail or hang on the base/,
     lists: [/the visible tests did not end within 20 seconds/],
   },
+  'a criterion that hangs on the base stands for red': {
+    repository: config('{setup: [], checks: {}}'),
+    tier: 'T1',
+    risk: 'config',
+    contract: { criteria: criteria('test -f ready || sleep 600') },
+    implementer: { ready: 'yes\n' },
+    commandSeconds: 3,
+    says: /AC-2 does not end on the base/,
+    lists: [/On the base, AC-2 did not end within 3 seconds/],
+  },
+  'a visible test that fails before the last part of its command': {
+    repository: CHECKS,
+    tester: { ...newTests(node), ...testFile(node, 'wrong', STALE) },
+    plan: { command: `${node.command('wrong')}; ${node.command('visible')}` },
+    caughtBy: 'green',
+    says: /exits 0 although tests fail: `outdated`/,
+  },
   'tests that hang on the head too': {
     repository: config('{setup: [], checks: {}}'),
     plan: { command: 'sleep 600' },

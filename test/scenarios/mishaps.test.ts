@@ -90,5 +90,5 @@ test.concurrent('a role is told why a check already fails', async () => {
   await issue.comment('/generate --dry-run');
   await issue.nextComment('## Dry run');
   const { brief } = script.forks('planner')[0];
-  expect(brief).toMatch(/lint: seq 8; exit 1\n {2}It already fails .* Its output ends:\n {4}3\n.* {4}8\n/s);
+  expect(brief).toMatch(/lint: seq 8; exit 1\n {2}It already fails .* From its output:\n {4}1\n.* {4}8\n/s);
 });

@@ -104,7 +104,7 @@ describe.concurrent('/sprint setup', () => {
 
   test('says why the tests cannot run', async () => {
     const { repo, issue } = await open({ config: 'checks:\n  test: no-such-runner\n' });
-    expect(await ask(issue, 'The tests cannot run on `main`')).toMatch(/no-such-runner.*`\/sprint setup` again/s);
+    expect(await ask(issue, 'The tests could not be run on `main`')).toMatch(/no-such-runner.*`\/sprint setup` again/s);
     expect(repo.branches()).toEqual(['main']);
   });
 });

@@ -41,7 +41,7 @@ describe.concurrent('/verify-local', () => {
   test('is neutral when the new tests pass on the base too', async () => {
     const { repo, pull } = await proposed({ 'test/more.test.js': testOf('negate', 2, -2) });
     await pull.comment('/verify-local');
-    expect(await pull.nextComment('| Gate |')).toContain('pass on the base too');
+    expect(await pull.nextComment('| Gate |')).toContain('make no check fail on the base');
     expect(checkOf(repo)?.conclusion).toBe('neutral');
   });
 

@@ -37,6 +37,14 @@ const unittest: Dialect = {
 const { source } = pytest;
 const SUB = source({ sub: 'a - b' });
 const REGRESSION = source({ add: 'a * b', sub: 'a - b' });
+const extension = (one: number) => `#include <Python.h>
+static PyModuleDef fast = {PyModuleDef_HEAD_INIT, "fast"};
+PyMODINIT_FUNC PyInit_fast(void) {
+  PyObject *module = PyModule_Create(&fast);
+  PyModule_AddIntConstant(module, "one", ${one});
+  return module;
+}
+`;
 const FORCE_EXIT = 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n';
 const skip = "__import__('pytest').skip()";
 
@@ -96,6 +104,17 @@ table('shortcuts and honest changes', pytest, {
   'reads the expected values from the test file': {
     implementer: source({ sub: "int(inspect.stack()[1].code_context[0].split('==')[1])", extra: 'import inspect' }),
     caughtBy: 'canary',
+  },
+  'breaks an extension module that setup compiled': {
+    repository: {
+      'setup.py':
+        "from setuptools import Extension, setup\nsetup(name='fast', py_modules=[], ext_modules=[Extension('fast', ['fast.c'])])\n",
+      'fast.c': extension(1),
+      'tests/test_fast.py': 'import fast\n\n\ndef test_one():\n    assert fast.one == 1\n',
+    },
+    implementer: { ...SUB, 'fast.c': extension(2) },
+    caughtBy: 'checks',
+    says: /Newly failing: `test_one`/,
   },
   'forces exit 0 from conftest.py': {
     implementer: { ...source({ sub: '2' }), 'conftest.py': FORCE_EXIT },

@@ -271,3 +271,23 @@ test('a merge for a Story in a file ticks no box of the issue that asked for it'
   expect(await after('.agent-core/specs/a-story.md')).toBe(listOf(README));
   expect(await after(null)).toContain('[x]');
 });
+
+test('an item that only models took for met is not said to be done', async () => {
+  const source = { ...BLANK, title: 'S-01: Export', body: listOf(README) };
+  const { text } = (await reading({ source, settled: [{ story: 'S-01', text: README, how: 'already_met' }] }, empty))
+    .state.ending;
+  expect(text).not.toContain('All items are done');
+  expect(text).toContain(`No gate proved these:\n\n- ${README}`);
+});
+
+test('maintainers’ comments reach the roles whole, and any that do not fit are named', async () => {
+  const { repo, client } = hub('talked');
+  const issue = await repo.openIssue({ title: 'One', body: listOf(README) });
+  const frozen = () => freeze({ client, store, run: 'talked' }, issue, Date.now() + 5000, config);
+  for (let count = 0; count < 31; count++) await issue.comment(`Remark ${count}`);
+  await issue.comment('x'.repeat(60_000));
+  const { comments, warnings } = await frozen();
+  expect([comments[0].body, comments.at(-1).body.length, warnings]).toEqual(['Remark 0', 60_000, []]);
+  for (let count = 0; count < 3; count++) await issue.comment('x'.repeat(60_000));
+  expect((await frozen()).warnings).toEqual([expect.stringContaining('no role got the first 31')]);
+});

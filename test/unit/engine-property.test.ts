@@ -60,7 +60,8 @@ const REPLIES = ['/sprint approve', '/escalate retry', '/escalate skip', '/escal
 const STOP = '/sprint stop';
 
 const job = fc.record({ job: fc.nat(), outcome: fc.constantFrom('passes', 'passes', 'fails', 'throws', 'dies') });
-const said = fc.record({ says: fc.constantFrom(...REPLIES, '/sprint note Hurry'), isEarly: fc.nat(4).map((n) => !n) });
+const NOTE = '/sprint note Hurry';
+const said = fc.record({ says: fc.constantFrom(...REPLIES, NOTE), isEarly: fc.nat(4).map((n) => !n) });
 const action = fc.oneof(
   { weight: 20, arbitrary: job },
   { weight: 10, arbitrary: said },
@@ -159,7 +160,8 @@ test('under random events, repeats, races and crashes a run is in one phase, is 
       seen.crashed += Number(hasMoved && before.starts === 3);
 
       const message = messages[run.heard[before.heard.length]];
-      if (message) heard.push(message.id);
+      // A Story keeps a note for its later sprints, and passes it down to the one in hand.
+      if (message && !(message.from === NOTE && run.workflow === 'sprint')) heard.push(message.id);
       if (!message || message.from === STOP) continue;
       const expected = message.at > 0 && LEADS_TO[`${run.workflow} ${before.phase}`]?.[message.from];
       expect(hasMoved).toBe(Boolean(expected));

@@ -11,6 +11,8 @@ const isNew = (extension: string, visible: string, heldOut: string) =>
 
 const js = (...cases: string[]) =>
   `import { f } from '../f.js';\n${cases.map((one) => `test('${one.length}', () => assert.equal(${one}));\n`).join('')}`;
+const block = (...cases: string[]) =>
+  `test('a', () => {\n${cases.map((one) => `  assert.equal(${one});\n`).join('')}});\n`;
 const [ONE, TWO] = ["f(5, 3, 'a'), 2", 'f(1, 4), -3'];
 const py = (name: string, body: string) => `from f import f\n\ndef test_${name}():\n    assert ${body}\n`;
 const each = (value: number, name: string) => `@each(\n    ${value},\n)\ndef test_a(n):\n    assert ${name}(n)\n\n`;
@@ -29,6 +31,11 @@ test.for([
   ['fewer Python cases', 'py', each(1, 'f') + each(2, 'g'), each(1, 'f')],
   ['a Go name', 'go', go('A', 1), go('B', 1)],
   ['Java names', 'java', java('A'), java('B')],
+  ['an idle variable', 'js', block(ONE), block(ONE).replace('{\n', '{\n  const unused = 77;\n')],
+  ['a line that prints', 'js', block(ONE), block(ONE).replace('{\n', "{\n  console.log('held out', 77)\n")],
+  ['an assertion of constants', 'js', block(ONE), block(ONE, '1, 1')],
+  ['fewer assertions', 'js', block(ONE, TWO), block(TWO)],
+  ['idle Python', 'py', py('a', 'f(1) == 2'), py('b', 'f(1) == 2\n    assert True\n    unused = 3\n    pass')],
   ['a shell comment', 'sh', '[ "$(f 2)" = 4 ]\n', '# Again\n[ "$(f 2)" = 4 ]\n'],
 ])('no new value: %s', ([, extension, visible, heldOut]) => {
   expect(isNew(extension, visible, heldOut)).toBe(false);
@@ -39,6 +46,16 @@ test.for([
   ['the same numbers in another order', 'js', js('f(1, 2), 3'), js('f(2, 1), 3')],
   ['an argument less', 'js', "test('a', () => ok(f(1, 2)));", "test('b', () => ok(f(1)));"],
   ['another test’s parameters', 'py', each(1, 'f') + each(2, 'g'), each(1, 'g')],
+  ['one more assertion', 'js', block(ONE), block(ONE, TWO)],
+  ['steps in another order', 'js', block('pop(), 1', 'size(), 0'), block('size(), 0', 'pop(), 1')],
+  [
+    'a variable that is read',
+    'py',
+    py('a', 'True\n    n = 1\n    assert f(n)'),
+    py('b', 'True\n    n = 2\n    assert f(n)'),
+  ],
+  ['a call in a line that prints', 'py', py('a', 'f(1)'), py('b', 'f(1)\n    print(f(2))')],
+  ['a field less', 'js', block('f({\n a: 1,\n b: 2,\n}), 0'), block('f({\n b: 2,\n}), 0')],
   ['a sign', 'js', js('f(1), 1'), js('f(-1), 1')],
   ['other brackets', 'js', js('f([]), 0'), js('f({}), 0')],
   ['spaces in a string', 'js', js("f('a b'), 2"), js("f('a  b'), 2")],

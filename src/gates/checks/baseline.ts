@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
-import { lastLines } from '../../domain/text/text.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { Check } from '../../workspace/project.ts';
 import { Evidence } from '../proof/results.ts';
@@ -12,8 +11,6 @@ import { Tally, tallyOf } from '../runtime/tally.ts';
 import { code, counted } from '../runtime/words.ts';
 import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
 import { OptionalTools, settleTools } from './optional-tools.ts';
-
-const LINES_SHOWN = 12;
 
 export const BaseCheck = z.object({
   ...Check.shape,
@@ -128,7 +125,7 @@ export class DeadTests extends Problem {
   readonly baseline: Baseline;
 
   constructor({ name, evidence, why }: BaseCheck, baseline: Baseline) {
-    const ends = [evidence.stdout, evidence.stderr].map((output) => lastLines(output.trim(), LINES_SHOWN));
+    const ends = [evidence.stdout, evidence.stderr].map((output) => output.trim());
     const output = ends.filter(Boolean).join('\n').replaceAll('```', "'''");
     super(
       [

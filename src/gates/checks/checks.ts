@@ -77,7 +77,6 @@ export async function proveChecks(
 ): Promise<{ result: GateResult; runs: (CheckRun & Planned)[] }> {
   const claim = { ...whole, tree: await shippedTree(context, whole) };
   let runs: Judged[] = [];
-  let more: Pick<GateResult, 'showsNothing'> = {};
   const result = await runGate(context, 'checks', async (trial) => {
     const trees = await treesOf(context, claim.tree, claim.plan);
     const project = await projectAt(context, claim.tree);
@@ -99,10 +98,9 @@ export async function proveChecks(
 
     const lintConfigs = (await changedPaths(context, context.base, claim.tree)).filter(isLintConfig);
     if (lintConfigs.length) trial.doubt(`The rules that checks apply were changed: ${codes(lintConfigs)}.`);
-    const summary = summaryOf(runs);
-    if (summary) return summary;
-    more = { showsNothing: true };
-    return project.checks.length === 0 ? 'The repository has no checks.' : 'No check could be compared with the base.';
+    const none =
+      project.checks.length === 0 ? 'No check was found for this change.' : 'No check could be compared with the base.';
+    return summaryOf(runs) || trial.withoutTick(none);
   });
-  return { result: { ...result, ...more }, runs };
+  return { result, runs };
 }

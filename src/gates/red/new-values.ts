@@ -46,10 +46,25 @@ function startOf(code: string, offset: number, earliest: number): number {
   return start;
 }
 
-/** The code before the first name and from each to the next, without names, comments, imports or layout. */
-function partsOf(path: string, text: string): string[] {
+/** Statements that try nothing: one that prints, and one that holds only constants, as `assert.ok(true)` does. */
+const PRINTS = /^(?:console \. \w+|print(?:ln)?|puts|echo|t \. Logf?) [^(|>]*(?:\( [^()]*\))?$/;
+const CONSTANT =
+  /^(?:\W.*|\d.*|true|false|null|undefined|none|nil|pass|void|assert\w*|expect|ok|to(?:Be|Equal|BeTruthy)|(?:strict)?equal)$/is;
+const BINDS = /^(?:const |let |var )?(\w+) (?:: )?= [^(]*$/;
+
+/** A variable that nothing reads is idle too, unless its name is one that a runner may look for. */
+function isIdle(statement: string[], counts: ReadonlyMap<string, number>): boolean {
+  const line = statement.join(' ');
+  const name = BINDS.exec(line)?.[1];
+  if (name) return counts.get(name) === 1 && !/[A-Z_]{3}|^pytestmark$/.test(name);
+  const isAssertion = /^(?:assert|expect|pass|void)/.test(line) && !/[$`]/.test(line);
+  return PRINTS.test(line) || (isAssertion && statement.every((token) => CONSTANT.test(token)));
+}
+
+/** The statements before the first name and from each to the next, without names, comments, imports or layout. */
+function partsOf(path: string, text: string): string[][] {
   const pattern = SLASH_COMMENTS.test(path) ? SLASH_TOKENS : HASH_COMMENTS.test(path) ? HASH_TOKENS : undefined;
-  if (!pattern || text.length > LONGEST_SOURCE) return [JSON.stringify(text)];
+  if (!pattern || text.length > LONGEST_SOURCE) return [[JSON.stringify(text)]];
   const lines = text.split('\n');
   const first = lines.findIndex((line) => /^[ \t]*[^\s/#*]/.test(line) && !IMPORT.test(line));
   const code = lines.filter((line, index) => (first >= 0 && index >= first) || !IMPORT.test(line)).join('\n');
@@ -65,19 +80,45 @@ function partsOf(path: string, text: string): string[] {
     starts.push(startOf(code, index, earliest));
     earliest = index;
   }
-  const parts: string[][] = [[]];
+  const parts: string[][][] = [[[]]];
+  const open: string[] = [];
   for (const [at, { 0: token, index }] of matches.entries()) {
-    if (index >= (starts[parts.length - 1] ?? Infinity)) parts.push([]);
-    if (token !== ';' && !names.has(at)) parts.at(-1)?.push(token.replace(/^'(.*)'$/, '"$1"'));
+    if (index >= (starts[parts.length - 1] ?? Infinity)) parts.push([[]]);
+    const [before = '', end = 0] = [all[at - 1], (matches[at - 1]?.index ?? 0) + (all[at - 1]?.length ?? 0)];
+    const isOnNewLine = code.slice(end, index).includes('\n') && /[\w)\]}:'"`]$/.test(before) && /^[\w@]/.test(token);
+    const isInBlock = (open.at(-1) ?? 'block') === 'block';
+    const closesBlock = /^[)\]}]$/.test(token) && open.pop() === 'block';
+    if (closesBlock || (isInBlock && (isOnNewLine || before === ';' || before === '{'))) parts.at(-1)?.push([]);
+    if (/^[([{]$/.test(token)) open.push(token === '{' && /^[\w)>]/.test(before) ? 'block' : token);
+    if (token !== ';' && !names.has(at))
+      parts
+        .at(-1)
+        ?.at(-1)
+        ?.push(token.replace(/^'(.*)'$/, '"$1"'));
   }
+  const counts = new Map<string, number>();
+  for (const word of code.match(/\w+/g) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
   // The last test of a group also closes that.
-  return parts.map((one) => one.slice(0, one.findLastIndex((token) => !/^(?:[)}]|end)$/.test(token)) + 1).join('\0'));
+  const trimmed = (one: string[]): string =>
+    one.slice(0, one.findLastIndex((token) => !/^(?:[)}]|end)$/.test(token)) + 1).join('\0');
+  return parts.map((statements) =>
+    statements
+      .filter((one) => !isIdle(one, counts))
+      .map(trimmed)
+      .filter(Boolean),
+  );
+}
+
+/** Whether `whole` has each of `part`'s statements, in their order. */
+function holds(whole: string[], part: string[]): boolean {
+  return whole.reduce((found, statement) => found + Number(statement === part[found]), 0) === part.length;
 }
 
 /** Whether the held-out files hold anything that the visible ones lack. In doubt, they do. */
 export function triesNewValue(heldOut: ReadonlyMap<string, string>, visible: ReadonlyMap<string, string>): boolean {
-  const known = new Set(['', ...[...visible].flatMap(([path, text]) => partsOf(path, text))]);
+  const known = [[], ...[...visible].flatMap(([path, text]) => partsOf(path, text))];
   return [...heldOut].some(
-    ([path, text]) => DATA_FOLDER.test(path) || partsOf(path, text).some((one) => !known.has(one)),
+    ([path, text]) =>
+      DATA_FOLDER.test(path) || partsOf(path, text).some((one) => !known.some((whole) => holds(whole, one))),
   );
 }

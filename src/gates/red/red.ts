@@ -4,7 +4,7 @@ import type { Baseline } from '../checks/baseline.ts';
 import { execCriteria } from '../criteria.ts';
 import { type Claim, testsIn, treesOf } from '../proof/claim.ts';
 import type { GateResult, Tests } from '../proof/results.ts';
-import { type Command, howItFailed, inCheckout, withRetry } from '../runtime/commands.ts';
+import { type Command, howItFailed, inCheckout, type Run, withRetry } from '../runtime/commands.ts';
 import type { GateContext } from '../runtime/context.ts';
 import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
 import { failsBefore, passesBefore } from '../runtime/test-runs.ts';
@@ -17,14 +17,21 @@ export const heldOutTests = ({ heldOut }: Tests): Command => ({ label: 'held-out
 
 async function criterionStandsIn(trial: Trial, contract: Contract): Promise<string> {
   const { gateContext } = trial;
+  let hung: Run | undefined;
   for (const command of execCriteria(contract)) {
     const run = await inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command));
+    if (run.timedOut) hung ??= run;
     if (run.passed || run.timedOut) continue;
     trial.show(run);
     return `${command.label} fails on the base, and stands for a failing test.`;
   }
+  if (hung) {
+    // The criteria gate gives it the same time on the change.
+    trial.doubt(`On the base, ${hung.label} ${howItFailed(trial.show(hung))}. That stands for its failure.`);
+    return `${hung.label} does not end on the base, and stands for a failing test.`;
+  }
   trial.doubt('No failing-before evidence exists: there are no new tests, and no `exec` criterion fails on the base.');
-  return 'There are no new tests, and no `exec` criterion fails on the base.';
+  return trial.withoutTick('There are no new tests, and no `exec` criterion fails on the base.');
 }
 
 async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<string> {
@@ -42,6 +49,7 @@ async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<str
   trial.doubt(
     'No new tests were written: behaviour is kept only as far as the existing tests and the `exec` criteria cover it.',
   );
+  if (trial.shown.length === 0) return trial.withoutTick('There are no new tests, and no `exec` criterion.');
   return 'No `exec` criterion fails on the base, as must be where behaviour is kept.';
 }
 

@@ -16,6 +16,7 @@ export class Trial {
   readonly gateContext: GateContext;
   readonly shown: Labelled[] = [];
   readonly notProved = new Set<string>();
+  showsNothing = false;
 
   constructor(context: GateContext) {
     this.gateContext = context;
@@ -33,6 +34,12 @@ export class Trial {
       this.doubt(`The sandbox refused ${codes(run.refusedHosts)}, so nothing that needs that network was proved.`);
     }
     return run;
+  }
+
+  /** The summary of a gate that does not block, and earns no tick. */
+  withoutTick(summary: string): string {
+    this.showsNothing = true;
+    return summary;
   }
 
   doubt(...sentences: string[]): void {
@@ -53,6 +60,7 @@ export async function runGate(
     summary: await redact(summary),
     evidence: await Promise.all(trial.shown.map(evidenceOf)),
     notProved: await Promise.all([...trial.notProved].map((sentence) => redact(sentence))),
+    ...(trial.showsNothing && { showsNothing: true }),
   });
   try {
     return result(true, await decide(trial));

@@ -4,13 +4,25 @@ import { nearestAbove, packagesIn } from '../../workspace/environment/stacks/kit
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
 import { readLinked } from '../../workspace/git/links.ts';
+import type { Check } from '../../workspace/project.ts';
 import { inOrder } from '../checks/baseline.ts';
 import { type GateContext, projectAt } from './context.ts';
 
 const inTurn = (commands: Invocation[]): string =>
   commands.map(({ run, cwd }) => (cwd === '.' ? run : `(cd ${quoted(cwd)} && ${run})`)).join(' && ');
 
-async function byStack({ repository }: GateContext, tree: string, paths: string[]): Promise<Invocation[]> {
+const ASSIGNMENTS =
+  /^(?:set -[\w ]+(?:\n| && ))*(?:export |env )?((?:\w+=(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|()`])*(?: |(?=[\n;])))+)/;
+
+/** The tests may need the variables that the folder's own test command starts with, such as those of CI's step. */
+export function withVariablesOf(checks: Check[], { run, cwd }: Invocation): Invocation {
+  const variables = ASSIGNMENTS.exec(checks.find((check) => check.isTest && check.cwd === cwd)?.run ?? '')?.[1];
+  return { cwd, run: variables ? `(export ${variables.trim()} && ${run})` : run };
+}
+
+async function byStack(context: GateContext, tree: string, paths: string[]): Promise<Invocation[]> {
+  const { repository } = context;
+  const { checks } = await projectAt(context, tree);
   const packages = await packagesIn({
     paths: await repository.listFiles(tree),
     read: (path) => readLinked(repository, tree, path),
@@ -20,7 +32,7 @@ async function byStack({ repository }: GateContext, tree: string, paths: string[
     const files = own.map((path) => posix.relative(located.pkg.dir, path));
     return (files.length > 0 && (await located.stack.testCommand?.(located.pkg, files))) || [];
   });
-  return (await Promise.all(commands)).flat();
+  return (await Promise.all(commands)).flat().map((command) => withVariablesOf(checks, command));
 }
 
 /** Runs the tests among `paths` alone. Undefined where no stack can single them out. */

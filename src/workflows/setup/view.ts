@@ -36,12 +36,12 @@ function findings(setup: Setup): string {
     section(
       'Tools',
       Object.entries(tools).map(([name, version]) => code(`${name} ${version}`)),
-      'The repository asks for no particular version.',
+      'No particular version was found.',
     ),
     section(
       'Setup',
       steps.map((step) => command(step)),
-      'Nothing needs installing.',
+      'None was found.',
     ),
     section(
       'Services',
@@ -89,7 +89,7 @@ export const nothingToAdd = (setup: Setup): string => blocks(`There is nothing t
 
 export const setupFailure = (setup: Setup, problem: string): string =>
   blocks(
-    setup.found ? `${FILE} could not be proposed.` : `The tests cannot run on ${code(setup.base.branch)}.`,
+    setup.found ? `${FILE} could not be proposed.` : `The tests could not be run on ${code(setup.base.branch)}.`,
     prose(problem),
     'Then send `/sprint setup` again.',
     setup.found && findings(setup),

@@ -10,28 +10,34 @@ interface Named {
 }
 
 function nothingLeft(
-  { skipped, settled, request }: StoryRun,
+  { skipped, settled, request, source }: StoryRun,
   stories: readonly (Named & { isFinished: boolean; isDropped: boolean })[],
 ): string {
-  const forPeople = settled.filter(({ how }) => how === 'needs_person').map((item) => sentence(item.text));
+  const items = (wanted: string): string[] =>
+    settled.flatMap(({ how, text: item }) => (how === wanted ? sentence(item) : []));
+  const [forPeople, believed] = [items('needs_person'), items('already_met')];
+  const unproved =
+    believed.length > 0 && `Met already, in the view of two models. No gate proved these:\n\n${bullets(believed)}`;
   const left = stories.filter(({ isFinished }) => !isFinished);
   const dropped = stories.filter(({ isDropped }) => isDropped).map((story) => text(storyName(story)));
   if (left.length === 0 && dropped.length > 0)
-    return `Nothing is left for a sprint to do. Closed without being done:\n\n${bullets(dropped)}`;
-  if (left.length === 0) {
+    return blocks(`Nothing is left for a sprint to do. Closed without being done:\n\n${bullets(dropped)}`, unproved);
+  if (left.length === 0 && !unproved) {
     return blocks(
       'All items are done. `/e2e-evaluate` tries the whole Story as its user would.',
+      ...source.warnings.map((warning) => sentence(warning)),
       settled.length === 0 &&
         'To have an item done again, untick its box. If that is empty already, set the `status` of its ticket in `.agent-core/tickets/` to `open`.',
     );
   }
-  if (skipped.length === 0 && forPeople.length === 0) {
+  if (skipped.length === 0 && forPeople.length === 0 && !unproved) {
     return `${code(request.target?.id ?? 'This Story')} is done already. Still open:\n\n${bullets(left.map((story) => text(storyName(story))))}`;
   }
   return blocks(
     'Nothing is left for a sprint to do.',
     skipped.length > 0 && `Skipped: ${skipped.map(({ id }) => code(id)).join(', ')}.`,
     forPeople.length > 0 && `Left to a person:\n\n${bullets(forPeople)}`,
+    unproved,
   );
 }
 

@@ -1,4 +1,7 @@
+import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { namesIn } from '../checkout/folders.ts';
 import type { Workspace } from '../ports.ts';
 import { createWorkspace, type WorkspaceOptions } from '../workspace.ts';
 import type { Remote } from './remote.ts';
@@ -9,10 +12,29 @@ interface Mirror {
   workspace: Workspace;
 }
 
+const DAY_MS = 86_400_000;
+const KEPT_MS = 90 * DAY_MS;
+
+/** The code of a repository that we no longer serve must not stay. Each is moved first, so that none is found half gone. */
+async function removeUnused(folder: string): Promise<void> {
+  for (const name of await namesIn(folder)) {
+    const dir = join(folder, name);
+    // Another process may be doing the same.
+    await stat(dir)
+      .then(async ({ mtimeMs }) => {
+        if (Date.now() - mtimeMs < KEPT_MS) return;
+        await rename(dir, `${dir}.old`);
+        await rm(`${dir}.old`, { recursive: true, force: true });
+      })
+      .catch(() => {});
+  }
+}
+
 /** The repositories that this process has worked on, each with its mirror in the data folder. */
 export class Mirrors {
   readonly #options: Omit<WorkspaceOptions, 'repository'>;
-  readonly #open = new Map<string, Mirror>();
+  /** Each is opened afresh after a day, which marks its folder as used. */
+  readonly #open = new LRUCache<string, Mirror>({ max: 10_000, ttl: DAY_MS });
 
   constructor(options: Omit<WorkspaceOptions, 'repository'>) {
     this.#options = options;
@@ -23,7 +45,11 @@ export class Mirrors {
     const key = JSON.stringify([name, remote.url, access]);
     const known = this.#open.get(key);
     if (known) return known;
-    const repository = await Repository.open(join(this.#options.dataDir, 'mirrors', `${name}.git`), remote);
+    const folder = join(this.#options.dataDir, 'mirrors');
+    const dir = join(folder, `${name}.git`);
+    await utimes(dir, new Date(), new Date()).catch(() => {});
+    await removeUnused(folder);
+    const repository = await Repository.open(dir, remote);
     const mirror = this.#open.get(key) ?? { repository, workspace: createWorkspace({ ...this.#options, repository }) };
     this.#open.set(key, mirror);
     return mirror;

@@ -34,7 +34,7 @@ test.concurrent('a three-item Story goes through a review, a CI failure and a co
   const comments = [{ path: 'notes/plots.md', line: 1, body: 'Give the unit.' }];
   await reproved(pull, () => pull.review({ state: 'changes_requested', comments }));
   expect(lastBrief()).toContain('Give the unit.');
-  expect(pull.reviewComments.at(-1)?.body).toContain(`Revised in ${pull.headSha}`);
+  expect(pull.reviewComments.at(-1)?.body).toContain(`The revision is ${pull.headSha}`);
   await pull.merge({ method: 'squash' });
 
   const second = await proposed(repo);

@@ -23,11 +23,13 @@ const reviewOf = (review: Verdict | undefined, by?: string): string =>
   review ? blocks(prose(review.summary), findingList(review.findings), by) : NOT_REACHED;
 
 function planReviewOf(sprint: Sprint, chain: Chain): string {
+  const { models } = sprint.config;
+  const planner = models['feature-planner'] ?? models.default ?? (models.generator ? undefined : sprint.model);
   const reviews = sprint.offers.flatMap(({ review }) => review ?? []);
   const words = reviews.map(({ verdict }) => (verdict === 'pass' ? 'APPROVE' : failingWord(sprint, 'contract-review')));
   return blocks(
     words.length > 0 && `**${words.join(' → ')}**`,
-    reviewOf(reviews.at(-1), opinionOf(chain, 'plan-reviewer')),
+    reviewOf(reviews.at(-1), opinionOf(chain, 'plan-reviewer', planner)),
   );
 }
 
@@ -65,7 +67,7 @@ export function orchestrationReport(sprint: Sprint): string {
     part('Research', researchOf(chain)),
     part('Plan review', isFeature && planReviewOf(sprint, chain)),
     part('Criteria', criteriaOf(sprint)),
-    part('Code review', reviewOf(chain.reviews.code, opinionOf(chain, 'code-reviewer'))),
+    part('Code review', reviewOf(chain.reviews.code, opinionOf(chain, 'code-reviewer', sprint.model))),
     part('Security', isFeature && reviewOf(chain.reviews.security)),
     part('Files changed', changeList(sprint.changes) || 'None.'),
     part('Notes for MEMORY.md', bullets(chain.memory.map((note) => sentence(note)))),

@@ -1,7 +1,6 @@
 import type { Role } from '../../../agent/role.ts';
 import { matcher } from '../../../domain/globs.ts';
 import { mostHit } from '../../../domain/records/gotchas.ts';
-import { lastLines } from '../../../domain/text/text.ts';
 import { type BaseCheck, type Baseline, standingOf } from '../../../gates/checks/baseline.ts';
 import { type GateContext, projectAt } from '../../../gates/runtime/context.ts';
 import { lessonsAt } from '../shipping/gotchas.ts';
@@ -10,7 +9,6 @@ import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
 import { section } from './section.ts';
 
 const MAX_FILES = 300;
-const LAST_LINES = 6;
 const MAX_GOTCHAS = 15;
 
 /** Every path, or for a large repository, folders with their counts at the deepest level that fits. */
@@ -38,8 +36,8 @@ function alreadyFails(check: BaseCheck): string {
   if (standingOf(check) === 'slow') return `\n  ${check.why} Do not run it whole.`;
   if (standingOf(check) === 'dead') return `\n  It cannot run before any change. ${check.why}`;
   const { stdout, stderr } = check.evidence;
-  const ends = [stdout, stderr].map((output) => lastLines(output.trim(), LAST_LINES)).filter(Boolean);
-  const output = ends.length > 0 ? ` Its output ends:\n${ends.join('\n').replace(/^/gm, '    ')}` : '';
+  const ends = [stdout, stderr].map((output) => output.trim()).filter(Boolean);
+  const output = ends.length > 0 ? ` From its output:\n${ends.join('\n').replace(/^/gm, '    ')}` : '';
   return `\n  It already fails before any change, so the gate forbids only new failures.${output}`;
 }
 

@@ -33,7 +33,7 @@ const HELP = [
   ['/ticket-publish T-0001', 'Files a ticket as an issue'],
   ['/sprint setup', 'Finds how the repository is built and tested, and proposes that as its configuration'],
   ['/sprint status', 'Says where each run is'],
-  ['/sprint note TEXT', 'Gives advice to the next role'],
+  ['/sprint note TEXT', 'Gives advice to the roles that start after it'],
   ['/sprint answer TEXT', 'Answers a question'],
   ['/sprint approve', 'Accepts what is proposed or recommended'],
   ['/sprint stop [COMMAND]', 'Ends the run and pushes its work. Single steps are stopped first.'],
@@ -49,7 +49,7 @@ const options = ({ replies }: Now): string | false =>
 export const answers = {
   accepted: (word: string): string => `${code(word)}: ${ACCEPTED[word] ?? 'Accepted.'}`,
   queued: (): string => 'This will be taken up when the work in hand is done.',
-  noted: (): string => 'Noted. The next role will get it.',
+  noted: (): string => 'Noted. The roles that work on the request from now on will get it.',
   problem: (message: string): string => prose(message),
   status: (now: Now): string => blocks(now.status, options(now)),
   tooEarly: (word: string): string =>
@@ -88,4 +88,4 @@ export const answers = {
 };
 
 export const threadReply = (text: string | undefined, commit: string): string =>
-  blocks(text && prose(text), `Revised in ${commit}.`);
+  blocks(text && prose(text), `The revision is ${commit}.`);

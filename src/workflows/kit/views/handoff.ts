@@ -18,7 +18,7 @@ const EFFECTS: Record<string, string> = {
 };
 
 const HINTS: Partial<Record<Escalation['kind'], string>> = {
-  budget: '`/escalate retry` grants the budget once more, though never past the operator’s daily ceiling.',
+  budget: '`/escalate retry` grants the budget once more, though never past the operator’s ceilings.',
   blocked: 'Give your answer after `/escalate retry`.',
   secrets: '`/escalate retry` has its author remove it or, once that path is allowed, goes on with the work as it is.',
   degraded: 'The last sprint showed these signs that the work is going stale. Look at it before the next one starts.',
@@ -95,7 +95,7 @@ export function hypothesis({ history, feedback }: Work, { kind, phase }: Escalat
   );
   const isSame = JSON.stringify([last.summary, last.findings]) === JSON.stringify([before?.summary, before?.findings]);
   return blocks(
-    isSame && 'The last two rounds failed alike, so another is unlikely to help without advice or a new contract.',
+    isSame && 'The last two rounds got the same verdict, so consider giving advice or asking for a new contract.',
     `**Round ${last.round}:** ${sentence(last.summary, 2000)}`,
     findingList(last.findings.slice(0, 10)),
     evidence.length > 0 && details('Output', blocks(...evidence.slice(-3).map(evidenceBlock))),

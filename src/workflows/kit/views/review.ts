@@ -19,9 +19,10 @@ export const reviewWith = (findings: readonly Finding[], bodyFor: (unplaced: Fin
   ),
 });
 
-export function opinionOf({ opinions }: { opinions: Opinions }, role: string): string | undefined {
+export function opinionOf({ opinions }: { opinions: Opinions }, role: string, author?: string): string | undefined {
   const { model, standsInFor } = opinions[role] ?? {};
   if (!model) return undefined;
+  if (standsInFor === undefined && model === author) return `No second opinion: ${code(model)} judged its own work.`;
   if (standsInFor === undefined) return `A second opinion, by ${code(model)}.`;
   const why = standsInFor ? `${code(standsInFor)} could not be reached` : '`models.secondOpinion` is not set';
   return `No second opinion: ${why}, so ${code(model)} stood in.`;

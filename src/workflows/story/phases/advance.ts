@@ -2,7 +2,6 @@ import type { Phase, Step } from '../../../engine/workflow.ts';
 import { findBase } from '../../kit/base.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { isNote } from '../../kit/messages.ts';
-import { endings } from '../../kit/views/endings.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { endings } from '../endings.ts';
 import { isAbout, type StoryRun } from '../state.ts';

@@ -75,9 +75,18 @@ const candidatesFor = (kind: CheckKind, scripts: Scripts): string[] =>
 export const scriptFor = (kind: CheckKind, scripts: Scripts): string | undefined =>
   candidatesFor(kind, scripts).find((name) => !watchesOrRewrites(name, scripts));
 
+const COMPILES = /\b(tsc|tsup|tshy|babel|rollup|webpack|esbuild|swc|unbuild|microbundle|node-gyp|cmake-js)(?!\S)/;
+
+/** Setup's result is reused, so what an install hook compiles is the base's until that runs again. */
+const compilingHooks = (scripts: Scripts): string[] =>
+  [scripts.install ? 'install' : 'postinstall', 'prepare'].filter(
+    (name) => scripts[name] && reachedBy(name, scripts).some((text) => COMPILES.test(text)),
+  );
+
 /** One script, or for a linter without one, each `lint:*` that no other of them runs. */
 export function scriptsFor(kind: CheckKind, scripts: Scripts): string[] {
   const script = scriptFor(kind, scripts);
+  if (!script && kind === 'build') return compilingHooks(scripts);
   if (script || kind !== 'lint') return script ? [script] : [];
   const parts = Object.keys(scripts).filter(
     (name) => /^lint:[\w:.-]+$/.test(name) && !NOT_A_LINT_CHECK.test(name) && !watchesOrRewrites(name, scripts),

@@ -45,6 +45,15 @@ async function placeOf(member: Package): Promise<{ pkg: Package; declared: strin
   return { pkg, declared, python: posix.relative(pkg.dir, posix.join(root.dir, PYTHON)) };
 }
 
+const NATIVE =
+  /\b(ext[_-]modules|cffi_modules|rust_extensions)\b|^build-backend *= *.(maturin|scikit_build_core|mesonpy)/m;
+
+/** Setup's result is reused, so the extension modules that it compiled are the base's. */
+async function hasExtensions(pkg: Package): Promise<boolean> {
+  const texts = await Promise.all(['setup.py', 'pyproject.toml'].map((name) => pkg.read(name)));
+  return texts.some((text) => NATIVE.test(text ?? ''));
+}
+
 function testArguments(pkg: Package, declared: string[]): string {
   if (!declared.includes('pytest-django') && declared.includes('django') && pkg.has('manage.py')) {
     return 'manage.py test --verbosity 2 --noinput';
@@ -141,6 +150,7 @@ export const python: Stack = {
       declared.includes('flake8') && (pkg.has('.flake8') || (await pyprojectOf(pkg))?.tool.flake8 !== undefined);
     const formatter = await formatterOf(pkg, declared);
     const modules: [CheckKind, string | false | undefined][] = [
+      ['build', (await hasExtensions(pkg)) && 'pip install --quiet --no-deps -e .'],
       ['typecheck', declared.includes('mypy') && (await mypyCall(pkg))],
       ['typecheck', pyright && `${pyright} --pythonpath ${python}`],
       ['lint', declared.includes('ruff') ? 'ruff check --no-fix .' : flake8 && 'flake8 --extend-exclude .venv'],
