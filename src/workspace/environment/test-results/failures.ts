@@ -36,19 +36,10 @@ function readingOf({ stdout, stderr, cases }: Result) {
   };
 }
 
-const readings = new WeakMap<Result, ReturnType<typeof readingOf>>();
-
-/** One result is asked several things, and its output may be megabytes long. */
-function read(result: Result): ReturnType<typeof readingOf> {
-  const reading = readings.get(result) ?? readingOf(result);
-  readings.set(result, reading);
-  return reading;
-}
-
 /** Why a command exited with an error. With no sign of anything else, its own verdict is taken: `tests`. */
 export function whyItFailed(result: Result): FailureCause {
   if (result.timedOut) return 'timeout';
-  const { text, results, counts, shows } = read(result);
+  const { text, results, counts, shows } = readingOf(result);
   if (NPX_DOWNLOADED.test(text)) return 'missing-command';
 
   // Asked before the signs, because a failing test can quote any of them.
@@ -64,14 +55,14 @@ export function whyItFailed(result: Result): FailureCause {
 
 /** A runner says that it found no test, or skipped them all. Silence is not taken to mean that. */
 export function ranNoTests(result: Result): boolean {
-  const { results, counts, shows } = read(result);
+  const { results, counts, shows } = readingOf(result);
   if (results.some(({ outcome }) => outcome !== 'skipped')) return false;
   return counts ? counts.passed + counts.failed === 0 : results.length > 0 || shows('noTests');
 }
 
 /** A runner says that some test passed or failed. A file that did not load is no such test. */
 export function judgedTests(result: Result): boolean {
-  const { text, results, counts } = read(result);
+  const { text, results, counts } = readingOf(result);
   if (counts?.passed || results.some(({ outcome, isWhole }) => outcome !== 'skipped' && !isWhole)) return true;
   if (results.some(({ isWhole }) => isWhole)) return ASSERTION.test(text);
   return Boolean(counts?.failed) && whyItFailed(result) === 'tests';
