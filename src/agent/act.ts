@@ -2,7 +2,7 @@ import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { Blocked, type Call, callsIn, inputOf, noSuchTool, type RoleWithTools, resultOf, toolFor } from './calls.ts';
-import { ForkFailure, isMendable } from './failure.ts';
+import { ForkFailure, isMendable, RoleBlocked } from './failure.ts';
 import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
@@ -79,7 +79,7 @@ async function carryOut<Report>(actor: Actor<Report>, call: Call, outcome: Outco
       return;
     }
     if (call.name === 'blocked') {
-      throw new ForkFailure('blocked', `The ${role.name} is blocked: ${inputOf(call, Blocked).reason}`);
+      throw new RoleBlocked(role.name, inputOf(call, Blocked).reason);
     }
     if (call.name !== 'report') throw noSuchTool(actor, call);
     const report = inputOf(call, role.report);

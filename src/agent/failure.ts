@@ -12,6 +12,16 @@ export class ForkFailure extends Problem {
   }
 }
 
+/** The role called `blocked`. */
+export class RoleBlocked extends ForkFailure {
+  readonly reason: string;
+
+  constructor(role: string, reason: string) {
+    super('blocked', `The ${role} is blocked: ${reason}`);
+    this.reason = reason;
+  }
+}
+
 /** The model's server gave no answer, or refused the request. */
 export class ModelUnavailable extends ForkFailure {
   constructor(message: string) {

@@ -53,7 +53,7 @@ export const Run = z.object({
   /** Counts that outlive a failed or stopped phase, by a key of the counter's choice. */
   tallies: z.record(z.string(), z.record(z.string(), z.number())),
 });
-export type Run = z.infer<typeof Run>;
+export type Run<Phase extends string = string> = Omit<z.infer<typeof Run>, 'phase'> & { phase: Phase };
 
 /** A child's id extends its parent's, so a repeated start makes the same run. */
 export const childId = (parent: string, number: number): string => `${parent}.${number}`;

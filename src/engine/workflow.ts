@@ -1,24 +1,24 @@
 import type { ZodType } from 'zod';
 import type { Message, Run } from './run.ts';
 
-export interface Step<State> {
-  to: string;
+export interface Step<State, To extends string = string> {
+  to: To;
   state: State;
   /** The runs to start, when `to` is a phase that joins. */
   children?: { workflow: string; state: unknown }[];
 }
 
 /** What a run does about a message. It may answer it, move, keep it for later, or several of these. */
-export interface MessageResult<State> {
+export interface MessageResult<State, To extends string = string> {
   answer?: string;
-  step?: Step<State>;
+  step?: Step<State, To>;
   keep?: boolean;
 }
 
 export type Failure = { kind: 'threw'; error: unknown } | { kind: 'crashed'; times: number };
 
 export type Phase<State, Context> =
-  /** Brief work calls no model and runs no tests, so it need not queue behind work that does. */
+  /** Lightweight work calls no model and runs no tests, so it need not queue behind work that does. */
   | { kind: 'work'; isLightweight?: boolean; perform(context: Context, state: State): Promise<Step<State>> }
   | {
       kind: 'wait';
@@ -43,7 +43,7 @@ export interface Workflow<State = unknown, Context = unknown> {
   phases: Record<string, Phase<State, Context>>;
   /** Entry n takes a stored run from version n + 1 to n + 2. */
   migrations: readonly ((run: Run) => Run)[];
-  /** Hears what no waiting phase took. */
+  /** Gets the messages that no waiting phase took. */
   onMessage(state: State, message: Message, run: Run): MessageResult<State>;
   fail(state: State, phase: string, failure: Failure): Step<State>;
 }

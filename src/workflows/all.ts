@@ -2,25 +2,35 @@ import { Engine } from '../engine/engine.ts';
 import type { Performer } from '../engine/perform.ts';
 import type { Jobs, Store } from '../engine/ports.ts';
 import type { Run } from '../engine/run.ts';
-import type { Workflow } from '../engine/workflow.ts';
 import { chainWorkflow } from './chains/definition.ts';
-import { crucibleWorkflows } from './crucible/definition.ts';
-import { devWorkflows } from './dev/definition.ts';
+import { crucibleWorkflow } from './crucible/definition.ts';
+import { devWorkflow, workstreamWorkflow } from './dev/definition.ts';
+import type { DefinedWorkflow } from './kit/define.ts';
 import type { Host, PhaseContext, Services } from './kit/host.ts';
 import { setupWorkflow } from './setup/definition.ts';
 import { sprintWorkflow } from './sprint/definition.ts';
-import { stepWorkflows } from './steps/definition.ts';
+import { stepWorkflow } from './steps/definition.ts';
 import { storyWorkflow } from './story/definition.ts';
 
-export const WORKFLOWS: readonly Workflow<unknown, PhaseContext>[] = [
+/** `/sprint help` lists their commands in this order. */
+export const WORKFLOWS: readonly DefinedWorkflow[] = [
   storyWorkflow,
   sprintWorkflow,
   chainWorkflow,
-  ...crucibleWorkflows,
-  ...devWorkflows,
-  ...stepWorkflows,
+  crucibleWorkflow,
+  devWorkflow,
+  workstreamWorkflow,
+  stepWorkflow,
   setupWorkflow,
 ];
+
+export const COMMANDS = WORKFLOWS.flatMap(({ commands }) => commands);
+
+export function workflowOf(run: Pick<Run, 'workflow'>): DefinedWorkflow {
+  const workflow = WORKFLOWS.find(({ name }) => name === run.workflow);
+  if (!workflow) throw new Error(`There is no workflow named ${run.workflow}`);
+  return workflow;
+}
 
 export const createEngine = (store: Store, jobs: Jobs): Engine<PhaseContext> =>
   new Engine<PhaseContext>(store, jobs, WORKFLOWS);
@@ -36,6 +46,8 @@ export const contextFrom =
     host: await hostFor(run, signal),
     store: engine.store,
     run,
+    table: workflowOf(run),
+    commands: COMMANDS,
     signal,
     tally: async (key, tally) => void (await engine.send(run.id, { type: 'tallied', key, tally })),
     noteActivity: async (activity) =>

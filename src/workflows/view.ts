@@ -1,14 +1,9 @@
 import type { Run } from '../engine/run.ts';
-import { crucibleView } from './crucible/views/crucible.ts';
-import { devView } from './dev/views/dev.ts';
-import { isStepRequest } from './kit/state/source.ts';
+import { workflowOf } from './all.ts';
+import { stepNamed } from './commands.ts';
 import { Work } from './kit/state/work.ts';
 import type { CommentView, WorkView } from './kit/views/work.ts';
-import { setupView } from './setup/view.ts';
-import { sprintView } from './sprint/views/sprint.ts';
-import { stepView } from './steps/views/step.ts';
 import { StoryRun } from './story/state.ts';
-import { storyView } from './story/view.ts';
 
 export interface LabelView {
   name: string;
@@ -22,16 +17,6 @@ export interface View extends WorkView {
   labels: LabelView[];
 }
 
-/** Each is given its run, and the runs that descend from that. */
-const VIEWS: Record<string, (run: Run, descendants: Run[]) => WorkView> = {
-  sprint: sprintView,
-  chain: sprintView,
-  crucible: crucibleView,
-  dev: devView,
-  step: stepView,
-  setup: setupView,
-};
-
 export const ESCALATED_LABEL = 'sprint:escalated';
 export const SKIPPED_LABEL = 'sprint:skipped';
 
@@ -44,18 +29,18 @@ const answersOf = (family: readonly Run[]): CommentView[] =>
 /** `family` is a Story's run, followed by all that descend from it. */
 export function view(family: readonly Run[]): View {
   const [root] = family;
-  if (!root) return { comments: [], labels: [], checks: [], report: '', replies: [] };
+  const own = root && workflowOf(root).view(root, []);
+  if (!root || !own) return { comments: [], labels: [], checks: [], report: '', replies: [] };
   const story = StoryRun.parse(root.state);
-  const own = storyView(root, story);
   const children = family.filter(({ parent }) => parent === root.id);
   const below = ({ id }: Run): Run[] => family.filter((run) => run.id.startsWith(`${id}.`));
-  const sprints = children.flatMap((run) => VIEWS[run.workflow]?.(run, below(run)) ?? []);
+  const sprints = children.flatMap((run) => workflowOf(run).view(run, below(run)) ?? []);
   const last = sprints.at(-1);
   const hasNoContract = children.length > 0 && Work.parse(children.at(-1)?.state).outcome === 'no-contract';
   return {
     comments: [...answersOf(family), ...sprints.flatMap(({ comments }) => comments), ...own.comments],
     // A step runs beside the issue's own run, whose labels these are.
-    labels: isStepRequest(story.request)
+    labels: stepNamed(story.request.workflow?.name)
       ? []
       : [
           ...story.skipped.map(({ issue }) => ({ name: SKIPPED_LABEL, isOn: true, issue: issue ?? undefined })),

@@ -1,9 +1,9 @@
-import { readCommand } from '../../src/domain/commands/commands.ts';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { appendToArchive, readGotchas, recordLessons } from '../../src/domain/records/gotchas.ts';
 import { readStories } from '../../src/domain/story/story.ts';
 import { fit as fitted } from '../../src/markdown/fit.ts';
 import { prose } from '../../src/markdown/markdown.ts';
+import { readCommand } from '../../src/workflows/commands.ts';
 import { testResults } from '../../src/workspace/environment/test-results/results.ts';
 
 export interface Hostile {

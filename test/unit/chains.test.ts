@@ -4,7 +4,7 @@ import { faultOfTasks, mayChange, PlanTask } from '../../src/domain/tasks.ts';
 import { chainWorkflow } from '../../src/workflows/chains/definition.ts';
 import { needsWorkReview } from '../../src/workflows/chains/views/orchestration.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
-import { followsTheGates } from '../../src/workflows/sprint/phase-order.ts';
+import { followsTheGates, openingOf, phaseOrderOf } from '../../src/workflows/sprint/phase-order.ts';
 
 const task = (id, paths, ...depends_on) => PlanTask.parse({ id, task: 'Build it.', paths, depends_on });
 
@@ -46,7 +46,7 @@ test('a finding lands on its line, however its role names the file', () => {
   expect(comments.map(({ path }) => path)).toEqual(['src/a.js', 'src/a.js', 'src/a.js']);
 });
 
-test('what stands on the gates, and what no chain does, follow from the courses', () => {
+test('what stands on the gates, and what no chain does, follow from the orders of phases', () => {
   const phases = Object.keys({ ...sprintWorkflow.phases, ...chainWorkflow.phases });
   expect(phases.filter(followsTheGates).join(' ')).toBe(
     'review-impl e2e-evaluate post-mortem untested-hunks ship open-pull qa-review code-review',
@@ -54,4 +54,18 @@ test('what stands on the gates, and what no chain does, follow from the courses'
   expect(phases.filter((phase) => !chainWorkflow.phases[phase]).join(' ')).toBe(
     'execute verify-local audit-tests review-impl e2e-evaluate post-mortem',
   );
+});
+
+test.for([
+  ['T1', sprintWorkflow, { request: {}, decision: { tier: 'T1' } }],
+  ['T2', sprintWorkflow, { request: {}, decision: { tier: 'T2' } }],
+  ['T3', sprintWorkflow, { request: {}, decision: { tier: 'T3' } }],
+  ['feature', chainWorkflow, { request: { workflow: { name: 'feature' } }, chain: { isInterviewed: true } }],
+  ['bugfix', chainWorkflow, { request: { workflow: { name: 'bugfix' } } }],
+  ['refactor', chainWorkflow, { request: { workflow: { name: 'refactor' } } }],
+])('the table leads %s through the phases that people are shown', ([_, workflow, fields]) => {
+  const sprint = { history: [], ...fields };
+  const [opening, order] = [openingOf(sprint), phaseOrderOf(sprint)];
+  expect(opening.map((phase) => workflow.nextOf(sprint, phase))).toEqual([...opening.slice(1), 'tier']);
+  expect(order.map((phase) => workflow.nextOf(sprint, phase))).toEqual([...order.slice(1), 'untested-hunks']);
 });

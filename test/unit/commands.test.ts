@@ -1,16 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import {
-  Command,
-  EscalateReply,
-  NAMES,
-  readCommand,
-  SprintAction,
-  spell,
-  WorkflowName,
-} from '../../src/domain/commands/commands.ts';
+import { Command, EscalateReply, namesOf, SprintAction, spell } from '../../src/domain/commands/commands.ts';
+import { COMMANDS } from '../../src/workflows/all.ts';
+import { help, readCommand } from '../../src/workflows/commands.ts';
 import { Request, startOf } from '../../src/workflows/kit/state/source.ts';
-import { answers } from '../../src/workflows/kit/views/answers.ts';
 
 const generate = (fields = {}) => ({ name: 'generate', text: '', ...fields });
 const escalate = (reply, text = '') => ({ name: 'escalate', reply, text });
@@ -172,7 +165,7 @@ it.each([
 
 const PAGE = readFileSync(new URL('../../docs/commands.md', import.meta.url), 'utf8');
 const EVERY_COMMAND = [
-  ...['generate', 'revise', ...WorkflowName.options].map((name) => `/${name}`),
+  ...['generate', 'revise', ...COMMANDS.map(({ name }) => name)].map((name) => `/${name}`),
   ...SprintAction.options.map((action) => `/sprint ${action}`),
 ];
 
@@ -199,9 +192,9 @@ it('sets a field for every flag of every command, or refuses it by name', () => 
 });
 
 it('lists every command in the help', () => {
-  const listed = [...answers.help().matchAll(/^\| `(\/sprint \w+|\/[\w-]+)/gm)].map(([, name]) => name);
+  const listed = [...help().matchAll(/^\| `(\/sprint \w+|\/[\w-]+)/gm)].map(([, name]) => name);
   expect(listed.sort()).toEqual([...EVERY_COMMAND, '/escalate'].sort());
-  for (const reply of EscalateReply.options) expect(answers.help()).toContain(reply);
+  for (const reply of EscalateReply.options) expect(help()).toContain(reply);
 });
 
 it('has a page with a working example of every command, which names all commands and no others', () => {
@@ -213,6 +206,8 @@ it('has a page with a working example of every command, which names all commands
     return read?.command ? spell(read.command) : `${example}: ${read?.problem}`;
   });
   expect([...new Set(spelt)].sort()).toEqual([...EVERY_COMMAND, '/escalate retry'].sort());
-  expect([...new Set([...PAGE.matchAll(/`\/([\w-]+)/g)].map(([, name]) => name))].sort()).toEqual(NAMES.toSorted());
+  expect([...new Set([...PAGE.matchAll(/`\/([\w-]+)/g)].map(([, name]) => name))].sort()).toEqual(
+    namesOf(COMMANDS).toSorted(),
+  );
   for (const reply of EscalateReply.options) expect(PAGE).toMatch(new RegExp(`\`(/escalate )?${reply}\\b`));
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { Config } from '../../src/domain/config/config.ts';
 import { Problem } from '../../src/domain/problem.ts';
+import { guessKind } from '../../src/workflows/dev/phases/classify.ts';
 import { reportingBugs } from '../../src/workflows/dev/phases/unfinished.ts';
-import { guessKind } from '../../src/workflows/dev/request.ts';
 import { Classification } from '../../src/workflows/dev/roles/classifier.ts';
 import { Dispatch } from '../../src/workflows/dev/state.ts';
 import { causeOf } from '../../src/workflows/kit/messages.ts';

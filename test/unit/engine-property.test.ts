@@ -1,17 +1,18 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readCommand } from '../../src/domain/commands/commands.ts';
 import { Config } from '../../src/domain/config/config.ts';
 import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { decideTier } from '../../src/domain/tier.ts';
 import { createEngine } from '../../src/workflows/all.ts';
+import { readCommand } from '../../src/workflows/commands.ts';
+import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 import { route } from '../../src/workflows/sprint/route.ts';
 import { Sprint } from '../../src/workflows/sprint/state.ts';
 import { StoryRun } from '../../src/workflows/story/state.ts';
 import { CONTRACT, failing, PASS } from '../support/doubling.ts';
 import { memory } from '../support/memory.ts';
 
-// The real workflows hear, route, fail and join. Only what a phase would find out is made up here.
+// The real workflows take messages, route, fail and join. Only what a phase would find out is made up here.
 
 const request = { dryRun: false };
 const text = { issue: 1, title: 'Double', body: '', comments: [], images: [] };
@@ -46,7 +47,7 @@ function stepOf({ phase, state }, passes: boolean) {
     inspect: () => to('ended', { outcome: 'merged' }),
     leave: () => to('ended'),
   };
-  return steps[phase]?.() ?? route(state, phase, passes ? PASS : failing('Wrong.'));
+  return steps[phase]?.() ?? route({ table: sprintWorkflow }, state, phase, passes ? PASS : failing('Wrong.'));
 }
 
 /** Where each reply leads. One that is missing does not apply. */

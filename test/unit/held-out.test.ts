@@ -3,6 +3,7 @@ import { parseConfig } from '../../src/domain/config/config.ts';
 import { failed, passed } from '../../src/domain/verdict.ts';
 import { withSharedCanary } from '../../src/gates/canary/shared-canaries.ts';
 import { triesNewValue } from '../../src/gates/red/new-values.ts';
+import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 import { whyNotHeldOut } from '../../src/workflows/sprint/held-out.ts';
 import { route } from '../../src/workflows/sprint/route.ts';
 
@@ -92,12 +93,15 @@ test('only a file that the role that writes code was given cannot be held out', 
     seenTests: [],
     plan: planOf('open'),
   };
-  const afterRed = (tier: string) => route({ ...start, decision: { tier } }, 'red-test', passed('Red.')).state;
+  const afterRed = (tier: string) =>
+    route({ table: sprintWorkflow }, { ...start, decision: { tier } }, 'red-test', passed('Red.')).state;
   expect(whyNotHeldOut(afterRed('T3'), ['open'])).toBeUndefined();
   expect(whyNotHeldOut(afterRed('T2'), ['open'])).toContain('has seen `open`');
 
   const revised = { ...afterRed('T2'), summary: 'Done.', plan: planOf('open', 'forgotten') };
-  const refused = route(revised, 'red-test', failed('Add it to `held_out.paths`.')).state;
+  const refused = route({ table: sprintWorkflow }, revised, 'red-test', failed('Add it to `held_out.paths`.')).state;
   expect(whyNotHeldOut(refused, ['held', 'forgotten'])).toBeUndefined();
-  expect(whyNotHeldOut(route(revised, 'implement', passed('Done.')).state, ['forgotten'])).toContain('`forgotten`');
+  expect(
+    whyNotHeldOut(route({ table: sprintWorkflow }, revised, 'implement', passed('Done.')).state, ['forgotten']),
+  ).toContain('`forgotten`');
 });

@@ -1,9 +1,9 @@
 // Records a fixture for each phase that has none.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { isStep } from '../../src/domain/commands/commands.ts';
 import { type Run, rootOf } from '../../src/engine/run.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
+import { stepNamed } from '../../src/workflows/commands.ts';
 import build from '../support/build.ts';
 import { type Cluster, runIdOf, startCluster } from '../support/cluster/cluster.ts';
 import { writeNote } from '../support/cluster/notes.ts';
@@ -63,7 +63,7 @@ async function take(cluster: Cluster, name: string, tour: Tour): Promise<void> {
   await issue.comment(tour.command);
   // A single step's runs are counted apart from the issue's own.
   const word = /^\/(sprint setup|\S+)/.exec(tour.command)[1];
-  const id = runIdOf(issue).replace(/-1$/, isStep(word) ? `-${word.replace(' ', '-')}-1` : '-1');
+  const id = runIdOf(issue).replace(/-1$/, stepNamed(word) ? `-${word.replace(' ', '-')}-1` : '-1');
   await attend(cluster, issue, tour.habits ?? APPROVING, undefined, id);
   stop();
 }

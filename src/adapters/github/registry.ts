@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { StepName } from '../../domain/commands/commands.ts';
 import type { Engine } from '../../engine/engine.ts';
 import type { Store } from '../../engine/ports.ts';
 import { wasDropped } from '../../engine/retention.ts';
@@ -21,7 +20,7 @@ const REMEMBERED_REQUESTS = 100;
 interface RunSeries {
   place: RepoRef;
   issue: number;
-  step?: StepName | undefined;
+  step?: string | undefined;
 }
 
 const nameOf = ({ issue, step }: RunSeries): string => (step ? `${issue}-${step.replace(' ', '-')}` : `${issue}`);

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { readCommand } from '../../domain/commands/commands.ts';
 import type { Config } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import { itemsOf, readStories, type StoryText, withoutTicks } from '../../domain/story/story.ts';
 import type { Store } from '../../engine/ports.ts';
 import { update } from '../../engine/update.ts';
+import { readCommand } from '../../workflows/commands.ts';
 import { IssueGone } from '../../workflows/kit/host.ts';
 import type { Source, Undone } from '../../workflows/kit/state/source.ts';
 import type { Client } from './api/client.ts';

@@ -2,14 +2,14 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
 import { groupOf, Origin, originAt, refuseCheckedOut } from '../../adapters/local/host.ts';
-import { type Command, readCommand, spell } from '../../domain/commands/commands.ts';
+import { type Command, spell } from '../../domain/commands/commands.ts';
 import { type Flags, readFlags } from '../../domain/commands/flags.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import { readStories } from '../../domain/story/story.ts';
 import { rootOf } from '../../engine/run.ts';
 import { UsageError } from '../../settings/usage-error.ts';
+import { help, readCommand } from '../../workflows/commands.ts';
 import { startOf } from '../../workflows/kit/state/source.ts';
-import { answers } from '../../workflows/kit/views/answers.ts';
 import { StoryRun } from '../../workflows/story/state.ts';
 import { readStoryFile } from '../story.ts';
 import { type Outcome, withoutRun } from './outcome.ts';
@@ -43,7 +43,7 @@ function flagsFrom(command: Command, { dryRun, forceTier, base, budget }: RunFla
 
 export async function runStory(path: string, commandText: string, flags: RunFlags): Promise<Outcome> {
   const command = commandFrom(commandText);
-  if (spell(command) === '/sprint help') return withoutRun('done', answers.help());
+  if (spell(command) === '/sprint help') return withoutRun('done', help());
   if (command.name !== 'generate' && command.name !== 'workflow')
     throw new UsageError(`${spell(command)} steers a run. Give it to \`sprintwright reply\`.`);
   const start = startOf({ ...command, ...flagsFrom(command, flags) });
@@ -86,6 +86,7 @@ export async function reply(given: string, commandText: string): Promise<Outcome
   const runs = new LocalRuns();
   const { engine } = runs;
   const id = await runs.find(given);
+  if (word === '/sprint help') return runs.outcome(id, help());
   const hadWork = await runs.hasWork(id);
   const obstacle = await obstacleTo(runs, id, word);
   if (obstacle) return runs.outcome(id, obstacle);
@@ -97,7 +98,7 @@ export async function reply(given: string, commandText: string): Promise<Outcome
     if (word === '/sprint status') return runs.outcome(id);
     throw new UsageError(`Run ${id} has ended, so ${word} does not apply. Start another with \`sprintwright run\`.`);
   }
-  // A run that another terminal works on moves by itself, and only a stop changes its course.
+  // A run that another terminal works on moves by itself, and only a stop changes its way.
   const isMoved = hadWork ? word === '/sprint stop' : before !== (await visits());
   if (isMoved) await runs.work(id);
   const answer = (await engine.family(id)).flatMap((run) => run.answers).find(({ to }) => to === message.id)?.text;

@@ -1,10 +1,10 @@
 import { cut } from '../../domain/text/text.ts';
 import type { Activity, Run } from '../../engine/run.ts';
+import { workflowOf } from '../../workflows/all.ts';
 import { Dev } from '../../workflows/dev/state.ts';
-import { actorOf } from '../../workflows/kit/state/actors.ts';
 import { duration } from '../../workflows/kit/views/parts.ts';
 
-const Doer = Dev.pick({ request: true, dev: true });
+const Named = Dev.pick({ dev: true });
 
 /** Room for the time. A line that wraps cannot be drawn over. */
 const TIME_COLUMNS = 17;
@@ -12,7 +12,7 @@ const TIME_COLUMNS = 17;
 const SLOW_STEP_MS = 5000;
 
 function prefixOf({ state }: Run): string {
-  const workstream = Doer.parse(state).dev.name?.replace(/\p{C}/gu, '');
+  const workstream = Named.parse(state).dev.name?.replace(/\p{C}/gu, '');
   return workstream ? `[${workstream}] ` : '';
 }
 
@@ -57,7 +57,7 @@ export function progressLines(): Progress {
   return {
     onPhase(run) {
       visits.set(run.id, run.visit);
-      const actor = actorOf(Doer.parse(run.state), run.phase);
+      const actor = workflowOf(run).actorOf(run.state, run.phase);
       show(`${prefixOf(run)}${run.phase}${actor ? `: ${actor}` : ''}`, Date.now(), false);
     },
     onActivity(run, { text, since }) {

@@ -14,30 +14,22 @@ export type EscalateReply = z.infer<typeof EscalateReply>;
 export const SprintAction = z.enum(['status', 'stop', 'approve', 'answer', 'note', 'help']);
 export type SprintAction = z.infer<typeof SprintAction>;
 
-/** A single step touches no sprint's code, so it can run beside an issue's main run. A name is as typed after the slash. */
-export const StepName = z.enum([
-  'verify-local',
-  'e2e-evaluate',
-  'pr-review',
-  'pr-description',
-  'ticket-publish',
-  'sprint setup',
-]);
-export type StepName = z.infer<typeof StepName>;
-
-export const isStep = (name: string | undefined): name is StepName => StepName.safeParse(name).success;
-
-export const needsPull = (step: StepName | undefined): boolean =>
-  step === 'verify-local' || step === 'pr-review' || step === 'pr-description';
-
-export const WorkflowName = z.enum(['feature', 'bugfix', 'refactor', 'crucible', 'dev', ...StepName.options]);
-export type WorkflowName = z.infer<typeof WorkflowName>;
+/** What the reader must know of a command that starts a workflow. */
+export interface WorkflowCommand {
+  /** As typed after the slash. */
+  name: string;
+  /** What must follow its name: one of these words, or a ticket's id. */
+  takes?: readonly string[] | 'ticket';
+  /** A mention of the App that holds no command is a request to this one. */
+  takesMentions?: boolean;
+}
+type Workflows = readonly WorkflowCommand[];
 
 /** What a command that starts work says besides its name. `text` is the request: the words after it, without flags. */
 export const Arguments = Flags.extend({
   target: Target.optional(),
-  /** Of `/crucible`. */
-  action: z.enum(['setup', 'run']).optional(),
+  /** The word that a command such as `/crucible` takes. */
+  action: z.string().optional(),
   text: z.string().default(''),
 });
 
@@ -46,7 +38,7 @@ const advice = z.string().optional();
 
 export const Command = z.discriminatedUnion('name', [
   Arguments.extend({ name: z.literal('generate'), advice }),
-  Arguments.extend({ name: z.literal('workflow'), workflow: WorkflowName, advice }),
+  Arguments.extend({ name: z.literal('workflow'), workflow: z.string(), advice }),
   z.object({ name: z.literal('escalate'), reply: EscalateReply, text: z.string(), advice }),
   /** `only` is the command whose run a stop is for. */
   z.object({ name: z.literal('sprint'), action: SprintAction, text: z.string(), only: z.string().optional() }),
@@ -55,13 +47,15 @@ export const Command = z.discriminatedUnion('name', [
 export type Command = z.infer<typeof Command>;
 
 const GENERATE_NAMES = ['generate', 'tdd-cycle', 'ticket-cycle', 'create-ticket'];
-export const NAMES = [
+/** Every first word of a command. */
+export const namesOf = (workflows: Workflows): string[] => [
   ...GENERATE_NAMES,
-  'escalate',
-  'sprint',
-  'revise',
-  ...WorkflowName.exclude(['sprint setup']).options,
+  ...['escalate', 'sprint', 'revise'],
+  ...workflows.flatMap(({ name }) => (name.includes(' ') ? [] : name)),
 ];
+
+const named = (workflows: Workflows, name: string): WorkflowCommand | undefined =>
+  workflows.find((one) => one.name === name);
 
 /** Words that are one or two letters from a command of ours, and are not slips. */
 const LOOKALIKES = ['preview', 'print', 'revive', 'features', 'generated', 'generator'];
@@ -99,26 +93,26 @@ function readEscalate(typed: string, above: string): Command {
 }
 
 /** The command that `/sprint stop pr-review` names. A slip must not stop another run in its place. */
-function runNamedIn(text: string): { only?: string } {
+function runNamedIn(workflows: Workflows, text: string): { only?: string } {
   const name = /^[`/]*(?:sprint +)?([\w-]+)[`.]* *(?:\n|$)/i.exec(text)?.[1]?.toLowerCase();
   if (!name) return {};
   if (name === 'setup') return { only: '/sprint setup' };
   if (GENERATE_NAMES.includes(name)) return { only: '/generate' };
-  if (WorkflowName.safeParse(name).success) return { only: `/${name}` };
-  const meant = misspeltAs(name);
+  if (named(workflows, name)) return { only: `/${name}` };
+  const meant = misspeltAs(workflows, name);
   if (meant && meant !== name) throw unknown('a command', name, [meant]);
   return {};
 }
 
-function readSprint(typed: string, above = ''): Command {
+function readSprint(workflows: Workflows, typed: string, above = ''): Command {
   const [action, rest] = choose('sprint', typed.trim() || 'help', [...SprintAction.options, 'setup']);
-  if (action === 'setup') return readWorkflow('sprint setup', rest, above);
+  if (action === 'setup') return readWorkflow({ name: 'sprint setup' }, rest, above);
   const after = wordsAfter(`/sprint ${action}`, rest);
   const text = joined(above, after);
   if ((action === 'answer' || action === 'note') && text === '') {
     throw new Problem(`\`/sprint ${action}\` needs your ${action} after it.`);
   }
-  return { name: 'sprint', action, text, ...(action === 'stop' && runNamedIn(after)) };
+  return { name: 'sprint', action, text, ...(action === 'stop' && runNamedIn(workflows, after)) };
 }
 
 function splitLine(text: string): [words: string[], below: string] {
@@ -144,61 +138,67 @@ function readGenerate(typed: string, above: string): Extract<Command, { name: 'g
   return { name: 'generate', ...flags, ...(target && { target }), text, ...adviceOf(above) };
 }
 
-/** Flags may stand on either side of its `setup` or `run`. */
-function readCrucible(typed: string): Pick<z.infer<typeof Arguments>, keyof Flags | 'action' | 'text'> {
-  const taker = { word: '/crucible', startsWork: true };
+/** Flags may stand on either side of the word that it takes. */
+function readAction(
+  name: string,
+  actions: readonly string[],
+  typed: string,
+): Pick<z.infer<typeof Arguments>, keyof Flags | 'action' | 'text'> {
+  const taker = { word: `/${name}`, startsWork: true };
   const before = /^\s*[a-z]/i.test(halfWidth(typed)) ? { flags: {}, text: typed } : takeFlags(taker, typed);
-  const [action, rest] = choose('crucible', before.text, ['setup', 'run']);
+  const [action, rest] = choose(name, before.text, actions);
   const { flags, text } = takeFlags(taker, rest);
   return { ...before.flags, ...flags, action, text: text.trim() };
 }
 
-function readWorkflow(workflow: WorkflowName, typed: string, above: string): Command {
-  if (workflow === 'crucible') return { name: 'workflow', workflow, ...readCrucible(typed), ...adviceOf(above) };
+function readWorkflow({ name: workflow, takes }: WorkflowCommand, typed: string, above: string): Command {
+  if (takes && takes !== 'ticket')
+    return { name: 'workflow', workflow, ...readAction(workflow, takes, typed), ...adviceOf(above) };
   const { flags, text } = takeFlags({ word: `/${workflow}`, startsWork: true }, typed);
   const command = { name: 'workflow', workflow, ...flags, text: text.trim(), ...adviceOf(above) } as const;
-  if (workflow !== 'ticket-publish') return command;
+  if (!takes) return command;
   const [words, below] = splitLine(text);
   const target = targetIn(words.join(' '));
   if (target?.kind === 'ticket') return { ...command, target, text: below };
-  throw new Problem('`/ticket-publish` needs the id of one ticket after it, as in `/ticket-publish T-0001`.');
+  throw new Problem(`\`/${workflow}\` needs the id of one ticket after it, as in \`/${workflow} T-0001\`.`);
 }
 
-function commandOf(name: string, typed: string, above: string): Command | undefined {
+function commandOf(workflows: Workflows, name: string, typed: string, above: string): Command | undefined {
   if (name === 'create-ticket') return { ...readGenerate(typed, above), dryRun: true };
   if (GENERATE_NAMES.includes(name)) return readGenerate(typed, above);
   if (name === 'escalate') return readEscalate(typed, above);
-  if (name === 'sprint') return readSprint(typed, above);
+  if (name === 'sprint') return readSprint(workflows, typed, above);
   if (name === 'revise') return { name, text: joined(above, wordsAfter('/revise', typed)) };
-  const workflow = WorkflowName.safeParse(name).data;
+  const workflow = named(workflows, name);
   return workflow && readWorkflow(workflow, typed, above);
 }
 
 /** Short names get little tolerance, or other bots' commands would be taken for slips. */
-function misspeltAs(name: string): string | undefined {
-  const meant = nearest(name, NAMES) ?? '';
+function misspeltAs(workflows: Workflows, name: string): string | undefined {
+  const meant = nearest(name, namesOf(workflows)) ?? '';
   const tolerance = meant.length >= 8 ? 2 : 1;
   const isClose =
     typosBetween(name, meant) <= tolerance && (meant.length > 3 || [...meant].every((letter) => name.includes(letter)));
   return isClose && !LOOKALIKES.includes(name) ? meant : undefined;
 }
 
-function firstCommand(body: string, earlier = ''): Command | undefined {
+function firstCommand(workflows: Workflows, body: string, earlier = ''): Command | undefined {
   for (const { name, text, above } of commandLines(body)) {
-    if (NAMES.includes(name)) return commandOf(name, text, joined(earlier, above()));
-    const meant = misspeltAs(name);
+    if (namesOf(workflows).includes(name)) return commandOf(workflows, name, text, joined(earlier, above()));
+    const meant = misspeltAs(workflows, name);
     if (meant) throw unknown('a command', `/${name}`, [`/${meant}`]);
   }
   return undefined;
 }
 
 /** A mention that asks for nothing gets the help, and starts no work. */
-function mentionOf(slug: string, body: string): Command | undefined {
+function mentionOf(workflows: Workflows, slug: string, body: string): Command | undefined {
   const mention = [...mentionLines(body)].find(({ name }) => name === slug.toLowerCase());
   if (!mention) return undefined;
   const [text, above] = [mention.text.trim(), mention.above()];
-  if (/^(-{0,2}help\W*)?$/i.test(text)) return readSprint('help');
-  return firstCommand(text, above) ?? readWorkflow('dev', text, above);
+  if (/^(-{0,2}help\W*)?$/i.test(text)) return readSprint(workflows, 'help');
+  const taker = workflows.find(({ takesMentions }) => takesMentions);
+  return firstCommand(workflows, text, above) ?? (taker && readWorkflow(taker, text, above));
 }
 
 export const mentionsAnyone = (body: string): boolean => !mentionLines(body).next().done;
@@ -207,9 +207,13 @@ export const mentionsAnyone = (body: string): boolean => !mentionLines(body).nex
  * The first command of ours in a comment, else a mention of the App named `slug`.
  * A `problem` is plain text with code spans, for its author.
  */
-export function readCommand(body: string, slug?: string): { command: Command } | { problem: string } | undefined {
+export function parseCommand(
+  workflows: Workflows,
+  body: string,
+  slug?: string,
+): { command: Command } | { problem: string } | undefined {
   try {
-    const command = firstCommand(body) ?? (slug ? mentionOf(slug, body) : undefined);
+    const command = firstCommand(workflows, body) ?? (slug ? mentionOf(workflows, slug, body) : undefined);
     return command && { command };
   } catch (error) {
     if (error instanceof Problem) return { problem: error.message };

@@ -3,11 +3,10 @@ import { readRecord, writeRecord } from '../../domain/records/records.ts';
 import { section } from '../kit/agents/section.ts';
 import type { WorkContext } from '../kit/phase.ts';
 import { type Found, recordsIn } from '../kit/shipping/records.ts';
-import { known } from '../kit/state/work.ts';
 import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from './files/memory.ts';
 import { asWaiting, signed, Waiting, withLearned } from './files/rewrite.ts';
 import { SETUP_PATH } from './files/setup.ts';
-import type { Crucible } from './state.ts';
+import type { Crucible, Running } from './state.ts';
 
 const MAX_SHOWN = 30;
 
@@ -44,8 +43,8 @@ export async function waitingFiles(
   return { [`${WAITING}/${ticket}.json`]: writeRecord(asWaiting(before, crucible.learned)) };
 }
 
-export const lessonsOf = async (context: WorkContext, crucible: Crucible): Promise<Entry[]> =>
-  activeEntries(await memoryOf(context, crucible), known(crucible, 'setup').type);
+export const lessonsOf = async (context: WorkContext, crucible: Running): Promise<Entry[]> =>
+  activeEntries(await memoryOf(context, crucible), crucible.setup.type);
 
 export function lessonsSection(entries: readonly Entry[], newest?: Entry): string {
   // The newest is about to be scored, so it is shown however many rank above it.

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { CommonPhase } from '../kit/common-phases.ts';
+import type { With } from '../kit/state/fields.ts';
 import { list, Work } from '../kit/state/work.ts';
 import { Entry } from './files/memory.ts';
 import { Learned } from './files/rewrite.ts';
@@ -37,3 +39,25 @@ export const Crucible = Work.extend({
   learned: list(Learned),
 });
 export type Crucible = z.infer<typeof Crucible>;
+
+/** A run whose set-up is fixed. */
+export type Running = With<Crucible, 'setup'>;
+
+export type CruciblePhase =
+  | 'open'
+  | 'set-up'
+  | 'keep-set-up'
+  | 'attempt'
+  | 'score'
+  | 'challenge'
+  | 'reflect'
+  | 'conclude'
+  | 'ship'
+  | 'open-pull'
+  | CommonPhase;
+
+export function lastAttempt({ attempts }: Crucible): Attempt {
+  const last = attempts.at(-1);
+  if (!last) throw new Error('The run has no scored attempt yet');
+  return last;
+}

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import type { PhaseContext } from '../kit/host.ts';
-import { taskOf } from './request.ts';
 import type { Dev } from './state.ts';
+import { taskOf } from './state.ts';
 import { bugIssue, type Fault, filedBug, unfiledBug } from './views/notices.ts';
 
 /** Numbers, ids and quoted values differ between two cases of one cause. */

@@ -1,111 +1,121 @@
-import { spell } from '../../domain/commands/commands.ts';
-import type { Phase, Workflow } from '../../engine/workflow.ts';
-import { framed, messageHandler } from '../kit/frame.ts';
-import type { PhaseContext } from '../kit/host.ts';
-import { bodyOf, isCommand } from '../kit/messages.ts';
+import type { Step } from '../../engine/workflow.ts';
+import { commonPhases, failIn, messageHandler } from '../kit/common-phases.ts';
+import { defineWorkflow } from '../kit/define.ts';
 import { toVersion2 } from '../kit/migrations.ts';
-import { around } from '../kit/phase.ts';
-import { known } from '../kit/state/work.ts';
-import { sprintWorkflow } from '../sprint/definition.ts';
-import type { Sprint } from '../sprint/state.ts';
-import { sprintReplies } from '../sprint/state.ts';
-import { type DevPhase, forWholeTree, within } from './phase.ts';
-import { classify, directly } from './phases/classify.ts';
+import { CONTRACT_PHASES, ESCALATION_PHASES, PULL_REQUEST_PHASES, TIER_PHASES } from '../sprint/definition.ts';
+import { handOff } from '../sprint/phases/hand-off.ts';
+import { identify } from '../sprint/phases/prepare.ts';
+import { ship } from '../sprint/phases/ship.ts';
+import { retry } from '../sprint/phases/take-up.ts';
+import { tier } from '../sprint/phases/tier.ts';
+import { onMessage } from '../sprint/replies.ts';
+import { PROVABLE, sprintReplies } from '../sprint/state.ts';
+import { classifyRequest, classifyWorkstream } from './phases/classify.ts';
 import { inquire, operate } from './phases/direct.ts';
-import { dispatch, finished, workstreams } from './phases/dispatch.ts';
-import { goalReview } from './phases/goal.ts';
+import { dispatch, finish, finished, workstreams } from './phases/dispatch.ts';
+import { goalReview, hunksOnceAchieved } from './phases/goal.ts';
 import { merge, verifyMerge } from './phases/merge.ts';
-import { handOffUnpushed, leaveToParent, leaveWithAll, reportingBugs } from './phases/unfinished.ts';
+import { forWholeTree, handOffUnpushed, leaveToParent, leaveWithAll, reportingBugs } from './phases/unfinished.ts';
+import { askForTree } from './replies.ts';
+import { builder } from './roles/builder.ts';
+import { classifier } from './roles/classifier.ts';
+import { goalReviewer } from './roles/goal-reviewer.ts';
 import { analyzer, investigator } from './roles/inquirers.ts';
-import { Dev, isTop, withDev } from './state.ts';
-import { workstreamSkipped, workstreamStatus } from './views/dev.ts';
+import { Dev } from './state.ts';
+import { devView, workstreamStatus } from './views/dev.ts';
 
-// A sprint's phases pass on the fields that they do not know of.
-const sprint = sprintWorkflow as unknown as Workflow<Dev, PhaseContext>;
-const frame = framed({ name: 'frame', state: Dev, first: 'ended', phases: {} });
+const COMMON_PHASES = commonPhases<Dev>();
 
-/** A new contract sets the work aside, a merge included. A budget is the whole tree's, so one reply grants it to all. */
-function asking(phase: Phase<Sprint, PhaseContext> | undefined): DevPhase {
-  if (phase?.kind !== 'wait') throw new Error('Only a phase that waits can ask');
-  return {
-    kind: 'wait',
-    topicOf({ escalation }, message) {
-      const body = bodyOf(message);
-      return escalation?.kind === 'budget' && isCommand(body) && spell(body) === '/escalate retry'
-        ? 'budget'
-        : undefined;
-    },
-    onMessage(work, message, run) {
-      const heard = phase.onMessage(work, message, run);
-      if (!heard?.step) return heard && { ...heard, step: undefined };
-      const isAfresh = !('dev' in heard.step.state);
-      const kept = isAfresh ? withDev(work, { isMerging: false, arrived: [], review: undefined }) : work;
-      const isLeftOut = !isTop(work) && heard.step.state.outcome === 'skipped';
-      return { answer: isLeftOut ? workstreamSkipped(work) : heard.answer, step: within(kept, heard.step) };
-    },
-  };
-}
+/** Both the top and a workstream can split their task, merge and prove what comes back, and run a sprint's phases. */
+const SPLITTING_PHASES = {
+  ...COMMON_PHASES,
+  workstreams: { run: workstreams, to: ['merge', 'leave'] },
+  merge: { run: merge, to: ['dispatch'] },
 
-/** Both the top and a workstream can split their task, and merge and prove what comes back. */
-const splitting: Record<string, DevPhase> = {
-  ...sprint.phases,
-  classify,
-  dispatch,
-  workstreams,
-  merge,
-  'verify-local': verifyMerge('verify-local'),
-  'verify-test': verifyMerge('verify-test'),
-  approval: asking(sprintWorkflow.phases.approval),
-  escalated: asking(sprintWorkflow.phases.escalated),
-};
+  ...CONTRACT_PHASES,
+  approval: { ...CONTRACT_PHASES.approval, run: askForTree },
+  escalated: { ...CONTRACT_PHASES.approval, run: askForTree },
 
-const top = framed<Dev>({
+  ...TIER_PHASES,
+  'verify-local': { ...TIER_PHASES['verify-local'], run: verifyMerge('verify-local'), to: ['merge'] },
+  'verify-test': { ...TIER_PHASES['verify-test'], run: verifyMerge('verify-test'), to: ['merge'] },
+} as const;
+
+const toGoalReview = (state: Dev): Step<Dev, 'goal-review'> => ({ to: 'goal-review', state });
+const afterGoal = ({ contract }: Dev): 'untested-hunks' | 'ended' => (contract ? 'untested-hunks' : 'ended');
+
+/** The top of a tree of workstreams. It alone talks and ships. */
+export const devWorkflow = defineWorkflow({
   name: 'dev',
-  migrations: [toVersion2],
   state: Dev,
+  keeps: ['dev'],
+  migrations: [toVersion2],
+  commands: {
+    dev: {
+      usage: '[--single] REQUEST',
+      does: 'Takes any request or question. So does a mention of this App.',
+      takesMentions: true,
+      ifEmpty: 'The request is empty. Say what you want after the command, as in `/dev how does login work?`',
+    },
+  },
+  view: devView,
+  onMessage,
+  fail: failIn,
   first: 'classify',
-  onMessage: sprint.onMessage,
   phases: {
-    ...splitting,
-    'goal-review': goalReview,
-    // After a new contract or a person's push, the sprint's own course leads here.
-    'untested-hunks': around(sprint.phases['untested-hunks'], async (perform, context, work) =>
-      work.dev.review?.ruling === 'ACHIEVED' ? perform(context, work) : { to: 'goal-review', state: work },
-    ),
-    ship: forWholeTree(sprint.phases.ship),
-    retry: forWholeTree(sprint.phases.retry),
-    'hand-off': reportingBugs(forWholeTree(sprint.phases['hand-off'])),
-    leave: leaveWithAll(forWholeTree(sprint.phases.leave)),
+    classify: { run: classifyRequest, role: classifier, to: ['dispatch', 'question', 'classify'] },
+    dispatch: { run: dispatch(toGoalReview), to: ['workstreams', 'goal-review'] },
+    ...SPLITTING_PHASES,
+    'goal-review': {
+      run: goalReview,
+      role: goalReviewer,
+      next: afterGoal,
+      back: 'classify',
+      limit: 3,
+      to: ['merge', 'question', 'goal-review', 'ended'],
+    },
+
+    identify: { run: identify, to: ['prepare'] },
+    ...PULL_REQUEST_PHASES,
+    'untested-hunks': { run: hunksOnceAchieved, needs: PROVABLE, to: ['ship', 'goal-review'] },
+    ship: { ...PULL_REQUEST_PHASES.ship, run: forWholeTree(ship) },
+
+    'hand-off': { ...ESCALATION_PHASES['hand-off'], run: reportingBugs(forWholeTree(handOff)) },
+    retry: { ...ESCALATION_PHASES.retry, run: forWholeTree(retry) },
+    resume: ESCALATION_PHASES.resume,
+    leave: { run: leaveWithAll, to: ['ended'] },
   },
 });
-
-const SHIPPING = ['identify', 'ship', 'open-pull', 'in-review', 'inspect', 'reprove', 'resume'];
 
 /** It ends with its tree where a sprint would ship, and its base never moves. */
-const workstream = framed<Dev>({
+export const workstreamWorkflow = defineWorkflow({
   name: 'workstream',
-  migrations: [toVersion2],
   state: Dev,
-  first: 'classify',
+  keeps: ['dev'],
+  migrations: [toVersion2],
   onMessage: messageHandler<Dev>(workstreamStatus, sprintReplies),
+  fail: failIn,
+  first: 'classify',
   phases: {
-    ...Object.fromEntries(Object.entries(splitting).filter(([name]) => !SHIPPING.includes(name))),
-    classify: around(classify, async (perform, context, work) =>
-      work.dev.isWhole ? directly(work, known(work.dev, 'kind')) : perform(context, work),
-    ),
-    // The ticket's branch may exist, as the top's. That is no obstacle to a workstream, which never pushes.
-    tier: around(sprint.phases.tier, async (perform, context, work) => {
-      const step = await perform(context, { ...work, pushed: work.base.commit });
-      return { ...step, state: { ...step.state, pushed: undefined } };
-    }),
-    analyze: inquire(analyzer, 'Answer the question that is the Story’s task.'),
-    investigate: inquire(investigator, 'Find out what the Story’s task asks.'),
-    operate,
-    'untested-hunks': { kind: 'work', isLightweight: true, perform: async (_context, work) => finished(work) },
-    retry: forWholeTree(frame.phases.retry),
-    'hand-off': reportingBugs(handOffUnpushed),
-    leave: leaveToParent,
+    classify: {
+      run: classifyWorkstream,
+      role: classifier,
+      to: ['analyze', 'investigate', 'operate', 'prepare', 'contract', 'dispatch', 'question', 'classify'],
+    },
+    analyze: { run: inquire(analyzer, 'Answer the question that is the Story’s task.'), role: analyzer, to: ['ended'] },
+    investigate: {
+      run: inquire(investigator, 'Find out what the Story’s task asks.'),
+      role: investigator,
+      to: ['ended'],
+    },
+    operate: { run: operate, role: builder, to: ['ended'] },
+    dispatch: { run: dispatch(finished), to: ['workstreams', 'ended'] },
+    ...SPLITTING_PHASES,
+    tier: { ...CONTRACT_PHASES.tier, run: tier({ pushes: false }) },
+    'untested-hunks': { run: finish, to: ['ended'] },
+
+    'hand-off': { run: reportingBugs(handOffUnpushed), needs: ['escalation'], to: ['escalated'] },
+    retry: { ...COMMON_PHASES.retry, run: forWholeTree(COMMON_PHASES.retry.run) },
+    leave: { run: leaveToParent, to: ['ended'] },
   },
 });
-
-export const devWorkflows: Workflow<unknown, PhaseContext>[] = [top, workstream];

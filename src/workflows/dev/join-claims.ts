@@ -2,8 +2,8 @@ import { type Contract, criterionId, keepsBehaviour } from '../../domain/contrac
 import { classify, higherTier, type RiskLayer, type TierMetadata } from '../../domain/tier.ts';
 import { testsIn } from '../../gates/proof/claim.ts';
 import type { TestPlan } from '../../gates/proof/results.ts';
-import { known } from '../kit/state/work.ts';
 import type { Sprint } from '../sprint/state.ts';
+import type { Change } from './state.ts';
 
 const ONE_RED =
   'The workstreams’ tests are joined into one command, so the red gate shows only that some fail on the base. Each workstream passed a red gate of its own.';
@@ -36,9 +36,9 @@ function joinPlans(ours: TestPlan | undefined, theirs: TestPlan | undefined): Te
 }
 
 /** The same sprint, with its criteria numbered after `count` others. */
-function renumbered(sprint: Sprint, count: number): Sprint {
+function renumbered(sprint: Change, count: number): Change {
   const { plan, acceptance } = sprint;
-  const contract = known(sprint, 'contract');
+  const { contract } = sprint;
   const ids = new Map(contract.criteria.map(({ id }, index) => [id, criterionId(count + index)]));
   const moved = <Key extends string, Item extends Record<Key, string>>(items: Item[], key: Key): Item[] =>
     items.flatMap((item) => {
@@ -58,9 +58,9 @@ function renumbered(sprint: Sprint, count: number): Sprint {
 }
 
 /** The red gate goes by the type, so a side that has tests decides it. */
-function typeOf(sides: Sprint[]): Contract['type'] {
+function typeOf(sides: Change[]): Contract['type'] {
   const tested = sides.filter(({ plan }) => testsIn(plan));
-  const contracts = (tested.length > 0 ? tested : sides).map((side) => known(side, 'contract'));
+  const contracts = (tested.length > 0 ? tested : sides).map((side) => side.contract);
   const changing = contracts.filter((contract) => !keepsBehaviour(contract));
   return (
     (changing.find(({ type }) => type === 'feat') ?? changing[0] ?? contracts.find(({ type }) => type === 'refactor'))
@@ -70,13 +70,13 @@ function typeOf(sides: Sprint[]): Contract['type'] {
 
 /** What the two claim together. Its trees are the caller's to merge, and `surface` is what that merge changes. */
 export function joinClaims(
-  ours: Sprint,
-  added: Sprint,
+  ours: Change,
+  added: Change,
   { title, surface }: { title: string; surface: number },
-): Partial<Sprint> {
-  const one = known(ours, 'contract');
+): Partial<Sprint> & Pick<Change, 'contract'> {
+  const one = ours.contract;
   const theirs = renumbered(added, one.criteria.length);
-  const other = known(theirs, 'contract');
+  const other = theirs.contract;
   const criteria = [...one.criteria, ...other.criteria];
   const metadata: TierMetadata = {
     verifiability: criteria.some(({ kind }) => kind === 'exec') ? 'exec' : 'manual',
@@ -92,7 +92,7 @@ export function joinClaims(
     newDesign: one.newDesign || other.newDesign,
   };
   const { tier: classified, reason } = classify(metadata);
-  const [first, second] = [known(ours, 'decision'), known(theirs, 'decision')];
+  const [first, second] = [ours.decision, theirs.decision];
   const tried = [ours, theirs].flatMap(({ acceptance }) => acceptance ?? []);
   const lessons = [ours, theirs].flatMap((side) => side.lessons ?? []);
   return {

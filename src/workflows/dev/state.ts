@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Finding, Ruling } from '../../domain/verdict.ts';
 import { list } from '../kit/state/work.ts';
+import type { SprintPhase } from '../sprint/phase-order.ts';
 import { Sprint } from '../sprint/state.ts';
 import { Kind, Part } from './roles/classifier.ts';
 
@@ -18,6 +19,10 @@ export const Result = z.object({
   isSkipped: z.boolean().optional(),
 });
 export type Result = z.infer<typeof Result>;
+
+/** A workstream that came back with changed files. */
+export const Change = Sprint.required({ contract: true, decision: true });
+export type Change = z.infer<typeof Change>;
 
 export const Dispatch = z.object({
   /** How often the request was split on the way to this run. */
@@ -38,7 +43,7 @@ export const Dispatch = z.object({
   /** This round's workstreams. */
   parts: list(Part.extend({ status: z.enum(['pending', 'started', 'done', 'skipped']).default('pending') })),
   /** Changes that came back and are not merged yet. */
-  arrived: list(Sprint),
+  arrived: list(Change),
   /** The gates are proving a merge, which needs none of the judges that follow them in a sprint. */
   isMerging: z.boolean().default(false),
   results: list(Result),
@@ -61,10 +66,31 @@ export type Dispatch = z.infer<typeof Dispatch>;
 export const Dev = Sprint.extend({ dev: Dispatch.prefault({}) });
 export type Dev = z.infer<typeof Dev>;
 
-export const withDev = (work: Dev, change: Partial<Dispatch>): Dev => ({ ...work, dev: { ...work.dev, ...change } });
+export const withDev = <State extends Dev>(work: State, change: Partial<Dispatch>): State => ({
+  ...work,
+  dev: { ...work.dev, ...change },
+});
 
-export const withNotice = (work: Dev, notice: string): Dev => withDev(work, { notices: [...work.dev.notices, notice] });
+export const withNotice = <State extends Dev>(work: State, notice: string): State =>
+  withDev(work, { notices: [...work.dev.notices, notice] });
 
 export const isTop = ({ dev }: Dev): boolean => dev.name === undefined;
 
 export const successId = (index: number): string => `SC-${index + 1}`;
+
+/** The first classification fixes it, and no change arrives before that. */
+export const goalOf = (work: Dev): string => work.dev.goal ?? taskOf(work);
+
+export type DevPhase =
+  | SprintPhase
+  | 'classify'
+  | 'dispatch'
+  | 'workstreams'
+  | 'merge'
+  | 'goal-review'
+  | 'analyze'
+  | 'investigate'
+  | 'operate';
+
+/** With no words after the command, the issue is the request. */
+export const taskOf = (work: Dev): string => work.dev.task ?? (work.request.text || work.story.title);

@@ -7,6 +7,7 @@ import type { Activity, Run } from '../../engine/run.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { Workspace } from '../../workspace/ports.ts';
 import type { Gone, Source } from './state/source.ts';
+import type { RegisteredCommand, Table } from './table.ts';
 
 /** It ends the work, since nobody can answer a Handoff Document there. */
 export class IssueGone extends Problem {
@@ -164,6 +165,8 @@ export interface PhaseContext extends Services {
   host: Host;
   store: Store;
   run: Run;
+  table: Table;
+  commands: readonly RegisteredCommand[];
   signal: AbortSignal;
   /** Counts usage on the run, even if the phase later fails or is stopped. */
   tally(key: string, counts: Record<string, number>): Promise<void>;

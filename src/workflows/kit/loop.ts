@@ -3,7 +3,8 @@ import type { Verdict } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
 import type { Evidence } from '../../gates/proof/results.ts';
 import type { Escalation } from './state/escalation.ts';
-import { type Loop, type Round, roundsOf, type Work } from './state/work.ts';
+import { type Round, roundsOf, type Work } from './state/work.ts';
+import type { DynamicPhase, Table } from './table.ts';
 
 export interface Result extends Verdict {
   quality_dropped?: boolean | undefined;
@@ -13,7 +14,7 @@ export interface Result extends Verdict {
 export function escalate<State extends Work>(
   work: State,
   cause: Pick<Escalation, 'kind' | 'phase' | 'reason'> & Partial<Escalation>,
-): Step<State> {
+): Step<State, 'hand-off'> {
   const number = work.escalations + 1;
   const escalation = {
     number,
@@ -35,15 +36,17 @@ export function record<State extends Work>(work: State, phase: string, result: R
   return { round, work: withSign({ ...work, history: [...work.history, round] }, sign) };
 }
 
-/** The bounded loop: on to `next`, back for another round, or to a person. */
-export function loopOn<State extends Work>(
+/** The bounded loop of the phase's row: on to `next`, `back` for another round, or to a person. */
+export function routeVerdict<State extends Work>(
+  { table }: { table: Table },
   before: State,
   phase: string,
   result: Result,
-  { next, loop }: { next: string; loop?: Loop | undefined },
-): Step<State> {
+): Step<State, DynamicPhase | 'hand-off'> {
+  const loop = table.loopOf(before, phase);
   const { work, round } = record(before, phase, result);
-  if (result.verdict === 'pass' || !loop) return { to: next, state: { ...work, feedback: undefined } };
+  if (result.verdict === 'pass' || !loop)
+    return { to: table.nextOf(before, phase), state: { ...work, feedback: undefined } };
 
   const failures = (work.failures[phase] ?? 0) + 1;
   const feedback = { ...round, evidence: result.evidence ?? [], loop };

@@ -3,8 +3,8 @@ import { ForkFailure } from '../../agent/failure.ts';
 import { Command, spell } from '../../domain/commands/commands.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import type { Message, Run } from '../../engine/run.ts';
-import type { Failure, MessageResult, Phase } from '../../engine/workflow.ts';
-import { IssueGone, type PhaseContext } from './host.ts';
+import type { Failure, MessageResult } from '../../engine/workflow.ts';
+import { IssueGone } from './host.ts';
 import type { Escalation } from './state/escalation.ts';
 import { Gone } from './state/source.ts';
 import { answers } from './views/answers.ts';
@@ -39,32 +39,6 @@ export const goneBy = (failure: Failure): Gone | undefined =>
 export const notesIn = ({ inbox }: Run): string[] =>
   inbox.map(bodyOf).flatMap((body) => (body.name === 'sprint' && body.action === 'note' ? body.text : []));
 
-export interface Reply {
-  /** As `spell` gives it: `/escalate retry`. */
-  word: string;
-  text: string;
-  /** Words beside a `text` that is no advice itself. */
-  advice?: string | undefined;
-}
-
-/** The one way to wait for a person: a Handoff Document, an approval or a question. */
-export function waitForPerson<State>(
-  repliesOf: (state: State, phase: string) => string[],
-  act: (state: State, reply: Reply) => MessageResult<State>,
-): Phase<State, PhaseContext> {
-  return {
-    kind: 'wait',
-    onMessage(state, message, run) {
-      const body = bodyOf(message);
-      if (!isCommand(body) || !repliesOf(state, run.phase).includes(spell(body))) return undefined;
-      // GitHub stamps comments in whole seconds.
-      if (message.at < Math.floor(run.enteredAt / 1000) * 1000) return { answer: answers.tooEarly(spell(body)) };
-      const reply = { word: spell(body), text: body.text, advice: 'advice' in body ? body.advice : undefined };
-      return { answer: answers.accepted(reply.word), ...act(state, reply) };
-    },
-  };
-}
-
 /** The run with its present phase's time counted, up to when a message was written. */
 export const asOf = (run: Run, { at }: Message): Run => ({
   ...run,
@@ -77,16 +51,15 @@ export function onCommand(
   run: Run,
   now: { status: string; replies: string[] },
   at: number,
-): MessageResult<never> {
+): MessageResult<never, never> {
   if (command.name === 'generate' || command.name === 'workflow') return { answer: answers.alreadyRunning(run, now) };
   if (command.name === 'sprint' && command.action === 'status')
     return { answer: answers.status({ ...now, status: blocks(now.status, activityLine(run, at)) }) };
-  if (command.name === 'sprint' && command.action === 'help') return { answer: answers.help() };
   if (command.name === 'sprint' && command.action === 'note') return { answer: answers.noted(), keep: true };
   return { answer: answers.doesNotApply(spell(command), now) };
 }
 
-export function causeOf(failure: Failure): Pick<Escalation, 'kind' | 'reason'> {
+export function causeOf(failure: Failure): Pick<Escalation, 'kind' | 'reason' | 'isUnexpected'> {
   if (failure.kind === 'crashed') {
     const reason = `The worker died ${failure.times} times in this phase. The operator should look at its log and its memory.`;
     return { kind: 'crashed', reason };
@@ -98,5 +71,5 @@ export function causeOf(failure: Failure): Pick<Escalation, 'kind' | 'reason'> {
     (error as NodeJS.ErrnoException).code === 'ENOSPC' || /No space left/.test(messageOf(error))
       ? 'The worker’s disk is full. Retry once the operator has made room.'
       : 'Retry, and if it comes back, show it to the operator.';
-  return { kind: 'failed', reason: `An unexpected error came up: ${messageOf(error)}\n${cure}` };
+  return { kind: 'failed', reason: `An unexpected error came up: ${messageOf(error)}\n${cure}`, isUnexpected: true };
 }

@@ -1,5 +1,6 @@
 import type { Role } from '../../agent/role.ts';
-import type { Phase, Step } from '../../engine/workflow.ts';
+import type { Message, Run } from '../../engine/run.ts';
+import type { MessageResult, Phase, Step } from '../../engine/workflow.ts';
 import { inputsOf } from '../../gates/environment.ts';
 import type { GateContext } from '../../gates/runtime/context.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
@@ -11,6 +12,7 @@ import { keptIn } from './environment/kept.ts';
 import type { PhaseContext } from './host.ts';
 import { budgetOf } from './limits/budget.ts';
 import { treeOf, type Work } from './state/work.ts';
+import type { Table } from './table.ts';
 import { gather, shareTree } from './trees.ts';
 import { isStillSandboxed } from './unsandboxed.ts';
 
@@ -78,11 +80,31 @@ interface Manner<State> {
   shownOf?(repository: Repository, work: State): Promise<string>;
 }
 
-/** A phase that works. */
-export const working = <State extends Work>(
-  perform: (context: WorkContext, work: State) => Promise<Step<State>>,
-  { isLightweight = false, shownOf }: Manner<State> = {},
-): Phase<State, PhaseContext> => ({
+/** Any name. Naming one keeps the compiler from widening the others to `string`. */
+export type AnyPhase = 'ended' | (string & {});
+
+export interface Working<State, Next> {
+  kind: 'work';
+  isLightweight?: boolean;
+  perform: (context: PhaseContext, state: State) => Promise<Next>;
+}
+
+export interface Waiting<State, Result, To extends string> {
+  kind: 'wait';
+  onMessage: (state: State, message: Message, run: Run, table: Table) => MessageResult<Result, To> | undefined;
+  topicOf?: (state: State, message: Message) => string | undefined;
+}
+
+export interface Joining<State, Next>
+  extends Pick<Extract<Phase<State, PhaseContext>, { kind: 'join' }>, 'kind' | 'shares' | 'newsOf'> {
+  joined: (state: State, children: unknown[]) => Next;
+}
+
+/** A phase that works. Its type is read from `perform`: the state that it needs, and the phases that it leads to. */
+export const working = <State extends Work, Next extends Step<Work, AnyPhase>>(
+  perform: (context: WorkContext, work: State) => Promise<Next>,
+  { isLightweight = false, shownOf }: Manner<Next['state']> = {},
+): Working<State, Next> => ({
   kind: 'work',
   isLightweight,
   async perform(context, before) {
@@ -116,13 +138,8 @@ export async function withChanges<State extends Work>(
   return { ...withDropped(work, changes), tree };
 }
 
-type Perform<State> = (context: PhaseContext, state: State) => Promise<Step<State>>;
-
-/** Another workflow's working phase, with something done before or after it. */
-export function around<State>(
-  phase: Phase<State, PhaseContext> | undefined,
-  wrap: (perform: Perform<State>, context: PhaseContext, state: State) => Promise<Step<State>>,
-): Phase<State, PhaseContext> {
-  if (phase?.kind !== 'work') throw new Error('Only a phase that works can be wrapped');
-  return { ...phase, perform: (context, state) => wrap(phase.perform, context, state) };
-}
+/** A phase in the place of another workflow's, which `perform` calls with something done before or after it. */
+export const around = <State, Next extends Step<unknown, AnyPhase>>(
+  { isLightweight }: { isLightweight?: boolean },
+  perform: (context: PhaseContext, state: State) => Promise<Next>,
+): Working<State, Next> => ({ kind: 'work', isLightweight, perform });

@@ -5,8 +5,7 @@ import { mergeTrees } from '../../workspace/git/merge.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { WorkContext } from '../kit/phase.ts';
 import { timestamp } from '../kit/shipping/records.ts';
-import { known } from '../kit/state/work.ts';
-import type { Setup } from './state.ts';
+import type { Offered } from './state.ts';
 import { setupTitle } from './view.ts';
 
 /** It names the file's content and not the commit's author, since an amended commit keeps its author and message. */
@@ -43,10 +42,10 @@ async function startOf(
 }
 
 /** Appends the offered file to the branch, unless that has it already or a person has changed it there. */
-export async function pushOffer(context: WorkContext, setup: Setup): Promise<Setup> {
+export async function pushOffer(context: WorkContext, setup: Offered): Promise<Offered> {
   const { host, repository, gateContext, run } = context;
-  const branch = known(setup, 'branch');
-  const file = { [CONFIG_PATH]: known(setup, 'offer').text };
+  const { branch } = setup;
+  const file = { [CONFIG_PATH]: setup.offer.text };
   const secrets = await scanSecrets(gateContext, await repository.withFiles(gateContext.base, file));
   if (!secrets.passed) throw new Problem(secrets.summary);
 

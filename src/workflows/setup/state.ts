@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
+import type { With } from '../kit/state/fields.ts';
 import { Work } from '../kit/state/work.ts';
 
 /** The run of `/sprint setup`. */
@@ -11,3 +12,6 @@ export const Setup = Work.extend({
   isEdited: z.boolean().optional(),
 });
 export type Setup = z.infer<typeof Setup>;
+
+export type Examined = With<Setup, 'found' | 'baseline'>;
+export type Offered = With<Examined, 'offer' | 'branch'>;

@@ -1,13 +1,14 @@
 import { CONFIG_PATH } from '../../domain/config/config.ts';
 import { cut } from '../../domain/text/text.ts';
-import type { Run } from '../../engine/run.ts';
 import { runsTests } from '../../gates/checks/baseline.ts';
 import type { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
 import { bullets, code, details, fence, prose, table } from '../../markdown/markdown.ts';
-import { known } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
+import { has } from '../kit/state/fields.ts';
 import { blocks, sentence } from '../kit/views/parts.ts';
+import type { Shown } from '../kit/views/work.ts';
 import { commentsOf, type WorkView, workView } from '../kit/views/work.ts';
-import { Setup } from './state.ts';
+import type { Examined, Offered, Setup } from './state.ts';
 
 const FILE = code(CONFIG_PATH);
 const MAX_COMMAND_CHARS = 300;
@@ -24,8 +25,8 @@ const command = (source: string, inTable = false): string => code(cut(source, MA
 const section = (title: string, items: string[], none?: string): string | undefined =>
   items.length > 0 ? blocks(`### ${title}`, bullets(items)) : none && blocks(`### ${title}`, none);
 
-function findings(setup: Setup): string {
-  const { tools, setup: steps, services, checks, format, testPaths = [], notRun } = known(setup, 'found');
+function findings(setup: Examined): string {
+  const { tools, setup: steps, services, checks, format, testPaths = [], notRun } = setup.found;
   const rows = Object.entries(checks).map(([name, { run, cwd = '.', base }]) => [
     command(name, true),
     command(run, true) + (cwd === '.' ? '' : ` in ${command(cwd, true)}`),
@@ -49,7 +50,7 @@ function findings(setup: Setup): string {
     ),
     '### Checks',
     rows.length > 0 && table(['Check', 'Command', 'On the base'], rows),
-    !runsTests(known(setup, 'baseline')) &&
+    !runsTests(setup.baseline) &&
       `No check runs tests. If there are any, give their command as \`checks.test\` in ${FILE}.`,
     section(
       'Formatter',
@@ -67,15 +68,15 @@ function findings(setup: Setup): string {
   );
 }
 
-export const setupTitle = (setup: Setup): string =>
-  `chore: ${known(setup, 'offer').isAddition ? 'Complete the' : 'Add a'} Sprintwright configuration`;
+export const setupTitle = (setup: With<Setup, 'offer'>): string =>
+  `chore: ${setup.offer.isAddition ? 'Complete the' : 'Add a'} Sprintwright configuration`;
 
-const leftAlone = (setup: Setup): string =>
-  `Someone has changed ${FILE} on ${code(known(setup, 'branch'))}, so that branch is left as it is. To start afresh, delete the branch and ask again.`;
+const leftAlone = (setup: With<Setup, 'branch'>): string =>
+  `Someone has changed ${FILE} on ${code(setup.branch)}, so that branch is left as it is. To start afresh, delete the branch and ask again.`;
 
 /** The pull request's description. */
-export function setupReport(setup: Setup): string {
-  const { text, isAddition } = known(setup, 'offer');
+export function setupReport(setup: Offered): string {
+  const { text, isAddition } = setup.offer;
   return blocks(
     isAddition ? `This adds the keys that ${FILE} lacks. What it has stays as it is.` : `This adds ${FILE}.`,
     'Sprints work without it. Once it is merged, they use these values in place of finding them again, so correct here whatever is wrong.',
@@ -85,26 +86,26 @@ export function setupReport(setup: Setup): string {
   );
 }
 
-export const nothingToAdd = (setup: Setup): string => blocks(`There is nothing to add to ${FILE}.`, findings(setup));
+export const nothingToAdd = (setup: Examined): string => blocks(`There is nothing to add to ${FILE}.`, findings(setup));
 
 export const setupFailure = (setup: Setup, problem: string): string =>
   blocks(
     setup.found ? `${FILE} could not be proposed.` : `The tests could not be run on ${code(setup.base.branch)}.`,
     prose(problem),
     'Then send `/sprint setup` again.',
-    setup.found && findings(setup),
+    has(setup, 'found', 'baseline') && findings(setup),
   );
 
-export function setupView(run: Run): WorkView {
-  const setup = Setup.parse(run.state);
+export function setupView(given: Shown<Setup>): WorkView {
+  const { run, state: setup } = given;
   const { pullRequest, isEdited } = setup;
-  const shown = workView(run, setup, { progress: '', state: [] });
+  const shown = workView(given, { progress: '', state: [] });
   // An edit of the progress comment would notify nobody.
   const ending =
     pullRequest &&
     blocks(
       `Pull request #${pullRequest.number} shows what was found, and proposes ${FILE}.`,
-      isEdited && leftAlone(setup),
+      isEdited && has(setup, 'branch') && leftAlone(setup),
     );
   return { ...shown, comments: [...shown.comments, ...commentsOf(run, { ending })] };
 }

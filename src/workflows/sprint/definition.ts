@@ -1,15 +1,12 @@
-import type { Message, Run } from '../../engine/run.ts';
-import type { MessageResult, Workflow } from '../../engine/workflow.ts';
-import { failIn, isLeaving, onStop } from '../kit/frame.ts';
-import type { PhaseContext } from '../kit/host.ts';
-import { asOf, bodyOf, isCommand, onCommand } from '../kit/messages.ts';
+import { failIn } from '../kit/common-phases.ts';
+import { defineWorkflow } from '../kit/define.ts';
 import { toVersion2 } from '../kit/migrations.ts';
-import { answers } from '../kit/views/answers.ts';
-import { workStatus } from '../kit/views/progress.ts';
+import { PROPOSABLE } from '../kit/shipping/propose.ts';
+import { codePhase, nextInTier } from './phase-order.ts';
 import { contract, contractReview } from './phases/contract.ts';
 import { inReview, inspect, reprove } from './phases/follow-up.ts';
 import { handOff, leave } from './phases/hand-off.ts';
-import { auditTests, e2eEvaluate, postMortem, reviewImpl } from './phases/judges.ts';
+import { auditTests, drawLessons, e2eEvaluate, reviewImpl } from './phases/judges.ts';
 import { identify, prepare } from './phases/prepare.ts';
 import { redTest } from './phases/red-test.ts';
 import { openPull, ship } from './phases/ship.ts';
@@ -17,70 +14,116 @@ import { resume, retry } from './phases/take-up.ts';
 import { tier } from './phases/tier.ts';
 import { untestedHunks, verify } from './phases/verify.ts';
 import { writeCode } from './phases/write-code.ts';
-import { askPerson } from './replies.ts';
+import { askPerson, onMessage } from './replies.ts';
+import { acceptanceTester } from './roles/acceptance-tester.ts';
+import { contractReviewer } from './roles/contract-reviewer.ts';
 import { implementer } from './roles/implementer.ts';
+import { planner } from './roles/planner.ts';
+import { postMortem } from './roles/post-mortem.ts';
+import { reviewer } from './roles/reviewer.ts';
+import { testAuditor } from './roles/test-auditor.ts';
 import { ticketExecutor } from './roles/ticket-executor.ts';
-import { Sprint, sprintReplies } from './state.ts';
+import { PROVABLE, Sprint } from './state.ts';
+import { sprintView } from './views/sprint.ts';
 
-function onMessage(sprint: Sprint, message: Message, run: Run): MessageResult<Sprint> {
-  const stop = onStop(sprint, message, run);
-  if (stop) return stop;
-  const body = bodyOf(message);
-  if (body.name === 'pull-request') {
-    // Work for a pull request that is closed is not worth paying for.
-    if (body.isClosed && sprint.pullRequest && !isLeaving(run) && run.phase !== 'inspect')
-      return { step: { to: 'inspect', state: sprint } };
-    return { keep: !run.inbox.some((kept) => JSON.stringify(kept.body) === JSON.stringify(body)) };
-  }
-  if (!isCommand(body)) return {};
-  const isPromised = run.answers.some(({ to }) => to === message.id);
-  if (body.name === 'revise' && (isPromised || (run.status === 'working' && (sprint.pullRequest || sprint.report)))) {
-    return { answer: answers.queued(), keep: true };
-  }
-  const now = {
-    status: workStatus(sprint, asOf(run, message), sprint.decision?.tier),
-    replies: sprintReplies(sprint, run.phase),
-  };
-  return onCommand(body, run, now, message.at);
-}
+// The chains and `/dev` borrow these groups of rows.
 
-export const sprintWorkflow: Workflow<Sprint, PhaseContext> = {
+export const CONTRACT_PHASES = {
+  prepare: { run: prepare },
+  contract: { run: contract, role: planner, next: 'contract-review' },
+  'contract-review': {
+    run: contractReview,
+    role: contractReviewer,
+    next: 'tier',
+    back: 'contract',
+    limit: 3,
+    to: ['contract', 'ended'],
+  },
+  tier: { run: tier({ pushes: true }), needs: ['contract', 'ids'], to: ['approval', 'ended'] },
+  approval: { run: askPerson, to: ['prepare', 'contract', 'tier', 'retry', 'leave'] },
+} as const;
+
+/** `phase-order.ts` says which of these each tier has. */
+export const TIER_PHASES = {
+  execute: { run: writeCode(ticketExecutor), role: ticketExecutor, needs: ['contract'], next: 'verify-local' },
+  'verify-local': {
+    run: verify('verify-local'),
+    actor: 'the gates',
+    needs: PROVABLE,
+    next: nextInTier,
+    back: 'execute',
+    limit: 3,
+  },
+  'red-test': {
+    run: redTest,
+    actor: 'tester and the red gate',
+    needs: ['contract'],
+    next: nextInTier,
+    back: 'red-test',
+    limit: 3,
+  },
+  'audit-tests': { run: auditTests, role: testAuditor, needs: ['plan'], next: 'implement', back: 'red-test', limit: 3 },
+  implement: { run: writeCode(implementer), role: implementer, needs: ['contract'], next: 'verify-test' },
+  'verify-test': {
+    run: verify('verify-test'),
+    actor: 'the gates',
+    needs: PROVABLE,
+    next: nextInTier,
+    back: codePhase,
+    limit: 3,
+  },
+  'review-impl': { run: reviewImpl, role: reviewer, next: 'e2e-evaluate', back: 'implement', limit: 2 },
+  'e2e-evaluate': {
+    run: e2eEvaluate,
+    role: acceptanceTester,
+    needs: ['contract'],
+    next: nextInTier,
+    back: codePhase,
+    limit: 3,
+  },
+  'post-mortem': { run: drawLessons, role: postMortem, next: 'untested-hunks' },
+} as const;
+
+export const PULL_REQUEST_PHASES = {
+  'untested-hunks': { run: untestedHunks, needs: PROVABLE, to: ['ship'] },
+  ship: {
+    run: ship,
+    needs: [...PROVABLE, 'ids', 'branch'],
+    to: ['open-pull', 'ended', 'inspect', 'resume', 'reprove'],
+  },
+  'open-pull': { run: openPull, needs: PROPOSABLE, to: ['inspect'] },
+  'in-review': { run: inReview, to: ['inspect'] },
+  inspect: {
+    run: inspect,
+    needs: ['pullRequest', 'branch', 'pushed'],
+    to: ['in-review', 'reprove', 'contract', 'tier', 'escalated', 'leave', 'ended'],
+  },
+  reprove: { run: reprove, needs: [...PROVABLE, 'ids', 'followUp'], to: ['untested-hunks', 'inspect'] },
+} as const;
+
+export const ESCALATION_PHASES = {
+  'hand-off': { run: handOff, needs: ['escalation'], to: ['escalated'] },
+  escalated: CONTRACT_PHASES.approval,
+  retry: { run: retry, needs: ['escalation'] },
+  resume: { run: resume, needs: ['branch', 'pushed'] },
+  leave: { run: leave, to: ['ended'] },
+  ended: { run: { kind: 'end' } },
+} as const;
+
+/** One contract of `/generate`, from its negotiation to the merge of its pull request. */
+export const sprintWorkflow = defineWorkflow({
   name: 'sprint',
   state: Sprint,
   migrations: [toVersion2],
-  first: 'identify',
+  view: sprintView,
   onMessage,
   fail: failIn,
+  first: 'identify',
   phases: {
-    identify,
-    prepare,
-    contract,
-    'contract-review': contractReview,
-    tier,
-    approval: askPerson,
-
-    execute: writeCode(ticketExecutor),
-    'verify-local': verify('verify-local'),
-    'red-test': redTest,
-    'audit-tests': auditTests,
-    implement: writeCode(implementer),
-    'verify-test': verify('verify-test'),
-    'review-impl': reviewImpl,
-    'e2e-evaluate': e2eEvaluate,
-    'post-mortem': postMortem,
-    'untested-hunks': untestedHunks,
-    ship,
-    'open-pull': openPull,
-
-    'in-review': inReview,
-    inspect,
-    reprove,
-
-    'hand-off': handOff,
-    escalated: askPerson,
-    retry,
-    resume,
-    leave,
-    ended: { kind: 'end' },
+    identify: { run: identify, to: ['prepare'] },
+    ...CONTRACT_PHASES,
+    ...TIER_PHASES,
+    ...PULL_REQUEST_PHASES,
+    ...ESCALATION_PHASES,
   },
-};
+});

@@ -2,10 +2,11 @@ import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import { spentOn } from '../../domain/usage.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
-import { describedAs, known } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
+import { describedAs } from '../kit/state/work.ts';
 import { withIssueNow } from './issue-now.ts';
 import { deriveProof } from './proof/derive.ts';
-import type { Sprint } from './state.ts';
+import type { Agreed, OnBranch, Sprint } from './state.ts';
 import { pullRequestBody } from './views/pull-request.ts';
 import type { SprintContext } from './work.ts';
 
@@ -16,7 +17,10 @@ export async function templateAt(repository: SprintContext['repository'], commit
   return path && repository.readText(commit, path);
 }
 
-export async function descriptionOf({ host, repository, run, linkTo }: SprintContext, sprint: Sprint): Promise<string> {
+export async function descriptionOf(
+  { host, repository, run, linkTo }: SprintContext,
+  sprint: With<Agreed, 'ids'>,
+): Promise<string> {
   const body = pullRequestBody(sprint, {
     usage: spentOn(run),
     isLocal: !host.forge,
@@ -26,18 +30,20 @@ export async function descriptionOf({ host, repository, run, linkTo }: SprintCon
   return redact(body);
 }
 
+type InReview = With<OnBranch, 'contract' | 'ids' | 'pullRequest'>;
+
 /** Records that the open pull request's `head` is not proved, and says so in its description. A merge then meets no item. */
 export async function withUnprovedHead(
   context: SprintContext,
-  before: Sprint,
+  before: InReview,
   { head, conclusion, reason }: { head: string; conclusion: 'failure' | 'cancelled'; reason?: string | undefined },
 ): Promise<Sprint> {
   const { host, signal } = context;
-  const { number } = known(before, 'pullRequest');
+  const { number } = before.pullRequest;
   // We know nothing of a person's commit that was never taken up, or that our work has since left behind.
   const isInHand = head === before.pushed && !before.notPushed;
   const judged = isInHand ? before : { ...before, gatesTree: head, rulingsTree: head, red: undefined };
-  const unproved = (sprint: Sprint): Sprint => ({
+  const unproved = (sprint: InReview): InReview => ({
     ...sprint,
     checkRun: { head, conclusion },
     headProof: deriveProof(judged, { isShipped: false, head, reason }),

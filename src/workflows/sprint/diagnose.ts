@@ -2,12 +2,12 @@ import type { Finding } from '../../domain/verdict.ts';
 import { describeGates, describePlan } from '../kit/agents/describe.ts';
 import { section } from '../kit/agents/section.ts';
 import { withDropped } from '../kit/phase.ts';
-import { known } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
 import { censorFor, whyNotHeldOut } from './held-out.ts';
 import { withRed, withTests } from './phases/red-test.ts';
 import { testDiagnostician } from './roles/test-diagnostician.ts';
 import { planFrom } from './roles/tester.ts';
-import type { Sprint } from './state.ts';
+import type { Agreed, Sprint } from './state.ts';
 import type { SprintContext } from './work.ts';
 
 export interface Diagnosis {
@@ -16,8 +16,8 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
-export async function diagnose(context: SprintContext, sprint: Sprint): Promise<Diagnosis> {
-  const plan = known(sprint, 'plan');
+export async function diagnose(context: SprintContext, sprint: With<Agreed, 'plan'>): Promise<Diagnosis> {
+  const { plan } = sprint;
   const result = await context.fork(testDiagnostician, {
     task: 'Find out why these gates failed.',
     seesHeldOut: true,

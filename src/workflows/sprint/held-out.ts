@@ -3,7 +3,7 @@ import { fitInRecord } from '../../gates/proof/held-out-files.ts';
 import { codes } from '../../gates/runtime/words.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { describeContract } from '../kit/agents/describe.ts';
-import { known, treeOf } from '../kit/state/work.ts';
+import { treeOf } from '../kit/state/work.ts';
 import { redactHeldOut } from './redact-held-out.ts';
 import type { Sprint } from './state.ts';
 
@@ -70,7 +70,7 @@ export async function censorFor(
     ],
   };
   const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
-  const open = [visible, describeContract(known(sprint, 'contract')), sprint.story.body].join('\n');
+  const open = [visible, sprint.contract && describeContract(sprint.contract), sprint.story.body].join('\n');
   return (text) => redactHeldOut(text, heldOut, open);
 }
 

@@ -2,9 +2,10 @@ import { Problem } from '../../domain/problem.ts';
 import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story/story.ts';
 import type { Forge, Host, PullRequestNews } from '../kit/host.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
-import { type Assignment, known } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
+import type { Assignment } from '../kit/state/work.ts';
 import { closesIssue } from './evidence.ts';
-import type { Sprint } from './state.ts';
+import type { OnBranch, Sprint } from './state.ts';
 import { issueLine } from './views/pull-request.ts';
 
 type Standing = NonNullable<Sprint['issueNow']>;
@@ -31,7 +32,7 @@ export function standingIn(issue: StoryText, story: Assignment): Standing {
 }
 
 /** Only boxes and items are taken from it, and no role sees them, so it does not matter who edited it. */
-export async function withIssueNow(forge: Forge | undefined, before: Sprint): Promise<Sprint> {
+export async function withIssueNow<State extends Sprint>(forge: Forge | undefined, before: State): Promise<State> {
   const sprint = before.shipped && closesIssue(before) ? { ...before, hasSaidCloses: true } : before;
   const { story } = sprint;
   const [issue] = (story.issue && (await forge?.findIssues(`#${story.issue}`))) || [];
@@ -46,30 +47,38 @@ export async function withIssueNow(forge: Forge | undefined, before: Sprint): Pr
 }
 
 /** Makes the open pull request's `Closes` true of the issue as it stands. */
-export async function followIssue(host: Host, before: Sprint): Promise<Sprint> {
+export async function followIssue<State extends With<OnBranch, 'pullRequest'>>(
+  host: Host,
+  before: State,
+): Promise<State> {
   const sprint = await withIssueNow(host.forge, before);
-  const { report } = sprint;
+  const { report, contract } = sprint;
   const [was, is] = [issueLine(before), issueLine(sprint)];
-  if (!report || !is || was === is) return sprint;
+  if (!report || !contract || !is || was === is) return sprint;
   const lines = report.split('\n');
   const at = lines.lastIndexOf(was ?? '');
   if (at < 0) return sprint;
-  const changed = { ...sprint, earlierReport: sprint.earlierReport ?? report, report: lines.with(at, is).join('\n') };
-  return withPullRequest(host, changed, known(sprint, 'pullRequest').number);
+  const changed = {
+    ...sprint,
+    contract,
+    earlierReport: sprint.earlierReport ?? report,
+    report: lines.with(at, is).join('\n'),
+  };
+  return withPullRequest(host, changed, sprint.pullRequest.number);
 }
 
 /**
- * Our `Closes` closes an issue that has work left when the merge comes before we have heard of an edit, or when a person
+ * Our `Closes` closes an issue that has work left when the merge comes before we know of an edit, or when a person
  * has edited its line, which we then leave alone.
  */
 export async function merged(
   forge: Forge | undefined,
-  before: Sprint,
+  before: With<Sprint, 'pullRequest'>,
   { closes }: Pick<PullRequestNews, 'closes'>,
 ): Promise<Sprint> {
   const sprint = await withIssueNow(forge, before);
   const { issue } = sprint.story;
   const wasClosed = issue && (closesIssue(before) || (sprint.hasSaidCloses && closes?.includes(issue)));
-  if (wasClosed && !closesIssue(sprint)) await forge?.reopen(issue, known(sprint, 'pullRequest').number);
+  if (wasClosed && !closesIssue(sprint)) await forge?.reopen(issue, sprint.pullRequest.number);
   return { ...sprint, outcome: 'merged' };
 }

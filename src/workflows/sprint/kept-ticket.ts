@@ -4,7 +4,8 @@ import { Contract } from '../../domain/contract.ts';
 import { update } from '../../engine/update.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { Ids } from '../kit/shipping/ids.ts';
-import { known } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
+import type { Agreed } from './state.ts';
 import { Offer, Sprint } from './state.ts';
 
 export const Kept = z
@@ -27,11 +28,11 @@ function keyOf({ run }: PhaseContext, { story, base }: Sprint): string {
 const wordsOf = ({ request, advice }: Sprint): string[] => [request.text, ...advice].filter(Boolean);
 
 /** Keeps a dry run's ticket for the next `/generate` on the same Story. */
-export async function keepTicket(context: PhaseContext, sprint: Sprint): Promise<void> {
+export async function keepTicket(context: PhaseContext, sprint: With<Agreed, 'ids'>): Promise<void> {
   const { offers, forced } = sprint;
   await update(context.store, keyOf(context, sprint), Kept, () => ({
-    ids: known(sprint, 'ids'),
-    contract: known(sprint, 'contract'),
+    ids: sprint.ids,
+    contract: sprint.contract,
     offers,
     forced: forced.filter((what) => what === 'contract'),
     advice: wordsOf(sprint),

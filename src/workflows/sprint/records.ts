@@ -7,25 +7,25 @@ import { keysOf, lessonFiles } from '../kit/shipping/gotchas.ts';
 import { withOwnFiles } from '../kit/shipping/own-files.ts';
 import { pushTree } from '../kit/shipping/push.ts';
 import { ticketOf, timestamp } from '../kit/shipping/records.ts';
-import { known, roundsOf } from '../kit/state/work.ts';
+import { roundsOf } from '../kit/state/work.ts';
 import { deliveredBy } from './evidence.ts';
-import type { Sprint } from './state.ts';
+import type { Recordable } from './state.ts';
 import type { SprintContext } from './work.ts';
 
 /**
  * Pushes the tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.
  * They are written afresh on the base's each time, so they never conflict with it.
  */
-export async function pushWithRecords(
+export async function pushWithRecords<State extends Recordable>(
   context: SprintContext,
-  sprint: Sprint,
+  sprint: State,
   tree: string,
   { status, proof, note }: { status: TicketStatus; proof?: ProofRecord; note: string | undefined },
-): Promise<Sprint> {
+): Promise<State> {
   const { repository, run } = context;
   const { history } = sprint;
-  const ids = known(sprint, 'ids');
-  const decision = known(sprint, 'decision');
+  const { ids } = sprint;
+  const { decision } = sprint;
   const [createdAt, updatedAt] = [timestamp(run.createdAt), timestamp(run.enteredAt)];
   const notes = (proof && sprint.chain?.memory) ?? [];
   const learned = {
@@ -37,7 +37,7 @@ export async function pushWithRecords(
     notes,
   };
   const gotchas = await lessonFiles(context, sprint, learned, proof !== undefined);
-  const contract = { ...known(sprint, 'contract'), ...(proof && deliveredBy(sprint)) };
+  const contract = { ...sprint.contract, ...(proof && deliveredBy(sprint)) };
   const ticket = ticketOf(
     run,
     { ...sprint, contract },

@@ -1,17 +1,22 @@
 import { readSettings } from '../../domain/config/yaml-settings.ts';
 import { contractFrom, Proposal } from '../../domain/contract.ts';
 import { Problem } from '../../domain/problem.ts';
+import type { Message, Run } from '../../engine/run.ts';
 import type { MessageResult } from '../../engine/workflow.ts';
 import { describeContract, describeVerdict } from '../kit/agents/describe.ts';
 import { advised, type Effects, escalationEffects, waitFor } from '../kit/asking.ts';
+import { isLeaving, onStop } from '../kit/common-phases.ts';
+import { asOf, bodyOf, isCommand, onCommand } from '../kit/messages.ts';
 import { describedAs } from '../kit/state/work.ts';
+import type { DynamicPhase } from '../kit/table.ts';
 import { answers } from '../kit/views/answers.ts';
-import { verifyPhase } from './phase-order.ts';
+import { workStatus } from '../kit/views/progress.ts';
+import { isPhase, verifyPhase } from './phase-order.ts';
 import { whyNotProposed } from './phases/contract.ts';
-import { beginForks } from './route.ts';
+import { beginWork, toPhase } from './route.ts';
 import { Sprint, sprintReplies } from './state.ts';
 
-type Heard = MessageResult<Sprint>;
+export type ReplyPhase = 'prepare' | 'contract' | 'tier' | 'retry' | 'leave' | DynamicPhase;
 
 /** The sprint with no contract and none of the work done for one. Its ids, branch and spending stay. */
 function afresh(sprint: Sprint): Sprint {
@@ -36,7 +41,7 @@ function afresh(sprint: Sprint): Sprint {
   });
 }
 
-function renegotiate(sprint: Sprint, text: string): Heard {
+function renegotiate(sprint: Sprint, text: string): MessageResult<Sprint, ReplyPhase> {
   const { contract, escalation, feedback } = sprint;
   const why = [
     contract &&
@@ -51,7 +56,7 @@ function renegotiate(sprint: Sprint, text: string): Heard {
   return { step: { to: sprint.baseline ? 'contract' : 'prepare', state } };
 }
 
-function edit(sprint: Sprint, yaml: string): Heard {
+function edit(sprint: Sprint, yaml: string): MessageResult<Sprint, ReplyPhase> {
   try {
     const proposal = readSettings(yaml, Proposal.strict(), { name: 'The contract', verbatim: [] });
     const objection = whyNotProposed(sprint.story, proposal);
@@ -67,20 +72,21 @@ function edit(sprint: Sprint, yaml: string): Heard {
   }
 }
 
-function force(sprint: Sprint): Heard {
+function force(sprint: Sprint): MessageResult<Sprint, ReplyPhase> {
   const going = { ...sprint, escalation: undefined, feedback: undefined };
   if (sprint.escalation?.kind === 'drift') {
-    return { step: { to: verifyPhase(sprint), state: { ...going, forced: [...sprint.forced, 'drift'] } } };
+    return { step: toPhase(verifyPhase(sprint), { ...going, forced: [...sprint.forced, 'drift'] }) };
   }
   const contract = sprint.offers.at(-1)?.contract;
   return { step: { to: 'tier', state: { ...going, contract, forced: [...sprint.forced, 'contract'] } } };
 }
 
-const EFFECTS: Effects<Sprint> = {
-  ...escalationEffects(),
-  '/sprint approve': (sprint, text) => ({ step: beginForks(advised(sprint, text)) }),
+const EFFECTS: Effects<Sprint, ReplyPhase> = {
+  ...escalationEffects<Sprint>(),
+  '/sprint approve': (sprint, text) => ({ step: beginWork(advised(sprint, text)) }),
   '/escalate resume': (sprint, text) => ({
-    step: { to: 'resume', state: { ...advised(sprint, text), feedback: undefined } },
+    // It is offered only once a branch is pushed, so a workflow that never pushes has no such phase.
+    step: toPhase('resume', { ...advised(sprint, text), feedback: undefined }),
   }),
   '/escalate renegotiate': renegotiate,
   '/escalate edit': (sprint, yaml, advice = '') => edit(advised(sprint, advice), yaml),
@@ -88,3 +94,29 @@ const EFFECTS: Effects<Sprint> = {
 };
 
 export const askPerson = waitFor(sprintReplies, EFFECTS);
+
+export function onMessage(
+  sprint: Sprint,
+  message: Message,
+  run: Run,
+): MessageResult<Sprint, 'inspect' | 'leave' | 'ended'> {
+  const stop = onStop(sprint, message, run);
+  if (stop) return stop;
+  const body = bodyOf(message);
+  if (body.name === 'pull-request') {
+    // Work for a pull request that is closed is not worth paying for.
+    if (body.isClosed && sprint.pullRequest && !isLeaving(run) && !isPhase(run.phase, 'inspect'))
+      return { step: { to: 'inspect', state: sprint } };
+    return { keep: !run.inbox.some((kept) => JSON.stringify(kept.body) === JSON.stringify(body)) };
+  }
+  if (!isCommand(body)) return {};
+  const isPromised = run.answers.some(({ to }) => to === message.id);
+  if (body.name === 'revise' && (isPromised || (run.status === 'working' && (sprint.pullRequest || sprint.report)))) {
+    return { answer: answers.queued(), keep: true };
+  }
+  const now = {
+    status: workStatus(sprint, asOf(run, message), sprint.decision?.tier),
+    replies: sprintReplies(sprint, run.phase),
+  };
+  return onCommand(body, run, now, message.at);
+}

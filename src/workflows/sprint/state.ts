@@ -6,7 +6,8 @@ import { Verdict } from '../../domain/verdict.ts';
 import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
 import { escalateReplies } from '../kit/state/escalation.ts';
-import { Assignment, known, list, Work, workReplies } from '../kit/state/work.ts';
+import type { With } from '../kit/state/fields.ts';
+import { Assignment, list, Work, workReplies } from '../kit/state/work.ts';
 import { Proof } from './proof/proof.ts';
 import { type NewCriteria, revisedCriteria } from './revised-criteria.ts';
 import { Acceptance } from './roles/acceptance-tester.ts';
@@ -107,7 +108,7 @@ export const withTestsSeen = (sprint: Sprint): Sprint => ({
 });
 
 /** Each round of a revision states all that it adds, so a later one takes the place of an earlier one. */
-export function withNewCriteria(sprint: Sprint, given: NewCriteria): Sprint {
+export function withNewCriteria<State extends Sprint>(sprint: State, given: NewCriteria): State {
   const { followUp, contract } = sprint;
   if (followUp?.kind !== 'revision' || !contract || !given) return sprint;
   const { criteria = contract.criteria } = followUp;
@@ -118,9 +119,9 @@ export function withNewCriteria(sprint: Sprint, given: NewCriteria): Sprint {
   };
 }
 
-export const withChain = (sprint: Sprint, change: Partial<Chain>): Sprint => ({
+export const withChain = <State extends Chained>(sprint: State, change: Partial<Chain>): State => ({
   ...sprint,
-  chain: { ...known(sprint, 'chain'), ...change },
+  chain: { ...sprint.chain, ...change },
 });
 
 /** The commands that answer what a sprint is waiting for. */
@@ -143,3 +144,18 @@ export function sprintReplies(sprint: Sprint, phase: string): string[] {
     abort: true,
   });
 }
+
+export type Agreed = With<Sprint, 'contract'>;
+
+/** What the gates need. */
+export const PROVABLE = ['contract', 'decision', 'baseline'] as const;
+export type Provable = With<Sprint, (typeof PROVABLE)[number]>;
+
+/** What a commit with its records needs. */
+export const RECORDABLE = ['contract', 'decision', 'ids', 'branch'] as const;
+export type Recordable = With<Sprint, (typeof RECORDABLE)[number]>;
+
+export type OnBranch = With<Sprint, 'branch' | 'pushed'>;
+
+/** The sprint of `/feature`, `/bugfix` or `/refactor`. */
+export type Chained = With<Sprint, 'chain'>;

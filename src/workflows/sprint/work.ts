@@ -1,8 +1,9 @@
 import type { Role } from '../../agent/role.ts';
-import type { Phase, Step } from '../../engine/workflow.ts';
+import type { Step } from '../../engine/workflow.ts';
 import type { Forked } from '../kit/agents/fork-role.ts';
 import { section } from '../kit/agents/section.ts';
 import type { PhaseContext } from '../kit/host.ts';
+import type { AnyPhase, Working } from '../kit/phase.ts';
 import { type Task, type WorkContext, workContext, working } from '../kit/phase.ts';
 import { treeOf } from '../kit/state/work.ts';
 import { gather } from '../kit/trees.ts';
@@ -37,15 +38,16 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
   };
 }
 
-type Perform = (context: SprintContext, sprint: Sprint) => Promise<Step<Sprint>>;
-
-export const lightweightWork = (perform: Perform): Phase<Sprint, PhaseContext> => work(perform, true);
-
-export const work = (perform: Perform, isLightweight = false): Phase<Sprint, PhaseContext> =>
-  working<Sprint>(
-    async (context, sprint) => {
+export const sprintPhase = <State extends Sprint, Next extends Step<Sprint, AnyPhase>>(
+  perform: (context: SprintContext, sprint: State) => Promise<Next>,
+  isLightweight = false,
+): Working<State, Next> =>
+  working(
+    async (context, sprint: State): Promise<Next> => {
       await gather(context, { trees: [sprint.testsTree, sprint.draftTree] });
       return perform(sprintContext(context, sprint), sprint);
     },
     { isLightweight, shownOf: publicTree },
   );
+
+export const lightweightPhase: typeof sprintPhase = (perform) => sprintPhase(perform, true);

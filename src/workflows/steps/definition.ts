@@ -1,55 +1,35 @@
-import { needsPull } from '../../domain/commands/commands.ts';
 import { Problem } from '../../domain/problem.ts';
-import type { Workflow } from '../../engine/workflow.ts';
-import { replay } from '../../gates/proof/verify.ts';
-import { proveUnplanned } from '../../gates/unplanned.ts';
-import { failIn, framed, onMessageBeside } from '../kit/frame.ts';
-import type { PhaseContext } from '../kit/host.ts';
+import { codeReviewer } from '../chains/roles/code-reviewer.ts';
+import { answerCommands, commonPhases, failIn } from '../kit/common-phases.ts';
+import { defineWorkflow } from '../kit/define.ts';
 import { toVersion2 } from '../kit/migrations.ts';
-import { working } from '../kit/phase.ts';
-import { known } from '../kit/state/work.ts';
-import { ending, examining } from './phase.ts';
+import type { CommandRow } from '../kit/table.ts';
+import { acceptanceTester } from '../sprint/roles/acceptance-tester.ts';
+import { ending } from './phase.ts';
 import { evaluate } from './phases/evaluate.ts';
-import { describe, postReview, review } from './phases/read-change.ts';
+import { locate } from './phases/locate.ts';
+import { describe, postReview, review, verify } from './phases/read-change.ts';
 import { publishTicket } from './phases/ticket.ts';
-import { conclusionOf, nameOf, SingleStep } from './state.ts';
-import { withChange } from './subject.ts';
-import { gatesReport } from './views/gates.ts';
+import { prDescriber } from './roles/pr-describer.ts';
+import type { StepName } from './state.ts';
+import { SingleStep } from './state.ts';
 import { refusal } from './views/reports.ts';
+import { stepView } from './views/step.ts';
 
-const locate = working<SingleStep>(
-  async (context, step) => {
-    const name = nameOf(step);
-    const hasChange = context.host.forge ? step.story.isPull : step.request.base !== undefined;
-    const isOnChange = needsPull(name) || (name === 'e2e-evaluate' && hasChange);
-    return { to: name, state: isOnChange ? await withChange(context, step) : step };
-  },
-  { isLightweight: true },
-);
-
-const verify = examining(async ({ gateContext }, step) => {
-  const gates = step.proof
-    ? await replay(gateContext, step.proof)
-    : await proveUnplanned(gateContext, known(step, 'tree'));
-  const state = { ...step, gates };
-  return ending(state, gatesReport(state), conclusionOf(state) !== 'failure');
-});
-
-const workflow = framed<SingleStep>({
+export const stepWorkflow = defineWorkflow({
   name: 'step',
-  migrations: [toVersion2],
   state: SingleStep,
-  first: 'locate',
-  phases: {
-    locate,
-    'verify-local': verify,
-    'e2e-evaluate': evaluate,
-    'pr-review': review,
-    'post-review': postReview,
-    'pr-description': describe,
-    'ticket-publish': publishTicket,
-  },
-  onMessage: onMessageBeside,
+  migrations: [toVersion2],
+  isStep: true,
+  commands: {
+    'verify-local': { does: 'Runs the gates on a pull request', change: 'needed' },
+    'e2e-evaluate': { does: 'Tries the whole Story as its user would', change: 'optional', reads: 'sub-issues too' },
+    'pr-review': { does: 'Reviews a pull request', change: 'needed' },
+    'pr-description': { does: 'Proposes a description for a pull request', change: 'needed' },
+    'ticket-publish': { usage: 'T-0001', does: 'Files a ticket as an issue', takes: 'ticket', evenIfClosed: true },
+  } satisfies Record<StepName, CommandRow>,
+  view: stepView,
+  onMessage: answerCommands,
   fail(step, phase, failure) {
     // Nothing has been paid for yet, so asking again is simpler than a Handoff Document.
     const isFree = phase === 'locate' || phase === 'ticket-publish';
@@ -57,6 +37,15 @@ const workflow = framed<SingleStep>({
       ? ending(step, refusal(step, failure.error.message), false)
       : failIn(step, phase, failure);
   },
+  first: 'locate',
+  phases: {
+    locate: { run: locate, to: ['verify-local', 'e2e-evaluate', 'pr-review', 'pr-description', 'ticket-publish'] },
+    'verify-local': { run: verify, actor: 'the gates', needs: ['tree'], to: ['ended'] },
+    'e2e-evaluate': { run: evaluate, role: acceptanceTester, to: ['ended'] },
+    'pr-review': { run: review, role: codeReviewer, to: ['post-review'] },
+    'post-review': { run: postReview, needs: ['review', 'head'], to: ['ended'] },
+    'pr-description': { run: describe, role: prDescriber, to: ['ended'] },
+    'ticket-publish': { run: publishTicket, to: ['ended'] },
+    ...commonPhases<SingleStep>(),
+  },
 });
-
-export const stepWorkflows: Workflow<unknown, PhaseContext>[] = [workflow];

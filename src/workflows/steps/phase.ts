@@ -1,7 +1,7 @@
 import { Problem } from '../../domain/problem.ts';
-import type { Phase, Step } from '../../engine/workflow.ts';
+import type { Step } from '../../engine/workflow.ts';
 import type { Workspace } from '../../workspace/ports.ts';
-import type { PhaseContext } from '../kit/host.ts';
+import type { AnyPhase, Working } from '../kit/phase.ts';
 import { type WorkContext, workContext, working } from '../kit/phase.ts';
 import type { SingleStep } from './state.ts';
 
@@ -12,10 +12,10 @@ const wary = (workspace: Workspace): Workspace => ({
 });
 
 /** A phase that checks out the change, which may be a stranger's. */
-export const examining = (
-  perform: (context: WorkContext, step: SingleStep) => Promise<Step<SingleStep>>,
-): Phase<SingleStep, PhaseContext> =>
-  working<SingleStep>(async (context, step) => {
+export const examining = <State extends SingleStep, Next extends Step<SingleStep, AnyPhase>>(
+  perform: (context: WorkContext, step: State) => Promise<Next>,
+): Working<State, Next> =>
+  working(async (context, step: State) => {
     if (!step.isFork) return perform(context, step);
     // Workers can differ, so the one that runs the code is the one to ask.
     if (!context.host.workspace.sandboxed) {
@@ -27,7 +27,7 @@ export const examining = (
     return perform(workContext({ ...context, host }, step), step);
   });
 
-export const ending = (step: SingleStep, report: string, isGood = true): Step<SingleStep> => ({
+export const ending = (step: SingleStep, report: string, isGood = true): Step<SingleStep, 'ended'> => ({
   to: 'ended',
   state: { ...step, report, outcome: isGood ? 'answered' : 'failed' },
 });

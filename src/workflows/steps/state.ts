@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { StepName } from '../../domain/commands/commands.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { ProofRecord } from '../../gates/proof/record.ts';
 import { GateResult } from '../../gates/proof/results.ts';
+import type { With } from '../kit/state/fields.ts';
 import { Opinions, Work } from '../kit/state/work.ts';
-
-export type { Description } from './roles/pr-describer.ts';
 
 /** The run of `/verify-local`, `/e2e-evaluate`, `/pr-review`, `/pr-description` or `/ticket-publish`. */
 export const SingleStep = Work.extend({
@@ -23,6 +21,10 @@ export const SingleStep = Work.extend({
 });
 export type SingleStep = z.infer<typeof SingleStep>;
 
+/** Each is a command, and the phase that does its work. */
+const StepName = z.enum(['verify-local', 'e2e-evaluate', 'pr-review', 'pr-description', 'ticket-publish']);
+export type StepName = z.infer<typeof StepName>;
+
 export const nameOf = ({ request }: SingleStep): StepName => StepName.parse(request.workflow?.name);
 
 /** A person's change may well need no test that fails without it, so that alone is no failure. */
@@ -31,3 +33,5 @@ export function conclusionOf({ gates, proof }: SingleStep): 'success' | 'neutral
   if (failed.length === 0) return 'success';
   return !proof && failed.every(({ gate }) => gate === 'red') ? 'neutral' : 'failure';
 }
+
+export type Reviewed = With<SingleStep, 'review'>;

@@ -1,16 +1,19 @@
 import { Problem } from '../../domain/problem.ts';
 import type { Message, Run } from '../../engine/run.ts';
-import type { Failure, MessageResult, Step, Workflow } from '../../engine/workflow.ts';
-import type { PhaseContext } from '../kit/host.ts';
-import { bodyOf, causeOf, goneBy, onCommand, type Reply, waitForPerson } from '../kit/messages.ts';
+import type { Failure, MessageResult, Step } from '../../engine/workflow.ts';
+import { type Reply, waitForPerson } from '../kit/asking.ts';
+import { defineWorkflow } from '../kit/define.ts';
+import { bodyOf, causeOf, goneBy, onCommand } from '../kit/messages.ts';
 import { toVersion2 } from '../kit/migrations.ts';
 import { storyStatus } from '../kit/views/progress.ts';
 import { endings } from './endings.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
 import { ask, end, read } from './phases/read.ts';
+import type { StoryPhase } from './state.ts';
 import { StoryRun, storyReplies } from './state.ts';
+import { storyView } from './view.ts';
 
-function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun> {
+function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun, 'read' | 'advance' | 'ended'> {
   if (word === '/escalate skip') return { step: skip(story) };
   if (word === '/escalate abort') return { step: end(story, 'stopped', endings.stopped(story)) };
   const forced = word === '/escalate force' && story.current ? [...story.forced, story.current.id] : story.forced;
@@ -20,11 +23,11 @@ function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun> {
   return { step: { to: word === '/escalate retry' ? 'advance' : 'read', state } };
 }
 
-function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<StoryRun> {
+function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<StoryRun, 'ended'> {
   const body = bodyOf(message);
   if (body.name === 'pull-request') return {};
   if (body.name === 'issue-closed' && body.gone) return { step: end(story, 'stopped', endings.gone(body.gone)) };
-  // Our own merge closes the issue. If work does remain, the next sprint hears of the closing and stops.
+  // Our own merge closes the issue. If work does remain, the next sprint is told of the closing and stops.
   if (body.name === 'issue-closed' && story.followsMerge && run.status === 'working') {
     return { keep: true };
   }
@@ -39,7 +42,7 @@ function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<S
 }
 
 /** A Story that cannot be read ends the run, since mending its text needs a new go-ahead anyway. */
-function fail(story: StoryRun, phase: string, failure: Failure): Step<StoryRun> {
+function fail(story: StoryRun, phase: StoryPhase, failure: Failure): Step<StoryRun, StoryPhase> {
   const gone = goneBy(failure);
   if (gone) return end(story, 'stopped', endings.gone(gone));
   return phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
@@ -49,12 +52,21 @@ function fail(story: StoryRun, phase: string, failure: Failure): Step<StoryRun> 
 
 const askPerson = waitForPerson(storyReplies, act);
 
-export const storyWorkflow: Workflow<StoryRun, PhaseContext> = {
+/** The root of every family of runs. Its children are the sprints of `/generate`, or the one run of another command. */
+export const storyWorkflow = defineWorkflow({
   name: 'story',
   state: StoryRun,
   migrations: [toVersion2],
-  first: 'read',
+  view: storyView,
   onMessage,
   fail,
-  phases: { read, confirm: askPerson, escalated: askPerson, sprint: afterSprint, advance, ended: { kind: 'end' } },
-};
+  first: 'read',
+  phases: {
+    read: { run: read, to: ['sprint', 'confirm', 'escalated', 'ended'] },
+    confirm: { run: askPerson, to: ['read', 'advance', 'ended'] },
+    escalated: { run: askPerson, to: ['read', 'advance', 'ended'] },
+    sprint: { run: afterSprint, to: ['advance', 'ended'] },
+    advance: { run: advance, to: ['read', 'ended'] },
+    ended: { run: { kind: 'end' } },
+  },
+});

@@ -49,3 +49,5 @@ export function storyReplies(story: StoryRun, phase: string): string[] {
   if (phase !== 'escalated') return [];
   return escalateReplies({ retry: true, force: story.escalation?.kind === 'dependency', skip: true, abort: true });
 }
+
+export type StoryPhase = 'read' | 'confirm' | 'escalated' | 'sprint' | 'advance' | 'ended';

@@ -1,10 +1,10 @@
-import type { Run } from '../../engine/run.ts';
 import { text } from '../../markdown/markdown.ts';
 import type { Escalation } from '../kit/state/escalation.ts';
 import { commandOf, storyName } from '../kit/state/work.ts';
 import { handoffDocument } from '../kit/views/handoff.ts';
+import type { Shown } from '../kit/views/work.ts';
 import { commentsOf, type WorkView } from '../kit/views/work.ts';
-import type { StoryRun } from './state.ts';
+import type { StoryPhase, StoryRun } from './state.ts';
 import { storyReplies } from './state.ts';
 
 /** Between sprints there is no failed phase, ticket or branch to speak of. */
@@ -26,7 +26,7 @@ const storyHandoff = (story: StoryRun, escalation: Escalation): string =>
     effects: STORY_EFFECTS,
   });
 
-export function storyView(run: Run, story: StoryRun): Omit<WorkView, 'checks'> {
+export function storyView({ run, state: story }: Shown<StoryRun, StoryPhase>): WorkView {
   const { escalation, current } = story;
   const question =
     run.phase === 'confirm' &&
@@ -40,6 +40,7 @@ export function storyView(run: Run, story: StoryRun): Omit<WorkView, 'checks'> {
       [`handoff-${escalation?.number}`]: handoff,
       ending,
     }),
+    checks: [],
     report: question || handoff || ending || '',
     replies: storyReplies(story, run.phase),
   };

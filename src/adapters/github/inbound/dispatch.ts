@@ -1,6 +1,6 @@
-import { readCommand } from '../../../domain/commands/commands.ts';
 import type { Engine } from '../../../engine/engine.ts';
 import { rootOf } from '../../../engine/run.ts';
+import { readCommand } from '../../../workflows/commands.ts';
 import type { PhaseContext } from '../../../workflows/kit/host.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import type { App } from '../api/app.ts';

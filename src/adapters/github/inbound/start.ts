@@ -1,6 +1,8 @@
-import { isStep, needsPull, type StepName, spell } from '../../../domain/commands/commands.ts';
+import { spell } from '../../../domain/commands/commands.ts';
 import type { Config } from '../../../domain/config/config.ts';
+import { stepNamed } from '../../../workflows/commands.ts';
 import { startOf } from '../../../workflows/kit/state/source.ts';
+import type { RegisteredCommand } from '../../../workflows/kit/table.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import { StoryRun } from '../../../workflows/story/state.ts';
 import { SKIPPED_LABEL } from '../../../workflows/view.ts';
@@ -16,15 +18,14 @@ async function objectionTo(
   { client }: EventContext,
   { issue }: Asking,
   command: Start,
-  step: StepName | undefined,
+  step: RegisteredCommand | undefined,
 ): Promise<string | undefined> {
   const word = spell(command);
   if (issue.pull_request && !step) return answers.onlyOnIssues(word);
-  const isOnChange = needsPull(step) || step === 'e2e-evaluate';
-  if (issue.pull_request && isOnChange && command.base) return answers.hasOwnBase(word);
-  if (!issue.pull_request && needsPull(step)) return answers.onlyOnPulls(word);
+  if (issue.pull_request && step?.change && command.base) return answers.hasOwnBase(word);
+  if (!issue.pull_request && step?.change === 'needed') return answers.onlyOnPulls(word);
   // A finished Story's issue is closed, and that is when it is tried as a whole.
-  if (step === 'ticket-publish' || (step && !issue.pull_request)) return undefined;
+  if (step?.evenIfClosed || (step && !issue.pull_request)) return undefined;
   // The webhook may be late, and the issue closed since.
   if ((await readIssue(client, issue.number)).state === 'open') return undefined;
   return step ? answers.pullIsClosed(word) : answers.issueIsClosed(word);
@@ -34,14 +35,14 @@ async function objectionTo(
 export async function start(context: EventContext, event: Asking, command: Start, config: Config): Promise<void> {
   const { engine, client } = context;
   const { place, issue } = event;
-  const step = command.name === 'workflow' && isStep(command.workflow) ? command.workflow : undefined;
+  const step = command.name === 'workflow' ? stepNamed(command.workflow) : undefined;
   const label = command.name === 'generate' ? config.label : undefined;
   const objection = await objectionTo(context, event, command, step);
   if (objection) {
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
     return answer(context, event, objection);
   }
-  const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step }, event.id);
+  const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step: step?.name }, event.id);
   if (!isOwn && (await engine.read(id))) {
     // If that run has just ended, this request starts the next.
     return (await deliver(engine, id, event, command)) ? undefined : start(context, event, command, config);

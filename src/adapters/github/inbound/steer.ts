@@ -1,6 +1,7 @@
-import { type Command, StepName, spell } from '../../../domain/commands/commands.ts';
+import { type Command, spell } from '../../../domain/commands/commands.ts';
 import type { Run } from '../../../engine/run.ts';
-import { isStepRequest } from '../../../workflows/kit/state/source.ts';
+import { COMMANDS } from '../../../workflows/all.ts';
+import { help, stepNamed } from '../../../workflows/commands.ts';
 import { commandOf } from '../../../workflows/kit/state/work.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import { StoryRun } from '../../../workflows/story/state.ts';
@@ -17,7 +18,7 @@ interface Listener {
   family: Run[];
 }
 
-const isSingleStep = ({ story }: Listener): boolean => isStepRequest(story.request);
+const isSingleStep = ({ story }: Listener): boolean => stepNamed(story.request.workflow?.name) !== undefined;
 const movedAt = ({ family }: Listener): number => Math.max(...family.map(({ enteredAt }) => enteredAt));
 
 /** Each run answers under a key of its own. */
@@ -25,7 +26,9 @@ const copyFor = (listener: Listener, event: Asking): Asking =>
   isSingleStep(listener) ? { ...event, id: `${event.id}-${listener.id}` } : event;
 
 const stepRuns = ({ engine }: EventContext, place: RepoRef, issue: number): Promise<(string | undefined)[]> =>
-  Promise.all(StepName.options.map((step) => latestRun(engine.store, { place, issue, step })));
+  Promise.all(
+    COMMANDS.filter(({ isStep }) => isStep).map(({ name: step }) => latestRun(engine.store, { place, issue, step })),
+  );
 
 /** The main run comes first. One that ended on this very command counts, or a repeat would go on to the next. */
 async function listenersTo(context: EventContext, event: Asking): Promise<Listener[]> {
@@ -64,7 +67,7 @@ function meantBy(command: Command, listeners: Listener[]): Listener[] {
 /** Gives a command to the run, or the runs, that it is meant for. */
 export async function steer(context: EventContext, event: Asking, command: Command): Promise<void> {
   const word = spell(command);
-  if (word === '/sprint help') return answer(context, event, answers.help());
+  if (word === '/sprint help') return answer(context, event, help());
   const listeners = await listenersTo(context, event);
   const meant = meantBy(command, listeners);
   const isStop = word === '/sprint stop';

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { mentionsAnyone, readCommand } from '../../../domain/commands/commands.ts';
+import { mentionsAnyone } from '../../../domain/commands/commands.ts';
+import { readCommand } from '../../../workflows/commands.ts';
 import type { App } from '../api/app.ts';
 import { asksForChanges } from '../api/reviews.ts';
 import type { RepoRef } from '../repo-ref.ts';

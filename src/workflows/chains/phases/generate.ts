@@ -6,21 +6,24 @@ import { section } from '../../kit/agents/section.ts';
 import { escalate } from '../../kit/loop.ts';
 import { causeOf } from '../../kit/messages.ts';
 import { withChanges } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
 import { askForCode, handIn } from '../../sprint/phases/write-code.ts';
+import type { Routed } from '../../sprint/route.ts';
+import type { Agreed, Chained } from '../../sprint/state.ts';
 import { type Sprint, withChain } from '../../sprint/state.ts';
-import { type SprintContext, work } from '../../sprint/work.ts';
+import { type SprintContext, sprintPhase } from '../../sprint/work.ts';
 import { type Generated, generator } from '../roles/generator.ts';
 import { chainOf, seriousFindings } from '../state.ts';
 
-async function takeIn(context: SprintContext, sprint: Sprint, result: Forked<Generated>): Promise<Sprint> {
-  const memory = [...new Set([...known(sprint, 'chain').memory, ...(result.report.memory ?? [])])];
+type Building = Chained & Agreed;
+
+async function takeIn(context: SprintContext, sprint: Building, result: Forked<Generated>): Promise<Building> {
+  const memory = [...new Set([...sprint.chain.memory, ...(result.report.memory ?? [])])];
   return withChain(await withChanges(context, sprint, result), { memory });
 }
 
 /** One generator with the whole repository: for a change that has no tasks, a repair or a revision. */
-async function generateWhole(context: SprintContext, sprint: Sprint): Promise<Step<Sprint>> {
-  const chain = known(sprint, 'chain');
+async function generateWhole(context: SprintContext, sprint: Building): Promise<Routed> {
+  const { chain } = sprint;
   const findings = seriousFindings(chain);
   const standing = { verdict: 'fail', summary: 'These keep it a draft.', findings } as const;
   const result = await context.fork(
@@ -35,8 +38,8 @@ async function generateWhole(context: SprintContext, sprint: Sprint): Promise<St
   return handIn(context, await takeIn(context, sprint, result), generator, result.report);
 }
 
-async function build(context: SprintContext, sprint: Sprint, task: PlanTask): Promise<Forked<Generated>> {
-  const others = known(sprint, 'chain').tasks.filter((other) => other !== task);
+async function build(context: SprintContext, sprint: Building, task: PlanTask): Promise<Forked<Generated>> {
+  const others = sprint.chain.tasks.filter((other) => other !== task);
   const briefing = await askForCode(
     context,
     sprint,
@@ -58,27 +61,31 @@ async function build(context: SprintContext, sprint: Sprint, task: PlanTask): Pr
 }
 
 /** The tasks that wait for nothing run at once. One that fails takes nothing from the others. */
-async function buildAll(context: SprintContext, before: Sprint, ready: PlanTask[]): Promise<Step<Sprint>> {
+async function buildAll(
+  context: SprintContext,
+  before: Building,
+  ready: PlanTask[],
+): Promise<Routed | Step<Sprint, 'implement'>> {
   const results = await Promise.allSettled(
     ready.map(async (task) => ({ id: task.id, ...(await build(context, before, task)) })),
   );
   let sprint = before;
   for (const { value } of results.filter((result) => result.status === 'fulfilled')) {
     const { summary, notes } = value.report;
-    const built = [...known(sprint, 'chain').built, { id: value.id, summary, notes }];
+    const built = [...sprint.chain.built, { id: value.id, summary, notes }];
     sprint = withChain(await takeIn(context, sprint, value), { built });
   }
   const error: unknown = results.find((result) => result.status === 'rejected')?.reason;
   if (error) return escalate(sprint, { ...causeOf({ kind: 'threw', error }), phase: 'implement' });
 
-  const { tasks, built } = known(sprint, 'chain');
+  const { tasks, built } = sprint.chain;
   if (built.length < tasks.length) return { to: 'implement', state: sprint };
   const summary = built.map((task) => task.summary).join('\n\n');
   return handIn(context, sprint, generator, { summary, notes: built.flatMap(({ notes }) => notes ?? []).join(' ') });
 }
 
-export const generate = work((context, sprint) => {
-  const { tasks, built } = known(sprint, 'chain');
+export const generate = sprintPhase((context, sprint: Building) => {
+  const { tasks, built } = sprint.chain;
   const ready =
     sprint.feedback || sprint.followUp
       ? []

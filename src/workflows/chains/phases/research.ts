@@ -3,22 +3,23 @@ import { ask } from '../../kit/asking.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
 import { route } from '../../sprint/route.ts';
+import type { Chained } from '../../sprint/state.ts';
 import { withChain } from '../../sprint/state.ts';
-import { work } from '../../sprint/work.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { interviewer } from '../roles/interviewer.ts';
 import { type Research, researcher } from '../roles/researcher.ts';
 import { chainOf } from '../state.ts';
 
 const MAX_QUESTIONS = 8;
 
-export const interview = work(async ({ fork }, before) => {
+export const interview = sprintPhase(async (context, before) => {
   if (before.answered.length >= MAX_QUESTIONS) return { to: 'research', state: before };
-  const result = await fork(interviewer, {
+  const result = await context.fork(interviewer, {
     task: 'Ask the next question, if one is needed.',
     withStory: 'alone',
   });
   const { summary, question, recommended } = result.report;
-  const step = route(withDropped(before, result), 'interview', passed(summary));
+  const step = route(context, withDropped(before, result), 'interview', passed(summary));
   return question ? ask(step.state, { text: question, recommended, back: 'interview' }) : step;
 });
 
@@ -38,7 +39,8 @@ function whyNotTheseSources({ sources }: Research, files: readonly string[]): st
 
 const SUBJECTS = { feature: 'this feature', bugfix: 'the fix of this bug', refactor: 'this refactoring' };
 
-export const research = work(async ({ fork, repository }, before) => {
+export const research = sprintPhase(async (context, before: Chained) => {
+  const { fork, repository } = context;
   const chain = chainOf(before) ?? 'feature';
   const files = await repository.listFiles(before.base.commit);
   const result = await fork(researcher, {
@@ -48,8 +50,8 @@ export const research = work(async ({ fork, repository }, before) => {
   });
   const { report } = result;
   const sprint = withChain(withDropped(before, result), { research: report });
-  if (!report.too_vague || chain !== 'feature' || sprint.chain?.isInterviewed)
-    return route(sprint, 'research', passed(report.summary));
+  if (!report.too_vague || chain !== 'feature' || sprint.chain.isInterviewed)
+    return route(context, sprint, 'research', passed(report.summary));
   const { work: state } = record(sprint, 'research', passed('The request is too vague to plan.'));
   return { to: 'interview', state: withChain(state, { isInterviewed: true }) };
 });

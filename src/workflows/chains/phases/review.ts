@@ -3,19 +3,25 @@ import { failed, passed } from '../../../domain/verdict.ts';
 import { describePlan, describeProof } from '../../kit/agents/describe.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
 import { section } from '../../kit/agents/section.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { escalate, record } from '../../kit/loop.ts';
-import { withDropped } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { around, withDropped } from '../../kit/phase.ts';
+import type { PROPOSABLE } from '../../kit/shipping/propose.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { roundsOf, treeOf } from '../../kit/state/work.ts';
 import { censorFor } from '../../sprint/held-out.ts';
 import { doubts } from '../../sprint/phases/judges.ts';
+import { openPull } from '../../sprint/phases/ship.ts';
 import { hasCanary } from '../../sprint/proof/criteria.ts';
 import { route } from '../../sprint/route.ts';
-import { type Sprint, withChain } from '../../sprint/state.ts';
-import { work } from '../../sprint/work.ts';
+import type { Agreed, Chained } from '../../sprint/state.ts';
+import { withChain } from '../../sprint/state.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { chainCodeReviewer } from '../roles/code-reviewer.ts';
 import { type QaReport, qaReviewer } from '../roles/qa-reviewer.ts';
 import { securityReviewer } from '../roles/security-reviewer.ts';
 import { chainOf, seriousFindings } from '../state.ts';
+import { needsWorkReview } from '../views/orchestration.ts';
 
 function whyIncomplete({ criteria, contract_is_wrong: isWrong }: QaReport, contract: Contract): string | undefined {
   const missing = mustBeRuled(contract).filter(({ id }) => !criteria.some((ruling) => ruling.id.toUpperCase() === id));
@@ -23,12 +29,12 @@ function whyIncomplete({ criteria, contract_is_wrong: isWrong }: QaReport, contr
   return `\`criteria\` needs a ruling on ${missing.map(({ id }) => id).join(', ')}.`;
 }
 
-export const qaReview = work(async (context, before) => {
+export const qaReview = sprintPhase(async (context, before: With<Chained, 'plan' | 'contract'>) => {
   const { report } = await context.fork(qaReviewer, {
     task: 'Rule on every criterion from this evidence.',
     seesHeldOut: true,
-    sections: [section('tests', describePlan(known(before, 'plan'))), section('evidence', describeProof(before.gates))],
-    objection: (given) => whyIncomplete(given, known(before, 'contract')),
+    sections: [section('tests', describePlan(before.plan)), section('evidence', describeProof(before.gates))],
+    objection: (given) => whyIncomplete(given, before.contract),
   });
   // The evidence shows held-out tests, and these words may go to a generator.
   const censor = await censorFor(context, before);
@@ -48,24 +54,29 @@ export const qaReview = work(async (context, before) => {
     const { work: state, round } = record(sprint, 'qa-review', result);
     return escalate(state, { kind: 'failed', phase: 'qa-review', round: round.round, reason });
   }
-  return route(sprint, 'qa-review', unmet.length === 0 && report.verdict === 'pass' ? passed(result.summary) : result);
+  return route(
+    context,
+    sprint,
+    'qa-review',
+    unmet.length === 0 && report.verdict === 'pass' ? passed(result.summary) : result,
+  );
 });
 
 /** The criteria that no gate can show, in the chains that have no qa-reviewer to rule on them. */
-function leftToReview(sprint: Sprint): string[] {
+function leftToReview(sprint: Agreed): string[] {
   if (chainOf(sprint) === 'feature') return [];
-  const { criteria } = known(sprint, 'contract');
+  const { criteria } = sprint.contract;
   return criteria.flatMap(({ id, kind }) => (kind === 'assert' && !hasCanary(sprint, id) ? id : []));
 }
 
 /** A serious finding stops nothing: it makes the pull request a draft. */
-export const codeReview = work(async (context, before) => {
+export const codeReview = sprintPhase(async (context, before: Chained & Agreed) => {
   const task = { task: 'Review this change.', withDiff: true, sections: [doubts(before)] };
   const asked = leftToReview(before);
   const ruleOn = asked.length > 0 ? ` No gate shows ${asked.join(', ')}: rule on each under \`criteria\`.` : '';
   const isFeature = chainOf(before) === 'feature';
   const forks = [
-    secondOpinion(context, before.chain?.opinions, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
+    secondOpinion(context, before.chain.opinions, chainCodeReviewer, { ...task, task: task.task + ruleOn }),
     isFeature ? context.fork(securityReviewer, task) : undefined,
   ] as const;
   // Neither may outlive the phase when the other fails.
@@ -87,11 +98,32 @@ export const codeReview = work(async (context, before) => {
     opinions: code.opinions,
     ...(!isFeature && { rulings }),
   });
-  const findings = seriousFindings(known(sprint, 'chain'));
+  const findings = seriousFindings(sprint.chain);
   const isDraft = findings.length > 0;
-  return route({ ...sprint, isDraft, rulingsTree: treeOf(sprint) }, 'code-review', {
+  return route(context, { ...sprint, isDraft, rulingsTree: treeOf(sprint) }, 'code-review', {
     verdict: isDraft ? 'fail' : 'pass',
     summary: code.report.summary,
     findings,
   });
 });
+
+async function showFindings(
+  { host, run }: PhaseContext,
+  sprint: With<Chained, 'pushed' | 'pullRequest'>,
+): Promise<void> {
+  const findings = seriousFindings(sprint.chain);
+  if (findings.length === 0) return;
+  // A commit that only merges the base brings no new review, so its findings are not shown again.
+  const key = `${run.id}/review-${roundsOf(sprint, 'code-review')}`;
+  const review = { key, head: sprint.pushed, ...needsWorkReview(findings) };
+  await host.forge?.ensureReview(sprint.pullRequest.number, review);
+}
+
+export const openPullWithFindings = around(
+  openPull,
+  async (context, sprint: With<Chained, (typeof PROPOSABLE)[number]>) => {
+    const step = await openPull.perform(context, sprint);
+    await showFindings(context, { ...step.state, chain: sprint.chain });
+    return step;
+  },
+);

@@ -1,11 +1,11 @@
 import type { Finding, Verdict } from '../../../domain/verdict.ts';
 import { bullets, code, details, prose, table, text } from '../../../markdown/markdown.ts';
-import { commandOf, known, storyName } from '../../kit/state/work.ts';
+import { commandOf, storyName } from '../../kit/state/work.ts';
 import { blocks, changeList, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
 import { failingWord } from '../../sprint/phase-order.ts';
 import { proofOf } from '../../sprint/proof/derive.ts';
-import type { Sprint } from '../../sprint/state.ts';
+import type { Chained, Sprint } from '../../sprint/state.ts';
 import { headline } from '../../sprint/views/proof.ts';
 import { type Chain, chainOf, seriousFindings } from '../state.ts';
 
@@ -57,8 +57,8 @@ function recommendationOf(sprint: Sprint, chain: Chain): string {
 }
 
 /** A chain's last word. Code derives its recommendation. */
-export function orchestrationReport(sprint: Sprint): string {
-  const chain = known(sprint, 'chain');
+export function orchestrationReport(sprint: Chained): string {
+  const { chain } = sprint;
   const isFeature = chainOf(sprint) === 'feature';
   const part = (title: string, body: string | false): string | false => body && `### ${title}\n\n${body}`;
   return blocks(

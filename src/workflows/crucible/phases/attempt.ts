@@ -5,15 +5,15 @@ import { modelFor } from '../../kit/agents/fork-role.ts';
 import { section } from '../../kit/agents/section.ts';
 import { escalate, record } from '../../kit/loop.ts';
 import { type WorkContext, withChanges, workContext, working } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { numbered } from '../files/setup.ts';
 import { lessonsOf, lessonsSection } from '../memory.ts';
 import { crucibleGenerator } from '../roles/generator.ts';
-import type { Crucible } from '../state.ts';
+import type { Crucible, Running } from '../state.ts';
 
 /** What every role of an iteration is told. The pass marks are not among it. */
-export function assignmentOf(crucible: Crucible): string[] {
-  const { task, type, checklist } = known(crucible, 'setup');
+export function assignmentOf(crucible: Running): string[] {
+  const { task, type, checklist } = crucible.setup;
   return [section('assignment', `Task type: ${type}\n\n${task}`), section('checklist', numbered(checklist))];
 }
 
@@ -21,7 +21,7 @@ export function assignmentOf(crucible: Crucible): string[] {
 export const writingIn = (language: string, context: WorkContext, crucible: Crucible): WorkContext =>
   workContext(context, { ...crucible, config: { ...crucible.config, language } });
 
-export const attempt = working<Crucible>(async (context, before) => {
+export const attempt = working(async (context, before: Running) => {
   const lessons = await lessonsOf(context, before);
   const language = 'the language that the assignment asks for, or else is written in';
   const forked = await writingIn(language, context, before).fork(crucibleGenerator, {

@@ -8,7 +8,9 @@ import { type WorkContext, withChanges, working } from '../../kit/phase.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { withOwnFiles } from '../../kit/shipping/own-files.ts';
 import { pushWithTicket } from '../../kit/shipping/propose.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { has } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
 import { takeTurn } from '../../kit/turn.ts';
 import { MEMORY_PATH } from '../files/memory.ts';
@@ -17,7 +19,8 @@ import { keep, keyOf } from '../kept.ts';
 import { sharedFiles, waitingFiles } from '../memory.ts';
 import { crucibleGenerator } from '../roles/generator.ts';
 import { bestOf, passes } from '../scores.ts';
-import type { Attempt, Crucible } from '../state.ts';
+import type { Attempt, Crucible, Running } from '../state.ts';
+import { lastAttempt } from '../state.ts';
 import { cruciblePullRequest } from '../views/pull-request.ts';
 
 type Chosen = Pick<Attempt, 'title' | 'summary' | 'tree'>;
@@ -28,11 +31,11 @@ const NOT_OUR_TURN =
 /** The work as it is to be pushed: the chosen attempt, the set-up and the memory. */
 async function assembled(
   context: WorkContext,
-  crucible: Crucible,
+  crucible: Running,
   { title, summary, tree }: Chosen,
-): Promise<Crucible> {
+): Promise<With<Running, 'contract'>> {
   const { setupText, learned, base } = crucible;
-  const { task, checklist } = known(crucible, 'setup');
+  const { task, checklist } = crucible.setup;
   const ids = crucible.ids ?? (await assignIds(context, await context.host.branches(), base.commit));
   const hasTurn = await takeTurn(context, crucible, {
     name: 'crucible',
@@ -68,10 +71,10 @@ async function assembled(
   };
 }
 
-export const conclude = working<Crucible>(
-  async (context, before) => {
-    const setup = known(before, 'setup');
-    const chosen = known({ attempt: bestOf(before.attempts, setup) }, 'attempt');
+export const conclude = working(
+  async (context, before: Running) => {
+    const { setup } = before;
+    const chosen = bestOf(before.attempts, setup) ?? lastAttempt(before);
     const work = await assembled(context, before, chosen);
     const report = cruciblePullRequest(work, chosen, spentOn(context.run));
     return {
@@ -89,21 +92,21 @@ async function salvage(context: WorkContext, crucible: Crucible): Promise<Crucib
   return files ? withChanges(context, crucible, await changesOf(context.gateContext, agentRequest, files)) : crucible;
 }
 
-export const handOff = working<Crucible>(
-  async (context, crucible) => ({ to: 'escalated', state: await salvage(context, crucible) }),
+export const handOff = working(
+  async (context, crucible: Crucible) => ({ to: 'escalated', state: await salvage(context, crucible) }),
   { isLightweight: true },
 );
 
 /** The way out for `stop`, `skip` and `abort`. What was learned is kept first, since a push can be refused. */
-export const leave = working<Crucible>(
-  async (context, before) => {
+export const leave = working(
+  async (context, before: Crucible) => {
     const crucible = await salvage(context, before);
     const { attempts, learned, tree, made, pushed, contract } = crucible;
     if (attempts.length > 0 && !contract) await keep(context, crucible, () => ({ memory: { learned } }));
-    if (!tree || pushed) return { to: 'ended', state: crucible };
-    const setup = known(crucible, 'setup');
+    if (!tree || pushed || !has(crucible, 'setup')) return { to: 'ended', state: crucible };
+    const { setup } = crucible;
     const chosen = bestOf(attempts, setup) ?? { title: setup.type, summary: '', ...made, tree };
-    const work = contract ? crucible : await assembled(context, crucible, chosen);
+    const work = contract ? { ...crucible, contract } : await assembled(context, crucible, chosen);
     return {
       to: 'ended',
       state: await pushWithTicket(context, work, 'open', `Unfinished: the crucible was ${work.outcome}.`),

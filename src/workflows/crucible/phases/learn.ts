@@ -3,16 +3,15 @@ import { failed, passed } from '../../../domain/verdict.ts';
 import { section } from '../../kit/agents/section.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped, working } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
 import { newEntry } from '../files/rewrite.ts';
 import { lessonsOf, lessonsSection, memoryOf } from '../memory.ts';
 import { type Challenge, devilsAdvocate } from '../roles/devils-advocate.ts';
 import { selfReflector } from '../roles/self-reflector.ts';
 import { figure, targetsOf } from '../scores.ts';
-import type { Attempt, Crucible } from '../state.ts';
+import type { Attempt, Running } from '../state.ts';
+import { lastAttempt } from '../state.ts';
 import { assignmentOf, writingIn } from './attempt.ts';
-
-const lastOf = ({ attempts }: Crucible): Attempt => known({ attempt: attempts.at(-1) }, 'attempt');
 
 const scoresOf = ({ marks }: Attempt): string =>
   marks.map(({ item, score, comment }) => `Item ${item}, ${figure(score)}: ${comment}`).join('\n');
@@ -24,8 +23,8 @@ function whyIncomplete({ objections }: Challenge, weak: number[], strong: number
   return strong.length === 0 || strong.some(isArgued) ? undefined : `Attack item ${strong.join(' or ')} too.`;
 }
 
-export const challenge = working<Crucible>(async (context, before) => {
-  const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
+export const challenge = working(async (context, before: Running) => {
+  const [setup, attempt] = [before.setup, lastAttempt(before)];
   const { weak, strong } = targetsOf(attempt.marks, setup);
   const best = strong.length > 0 ? ` Attack one or both of the best-scored items too: ${strong.join(', ')}.` : '';
   const forked = await context.fork(devilsAdvocate, {
@@ -49,9 +48,9 @@ export const challenge = working<Crucible>(async (context, before) => {
   return { to: 'reflect', state: { ...work, feedback, failures: { score: attempt.iteration } } };
 });
 
-export const reflect = working<Crucible>(async (context, before) => {
-  const [setup, attempt] = [known(before, 'setup'), lastOf(before)];
-  const objections = known(before, 'feedback').findings.map(({ text }) => text);
+export const reflect = working(async (context, before: With<Running, 'feedback'>) => {
+  const [setup, attempt] = [before.setup, lastAttempt(before)];
+  const objections = before.feedback.findings.map(({ text }) => text);
   const forked = await writingIn('the language of the lessons, or else of the assignment', context, before).fork(
     selfReflector,
     {

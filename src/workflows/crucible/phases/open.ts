@@ -20,7 +20,7 @@ async function approvedText(
   return isOfType(readSetup(file), readSetup(setup.text).type) ? undefined : setup.text;
 }
 
-async function openRun(context: WorkContext, before: Crucible): Promise<Step<Crucible>> {
+async function openRun(context: WorkContext, before: Crucible): Promise<Step<Crucible, 'attempt'>> {
   const file = await context.repository.readText(before.base.commit, SETUP_PATH);
   const setupText = await approvedText(context, before, file);
   const text = setupText ?? file;
@@ -41,14 +41,14 @@ async function openRun(context: WorkContext, before: Crucible): Promise<Step<Cru
   return { to: 'attempt', state };
 }
 
-function openSetup(crucible: Crucible): Step<Crucible> {
+function openSetup(crucible: Crucible): Step<Crucible, 'set-up'> {
   if (crucible.request.text || crucible.story.body.trim()) return { to: 'set-up', state: crucible };
   throw new Problem('The request is empty. Say what to make, as in `/crucible setup release notes for version 3`.');
 }
 
 /** A file that cannot be read ends the run, since its cure is a commit that this run's base would lack. */
-export const open = working<Crucible>(
-  async (context, before) => {
+export const open = working(
+  async (context, before: Crucible) => {
     try {
       await requireRoomFor(context.repository, before.base.commit, [SETUP_PATH, MEMORY_PATH]);
       return before.request.action === 'setup' ? openSetup(before) : await openRun(context, before);

@@ -1,10 +1,11 @@
 import { record } from '../../kit/loop.ts';
 import { withDropped, working } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { type Entry, isSame } from '../files/memory.ts';
 import { evaluator } from '../roles/evaluator.ts';
 import { contributionOf, credited, figure, type Mark, meanOf, minimumOf, passes } from '../scores.ts';
-import type { Attempt, Crucible } from '../state.ts';
+import type { Attempt, Running } from '../state.ts';
 import { assignmentOf } from './attempt.ts';
 
 function whyIncomplete(marks: readonly Mark[], count: number): string | undefined {
@@ -26,8 +27,8 @@ function answerable(earlier: readonly Attempt[], attempt: Attempt): Entry[] {
   return [earlier.at(-1)?.lesson, ...leaders.filter((entry) => entry && !isOwn(entry))].flatMap((entry) => entry ?? []);
 }
 
-export const score = working<Crucible>(async (context, before) => {
-  const setup = known(before, 'setup');
+export const score = working(async (context, before: With<Running, 'made'>) => {
+  const { setup } = before;
   const forked = await context.fork(evaluator, {
     task: 'Score the work on every item of the checklist.',
     withStory: 'alone',
@@ -36,7 +37,7 @@ export const score = working<Crucible>(async (context, before) => {
     objection: ({ scores }) => whyIncomplete(scores, setup.checklist.length),
   });
   const marks = forked.report.scores.toSorted((a, b) => a.item - b.item);
-  const attempt = { ...known(before, 'made'), iteration: before.attempts.length + 1, tree: treeOf(before), marks };
+  const attempt = { ...before.made, iteration: before.attempts.length + 1, tree: treeOf(before), marks };
   const last = before.attempts.at(-1);
   const change = last ? contributionOf(marks, last.marks, setup) : 0;
   const learned = credited(before.learned, answerable(before.attempts, attempt), change);

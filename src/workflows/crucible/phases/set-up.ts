@@ -3,7 +3,7 @@ import { redact } from '../../../domain/secrets.ts';
 import { section } from '../../kit/agents/section.ts';
 import { ask } from '../../kit/asking.ts';
 import { working } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
 import { MAX_MEMORY_CHARS, MEMORY_PATH, readMemory } from '../files/memory.ts';
 import { readSetup, SETUP_PATH, writeSetup } from '../files/setup.ts';
 import { folded, type Language, languageIn } from '../files/wording.ts';
@@ -37,7 +37,7 @@ function whyUnfit(proposed: ProposedSetup): string | undefined {
   return 'This would not read back from a Markdown file. Use no headings, HTML or unclosed fences, and put tags in backticks.';
 }
 
-export const setUp = working<Crucible>(async (context, crucible) => {
+export const setUp = working(async (context, crucible: Crucible) => {
   const files = await context.repository.readTexts(crucible.base.commit, [SETUP_PATH, MEMORY_PATH]);
   const [file, memory = ''] = [files.get(SETUP_PATH), files.get(MEMORY_PATH)];
   const kept = await keptFor(context, crucible);
@@ -62,9 +62,9 @@ export const setUp = working<Crucible>(async (context, crucible) => {
   );
 });
 
-export const keepSetUp = working<Crucible>(
-  async (context, crucible) => {
-    await keep(context, crucible, () => ({ setup: { text: known(crucible, 'setupText'), tickets: [] } }));
+export const keepSetUp = working(
+  async (context, crucible: With<Crucible, 'setupText'>) => {
+    await keep(context, crucible, () => ({ setup: { text: crucible.setupText, tickets: [] } }));
     const place = context.host.forge ? 'here' : 'with the same Story file';
     const report = `The set-up is approved. \`/crucible run\` ${place} starts the work, and commits the set-up as \`${SETUP_PATH}\` with it.`;
     return { to: 'ended', state: { ...crucible, outcome: 'answered', report } };

@@ -1,10 +1,11 @@
 import type { Run } from '../../../engine/run.ts';
 import { code, prose, text } from '../../../markdown/markdown.ts';
 import { blocks, counted, dotted } from '../../kit/views/parts.ts';
+import type { Shown } from '../../kit/views/work.ts';
 import { type WorkView, workView } from '../../kit/views/work.ts';
 import { SETUP_PATH, type Setup } from '../files/setup.ts';
 import { bestOf, figure, meanOf } from '../scores.ts';
-import { Crucible } from '../state.ts';
+import type { Crucible, CruciblePhase } from '../state.ts';
 import { memoryLine, passMarks, scoreChart, scoreTable } from './scores.ts';
 
 const REPLACED = {
@@ -12,7 +13,7 @@ const REPLACED = {
   approved: 'This would replace the set-up that was approved here before.',
 };
 
-const DOING: Record<string, string> = {
+const DOING: Partial<Record<CruciblePhase, string>> = {
   attempt: 'making the work',
   score: 'scoring it',
   challenge: 'arguing against it',
@@ -31,7 +32,7 @@ const proposal = (setup: Setup, { replaces, setupNotes }: Crucible): string =>
     'Reply `/sprint approve` to keep it, `/sprint answer` with what to change, or `/sprint stop` to drop it.',
   );
 
-function progressOf(crucible: Crucible, { phase }: Run): string {
+function progressOf(crucible: Crucible, { phase }: Run<CruciblePhase>): string {
   const { setup, setupText, attempts, question, answered } = crucible;
   const isSetup = question !== undefined || answered.length > 0;
   if (!setup || isSetup) return phase === 'set-up' ? '⏳ Drafting the set-up.' : '';
@@ -53,9 +54,9 @@ function stateOf({ attempts, setup, tree }: Crucible): string[] {
   return [`Scored: ${scored}`, ...(tree ? [saved] : [])];
 }
 
-export function crucibleView(run: Run): WorkView {
-  const crucible = Crucible.parse(run.state);
-  return workView(run, crucible, {
+export function crucibleView(shown: Shown<Crucible, CruciblePhase>): WorkView {
+  const { run, state: crucible } = shown;
+  return workView(shown, {
     progress: progressOf(crucible, run),
     state: stateOf(crucible),
     question: crucible.setup && proposal(crucible.setup, crucible),

@@ -1,11 +1,10 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
 import { bullets, code, details, prose, text } from '../../../markdown/markdown.ts';
-import { known } from '../../kit/state/work.ts';
 import { blocks, cost, counted, sentence, warningsOf } from '../../kit/views/parts.ts';
 import type { Setup } from '../files/setup.ts';
 import { figure, meanOf, passes, shortOf } from '../scores.ts';
-import type { Attempt, Crucible } from '../state.ts';
+import type { Attempt, Running } from '../state.ts';
 import { memoryLine, passMarks, scoreTable } from './scores.ts';
 
 const JUDGED =
@@ -23,9 +22,9 @@ function shortfall({ iteration, marks }: Attempt, setup: Setup): string {
   );
 }
 
-export function cruciblePullRequest(crucible: Crucible, chosen: Attempt, usage: Usage): string {
+export function cruciblePullRequest(crucible: Running, chosen: Attempt, usage: Usage): string {
   const { attempts, dropped, story } = crucible;
-  const setup = known(crucible, 'setup');
+  const { setup } = crucible;
   const comments = chosen.marks.map(
     ({ item, score, comment }) => `Item ${item}, **${figure(score)}**: ${sentence(comment)}`,
   );

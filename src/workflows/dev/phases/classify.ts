@@ -1,41 +1,49 @@
-import { ForkFailure, ModelUnavailable } from '../../../agent/failure.ts';
+import { ForkFailure, ModelUnavailable, RoleBlocked } from '../../../agent/failure.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { section } from '../../kit/agents/section.ts';
 import { ask } from '../../kit/asking.ts';
-import { withDropped } from '../../kit/phase.ts';
+import { around, withDropped } from '../../kit/phase.ts';
+import type { SprintContext } from '../../sprint/work.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { reportBug } from '../bug-report.ts';
 import { describeGoal, describeResults } from '../describe.ts';
-import { devWork } from '../phase.ts';
-import { guessKind, taskOf } from '../request.ts';
 import { type Classification, classifier, type Kind, type Part } from '../roles/classifier.ts';
-import { type Dev, isTop, withDev, withNotice } from '../state.ts';
+import type { DevPhase } from '../state.ts';
+import { type Dev, isTop, taskOf, withDev, withNotice } from '../state.ts';
 import { adaptiveNotice, limitNotice } from '../views/notices.ts';
 
 const MAX_TITLE = 200;
 
-const FIRST_PHASES: Record<Kind, string> = {
+const FIRST_PHASES = {
   qa: 'analyze',
   investigation: 'investigate',
   operations: 'operate',
   development: 'contract',
-};
+} as const satisfies Record<Kind, DevPhase>;
 
 /** Where a workstream that is not split begins. */
-export const directly = (work: Dev, kind: Kind): Step<Dev> => ({
+const directly = (work: Dev, kind: Kind): Step<Dev, 'prepare' | (typeof FIRST_PHASES)[Kind]> => ({
   to: kind === 'development' && !work.baseline ? 'prepare' : FIRST_PHASES[kind],
   state: work,
 });
 
 const only = (kind: Kind, task: string): Part => ({ id: kind, kind, task, depends_on: [] });
 
-function proceed(before: Dev, { kind: said, goal, success_criteria, workstreams }: Classification): Step<Dev> {
+/** What the run does with a task that is not split. The top has none of these: it starts one workstream. */
+type Unsplit<To extends string> = ((work: Dev, kind: Kind) => Step<Dev, To>) | undefined;
+
+function proceed<To extends string>(
+  before: Dev,
+  { kind: said, goal, success_criteria, workstreams }: Classification,
+  unsplit: Unsplit<To>,
+): Step<Dev, To | 'dispatch'> {
   const { dev, config } = before;
   const kind = dev.kind ?? (workstreams.some((part) => part.kind === 'development') ? 'development' : said);
   const isLimited = workstreams.length > 1 && dev.depth >= config.dev.maxDepth;
   const isWhole = workstreams.length === 1 || isLimited || before.request.single;
   const work = isLimited ? withNotice(before, limitNotice(dev.name, config.dev.maxDepth)) : before;
-  if (isWhole && !isTop(work)) return directly(work, kind);
+  if (isWhole && unsplit) return unsplit(work, kind);
 
   // Work that was not taken for development never turns into it. A later round of development may be less.
   const given = workstreams.map((part) => (part.kind === 'development' ? { ...part, kind } : part));
@@ -60,13 +68,16 @@ function taskFor(work: Dev): string {
 }
 
 /** A role of the dispatcher that is blocked lacks information, which is a question and no failure. */
-export function askIfBlocked(work: Dev, error: unknown, back: string): Step<Dev> {
-  if (error instanceof ForkFailure && error.kind === 'blocked')
-    return ask(work, { text: error.message.replace(/^The \S+ is blocked: /, ''), back });
+export function askIfBlocked<Back extends string>(work: Dev, error: unknown, back: Back): Step<Dev, 'question' | Back> {
+  if (error instanceof RoleBlocked) return ask(work, { text: error.reason, back });
   throw error;
 }
 
-export const classify = devWork(async (context, work) => {
+async function classified<To extends string>(
+  context: SprintContext,
+  work: Dev,
+  unsplit: Unsplit<To>,
+): Promise<Step<Dev, To | 'dispatch' | 'question' | 'classify'>> {
   const { dev } = work;
   const earlier = [describeGoal(dev), describeResults(dev.results), section('remaining', dev.task)];
   try {
@@ -75,7 +86,7 @@ export const classify = devWork(async (context, work) => {
       withStory: 'alone',
       sections: isTop(work) ? earlier : [],
     });
-    return proceed(withDropped(work, result), result.report);
+    return proceed(withDropped(work, result), result.report, unsplit);
   } catch (error) {
     // With no model or no money, the next role would fail as well.
     const isBroken = error instanceof ForkFailure && error.kind === 'failed' && !(error instanceof ModelUnavailable);
@@ -84,6 +95,24 @@ export const classify = devWork(async (context, work) => {
     const kind = dev.kind ?? guessKind(task);
     const fault = { step: 'classify', error: error.message };
     const state = withNotice(work, adaptiveNotice(fault, kind, await reportBug(context, work, fault)));
-    return proceed(state, { kind, goal: task, success_criteria: [task], workstreams: [only(kind, task)] });
+    return proceed(state, { kind, goal: task, success_criteria: [task], workstreams: [only(kind, task)] }, unsplit);
   }
-});
+}
+
+export const classifyRequest = sprintPhase((context, work: Dev) => classified<never>(context, work, undefined));
+
+const splitWorkstream = sprintPhase((context, work: Dev) => classified(context, work, directly));
+
+export const classifyWorkstream = around(splitWorkstream, async (context, work: Dev) =>
+  work.dev.isWhole && work.dev.kind ? directly(work, work.dev.kind) : splitWorkstream.perform(context, work),
+);
+
+const OPENINGS: [RegExp, Kind][] = [
+  [/\b(?:and|then) (?:fix|add|change|implement|mend)\b/i, 'development'],
+  [/^(?:why|find out|investigate|look into)\b/i, 'investigation'],
+  [/^(?:how|what|where|which|when|who|is|are|does|explain)\b/i, 'qa'],
+  [/^(?:run|clean up)\b/i, 'operations'],
+];
+
+/** For when no classifier says. Development is the default, since it has the most gates. */
+export const guessKind = (task: string): Kind => OPENINGS.find(([opening]) => opening.test(task))?.[1] ?? 'development';

@@ -4,15 +4,17 @@ import type { Role } from '../../../agent/role.ts';
 import { type Contract, criterionId } from '../../../domain/contract.ts';
 import { cut, cutMiddle, oneLine } from '../../../domain/text/text.ts';
 import { classify } from '../../../domain/tier.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { changesOf, filesLeftBy, forkKey, modelFor } from '../../kit/agents/fork-role.ts';
 import { journalIn } from '../../kit/agents/run-artifacts.ts';
+import type { Working } from '../../kit/phase.ts';
 import { withChanges, withDropped } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import type { SprintContext } from '../../sprint/work.ts';
-import { type DevPhase, devWork } from '../phase.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { builder } from '../roles/builder.ts';
 import type { Inquiry } from '../roles/inquirers.ts';
-import { type Dev, Result, withDev } from '../state.ts';
+import { type Dev, Result, taskOf, withDev } from '../state.ts';
 import { finished } from './dispatch.ts';
 
 // The workstreams that one role does by itself.
@@ -40,8 +42,8 @@ async function lookUp(
   return { text, place: `${file}:${line}`, quote: quote && cut(oneLine(quote), MAX_QUOTE_CHARS) };
 }
 
-export const inquire = (role: Role<Inquiry>, task: string): DevPhase =>
-  devWork(async (context, work) => {
+export const inquire = (role: Role<Inquiry>, task: string): Working<Dev, Step<Dev, 'ended'>> =>
+  sprintPhase(async (context, work: Dev) => {
     const result = await context.fork(role, { task, withStory: 'alone' });
     const { summary } = result.report;
     const lookUpAll = (cited: Inquiry['findings']): Promise<Result['findings']> =>
@@ -75,7 +77,7 @@ async function commandsRun({ store, run }: SprintContext): Promise<Result['comma
 
 /** Changed files get the least contract that lets the gates, and above all the checks, run on them. */
 function asChore(work: Dev, surface: number): Dev {
-  const task = known(work.dev, 'task');
+  const task = taskOf(work);
   const metadata = { verifiability: 'manual', risk_layer: 'config', surface } as const;
   const contract: Contract = {
     ...{ title: work.story.title, type: 'chore', items: [], completes: false, scope: [task], metadata },
@@ -94,7 +96,7 @@ export async function withBuildersFiles(context: SprintContext, work: Dev): Prom
     : work;
 }
 
-export const operate = devWork(async (context, before) => {
+export const operate = sprintPhase(async (context, before: Dev) => {
   const result = await context.fork(builder, { task: 'Carry out the Story’s task.', withStory: 'alone' });
   const { summary } = result.report;
   const commands = (await commandsRun(context)).slice(-MAX_COMMANDS);

@@ -1,14 +1,13 @@
 import type { Message } from '../../../engine/run.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { bodyOf, isNote, isStop } from '../../kit/messages.ts';
-import { known } from '../../kit/state/work.ts';
+import type { Joining, Working } from '../../kit/phase.ts';
 import { shareAsBase } from '../../kit/trees.ts';
 import { visibleTree } from '../../sprint/held-out.ts';
-import { Sprint } from '../../sprint/state.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { describeResult } from '../describe.ts';
-import { type DevPhase, devWork } from '../phase.ts';
 import type { Part } from '../roles/classifier.ts';
-import { Dev, type Dispatch, isTop, type Result, withDev } from '../state.ts';
+import { Change, Dev, type Dispatch, Result, withDev } from '../state.ts';
 import { prepared } from './merge.ts';
 
 function backgroundOf(work: Dev, task: string): string {
@@ -46,37 +45,36 @@ function workstreamFor(work: Dev, { id, kind, task, is_whole }: Part, base: stri
   });
 }
 
-export const finished = (work: Dev): Step<Dev> => ({ to: 'ended', state: { ...work, outcome: 'answered' } });
+export const finished = (work: Dev): Step<Dev, 'ended'> => ({ to: 'ended', state: { ...work, outcome: 'answered' } });
 
 /** Starts the workstreams that wait for no other. They start from all the changes so far, without the held-out tests. */
-export const dispatch = devWork(async (context, before) => {
-  const { parts } = before.dev;
-  const isDone = (id: string): boolean => parts.some((part) => part.id === id && part.status === 'done');
-  const ready = parts.filter(({ status, depends_on }) => status === 'pending' && depends_on.every(isDone));
-  if (ready.length === 0) return isTop(before) ? { to: 'goal-review', state: before } : finished(before);
+export const dispatch = <To extends string>(
+  whenDone: (work: Dev) => Step<Dev, To>,
+): Working<Dev, Step<Dev, To | 'workstreams'>> =>
+  sprintPhase(async (context, before: Dev): Promise<Step<Dev, To | 'workstreams'>> => {
+    const { parts } = before.dev;
+    const isDone = (id: string): boolean => parts.some((part) => part.id === id && part.status === 'done');
+    const ready = parts.filter(({ status, depends_on }) => status === 'pending' && depends_on.every(isDone));
+    if (ready.length === 0) return whenDone(before);
 
-  const work = parts.some(({ kind }) => kind === 'development') ? await prepared(context, before) : before;
-  const { commit } = work.base;
-  const base = work.contract ? await shareAsBase(context, commit, await visibleTree(context.repository, work)) : commit;
-  return {
-    to: 'workstreams',
-    state: withDev(work, {
-      parts: parts.map((part) => (ready.includes(part) ? { ...part, status: 'started' } : part)),
-    }),
-    children: ready.map((part) => ({ workflow: 'workstream', state: workstreamFor(work, part, base) })),
-  };
-});
+    const work = parts.some(({ kind }) => kind === 'development') ? await prepared(context, before) : before;
+    const { commit } = work.base;
+    const base = work.contract
+      ? await shareAsBase(context, commit, await visibleTree(context.repository, work))
+      : commit;
+    return {
+      to: 'workstreams',
+      state: withDev(work, {
+        parts: parts.map((part) => (ready.includes(part) ? { ...part, status: 'started' } : part)),
+      }),
+      children: ready.map((part) => ({ workflow: 'workstream', state: workstreamFor(work, part, base) })),
+    };
+  });
 
 /** A sprint leaves no result of its own. */
 function resultsOf({ dev, outcome, summary, offers }: Dev): Result[] {
   if (dev.results.length > 0 && outcome !== 'skipped') return dev.results;
-  const own = {
-    name: known(dev, 'name'),
-    kind: known(dev, 'kind'),
-    task: known(dev, 'task'),
-    findings: [],
-    commands: [],
-  };
+  const own = { ...Result.pick({ name: true, kind: true, task: true }).parse(dev), findings: [], commands: [] };
   if (outcome === 'skipped') return [{ ...own, summary: 'A maintainer skipped it.', isSkipped: true }];
   const unchanged = offers.at(-1)?.noContract;
   return [{ ...own, summary: unchanged ? `Nothing was changed. ${unchanged.evidence}` : (summary ?? '') }];
@@ -84,7 +82,7 @@ function resultsOf({ dev, outcome, summary, offers }: Dev): Result[] {
 
 const endsAll = ({ outcome }: Dev): boolean => outcome === 'stopped' || outcome === 'aborted';
 
-function joined(before: Dev, states: unknown[]): Step<Dev> {
+function joined(before: Dev, states: unknown[]): Step<Dev, 'merge' | 'leave'> {
   const children = states.map((state) => Dev.parse(state));
   const started = before.dev.parts.filter(({ status }) => status === 'started');
   const parts: Dispatch['parts'] = before.dev.parts.map((part) => {
@@ -98,7 +96,7 @@ function joined(before: Dev, states: unknown[]): Step<Dev> {
     { ...before, grants: Math.max(...children.map(({ grants }) => grants)) },
     {
       parts,
-      arrived: changed.map((child) => Sprint.parse(child)),
+      arrived: changed.map((child) => Change.parse(child)),
       results: [...before.dev.results, ...children.flatMap(resultsOf)],
     },
   );
@@ -112,9 +110,15 @@ function joined(before: Dev, states: unknown[]): Step<Dev> {
 const isForAll = (message: Message): boolean =>
   isStop(message) || isNote(message) || bodyOf(message).name === 'uninstalled';
 
-export const workstreams: DevPhase = {
+export const workstreams: Joining<Dev, Step<Dev, 'merge' | 'leave'>> = {
   kind: 'join',
   joined,
   shares: isForAll,
   newsOf: (child) => Dev.parse(child).outcome === 'aborted' && { name: 'sprint', action: 'stop', text: '' },
+};
+
+export const finish: Working<Dev, Step<Dev, 'ended'>> = {
+  kind: 'work',
+  isLightweight: true,
+  perform: async (_context, work) => finished(work),
 };

@@ -2,19 +2,20 @@ import { redact } from '../../../domain/secrets.ts';
 import { failed, type Verdict } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { describeVerdict } from '../../kit/agents/describe.ts';
-import { escalate, loopOn } from '../../kit/loop.ts';
-import { withDropped } from '../../kit/phase.ts';
+import { escalate, routeVerdict } from '../../kit/loop.ts';
+import { around, withDropped } from '../../kit/phase.ts';
 import { roundsOf } from '../../kit/state/work.ts';
+import { untestedHunks } from '../../sprint/phases/verify.ts';
+import type { Routed } from '../../sprint/route.ts';
+import type { Provable } from '../../sprint/state.ts';
+import type { SprintContext } from '../../sprint/work.ts';
+import { sprintPhase } from '../../sprint/work.ts';
 import { describeGoal, describeItems, describeResults } from '../describe.ts';
-import { devWork } from '../phase.ts';
-import { taskOf } from '../request.ts';
 import { type GoalReview, goalReviewer } from '../roles/goal-reviewer.ts';
-import { type Dev, type Dispatch, type Result, successId, withDev } from '../state.ts';
+import { type Dev, type Dispatch, type Result, successId, taskOf, withDev } from '../state.ts';
 import { resultReport } from '../views/result.ts';
 import { askIfBlocked } from './classify.ts';
 import { isProved } from './merge.ts';
-
-const ROUNDS = { back: 'classify', limit: 3 };
 
 type Review = NonNullable<Dispatch['review']>;
 
@@ -57,7 +58,12 @@ function withLinks(work: Dev, { items: links = [] }: GoalReview): Dev {
   return { ...work, contract: { ...contract, criteria } };
 }
 
-async function conclude(before: Dev, review: Review, remaining: string | undefined): Promise<Step<Dev>> {
+async function conclude(
+  context: SprintContext,
+  before: Dev,
+  review: Review,
+  remaining: string | undefined,
+): Promise<Routed<Dev> | Step<Dev, 'ended'>> {
   const { dev, contract } = before;
   const isAchieved = review.ruling === 'ACHIEVED';
   const unmet = review.criteria.flatMap(({ id, verdict, evidence }, index) =>
@@ -70,28 +76,29 @@ async function conclude(before: Dev, review: Review, remaining: string | undefin
   };
   const task = remaining?.trim() || describeVerdict(verdict);
   const work = withDev(before, { review, task, reviewed: dev.results.length });
-  const step = loopOn(work, 'goal-review', verdict, { next: contract ? 'untested-hunks' : 'ended', loop: ROUNDS });
-  if (step.to === 'ended')
+  const step = routeVerdict(context, work, 'goal-review', verdict);
+  if (isAchieved && !contract)
     return { to: 'ended', state: { ...step.state, outcome: 'answered', report: await redact(resultReport(work)) } };
-  if (step.to !== ROUNDS.back || !dev.results.slice(dev.reviewed).some(({ isSkipped }) => isSkipped)) return step;
+  if (isAchieved || step.to === 'hand-off' || !dev.results.slice(dev.reviewed).some(({ isSkipped }) => isSkipped))
+    return step;
   const reason = 'The goal is not achieved without the workstream that was skipped. A retry takes it up again.';
   return escalate(step.state, {
     kind: 'failed',
     phase: 'goal-review',
     round: roundsOf(step.state, 'goal-review'),
     reason,
-    retryAt: ROUNDS.back,
+    retryAt: step.to,
   });
 }
 
-export const goalReview = devWork(async (context, work) => {
+export const goalReview = sprintPhase(async (context, work: Dev) => {
   // A retry may have moved the work to a newer base, and a resume may have passed a merge by.
   if (work.dev.arrived.length > 0 || (work.contract && !isProved(work))) return { to: 'merge', state: work };
   const hollows = hollowsIn(work);
   if (hollows.length > 0) {
     const summary = `Hollow success. ${[...new Set(hollows.map(({ hollow }) => hollow))].join(' ')}`;
     const remaining = hollows.map(({ task }) => task).join('\n\n');
-    return conclude(work, { ruling: 'NOT_ACHIEVED', summary, criteria: [], findings: [] }, remaining);
+    return conclude(context, work, { ruling: 'NOT_ACHIEVED', summary, criteria: [], findings: [] }, remaining);
   }
   try {
     const result = await context.fork(goalReviewer, {
@@ -101,6 +108,7 @@ export const goalReview = devWork(async (context, work) => {
       sections: [describeGoal(work.dev), describeItems(work.contract?.items), describeResults(work.dev.results)],
     });
     return await conclude(
+      context,
       withLinks(withDropped(work, result), result.report),
       derive(work.dev, result.report),
       result.report.remaining,
@@ -109,3 +117,8 @@ export const goalReview = devWork(async (context, work) => {
     return askIfBlocked(work, error, 'goal-review');
   }
 });
+
+/** After a new contract or a person's push, the sprint's own order leads here. */
+export const hunksOnceAchieved = around(untestedHunks, async (context, work: Dev & Provable) =>
+  work.dev.review?.ruling === 'ACHIEVED' ? untestedHunks.perform(context, work) : { to: 'goal-review', state: work },
+);

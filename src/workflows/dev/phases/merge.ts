@@ -7,20 +7,23 @@ import { changedPaths, testMatcher } from '../../../gates/runtime/context.ts';
 import { isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
+import type { Working } from '../../kit/phase.ts';
 import { around } from '../../kit/phase.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { has } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
 import { codePhase, verifyPhase } from '../../sprint/phase-order.ts';
 import { cannotHoldMarkers, unresolved } from '../../sprint/phases/conflict.ts';
 import { settleOn } from '../../sprint/phases/take-up.ts';
 import { verify } from '../../sprint/phases/verify.ts';
-import { route } from '../../sprint/route.ts';
+import type { Routed } from '../../sprint/route.ts';
+import { route, toPhase } from '../../sprint/route.ts';
+import type { Agreed, Provable } from '../../sprint/state.ts';
 import { FollowUp, type Sprint } from '../../sprint/state.ts';
-import { type SprintContext, sprintContext } from '../../sprint/work.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/work.ts';
 import { joinClaims, withPastOf } from '../join-claims.ts';
-import { type DevPhase, devWork, within } from '../phase.ts';
-import { type Dev, isTop, withDev } from '../state.ts';
+import { type Change, type Dev, goalOf, isTop, withDev } from '../state.ts';
 
 const MAX_DIFF_CHARS = 8000;
 
@@ -28,7 +31,7 @@ const MAX_DIFF_CHARS = 8000;
 async function named(context: SprintContext, work: Dev): Promise<Dev> {
   if (!isTop(work)) return work;
   const ids = work.ids ?? (await assignIds(context, await context.host.branches(), work.base.commit));
-  const title = work.contract?.title ?? known(work.dev, 'goal');
+  const title = work.contract?.title ?? goalOf(work);
   return {
     ...work,
     ids,
@@ -45,16 +48,16 @@ export async function prepared(context: SprintContext, before: Dev): Promise<Dev
 }
 
 /** A merge meets the issue's own items only when the issue itself was the request. */
-function forTheIssue(work: Dev): Dev {
-  const { story, dev } = work;
-  const items = story.items.length > 0 ? story.items : [{ text: known(dev, 'goal'), met: false }];
+function forTheIssue(work: Dev & Agreed): Dev {
+  const { story } = work;
+  const items = story.items.length > 0 ? story.items : [{ text: goalOf(work), met: false }];
   const completes = work.request.text === '';
   const met = items.flatMap(({ text, met: isMet }) => (completes && !isMet ? text : []));
   // A workstream's criteria name the items of its own task. The goal-reviewer finds which show the issue's.
-  const criteria = known(work, 'contract').criteria.map(({ items: _, ...criterion }) => criterion);
-  const contract = { ...known(work, 'contract'), criteria, items: met, completes };
+  const criteria = work.contract.criteria.map(({ items: _, ...criterion }) => criterion);
+  const contract = { ...work.contract, criteria, items: met, completes };
   // An operation had no planner to give it a title.
-  const title = work.offers.length > 0 ? contract.title : known(dev, 'goal');
+  const title = work.offers.length > 0 ? contract.title : goalOf(work);
   return { ...work, story: { ...story, items }, contract: { ...contract, title } };
 }
 
@@ -71,7 +74,7 @@ async function copyScreenshots({ store, run }: SprintContext, { screenshots }: S
 export async function takeIn(
   context: SprintContext,
   ours: Dev,
-  theirs: Sprint,
+  theirs: Change,
 ): Promise<{ work: Dev; conflicts: string[] }> {
   const { repository, gateContext } = context;
   const from = theirs.base.commit;
@@ -85,20 +88,20 @@ export async function takeIn(
   const surface = (await changedPaths(gateContext, gateContext.base, tree)).filter((path) => !isTest(path)).length;
   const { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates, unshipped } =
     theirs;
-  const claim = ours.contract
-    ? { ...joinClaims(ours, theirs, { title: known(ours.dev, 'goal'), surface }), red: undefined, gates: [] }
+  const claim = has(ours, 'contract', 'decision')
+    ? { ...joinClaims(ours, theirs, { title: goalOf(ours), surface }), red: undefined, gates: [] }
     : { contract, decision, plan, seenTests, offers, acceptance, lessons, summary, notes, red, gates, unshipped };
   const testsTree = claim.plan && (await repository.overlay(tests.tree, tree, tests.conflicts));
   const joined = withPastOf(
     { ...ours, ...claim, testsTree, gatesTree: theirs.gatesTree, rulingsTree: undefined },
     theirs,
   );
-  const work = { ...joined, ...(await settleOn(context, joined, gateContext.base, tree)) };
+  const work = await settleOn(context, joined, gateContext.base, tree);
   return { work: await named(context, isTop(work) ? forTheIssue(work) : work), conflicts };
 }
 
 /** The tester resolves conflicts in tests, and the role that writes code the rest. */
-async function resolving(context: SprintContext, work: Dev, theirs: Sprint, conflicts: string[]): Promise<Step<Dev>> {
+async function resolving(context: SprintContext, work: Dev, theirs: Sprint, conflicts: string[]): Promise<Routed<Dev>> {
   const reset = conflicts.filter(cannotHoldMarkers);
   const marked = conflicts.filter((path) => !reset.includes(path));
   const heldOut = testsIn(work.plan)?.heldOut.paths ?? [];
@@ -115,21 +118,21 @@ async function resolving(context: SprintContext, work: Dev, theirs: Sprint, conf
   ];
   const followUp = FollowUp.parse({ kind: 'conflict', marked, request: request.filter(Boolean).join('\n\n') });
   const needsTester = work.plan && conflicts.some(await testMatcher(context.gateContext));
-  return { to: needsTester ? 'red-test' : codePhase(work), state: { ...work, followUp } };
+  return toPhase(needsTester ? 'red-test' : codePhase(work), { ...work, followUp });
 }
 
 export const isProved = ({ red, gates }: Sprint): boolean =>
   red?.passed === true && gates.length > 0 && gates.every(({ passed }) => passed);
 
 /** Each merge has the full number of repairs. */
-async function proving(context: SprintContext, work: Dev): Promise<Step<Dev>> {
+async function proving(context: SprintContext, work: Dev): Promise<Routed<Dev>> {
   const failures = { 'goal-review': work.failures['goal-review'] ?? 0 };
   const state = withDev({ ...(await prepared(context, work)), failures, attempts: [] }, { isMerging: true });
-  return { to: verifyPhase(state), state };
+  return toPhase(verifyPhase(state), state);
 }
 
 /** Takes in what came back, up to the first conflict, and has the gates of every workstream run on the result. */
-export const merge = devWork(async (context, before) => {
+export const merge = sprintPhase(async (context, before: Dev) => {
   let work = before;
   for (const theirs of before.dev.arrived) {
     const taken = await takeIn(context, withDev(work, { arrived: work.dev.arrived.slice(1) }), theirs);
@@ -143,13 +146,15 @@ export const merge = devWork(async (context, before) => {
   return isProved(work) ? { to: 'dispatch', state: await prepared(context, work) } : proving(context, work);
 });
 
-export const verifyMerge = (phase: Parameters<typeof verify>[0]): DevPhase =>
-  around(verify(phase) as DevPhase, async (perform, context, before) => {
-    if (!before.dev.isMerging) return perform(context, before);
+export function verifyMerge(phase: Parameters<typeof verify>[0]): Working<Dev & Provable, Routed | Step<Dev, 'merge'>> {
+  const gates = verify(phase);
+  return around(gates, async (context, before: Dev & Provable) => {
+    if (!before.dev.isMerging) return gates.perform(context, before);
     await gather(context, { commits: [before.base.commit], trees: [before.tree] });
     const marked = await unresolved(sprintContext(context, before), before);
-    if (marked.length > 0) return within(before, route(before, phase, failed('Conflict markers are left.')));
-    const step = await perform(context, before);
+    if (marked.length > 0) return route(context, before, phase, failed('Conflict markers are left.'));
+    const step = await gates.perform(context, before);
     if (!isProved(step.state)) return step;
-    return { to: 'merge', state: withDev({ ...step.state, followUp: undefined }, { isMerging: false }) };
+    return { to: 'merge', state: { ...step.state, followUp: undefined, dev: { ...before.dev, isMerging: false } } };
   });
+}

@@ -1,11 +1,15 @@
+import { asWhole } from '../../../engine/family.ts';
+import type { Step } from '../../../engine/workflow.ts';
+import { runsOfTree } from '../../kit/limits/budget.ts';
+import type { Working } from '../../kit/phase.ts';
 import { around } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
 import { gather } from '../../kit/trees.ts';
 import { visibleTree } from '../../sprint/held-out.ts';
+import { leave } from '../../sprint/phases/hand-off.ts';
 import { salvage } from '../../sprint/salvage.ts';
-import { type SprintContext, sprintContext } from '../../sprint/work.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/work.ts';
 import { reportBug } from '../bug-report.ts';
-import { type DevPhase, devWork } from '../phase.ts';
 import { type Dev, withDev, withNotice } from '../state.ts';
 import { faultNotice } from '../views/notices.ts';
 import { withBuildersFiles } from './direct.ts';
@@ -23,32 +27,39 @@ async function salvaged(context: SprintContext, before: Dev): Promise<Dev> {
   return { ...work, ...(work.contract && (await salvage(context, work))) };
 }
 
-/** The top pushes what its workstreams had done when they were stopped. */
-export const leaveWithAll = (leave: DevPhase | undefined): DevPhase =>
-  around(leave, async (perform, context, work) => {
-    await gather(context, { commits: [work.base.commit], trees: [work.tree, work.testsTree] });
-    return perform(context, await withArrived(sprintContext(context, work), work));
-  });
+/** For a phase that reports, or grants anew, what was spent. */
+export const forWholeTree = <State, Next extends Step<unknown>>(phase: Working<State, Next>): Working<State, Next> =>
+  around(phase, async (context, state: State) =>
+    phase.perform({ ...context, run: asWhole(context.run, await runsOfTree(context)) }, state),
+  );
 
-export const leaveToParent = devWork(
-  async (context, work) => ({ to: 'ended', state: await withArrived(context, await salvaged(context, work)) }),
+/** The top pushes what its workstreams had done when they were stopped. */
+export const leaveWithAll = around(leave, async (context, work: Dev) => {
+  await gather(context, { commits: [work.base.commit], trees: [work.tree, work.testsTree] });
+  return forWholeTree(leave).perform(context, await withArrived(sprintContext(context, work), work));
+});
+
+export const leaveToParent = sprintPhase(
+  async (context, work: Dev) => ({ to: 'ended', state: await withArrived(context, await salvaged(context, work)) }),
   true,
 );
 
-export const handOffUnpushed = devWork(async (context, before) => {
+export const handOffUnpushed = sprintPhase(async (context, before: Dev) => {
   const { repository, gateContext } = context;
   const work = await salvaged(context, before);
   const changes = await repository.changes(gateContext.base, await visibleTree(repository, work));
   return { to: 'escalated', state: { ...work, changes, notPushed: 'Only the merged work is pushed.' } };
 }, true);
 
+type Escalated = With<Dev, 'escalation'>;
+
 /** A Handoff Document that is the machinery's own fault comes with a bug report. */
-export const reportingBugs = (handOff: DevPhase | undefined): DevPhase =>
-  around(handOff, async (perform, context, work) => {
-    const { kind, phase, reason } = known(work, 'escalation');
-    if (kind !== 'crashed' && !reason.startsWith('An unexpected error')) return perform(context, work);
-    return perform(
-      context,
-      withNotice(work, faultNotice(phase, await reportBug(context, work, { step: phase, error: reason }))),
-    );
+export const reportingBugs = <Next extends Step<unknown>>(
+  handOff: Working<Escalated, Next>,
+): Working<Escalated, Next> =>
+  around(handOff, async (context, work: Escalated) => {
+    const { kind, phase, reason, isUnexpected } = work.escalation;
+    if (kind !== 'crashed' && !isUnexpected) return handOff.perform(context, work);
+    const bug = await reportBug(context, work, { step: phase, error: reason });
+    return handOff.perform(context, withNotice(work, faultNotice(phase, bug)));
   });

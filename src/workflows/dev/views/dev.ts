@@ -2,15 +2,18 @@ import { spentOn } from '../../../domain/usage.ts';
 import { askerOf, asWhole } from '../../../engine/family.ts';
 import type { Run } from '../../../engine/run.ts';
 import { bullets, code, table } from '../../../markdown/markdown.ts';
-import { roundsOf } from '../../kit/state/work.ts';
+import { roundsOf, workReplies } from '../../kit/state/work.ts';
 import { workHandoff } from '../../kit/views/handoff.ts';
 import { blocks, counted, dotted, sentence } from '../../kit/views/parts.ts';
 import { activityLine, storyStatus } from '../../kit/views/progress.ts';
+import type { Shown } from '../../kit/views/work.ts';
 import { commentsOf, questionComment, type WorkView, workView } from '../../kit/views/work.ts';
+import { isPhase } from '../../sprint/phase-order.ts';
 import { sprintReplies } from '../../sprint/state.ts';
 import { checkRunOf } from '../../sprint/views/check-run.ts';
 import { contractComment } from '../../sprint/views/contract.ts';
 import { sprintHandoff } from '../../sprint/views/handoff.ts';
+import type { DevPhase } from '../state.ts';
 import { Dev, isTop, successId } from '../state.ts';
 import { KIND_NAMES } from './notices.ts';
 import { resultReport } from './result.ts';
@@ -74,22 +77,26 @@ function askedBy(run: Run, whole: Run): Record<string, string | undefined> {
   const { escalation, question, contract, offers, dev } = work;
   const usage = spentOn(whole);
   const from = !isTop(work) && `From the workstream ${code(dev.name ?? '')}.`;
-  if (run.phase === 'question' && question)
+  if (isPhase(run.phase, 'question') && question)
     return { [`question-${run.visit}`]: blocks(questionComment(question), from) };
-  if (run.phase === 'approval') return { [`contract-${run.visit}`]: blocks(contractComment(work, true), from) };
-  if (run.phase !== 'escalated' || !escalation) return {};
+  if (isPhase(run.phase, 'approval')) return { [`contract-${run.visit}`]: blocks(contractComment(work, true), from) };
+  if (!isPhase(run.phase, 'escalated') || !escalation) return {};
   const effects = from ? WORKSTREAM_EFFECTS : {};
   const handoff =
     contract || offers.length > 0
       ? sprintHandoff(work, escalation, usage, effects)
-      : workHandoff(work, escalation, usage, ['Diff: no changes'], effects);
+      : workHandoff(work, escalation, usage, {
+          state: ['Diff: no changes'],
+          replies: workReplies(work, run.phase),
+          effects,
+        });
   return { [`handoff-${escalation.number}`]: blocks(handoff, from) };
 }
 
 /** Only the top talks, so this is all that people see of a tree. */
-export function devView(run: Run, descendants: Run[]): WorkView {
-  const runs = [run, ...descendants];
-  const work = Dev.parse(run.state);
+export function devView(shown: Shown<Dev, DevPhase>): WorkView {
+  const { run, state: work } = shown;
+  const runs = [run, ...shown.descendants];
   const asker = askerOf(runs);
   const isWorking = runs.some(({ status }) => status === 'working');
   const whole = asWhole(run, runs);
@@ -97,7 +104,7 @@ export function devView(run: Run, descendants: Run[]): WorkView {
   const standing = isWorking ? { status: 'working' as const } : asker && { status: asker.status, phase: asker.phase };
   const unasked = { ...work, question: undefined, escalation: undefined };
   const progress = progressOf(run, work, workstreamRows(runs, asker));
-  const own = workView({ ...whole, ...standing }, unasked, { progress, state: [] });
+  const own = workView({ ...shown, run: { ...whole, ...standing }, state: unasked }, { progress, state: [] });
 
   const notices = runs.flatMap((each) =>
     commentsOf(

@@ -7,7 +7,6 @@ import type { GateContext } from '../../../gates/runtime/context.ts';
 import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
 import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
-import { actorOf } from '../state/actors.ts';
 import { type Assignment, storyName, type Work } from '../state/work.ts';
 import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
 import { repositoryBrief } from './repository-brief.ts';
@@ -82,7 +81,7 @@ function handOff({ context, work, role }: Setting): string[] {
   const from = history.at(-1)?.phase ?? 'the Story';
   const dropped = work.dropped.filter((write) => write.role === role.name);
   return [
-    `HANDOFF: ${actorOf(work, from) ?? from} → ${role.name}${iteration ?? ''}`,
+    `HANDOFF: ${context.table.actorOf(work, from) ?? from} → ${role.name}${iteration ?? ''}`,
     section(
       'contract',
       contract && `For the Story titled “${storyName(story)}”\n\n${describeContract(contract)}`,

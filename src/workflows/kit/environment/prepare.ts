@@ -3,6 +3,7 @@ import { section } from '../agents/section.ts';
 import { budgetFor, type WorkContext } from '../phase.ts';
 import type { Work } from '../state/work.ts';
 import type { Builder } from './builder.ts';
+import type { Established } from './establish.ts';
 import { establishEnvironment } from './establish.ts';
 import { keptIn } from './kept.ts';
 import { environmentBuilder } from './role.ts';
@@ -26,7 +27,10 @@ const builderFor =
   };
 
 /** Gives the work a proved environment and its baseline, before any other role is paid. */
-export async function prepareEnvironment<State extends Work>(context: WorkContext, work: State): Promise<State> {
+export async function prepareEnvironment<State extends Work>(
+  context: WorkContext,
+  work: State,
+): Promise<State & Established> {
   const kept = keptIn(context.store, context.run.group);
   return {
     ...work,

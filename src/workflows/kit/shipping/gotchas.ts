@@ -15,7 +15,8 @@ import { fileText } from '../../../domain/text/text.ts';
 import { readLinked } from '../../../workspace/git/links.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import type { PhaseContext } from '../host.ts';
-import { known, type Work } from '../state/work.ts';
+import type { With } from '../state/fields.ts';
+import type { Work } from '../state/work.ts';
 import { takeTurn } from '../turn.ts';
 import { requireRoomFor } from './own-files.ts';
 import { RECORDS, recordsIn } from './records.ts';
@@ -129,7 +130,7 @@ interface LessonFiles {
 /** The files that record `all` on the work's base. What a person has since edited is on the branch as they want it. */
 export async function lessonFiles(
   context: PhaseContext,
-  work: Work,
+  work: With<Work, 'ids' | 'branch'>,
   all: Addition,
   isFinished: boolean,
 ): Promise<LessonFiles> {
@@ -141,17 +142,22 @@ export async function lessonFiles(
   return { files, hashes: [...new Set([...left, ...hashes])] };
 }
 
-async function filesFor(context: PhaseContext, work: Work, own: Addition, isFinished: boolean): Promise<LessonFiles> {
+async function filesFor(
+  context: PhaseContext,
+  work: With<Work, 'ids' | 'branch'>,
+  own: Addition,
+  isFinished: boolean,
+): Promise<LessonFiles> {
   if (!hasGotchas(own) && own.notes.length === 0) return { files: {}, hashes: [] };
   const shared = await sharedAt(context.host.repository, work.base.commit);
   const taken = shared.waiting.filter(shared.canTake);
   const { texts, hashes, archived } = withAdditions(shared.texts, [...taken, own]);
-  const { sprint } = known(work, 'ids');
+  const { sprint } = work.ids;
   const claim = {
     name: 'lessons',
     isShared,
     owner: context.run.id,
-    branch: known(work, 'branch'),
+    branch: work.branch,
     record: sprintPath(sprint),
   };
   // A person's version of a file stands on the branch, so nothing could be added to it.

@@ -2,13 +2,15 @@ import { branchName } from '../../../domain/records/ids.ts';
 import { writeRecord } from '../../../domain/records/records.ts';
 import { type TicketStatus, ticketPath } from '../../../domain/records/ticket.ts';
 import { redact } from '../../../domain/secrets.ts';
-import type { Phase } from '../../../engine/workflow.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { code } from '../../../markdown/markdown.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { baseNow } from '../base.ts';
-import type { Host, PhaseContext } from '../host.ts';
+import type { Host } from '../host.ts';
 import { type WorkContext, workContext, working } from '../phase.ts';
-import { known, treeOf, type Work } from '../state/work.ts';
+import type { With } from '../state/fields.ts';
+import type { Pushable } from '../state/work.ts';
+import { treeOf, type Work } from '../state/work.ts';
 import { shareTree } from '../trees.ts';
 import { allTrailers, pullRequestTitle } from '../views/commit.ts';
 import { blocks } from '../views/parts.ts';
@@ -17,7 +19,10 @@ import { withOwnFiles } from './own-files.ts';
 import { BaseOutdated, pushTree } from './push.ts';
 import { ticketOf } from './records.ts';
 
-export async function withPullRequest<State extends Work>(
+/** What a pull request is made from. */
+export const PROPOSABLE = ['contract', 'branch', 'pushed', 'report'] as const;
+
+export async function withPullRequest<State extends With<Work, (typeof PROPOSABLE)[number]>>(
   host: Host,
   work: State,
   revises?: number,
@@ -28,13 +33,13 @@ export async function withPullRequest<State extends Work>(
   if (!revises && work.story.issue) await forge.requireIssue(work.story.issue);
   const base = revises ? work.base : { ...work.base, branch: (await baseNow(host, work)).branch };
   const { warnings, ...pullRequest } = await forge.ensurePullRequest({
-    branch: known(work, 'branch'),
-    head: known(work, 'pushed'),
+    branch: work.branch,
+    head: work.pushed,
     revises,
     issue: work.story.issue ?? undefined,
     base: base.branch,
     title: pullRequestTitle(work),
-    body: known(work, 'report'),
+    body: work.report,
     earlierBody: work.earlierReport,
     settings: { ...settings, draft: settings.draft || work.isDraft === true },
   });
@@ -48,15 +53,15 @@ export async function withPullRequest<State extends Work>(
 }
 
 /** Pushes the `tree` and its ticket, to a branch that is named after the `contract`. */
-export async function pushWithTicket<State extends Work>(
+export async function pushWithTicket<State extends With<Work, 'contract'>>(
   context: WorkContext,
   before: State,
   status: TicketStatus,
   note?: string,
-): Promise<State> {
+): Promise<State & Pushable> {
   const { host, repository, run } = context;
   const ids = before.ids ?? (await assignIds(context, await host.branches(), before.base.commit));
-  const branch = before.branch ?? branchName(before.config.branchTemplate, ids.ticket, known(before, 'contract').title);
+  const branch = before.branch ?? branchName(before.config.branchTemplate, ids.ticket, before.contract.title);
   await host.forge?.checkRules(branch);
   const work = { ...before, ids, branch };
   const ticket = writeRecord(ticketOf(run, work, { status, gotchaEntries: [] }));
@@ -80,23 +85,35 @@ async function onNewestBase<State extends Work>(context: WorkContext, work: Stat
   return { ...moved, isDraft: true, report: work.report && blocks(notice, work.report) };
 }
 
-/**
- * Ships work that has no proof to keep up, so the run ends with its pull request.
- * `ship` needs the `contract`, the `tree` and the `report`.
- */
-export const proposing = <State extends Work>(): Record<'ship' | 'open-pull', Phase<State, PhaseContext>> => ({
-  ship: working<State>(
-    async (context, before) => {
-      const work = await pushWithTicket(context, before, 'done');
-      const state = { ...work, report: await redact(blocks(known(before, 'report'), allTrailers(work))) };
-      return context.host.forge
-        ? { to: 'open-pull', state }
-        : { to: 'ended', state: { ...state, outcome: 'proposed' } };
+/** The rows that ship work which has no proof to keep up, so the run ends with its pull request. */
+export const proposingPhases = <State extends Work>() =>
+  ({
+    ship: {
+      run: working(
+        async (
+          context,
+          before: State & With<Work, 'contract' | 'report'>,
+        ): Promise<Step<State, 'open-pull' | 'ended'>> => {
+          const work = await pushWithTicket(context, before, 'done');
+          const state = { ...work, report: await redact(blocks(before.report, allTrailers(work))) };
+          return context.host.forge
+            ? { to: 'open-pull', state }
+            : { to: 'ended', state: { ...state, outcome: 'proposed' } };
+        },
+        { isLightweight: true },
+      ),
+      needs: ['contract', 'report'],
+      to: ['open-pull', 'ended'],
     },
-    { isLightweight: true },
-  ),
-  'open-pull': working<State>(
-    async ({ host }, work) => ({ to: 'ended', state: { ...(await withPullRequest(host, work)), outcome: 'proposed' } }),
-    { isLightweight: true },
-  ),
-});
+    'open-pull': {
+      run: working(
+        async ({ host }, work: State & With<Work, (typeof PROPOSABLE)[number]>): Promise<Step<State, 'ended'>> => ({
+          to: 'ended',
+          state: { ...(await withPullRequest(host, work)), outcome: 'proposed' },
+        }),
+        { isLightweight: true },
+      ),
+      needs: PROPOSABLE,
+      to: ['ended'],
+    },
+  }) as const;

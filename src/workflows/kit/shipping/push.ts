@@ -7,7 +7,7 @@ import type { Repository } from '../../../workspace/git/repository.ts';
 import { findBaseNow } from '../base.ts';
 import type { Pushed } from '../host.ts';
 import type { WorkContext } from '../phase.ts';
-import { known, type Work } from '../state/work.ts';
+import type { Pushable, Work } from '../state/work.ts';
 import { commitMessage, trailersOf } from '../views/commit.ts';
 import { timestamp } from './records.ts';
 
@@ -37,21 +37,21 @@ export async function theirRecordsOn(repository: Repository, work: Work, base: s
 }
 
 /** Our own commit that the run does not know of: a worker pushed it and died, or was stopped. */
-async function isStray({ repository }: WorkContext, work: Work, head: string): Promise<boolean> {
+async function isStray({ repository }: WorkContext, work: Pushable, head: string): Promise<boolean> {
   const [parent] = await repository.parentsOf(head);
   const isNext = parent === (work.pushed ?? work.base.commit);
   return isNext && (await repository.messageOf(head)).includes(trailersOf(work).join('\n'));
 }
 
 /** Appends one commit with the `wanted` tree to the work's branch. */
-export async function pushTree<State extends Work>(
+export async function pushTree<State extends Pushable>(
   context: WorkContext,
   work: State,
   wanted: string,
   note?: string,
-): Promise<State> {
+): Promise<State & { pushed: string }> {
   const { host, repository, gateContext, run } = context;
-  const branch = known(work, 'branch');
+  const { branch } = work;
   const headNow = async (): Promise<string | undefined> => (await host.branches()).heads.get(branch);
   const moved = (): Problem =>
     work.pushed ? new BranchMoved(`Someone else has pushed to \`${branch}\` meanwhile.`) : branchIsTaken(branch);

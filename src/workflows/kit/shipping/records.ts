@@ -4,7 +4,7 @@ import { readSprintRecord, type SprintRecord } from '../../../domain/records/spr
 import { readTicket, type Ticket, ticketFrom } from '../../../domain/records/ticket.ts';
 import type { Run } from '../../../engine/run.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
-import { known, type Work } from '../state/work.ts';
+import type { Pushable } from '../state/work.ts';
 
 export const RECORDS = '.agent-core';
 
@@ -56,15 +56,15 @@ export const timestamp = (ms: number): string => new Date(ms).toISOString().repl
 
 export function ticketOf(
   run: Run,
-  work: Work,
+  work: Pushable,
   own: Pick<Parameters<typeof ticketFrom>[0], 'status' | 'gotchaEntries' | 'stored'>,
 ): Ticket {
   const { story } = work;
   return ticketFrom({
-    id: known(work, 'ids').ticket,
+    id: work.ids.ticket,
     storyId: story.id,
-    contract: known(work, 'contract'),
-    branch: known(work, 'branch'),
+    contract: work.contract,
+    branch: work.branch,
     createdAt: timestamp(run.createdAt),
     updatedAt: timestamp(run.enteredAt),
     storyIssueNumber: story.issue,

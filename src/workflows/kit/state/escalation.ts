@@ -11,6 +11,8 @@ export const Escalation = z.object({
   retryAt: z.string(),
   /** Only a person's commit can help, so another try is not offered. */
   needsPush: z.boolean().optional(),
+  /** The error was none that we foresaw, so it may be a fault of ours. */
+  isUnexpected: z.boolean().optional(),
 });
 export type Escalation = z.infer<typeof Escalation>;
 

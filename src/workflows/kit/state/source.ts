@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { Arguments, type Command, isStep, WorkflowName } from '../../../domain/commands/commands.ts';
+import { Arguments, type Command } from '../../../domain/commands/commands.ts';
 
 /** What a command asked for. */
 export const Request = Arguments.extend({
   /** Unset: `/generate`. */
-  workflow: z.object({ name: WorkflowName }).optional(),
+  workflow: z.object({ name: z.string() }).optional(),
   dryRun: z.boolean().default(false),
 });
 export type Request = z.infer<typeof Request>;
@@ -58,5 +58,3 @@ export const Source = Undone.extend({
   warnings: z.array(z.string()),
 });
 export type Source = z.infer<typeof Source>;
-
-export const isStepRequest = ({ workflow }: Request): boolean => isStep(workflow?.name);

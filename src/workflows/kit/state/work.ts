@@ -6,8 +6,10 @@ import { Story } from '../../../domain/story/story.ts';
 import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';
 import { Evidence } from '../../../gates/proof/results.ts';
+import type { Table } from '../table.ts';
 import { Escalation, escalateReplies } from './escalation.ts';
-import { Gone, isStepRequest, Request, Source } from './source.ts';
+import type { With } from './fields.ts';
+import { Gone, Request, Source } from './source.ts';
 
 export const list = <Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodArray<Item>> => z.array(item).default([]);
 
@@ -138,16 +140,6 @@ export const Work = z.object({
 });
 export type Work = z.infer<typeof Work>;
 
-/** For a field that an earlier phase has set. */
-export function known<State extends object, Key extends keyof State & string>(
-  state: State,
-  key: Key,
-): NonNullable<State[Key]> {
-  const value = state[key];
-  if (value === undefined || value === null) throw new Error(`The run has no ${key} yet`);
-  return value;
-}
-
 /** A Story file with no id goes by its title alone. */
 export const storyName = ({ id, title }: Pick<Assignment, 'id' | 'title'>): string =>
   id === title ? title : `${id}: ${title}`;
@@ -164,9 +156,9 @@ export const treeOf = (work: Work): string => work.tree ?? work.base.commit;
 export const commandOf = ({ request }: Pick<Work, 'request'>): string => `/${request.workflow?.name ?? 'generate'}`;
 
 /** The commands that answer what any work is waiting for. */
-export function workReplies({ question, request }: Work, phase: string): string[] {
+export function workReplies({ question }: Work, phase: string, table?: Table): string[] {
   if (phase === 'question') return ['/sprint answer', ...(question?.recommended ? ['/sprint approve'] : [])];
-  return phase === 'escalated' ? escalateReplies({ retry: true, skip: !isStepRequest(request), abort: true }) : [];
+  return phase === 'escalated' ? escalateReplies({ retry: true, skip: !table?.isStep, abort: true }) : [];
 }
 
 /** By role: the model that gave its second opinion, and why, when that was a stand-in. */
@@ -174,3 +166,6 @@ export const Opinions = z
   .record(z.string(), z.object({ model: z.string(), standsInFor: z.string().nullish() }))
   .default({});
 export type Opinions = z.infer<typeof Opinions>;
+
+/** Work that can be committed: it has a title, a ticket and a branch. */
+export type Pushable = With<Work, 'contract' | 'ids' | 'branch'>;

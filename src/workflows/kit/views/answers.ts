@@ -1,5 +1,5 @@
 import type { Run } from '../../../engine/run.ts';
-import { code, prose, table } from '../../../markdown/markdown.ts';
+import { code, prose } from '../../../markdown/markdown.ts';
 import { blocks } from './parts.ts';
 
 interface Now {
@@ -18,29 +18,6 @@ const ACCEPTED: Record<string, string> = {
   '/escalate abort': 'Aborting.',
   '/revise': 'Revising.',
 };
-
-const HELP = [
-  ['/generate [S-02 | T-0002] [--dry-run] [--force-tier=T3]', 'Starts a sprint'],
-  ['/feature [--interview] [request]', 'Researches, plans, builds and reviews a feature'],
-  ['/bugfix [request]', 'Finds a bug’s cause, reproduces it in a test, and fixes it'],
-  ['/refactor [request]', 'Changes the design and keeps the behaviour'],
-  ['/crucible setup TASK | run', 'Rewrites a text until it meets a checklist'],
-  ['/dev [--single] REQUEST', 'Takes any request or question. So does a mention of this App.'],
-  ['/verify-local', 'Runs the gates on a pull request'],
-  ['/e2e-evaluate', 'Tries the whole Story as its user would'],
-  ['/pr-review', 'Reviews a pull request'],
-  ['/pr-description', 'Proposes a description for a pull request'],
-  ['/ticket-publish T-0001', 'Files a ticket as an issue'],
-  ['/sprint setup', 'Finds how the repository is built and tested, and proposes that as its configuration'],
-  ['/sprint status', 'Says where each run is'],
-  ['/sprint note TEXT', 'Gives advice to the roles that start after it'],
-  ['/sprint answer TEXT', 'Answers a question'],
-  ['/sprint approve', 'Accepts what is proposed or recommended'],
-  ['/sprint stop [COMMAND]', 'Ends the run and pushes its work. Single steps are stopped first.'],
-  ['/sprint help', 'Shows this list'],
-  ['/escalate retry | resume | renegotiate | edit | force | skip | abort', 'Answers a Handoff Document'],
-  ['/revise [advice]', 'Reworks our pull request'],
-] as const;
 
 const options = ({ replies }: Now): string | false =>
   replies.length > 0 && `What applies now: ${replies.map((reply) => code(reply)).join(', ')}.`;
@@ -77,14 +54,6 @@ export const answers = {
   pullIsClosed: (word: string): string => `This pull request is closed, and ${code(word)} works only on an open one.`,
   refused: (): string =>
     'Only people with write access to this repository can start or steer Sprintwright. Ask a maintainer.',
-  help: (): string =>
-    blocks(
-      table(
-        ['Command', 'Does'],
-        HELP.map(([command, does]) => [code(command, { inTable: true }), does]),
-      ),
-      'Every command that starts work takes `--base=BRANCH` and `--budget=USD`.',
-    ),
 };
 
 export const threadReply = (text: string | undefined, commit: string): string =>

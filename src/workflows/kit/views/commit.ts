@@ -1,23 +1,24 @@
 import { cut, cutAtWord, oneLine } from '../../../domain/text/text.ts';
 import { plain } from '../../../markdown/markdown.ts';
-import { known, type Work } from '../state/work.ts';
+import type { With } from '../state/fields.ts';
+import type { Pushable, Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
 const MAX_SUBJECT_CHARS = 72;
 
 const wrapped = (text: string): string => text.replace(/(?=.{73})(.{1,72}) +/g, '$1\n');
 
-export function trailersOf(work: Work): string[] {
-  const { ticket, sprint: id } = known(work, 'ids');
+export function trailersOf(work: With<Work, 'ids'>): string[] {
+  const { ticket, sprint: id } = work.ids;
   return [`Ticket: ${ticket}`, `Sprint: ${id}`];
 }
 
-export function subjectOf(work: Work): string {
-  const { type, title } = known(work, 'contract');
+export function subjectOf(work: With<Work, 'contract'>): string {
+  const { type, title } = work.contract;
   return `${type}: ${plain(oneLine(title))}`;
 }
 
-export function allTrailers(work: Work, author?: { name: string; email: string }): string {
+export function allTrailers(work: With<Work, 'ids'>, author?: { name: string; email: string }): string {
   const model = work.model?.replace(/[^\w.:/-]/g, '');
   const address = model?.includes('claude') ? 'noreply@anthropic.com' : 'model@noreply.invalid';
   return [
@@ -28,10 +29,10 @@ export function allTrailers(work: Work, author?: { name: string; email: string }
 }
 
 /** `note` stands in for the summary of work that is unfinished or revised, and its first sentence for the title. */
-export function commitMessage(work: Work, author: { name: string; email: string }, note?: string): string {
-  const body = note ?? work.summary ?? known(work, 'contract').storyProgress;
+export function commitMessage(work: Pushable, author: { name: string; email: string }, note?: string): string {
+  const body = note ?? work.summary ?? work.contract.storyProgress;
   const [first = ''] = note?.trim().split(/\.?\n|\.(?= +[^a-z]|$)|。/) ?? [];
-  const own = first && cutAtWord(`${known(work, 'contract').type}: ${plain(oneLine(first))}`, MAX_SUBJECT_CHARS);
+  const own = first && cutAtWord(`${work.contract.type}: ${plain(oneLine(first))}`, MAX_SUBJECT_CHARS);
   const isSaid = own.endsWith(`: ${body.replace(/\.$/, '')}`);
   const parts = [
     own || subjectOf(work),
@@ -43,4 +44,4 @@ export function commitMessage(work: Work, author: { name: string; email: string 
 
 const MAX_TITLE = 70;
 
-export const pullRequestTitle = (work: Work): string => cutAtWord(subjectOf(work), MAX_TITLE);
+export const pullRequestTitle = (work: With<Work, 'contract'>): string => cutAtWord(subjectOf(work), MAX_TITLE);

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import type { Usage } from '../../../domain/usage.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import type { Escalation } from '../state/escalation.ts';
-import { commandOf, type Round, storyName, type Work, workReplies } from '../state/work.ts';
+import { commandOf, type Round, storyName, type Work } from '../state/work.ts';
 import { blocks, cost, counted, evidenceBlock, findingList, sentence } from './parts.ts';
 
 const MAX_ROUNDS = 24;
@@ -109,8 +109,7 @@ export const workHandoff = (
   work: Work,
   escalation: Escalation,
   usage: Usage,
-  state: string[],
-  own?: Sections['effects'],
+  { state, replies, effects }: Pick<Sections, 'state' | 'replies' | 'effects'>,
 ): string =>
   handoffDocument({
     command: commandOf(work),
@@ -119,10 +118,10 @@ export const workHandoff = (
     history: historyOf(work),
     cause: hypothesis(work, escalation),
     state: [...state, spentLine(usage)],
-    replies: workReplies(work, 'escalated'),
+    replies,
     effects: {
       '/escalate skip': 'End the run, and label the issue as skipped.',
       '/escalate abort': 'End the run.',
-      ...own,
+      ...effects,
     },
   });

@@ -12,9 +12,11 @@ const WAITING_FOR: Record<string, string> = {
   'in-review': 'the pull request to be reviewed',
 };
 
+const awaited = ({ phase }: Pick<Run, 'phase'>): string => WAITING_FOR[phase] ?? 'an answer';
+
 export function storyStatus({ phase, status }: Run): string {
   if (status === 'ended') return 'The run has ended.';
-  return status === 'waiting' ? `It is waiting for ${WAITING_FOR[phase] ?? 'an answer'}.` : `It is in ${code(phase)}.`;
+  return status === 'waiting' ? `It is waiting for ${awaited({ phase })}.` : `It is in ${code(phase)}.`;
 }
 
 const spent = (run: Run): string => dotted(duration(run.workedMs), cost(spentOn(run)));
@@ -35,8 +37,4 @@ export function activityLine({ activity }: Run, at?: number): string | undefined
 
 /** The last line of a progress comment. */
 export const standing = ({ outcome }: Work, run: Run): string =>
-  dotted(
-    spent(run),
-    run.status === 'waiting' && `waiting for ${WAITING_FOR[run.phase]}`,
-    outcome !== 'merged' && outcome,
-  );
+  dotted(spent(run), run.status === 'waiting' && `waiting for ${awaited(run)}`, outcome !== 'merged' && outcome);

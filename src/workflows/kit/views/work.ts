@@ -5,6 +5,7 @@ import type { Hunk } from '../../../gates/proof/results.ts';
 import { code, prose, text } from '../../../markdown/markdown.ts';
 import type { Gone } from '../state/source.ts';
 import { commandOf, type Question, storyName, type Work, workReplies } from '../state/work.ts';
+import type { Table } from '../table.ts';
 import { workHandoff } from './handoff.ts';
 import { blocks, cost, warningsOf } from './parts.ts';
 import { activityLine, standing } from './progress.ts';
@@ -25,6 +26,14 @@ export interface WorkView {
   /** What a person would see last, and the commands that would answer it. */
   report: string;
   replies: string[];
+}
+
+/** What a workflow's view is given. */
+export interface Shown<State, Phase extends string = string> {
+  run: Run<Phase>;
+  state: State;
+  table: Table;
+  descendants: Run[];
 }
 
 export function commentsOf(run: Run, bodies: Record<string, string | false | undefined>): CommentView[] {
@@ -53,9 +62,10 @@ export interface Account {
 }
 
 /** The progress comment, question, Handoff Document and last word of work that is no sprint. */
-export function workView(run: Run, work: Work, account: Account): WorkView {
+export function workView({ run, state: work, table }: Shown<Work>, account: Account): WorkView {
   const { escalation, pullRequest, outcome } = work;
   const usage = spentOn(run);
+  const replies = workReplies(work, run.phase, table);
   const progress = blocks(
     `## ${commandOf(work)}`,
     text(storyName(work.story)),
@@ -66,7 +76,8 @@ export function workView(run: Run, work: Work, account: Account): WorkView {
     pullRequest && `Pull request #${pullRequest.number}`,
   );
   const question = run.phase === 'question' && work.question && (account.question ?? questionComment(work.question));
-  const handoff = run.phase === 'escalated' && escalation && workHandoff(work, escalation, usage, account.state);
+  const handoff =
+    run.phase === 'escalated' && escalation && workHandoff(work, escalation, usage, { state: account.state, replies });
   const isAnswer = outcome === 'answered' || outcome === 'failed';
   const ending = run.status === 'ended' && (isAnswer ? work.report : workEnding(work, usage));
   return {
@@ -78,7 +89,7 @@ export function workView(run: Run, work: Work, account: Account): WorkView {
     }),
     checks: account.checks ?? [],
     report: question || handoff || ending || work.report || progress,
-    replies: workReplies(work, run.phase),
+    replies,
   };
 }
 

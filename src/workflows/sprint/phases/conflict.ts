@@ -3,7 +3,6 @@ import { sprintPath } from '../../../domain/records/sprint-record.ts';
 import { ticketPath } from '../../../domain/records/ticket.ts';
 import { cut } from '../../../domain/text/text.ts';
 import { whyRefused } from '../../../domain/write-policy.ts';
-import type { Step } from '../../../engine/workflow.ts';
 import { projectAt } from '../../../gates/runtime/context.ts';
 import { isLockFile, isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
 import { baseNow } from '../../kit/base.ts';
@@ -11,8 +10,11 @@ import type { Branches } from '../../kit/host.ts';
 import { escalate } from '../../kit/loop.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { onlyByHand, theirRecordsOn } from '../../kit/shipping/push.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { codePhase, verifyPhase } from '../phase-order.ts';
+import type { Routed } from '../route.ts';
+import { toPhase } from '../route.ts';
 import type { Sprint } from '../state.ts';
 import type { SprintContext } from '../work.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
@@ -25,8 +27,8 @@ const MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}\b/m;
 export const cannotHoldMarkers = (path: string): boolean => isManifest(path) || isLockFile(path);
 
 /** Another tool may have given our ids to records of its own meanwhile. Those stay, and ours move on. */
-async function withFreeIds(context: SprintContext, sprint: Sprint, branches: Branches): Promise<Sprint> {
-  const { ticket, sprint: id } = known(sprint, 'ids');
+async function withFreeIds(context: SprintContext, sprint: With<Sprint, 'ids'>, branches: Branches): Promise<Sprint> {
+  const { ticket, sprint: id } = sprint.ids;
   const base = sprint.base.commit;
   const files = await context.repository.entries(base);
   const isTicketTaken = !sprint.storedTicket && files.has(ticketPath(ticket));
@@ -55,7 +57,7 @@ async function requestFor(
 }
 
 /** Code resolves conflicts in our records, the tester those in tests, and the role that writes code the rest. */
-export async function mergeBaseIn(context: SprintContext, before: Sprint): Promise<Step<Sprint>> {
+export async function mergeBaseIn(context: SprintContext, before: With<Sprint, 'ids' | 'followUp'>): Promise<Routed> {
   const { repository, host, gateContext } = context;
   const branches = await host.branches();
   const { commit: tip } = await baseNow(host, before, branches);
@@ -72,15 +74,15 @@ export async function mergeBaseIn(context: SprintContext, before: Sprint): Promi
   const reset = conflicts.filter(cannotHoldMarkers);
   const marked = conflicts.filter((path) => !reset.includes(path));
   const settled = await settleOn(context, before, tip, await repository.overlay(tree, tip, reset));
-  const followUp = { ...known(before, 'followUp'), marked, request: await requestFor(context, before, marked, reset) };
+  const followUp = { ...before.followUp, marked, request: await requestFor(context, before, marked, reset) };
   const sprint = await withFreeIds(context, { ...settled, followUp }, branches);
-  if (conflicts.length === 0) return { to: verifyPhase(sprint), state: sprint };
+  if (conflicts.length === 0) return toPhase(verifyPhase(sprint), sprint);
 
   const isTest = matcher(rules.testPaths);
   const { plan } = before;
   const needsTester =
     plan && conflicts.some((path) => isTest(path) || (plan.kind === 'tests' && plan.paths.includes(path)));
-  return { to: needsTester ? 'red-test' : codePhase(sprint), state: sprint };
+  return toPhase(needsTester ? 'red-test' : codePhase(sprint), sprint);
 }
 
 /** No gate would notice markers in a file that nothing runs. */

@@ -1,18 +1,19 @@
 import { contractFrom, type Proposal, whyNotCovered } from '../../../domain/contract.ts';
 import { passed, type Verdict } from '../../../domain/verdict.ts';
-import type { Phase } from '../../../engine/workflow.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { describeContract, describeEvidence, describeTasks } from '../../kit/agents/describe.ts';
 import { section } from '../../kit/agents/section.ts';
-import type { PhaseContext } from '../../kit/host.ts';
+import type { Working } from '../../kit/phase.ts';
 import { withDropped } from '../../kit/phase.ts';
 import type { Assignment } from '../../kit/state/work.ts';
 import { contractReviewer } from '../roles/contract-reviewer.ts';
 import { type Offered, type Plan, planner } from '../roles/planner.ts';
+import type { Routed } from '../route.ts';
 import { route } from '../route.ts';
 import type { Offer, Sprint } from '../state.ts';
-import { type SprintContext, work } from '../work.ts';
+import { type SprintContext, sprintPhase } from '../work.ts';
 
 function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
   const unmet = items.flatMap(({ met }, index) => (met ? [] : index + 1));
@@ -35,11 +36,11 @@ export function askForProposal(sprint: Sprint, task: string): Briefing {
 }
 
 /** Adds the proposal to the sprint's offers, with what its commands do on the base. */
-export async function withOffer(
+export async function withOffer<State extends Sprint>(
   { gateContext }: SprintContext,
-  sprint: Sprint,
+  sprint: State,
   { notes, ...proposal }: Offered,
-): Promise<Sprint> {
+): Promise<State> {
   const contract = contractFrom(
     proposal,
     sprint.story.items.map(({ text }) => text),
@@ -48,7 +49,7 @@ export async function withOffer(
   return { ...sprint, offers: [...sprint.offers, { contract, onBase, notes }] };
 }
 
-export const contract = work(async (context, before) => {
+export const contract = sprintPhase(async (context, before) => {
   const result = await context.fork(planner, {
     ...askForProposal(before, 'Propose the contract for the next sprint of this Story.'),
     objection: (plan: Plan) =>
@@ -60,20 +61,21 @@ export const contract = work(async (context, before) => {
   const sprint = withDropped(before, result);
   if ('proposal' in plan) {
     return route(
+      context,
       await withOffer(context, sprint, { ...plan.proposal, notes: plan.notes }),
       'contract',
       passed(plan.proposal.title),
     );
   }
   const offers = [...sprint.offers, { noContract: plan.noContract, onBase: [], notes: plan.notes }];
-  return route({ ...sprint, offers }, 'contract', passed('No contract is needed.'));
+  return route(context, { ...sprint, offers }, 'contract', passed('No contract is needed.'));
 });
 
 /** `judge` forks the role that reviews the last offer. */
-export const reviewing = (
-  judge: (context: SprintContext, sprint: Sprint, task: Briefing) => Promise<{ sprint: Sprint; report: Verdict }>,
-): Phase<Sprint, PhaseContext> =>
-  work(async (context, before) => {
+export const reviewing = <State extends Sprint>(
+  judge: (context: SprintContext, sprint: State, task: Briefing) => Promise<{ sprint: Sprint; report: Verdict }>,
+): Working<State, Routed | Step<Sprint, 'contract' | 'ended'>> =>
+  sprintPhase(async (context, before: State) => {
     const offer = before.offers.at(-1);
     if (!offer) return { to: 'contract', state: before };
     const { sprint, report } = await judge(context, before, {
@@ -86,8 +88,13 @@ export const reviewing = (
       ],
     });
     const state = { ...sprint, offers: sprint.offers.with(-1, { ...offer, review: report }) };
-    if (report.verdict === 'fail') return route(state, 'contract-review', report);
-    const step = route({ ...state, contract: offer.contract, contractBy: 'planner' }, 'contract-review', report);
+    if (report.verdict === 'fail') return route(context, state, 'contract-review', report);
+    const step = route(
+      context,
+      { ...state, contract: offer.contract, contractBy: 'planner' },
+      'contract-review',
+      report,
+    );
     return offer.contract ? step : { to: 'ended', state: { ...step.state, outcome: 'no-contract' } };
   });
 

@@ -1,18 +1,24 @@
 import { cutMiddle, lastLines } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
-import type { Phase, Step } from '../../../engine/workflow.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { conflict } from '../../../workspace/git/merge.ts';
 import { tipOf } from '../../kit/base.ts';
-import type { PhaseContext, PullRequestNews, Review } from '../../kit/host.ts';
+import type { PullRequestNews, Review } from '../../kit/host.ts';
 import { escalate } from '../../kit/loop.ts';
 import { bodyOf, isStop } from '../../kit/messages.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { Waiting } from '../../kit/phase.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { requireFields } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
+import type { DynamicPhase } from '../../kit/table.ts';
 import { answers } from '../../kit/views/answers.ts';
 import { withUnprovedHead } from '../description.ts';
 import { followIssue, merged } from '../issue-now.ts';
-import { beginForks } from '../route.ts';
+import type { Routed } from '../route.ts';
+import { beginWork } from '../route.ts';
+import type { OnBranch, Provable } from '../state.ts';
 import { FollowUp, type Sprint } from '../state.ts';
-import { lightweightWork, sprintContext, work } from '../work.ts';
+import { lightweightPhase, sprintContext, sprintPhase } from '../work.ts';
 import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
@@ -37,7 +43,7 @@ function describeReview({ asksForChanges, body, comments }: Review): string {
   return [opening, visibleText(body), ...remarks].filter(Boolean).join('\n\n');
 }
 
-export const inReview: Phase<Sprint, PhaseContext> = {
+export const inReview: Waiting<Sprint, Sprint, 'inspect'> = {
   kind: 'wait',
   onMessage(sprint, message) {
     const body = bodyOf(message);
@@ -48,7 +54,7 @@ export const inReview: Phase<Sprint, PhaseContext> = {
   },
 };
 
-function revisionOf(sprint: Sprint, news: PullRequestNews): Step<Sprint> | undefined {
+function revisionOf(sprint: Sprint, news: PullRequestNews): Routed | undefined {
   const reviews = news.reviews.filter(({ id }) => !sprint.handled.includes(id));
   if (!reviews.some(({ asksForChanges }) => asksForChanges) && sprint.revisions.length === 0) return undefined;
   const asked = sprint.revisions.map((text) => `A maintainer asks for a revision. ${text}`);
@@ -57,10 +63,13 @@ function revisionOf(sprint: Sprint, news: PullRequestNews): Step<Sprint> | undef
   const threads = reviews.flatMap(({ comments }) => comments.map(({ id }) => id));
   const words = reviews.flatMap(({ body, comments }) => [body, ...comments.map((comment) => comment.body)]);
   const wish = [...sprint.revisions, ...words.map(visibleText)].join(' ').trim();
-  return beginForks(following(state, { kind: 'revision', request, wish, threads }));
+  return beginWork(following(state, { kind: 'revision', request, wish, threads }));
 }
 
-async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Sprint> | undefined> {
+async function repairOf(
+  sprint: Sprint,
+  news: PullRequestNews,
+): Promise<Step<Sprint, DynamicPhase | 'escalated'> | undefined> {
   const checks = news.failedChecks.filter(({ id }) => !sprint.handled.includes(id));
   // Just after a push GitHub still shows the earlier head, whose failures are dealt with.
   if (checks.length === 0 || news.head !== sprint.pushed) return undefined;
@@ -73,7 +82,7 @@ async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Spr
     handled: [...sprint.handled, ...checks.map(({ id }) => id)],
     ciRepairs: sprint.ciRepairs + 1,
   };
-  const step = beginForks(
+  const step = beginWork(
     following(counted, { kind: 'ci', request: `The repository’s CI failed. Its logs end:\n\n${logs.join('\n\n')}` }),
   );
   if (sprint.ciRepairs < MAX_CI_REPAIRS) return step;
@@ -87,9 +96,9 @@ async function repairOf(sprint: Sprint, news: PullRequestNews): Promise<Step<Spr
 }
 
 /** Reads the pull request afresh and decides from that, so the order and number of webhooks do not matter. */
-export const inspect = lightweightWork(async (context, before) => {
+export const inspect = lightweightPhase(async (context, before: With<OnBranch, 'pullRequest'>) => {
   const { host, repository } = context;
-  const news = await host.forge?.readPullRequest(known(before, 'pullRequest').number, before.config);
+  const news = await host.forge?.readPullRequest(before.pullRequest.number, before.config);
   const ending = { ...before, escalation: undefined };
   if (news?.state === 'merged') return { to: 'ended', state: await merged(host.forge, ending, news) };
   if (news?.state !== 'open') return { to: 'ended', state: { ...ending, outcome: 'closed' } };
@@ -98,17 +107,17 @@ export const inspect = lightweightWork(async (context, before) => {
   if (context.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
   // It was closed during a new contract or a follow-up, and has been reopened.
   if (!sprint.report) return { to: sprint.contract ? 'tier' : 'contract', state: sprint };
-  if (sprint.followUp) return sprint.followUp.request ? beginForks(sprint) : { to: 'reprove', state: sprint };
+  if (sprint.followUp) return sprint.followUp.request ? beginWork(sprint) : { to: 'reprove', state: sprint };
 
   const branches = await host.branches();
-  const head = branches.heads.get(known(sprint, 'branch'));
+  const head = branches.heads.get(sprint.branch);
   if (head && head !== sprint.pushed) {
     const summary = 'Prove the commits that were pushed to the branch.';
     const state = following(sprint, { kind: 'push', request: '', summary });
     return { to: 'reprove', state: { ...state, checkRun: { head, conclusion: null } } };
   }
   const tip = tipOf(branches, sprint.base.branch);
-  if (tip !== sprint.base.commit && (await conflict(repository, known(sprint, 'pushed'), tip))) {
+  if (tip !== sprint.base.commit && (await conflict(repository, sprint.pushed, tip))) {
     const summary = `Merge ${sprint.base.branch}, and prove the change again.`;
     return { to: 'reprove', state: following(sprint, { kind: 'conflict', request: '', summary }) };
   }
@@ -116,11 +125,15 @@ export const inspect = lightweightWork(async (context, before) => {
 });
 
 /** Takes in a base or a branch that has moved. A person's commits are judged and never changed. */
-export const reprove = work(async (context, before) => {
-  if (before.followUp?.kind === 'conflict') return mergeBaseIn(context, before);
-  const { sprint: taken } = await takeUpBranch(context, before);
-  const head = known(taken, 'pushed');
-  const done = (sprint: Sprint): Step<Sprint> => ({ to: 'inspect', state: { ...sprint, followUp: undefined } });
+export const reprove = sprintPhase(async (context, before: With<Provable, 'ids' | 'followUp'>) => {
+  if (before.followUp.kind === 'conflict') return mergeBaseIn(context, before);
+  // A merge of the base can come before the pull request, but a person's commits cannot.
+  const { sprint: taken } = await takeUpBranch(context, requireFields(before, ['pullRequest', 'branch', 'pushed']));
+  const head = taken.pushed;
+  const done = (sprint: Sprint): Step<Sprint, 'inspect'> => ({
+    to: 'inspect',
+    state: { ...sprint, followUp: undefined },
+  });
   // A commit of ours in answer to one that only formats our records would set a formatter off again, without end.
   if (await isStillProved(context, before, taken)) {
     const headProof = taken.headProof && { ...taken.headProof, head };

@@ -3,14 +3,16 @@ import type { TicketStatus } from '../../../domain/records/ticket.ts';
 import { baseNow } from '../../kit/base.ts';
 import { BaseOutdated } from '../../kit/shipping/push.ts';
 import type { Escalation } from '../../kit/state/escalation.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { has } from '../../kit/state/fields.ts';
 import { withUnprovedHead } from '../description.ts';
 import { publicTree } from '../held-out.ts';
 import { merged } from '../issue-now.ts';
 import { pushWithRecords } from '../records.ts';
 import { salvage } from '../salvage.ts';
 import type { Sprint } from '../state.ts';
-import { lightweightWork, type SprintContext, sprintContext } from '../work.ts';
+import { RECORDABLE } from '../state.ts';
+import { lightweightPhase, type SprintContext, sprintContext } from '../work.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
 
 /** Nothing is proved any more, so no environment is prepared, and a conflict keeps its markers. */
@@ -31,7 +33,7 @@ async function pushUnfinished(
   status: TicketStatus,
   note: string,
 ): Promise<Sprint> {
-  if (!sprint.contract || !sprint.decision) return sprint;
+  if (!has(sprint, ...RECORDABLE)) return sprint;
   const tree = await publicTree(context.repository, sprint);
   const measured = { ...sprint, changes: await context.repository.changes(sprint.base.commit, tree) };
   // The credential may be in a held-out test, where the scan of this push would not see it.
@@ -52,9 +54,9 @@ async function pushUnfinished(
 
 /** Work that could not be pushed leaves the head as it was, which needs a conclusion only if it was waiting for one. */
 async function concluded(context: SprintContext, sprint: Sprint, conclusion: 'failure' | 'cancelled'): Promise<Sprint> {
-  const { pullRequest, decision, notPushed, pushed, checkRun, escalation } = sprint;
+  const { notPushed, pushed, checkRun, escalation } = sprint;
   const head = notPushed ? checkRun?.conclusion === null && checkRun.head : pushed;
-  if (!pullRequest || !decision || !head) return sprint;
+  if (!head || !has(sprint, ...RECORDABLE, 'pushed', 'pullRequest')) return sprint;
   const reason = conclusion === 'failure' ? escalation?.reason : 'The run ended before this commit was proved.';
   return withUnprovedHead(context, sprint, { head, conclusion, reason });
 }
@@ -66,8 +68,8 @@ const hasUnproved = ({ report, followUp, tree, shipped, checkRun }: Sprint): boo
 /** After these a phase did not reach its end, so the sprint lacks what its fork wrote. */
 const CUT_SHORT: readonly Escalation['kind'][] = ['blocked', 'budget', 'failed', 'crashed'];
 
-export const handOff = lightweightWork(async (context, before) => {
-  const { kind, phase } = known(before, 'escalation');
+export const handOff = lightweightPhase(async (context, before: With<Sprint, 'escalation'>) => {
+  const { kind, phase } = before.escalation;
   const sprint = CUT_SHORT.includes(kind) ? await salvage(context, before) : before;
   if (!hasUnproved(sprint)) return { to: 'escalated', state: sprint };
   const note = `Unfinished: the sprint escalated in ${phase}.`;
@@ -76,12 +78,13 @@ export const handOff = lightweightWork(async (context, before) => {
 });
 
 /** The way out for `stop`, `skip` and `abort`, which leave the ticket open. */
-export const leave = lightweightWork(async (context, before) => {
+export const leave = lightweightPhase(async (context, before) => {
   const sprint = await salvage(context, before);
   const { pullRequest, config, outcome } = sprint;
   // Our own merge closes the issue, and that news can come before the merge's.
   const news = pullRequest && (await context.host.forge?.readPullRequest(pullRequest.number, config));
-  if (news?.state === 'merged') return { to: 'ended', state: await merged(context.host.forge, sprint, news) };
+  if (pullRequest && news?.state === 'merged')
+    return { to: 'ended', state: await merged(context.host.forge, { ...sprint, pullRequest }, news) };
   if (!hasUnproved(sprint) || (!sprint.tree && !sprint.pushed)) return { to: 'ended', state: sprint };
   const left = await pushUnfinished(context, sprint, 'open', `Unfinished: the sprint was ${outcome}.`);
   return { to: 'ended', state: await concluded(context, left, 'cancelled') };

@@ -8,14 +8,15 @@ import { section } from '../../kit/agents/section.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
-import { postMortem as postMortemRole } from '../roles/post-mortem.ts';
+import { postMortem } from '../roles/post-mortem.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
 import { route } from '../route.ts';
-import type { Sprint } from '../state.ts';
-import { work } from '../work.ts';
+import type { Agreed, Sprint } from '../state.ts';
+import { sprintPhase } from '../work.ts';
 
 const PASS_MARK = 5;
 const MAX_SCREENSHOTS = 10;
@@ -23,19 +24,23 @@ const MAX_SCREENSHOTS = 10;
 export const doubts = ({ gates }: Sprint): string =>
   section('not_proved_by_the_gates', gates.flatMap(({ notProved }) => notProved).join('\n'));
 
-export const auditTests = work(async ({ fork }, sprint) => {
-  const result = await fork(testAuditor, {
+export const auditTests = sprintPhase(async (context, sprint: With<Sprint, 'plan'>) => {
+  const result = await context.fork(testAuditor, {
     task: 'Audit the tests that were written for this contract.',
     seesHeldOut: true,
     withDiff: true,
-    sections: [section('tests', describePlan(known(sprint, 'plan')))],
+    sections: [section('tests', describePlan(sprint.plan))],
   });
-  return route(withDropped(sprint, result), 'audit-tests', result.report);
+  return route(context, withDropped(sprint, result), 'audit-tests', result.report);
 });
 
-export const reviewImpl = work(async ({ fork }, sprint) => {
-  const result = await fork(reviewer, { task: 'Review this change.', withDiff: true, sections: [doubts(sprint)] });
-  return route(withDropped(sprint, result), 'review-impl', result.report);
+export const reviewImpl = sprintPhase(async (context, sprint) => {
+  const result = await context.fork(reviewer, {
+    task: 'Review this change.',
+    withDiff: true,
+    sections: [doubts(sprint)],
+  });
+  return route(context, withDropped(sprint, result), 'review-impl', result.report);
 });
 
 const rulingOn = ({ criteria }: Acceptance, id: string): Acceptance['criteria'] =>
@@ -86,8 +91,8 @@ export async function keepScreenshots({ store, run }: PhaseContext, images: Imag
   return [...names];
 }
 
-export const e2eEvaluate = work(async (context, sprint) => {
-  const contract = known(sprint, 'contract');
+export const e2eEvaluate = sprintPhase(async (context, sprint: Agreed) => {
+  const { contract } = sprint;
   const isUi = contract.metadata?.risk_layer === 'ui';
   const result = await context.fork(acceptanceTester, {
     task: 'Try this change as its user would, and rule on every criterion.',
@@ -104,20 +109,25 @@ export const e2eEvaluate = work(async (context, sprint) => {
 
   const { findings } = failed(report.summary, shortfallsOf(report, contract));
   const isOverruled = report.verdict === 'pass' && findings.length > 0;
-  return route({ ...state, acceptance: report, rulingsTree: treeOf(sprint), screenshots }, 'e2e-evaluate', {
+  return route(context, { ...state, acceptance: report, rulingsTree: treeOf(sprint), screenshots }, 'e2e-evaluate', {
     ...report,
     ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
     findings: [...findings, ...report.findings],
   });
 });
 
-export const postMortem = work(async ({ fork }, sprint) => {
-  const result = await fork(postMortemRole, {
+export const drawLessons = sprintPhase(async (context, sprint) => {
+  const result = await context.fork(postMortem, {
     task: 'Draw this sprint’s lessons.',
     seesHeldOut: true,
     withDiff: true,
     sections: [section('history', describeHistory(sprint.history))],
   });
   const { summary, lessons, cited } = result.report;
-  return route({ ...withDropped(sprint, result), lessons: { lessons, cited } }, 'post-mortem', passed(summary));
+  return route(
+    context,
+    { ...withDropped(sprint, result), lessons: { lessons, cited } },
+    'post-mortem',
+    passed(summary),
+  );
 });

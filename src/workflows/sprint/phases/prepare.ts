@@ -5,11 +5,12 @@ import { lessonsAt } from '../../kit/shipping/gotchas.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { takeKeptTicket } from '../kept-ticket.ts';
 import { openingOf } from '../phase-order.ts';
+import { toPhase } from '../route.ts';
 import type { Sprint } from '../state.ts';
-import { lightweightWork, work } from '../work.ts';
+import { lightweightPhase, sprintPhase } from '../work.ts';
 
 /** Apart from `prepare`, so that a Handoff Document about a failing set-up can name the ticket. */
-export const identify = lightweightWork(async (context, sprint) => {
+export const identify = lightweightPhase(async (context, sprint) => {
   const { storedTicket, base } = sprint;
   const kept = storedTicket || sprint.request.workflow ? undefined : await takeKeptTicket(context, sprint);
   if (kept) {
@@ -27,11 +28,11 @@ export const identify = lightweightWork(async (context, sprint) => {
 });
 
 /** Finds what would doom the sprint before any model is paid. */
-export const prepare = work(async (context, sprint) => {
+export const prepare = sprintPhase(async (context, sprint) => {
   const { host, gateContext } = context;
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
   const warnings = [...sprint.warnings, ...(await lessonsAt(gateContext.repository, gateContext.base)).warnings];
   const state = await prepareEnvironment(context, { ...sprint, warnings });
-  return { to: sprint.contract ? 'tier' : openingOf(sprint)[0], state };
+  return toPhase(sprint.contract ? 'tier' : openingOf(sprint)[0], state);
 });

@@ -1,7 +1,6 @@
 import { criterionId } from '../../../domain/contract.ts';
 import { cutAtWord, oneLine } from '../../../domain/text/text.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
-import type { Step } from '../../../engine/workflow.ts';
 import { formatCanaries } from '../../../gates/format.ts';
 import type { GateResult, TestPlan } from '../../../gates/proof/results.ts';
 import { triesNewValue } from '../../../gates/red/new-values.ts';
@@ -15,25 +14,30 @@ import { keptIn } from '../../kit/environment/kept.ts';
 import { withNewerTools } from '../../kit/environment/newer-tools.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { has } from '../../kit/state/fields.ts';
 import { censorFor, whyNotHeldOut } from '../held-out.ts';
-import { codePhase } from '../phase-order.ts';
+import { codePhase, isPhase } from '../phase-order.ts';
 import type { NewCriteria } from '../revised-criteria.ts';
 import { planFrom, tester } from '../roles/tester.ts';
-import { escalateAtOnce, route } from '../route.ts';
+import type { Routed } from '../route.ts';
+import { escalateAtOnce, route, toPhase } from '../route.ts';
+import type { Agreed } from '../state.ts';
 import { type Sprint, withNewCriteria } from '../state.ts';
-import { type SprintContext, sprintContext, work } from '../work.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../work.ts';
 import { unresolved } from './conflict.ts';
 
 const MAX_WISH_CHARS = 300;
 
+type Tested = With<Agreed, 'testsTree'>;
+
 /** Takes what the tester's side changed into both the work and the tests-only tree. */
-export async function withTests(
+export async function withTests<State extends Sprint>(
   { repository, share, gateContext }: SprintContext,
-  sprint: Sprint,
+  sprint: State,
   changes: Changes,
   planFor: (paths: string[]) => TestPlan,
-): Promise<Sprint> {
+): Promise<State & { testsTree: string }> {
   const base = sprint.base.commit;
   const written = await withChanges({ repository, share }, sprint, changes);
   const testsTree = await share(await repository.overlay(sprint.testsTree ?? base, changes.tree, changes.kept));
@@ -47,18 +51,18 @@ export async function withTests(
   return { ...written, testsTree, plan: fitted, draftTree: undefined };
 }
 
-export async function withRed(
+export async function withRed<State extends Agreed>(
   { gateContext, repository }: SprintContext,
-  sprint: Sprint,
-): Promise<Sprint & { red: GateResult }> {
+  sprint: State,
+): Promise<State & With<Sprint, 'red'>> {
   const testsTree = sprint.testsTree ?? (await repository.treeOf(gateContext.base));
   const { plan, baseline } = sprint;
-  const red = await proveRed(gateContext, { contract: known(sprint, 'contract'), plan, testsTree, baseline });
+  const red = await proveRed(gateContext, { contract: sprint.contract, plan, testsTree, baseline });
   return { ...sprint, red: { ...red, testsTree } };
 }
 
-export const redFailed = (sprint: Sprint, red: GateResult, tried = ''): Step<Sprint> =>
-  route(sprint, 'red-test', {
+export const redFailed = (context: SprintContext, sprint: Sprint, red: GateResult, tried = ''): Routed =>
+  route(context, sprint, 'red-test', {
     ...failed(`The red gate failed. ${tried}`.trim(), [red.summary]),
     evidence: red.evidence,
   });
@@ -79,9 +83,9 @@ function taskOf({ followUp, plan, contract }: Sprint): string {
 async function withRevisedContract(
   context: SprintContext,
   before: Sprint,
-  written: Sprint,
+  written: Tested,
   given: NewCriteria,
-): Promise<Sprint> {
+): Promise<Tested> {
   const { wish, criteria } = written.followUp ?? {};
   if (given) {
     const censor = await censorFor(context, written);
@@ -92,36 +96,41 @@ async function withRevisedContract(
   }
   if (!wish || criteria) return written;
   const { repository } = context;
-  const [was, is] = [before.testsTree ?? before.base.commit, known(written, 'testsTree')];
+  const [was, is] = [before.testsTree ?? before.base.commit, written.testsTree];
   const paths = await repository.changedPaths(was, is);
   // Tests that only moved or went ask for no new behaviour.
   if (!triesNewValue(await repository.readTexts(is, paths), await repository.readTexts(was, paths))) return written;
   return withNewCriteria(written, [{ assert: `As a maintainer asked: ${cutAtWord(oneLine(wish), MAX_WISH_CHARS)}` }]);
 }
 
-async function judged(context: SprintContext, written: Sprint, summary: string): Promise<Step<Sprint>> {
+async function judged(context: SprintContext, written: Agreed, summary: string): Promise<Routed> {
   let sprint = await withRed(context, written);
   const newer =
     sprint.red.wasSkipped && (await withNewerTools(context.gateContext, keptIn(context.store, context.run.group)));
   if (newer) sprint = await withRed(sprintContext(context, { ...written, ...newer }), { ...written, ...newer });
   return sprint.red.passed
-    ? route(sprint, 'red-test', passed(summary))
-    : redFailed(sprint, sprint.red, `The tester said: ${summary}`);
+    ? route(context, sprint, 'red-test', passed(summary))
+    : redFailed(context, sprint, sprint.red, `The tester said: ${summary}`);
 }
 
-const secretsIn = (context: SprintContext, sprint: Sprint): Promise<GateResult> =>
-  scanSecrets(context.gateContext, known(sprint, 'testsTree'));
+const secretsIn = (context: SprintContext, sprint: With<Sprint, 'testsTree'>): Promise<GateResult> =>
+  scanSecrets(context.gateContext, sprint.testsTree);
 
-export async function proveTests(context: SprintContext, written: Sprint, summary: string): Promise<Step<Sprint>> {
+export async function proveTests(context: SprintContext, written: Tested, summary: string): Promise<Routed> {
   const secrets = await secretsIn(context, written);
-  if (!secrets.passed) return escalateAtOnce(written, 'red-test', 'secrets', failed(secrets.summary));
+  if (!secrets.passed) return escalateAtOnce(context, written, 'red-test', 'secrets', failed(secrets.summary));
   return judged(context, written, summary);
 }
 
-export async function writeTests(context: SprintContext, before: Sprint, role = tester): Promise<Step<Sprint>> {
+export async function writeTests(context: SprintContext, before: Agreed, role = tester): Promise<Routed> {
   const { feedback } = before;
   // Tests that were stopped by a dummy credential alone need no rewriting once the base allows it.
-  if (feedback?.phase === 'red-test' && feedback.alarm && (await secretsIn(context, before)).passed) {
+  if (
+    isPhase(feedback?.phase, 'red-test') &&
+    feedback?.alarm &&
+    has(before, 'testsTree') &&
+    (await secretsIn(context, before)).passed
+  ) {
     return judged(context, before, 'The tests stand, now that `secretsAllowedIn` covers them.');
   }
   const earlier = before.plan ? [section('your_earlier_report', describePlan(before.plan))] : [];
@@ -144,11 +153,11 @@ export async function writeTests(context: SprintContext, before: Sprint, role = 
   // The role that writes code may not change these, so no later round could.
   const marked = (await unresolved(context, written)).filter(await testMatcher(context.gateContext));
   if (marked.length > 0)
-    return route(written, 'red-test', failed(`Conflict markers are left in ${marked.join(', ')}.`));
+    return route(context, written, 'red-test', failed(`Conflict markers are left in ${marked.join(', ')}.`));
   if (standing && written.testsTree === before.red?.testsTree && 'noTests' in report) {
-    return { to: codePhase(before), state: record(written, 'red-test', passed(report.summary)).work };
+    return toPhase(codePhase(before), record(written, 'red-test', passed(report.summary)).work);
   }
   return proveTests(context, written, report.summary);
 }
 
-export const redTest = work(writeTests);
+export const redTest = sprintPhase(writeTests);

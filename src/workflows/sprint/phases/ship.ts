@@ -1,8 +1,9 @@
 import { failed } from '../../../domain/verdict.ts';
 import { digestOf, proofRecord } from '../../../gates/proof/record.ts';
-import { withPullRequest } from '../../kit/shipping/propose.ts';
+import { type PROPOSABLE, withPullRequest } from '../../kit/shipping/propose.ts';
 import { BaseOutdated, BranchMoved } from '../../kit/shipping/push.ts';
-import { describedAs, known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { describedAs } from '../../kit/state/work.ts';
 import { threadReply } from '../../kit/views/answers.ts';
 import { descriptionOf } from '../description.ts';
 import { deliveredBy } from '../evidence.ts';
@@ -11,20 +12,20 @@ import { verifyPhase } from '../phase-order.ts';
 import { deriveProof } from '../proof/derive.ts';
 import { pushWithRecords } from '../records.ts';
 import { route } from '../route.ts';
-import type { Sprint } from '../state.ts';
-import { lightweightWork, work } from '../work.ts';
+import type { Provable, Recordable, Sprint } from '../state.ts';
+import { lightweightPhase, sprintPhase } from '../work.ts';
 import { unresolved } from './conflict.ts';
 import { following } from './follow-up.ts';
 import { claimOf } from './verify.ts';
 
-export const ship = work(async (context, before) => {
+export const ship = sprintPhase(async (context, before: Provable & Recordable) => {
   const { host, repository, gateContext } = context;
   const { pullRequest: open, config } = before;
   if (open && (await host.forge?.readPullRequest(open.number, config))?.state !== 'open')
     return { to: 'inspect', state: before };
   const marked = await unresolved(context, before);
   if (marked.length > 0)
-    return route(before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
+    return route(context, before, verifyPhase(before), failed(`Conflict markers are left in ${marked.join(', ')}.`));
 
   const { issueNow, hasSaidCloses } = await withIssueNow(host.forge, before);
   const claim = await claimOf(context, before);
@@ -32,7 +33,7 @@ export const ship = work(async (context, before) => {
     ...(await proofRecord(gateContext, claim, before.gates, before.hunks?.hunks ?? [])),
     sandboxed: before.sandboxed,
   };
-  let pushed: Sprint;
+  let pushed: Recordable;
   try {
     const note = open && before.followUp?.summary;
     pushed = await pushWithRecords(context, before, proof.tree, { status: 'done', proof, note });
@@ -46,7 +47,7 @@ export const ship = work(async (context, before) => {
   const changes = await repository.changes(gateContext.base, proof.tree);
   const { kind, summary } = before.followUp ?? {};
   const isRevised = summary && (kind === 'revision' || kind === 'ci');
-  const shipped: Sprint = {
+  const shipped: Recordable = {
     ...pushed,
     revised: isRevised ? [...(before.revised ?? []), summary] : before.revised,
     checkRun: undefined,
@@ -67,9 +68,9 @@ export const ship = work(async (context, before) => {
 });
 
 /** Apart from `ship`, so that the run knows of its proved commit whatever GitHub then does. */
-export const openPull = lightweightWork(async ({ host }, sprint) => {
+export const openPull = lightweightPhase(async ({ host }, sprint: With<Sprint, (typeof PROPOSABLE)[number]>) => {
   const { followUp } = sprint;
-  const head = known(sprint, 'pushed');
+  const head = sprint.pushed;
   const opened = await withPullRequest(host, sprint, followUp && sprint.pullRequest?.number);
   for (const thread of followUp?.threads ?? []) {
     const reply = followUp?.replies.find(({ comment }) => comment === thread)?.text ?? followUp?.summary;

@@ -11,19 +11,27 @@ import { prepareEnvironment } from '../../kit/environment/prepare.ts';
 import { spentBy } from '../../kit/limits/budget.ts';
 import { isLessonFile } from '../../kit/shipping/gotchas.ts';
 import { configAt, RECORDS, withoutRecords } from '../../kit/shipping/records.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { treeOf } from '../../kit/state/work.ts';
+import { dynamic } from '../../kit/table.ts';
 import { heldOutBeside, visibleTree } from '../held-out.ts';
-import { followsTheGates, phaseOrderOf, verifyPhase } from '../phase-order.ts';
-import { beginForks } from '../route.ts';
+import { followsTheGates, isPhase, phaseOrderOf, verifyPhase } from '../phase-order.ts';
+import { beginWork, toPhase } from '../route.ts';
+import type { OnBranch } from '../state.ts';
 import { FollowUp, type Sprint } from '../state.ts';
-import { type SprintContext, sprintContext, work } from '../work.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../work.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
-export async function settleOn(old: SprintContext, before: Sprint, base: string, tree: string): Promise<Sprint> {
+export async function settleOn<State extends Sprint>(
+  old: SprintContext,
+  before: State,
+  base: string,
+  tree: string,
+): Promise<State> {
   const { repository } = old;
   const hasMoved = base !== before.base.commit;
   const config = hasMoved ? await configAt(repository, base) : before.config;
-  const moved: Sprint = { ...before, base: { ...before.base, commit: base }, config };
+  const moved: State = { ...before, base: { ...before.base, commit: base }, config };
   const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintContext(old, moved), moved) : moved;
   const { gateContext, share } = sprintContext(old, sprint);
   const settled = { ...sprint, tree: await share(tree), red: hasMoved ? undefined : before.red };
@@ -51,8 +59,13 @@ export async function mergeWithBase({ repository }: SprintContext, sprint: Sprin
 const isRecord = (path: string): boolean => path.startsWith(`${RECORDS}/`);
 
 /** What a person changed beside our records, such as a spec. Tickets and sprint records are ours to write. */
-async function recordsBy({ repository }: SprintContext, sprint: Sprint, base: string, head: string): Promise<string[]> {
-  const pushed = known(sprint, 'pushed');
+async function recordsBy(
+  { repository }: SprintContext,
+  sprint: OnBranch,
+  base: string,
+  head: string,
+): Promise<string[]> {
+  const { pushed } = sprint;
   const since = async (commit: string): Promise<string[]> =>
     (await repository.changes(commit, head)).map(({ path }) => path);
   const theirs = new Set([
@@ -68,13 +81,13 @@ async function recordsBy({ repository }: SprintContext, sprint: Sprint, base: st
 /** Lessons move between their files, so after a person's edit of one, all of them stand as the branch has them. */
 export async function theirPartOf(
   context: SprintContext,
-  sprint: Sprint,
+  sprint: OnBranch,
   base: string,
   head: string,
 ): Promise<Pick<Sprint, 'theirRecords' | 'theirLessons'>> {
   const { repository } = context;
   const { theirLessons, pushedLessons = [] } = sprint;
-  const pushed = known(sprint, 'pushed');
+  const { pushed } = sprint;
   const lessonFilesOf = async (commit: string): Promise<string[]> =>
     (await repository.changedPaths((await repository.mergeBase(base, commit)) ?? base, commit)).filter(isLessonFile);
   const [records, files] = [await recordsBy(context, sprint, base, head), await lessonFilesOf(head)];
@@ -91,13 +104,13 @@ export async function theirPartOf(
 }
 
 /** Joins what a person pushed with what only the run has, such as held-out tests. In the `overruled` files, theirs stands. */
-export async function takeUpBranch(
+export async function takeUpBranch<State extends OnBranch>(
   context: SprintContext,
-  sprint: Sprint,
-): Promise<{ sprint: Sprint; overruled: string[] }> {
+  sprint: State,
+): Promise<{ sprint: State; overruled: string[] }> {
   const { repository, host } = context;
   const branches = await host.branches();
-  const head = branches.heads.get(known(sprint, 'branch'));
+  const head = branches.heads.get(sprint.branch);
   if (!head) throw new Problem(`The branch \`${sprint.branch}\` is gone. Push it again and resume, or retry.`);
   const merged = await repository.mergeBase(head, (await baseNow(host, sprint, branches)).commit);
   const base = merged && (await repository.isAncestor(sprint.base.commit, merged)) ? merged : sprint.base.commit;
@@ -106,7 +119,7 @@ export async function takeUpBranch(
   const plain = async (commit: string, onBase: string): Promise<string> =>
     withoutRecords(repository, (await repository.mergeBase(commit, onBase)) ?? onBase, commit);
   // After a forced push, only the worker that made our commit still has it.
-  const pushed = known(sprint, 'pushed');
+  const { pushed } = sprint;
   const ancestor = await ((await repository.has(pushed))
     ? plain(pushed, sprint.base.commit)
     : sprint.report
@@ -125,8 +138,8 @@ export async function takeUpBranch(
 }
 
 /** Whether the branch that was `taken` up still has the tree that was proved, and that proof's record. */
-export async function isStillProved({ repository }: SprintContext, before: Sprint, taken: Sprint): Promise<boolean> {
-  const [head, base] = [known(taken, 'pushed'), taken.base.commit];
+export async function isStillProved({ repository }: SprintContext, before: Sprint, taken: OnBranch): Promise<boolean> {
+  const [head, base] = [taken.pushed, taken.base.commit];
   if (before.headProof && !before.headProof.digest) return false;
   if (taken.tree !== before.tree || base !== before.base.commit || before.gates.some(({ passed }) => !passed))
     return false;
@@ -140,9 +153,9 @@ export async function isStillProved({ repository }: SprintContext, before: Sprin
   }
 }
 
-export const resume = work(async (context, before) => {
+export const resume = sprintPhase(async (context, before: OnBranch) => {
   const { sprint, overruled } = await takeUpBranch(context, before);
-  const checkRun = sprint.pullRequest && { head: known(sprint, 'pushed'), conclusion: null };
+  const checkRun = sprint.pullRequest && { head: sprint.pushed, conclusion: null };
   // On an open pull request, unproved work is always a follow-up, and is handed off as one.
   const request = 'A maintainer’s commits were taken up. Mend what the gates find in them.';
   const followUp = sprint.followUp ?? (sprint.report ? FollowUp.parse({ kind: 'push', request }) : undefined);
@@ -150,10 +163,10 @@ export const resume = work(async (context, before) => {
   // Nobody chose that their push should undo a revision, so it is made again on top of theirs.
   if (followUp && !before.escalation && overruled.length > 0) {
     const again = `${followUp.request}\n\nA maintainer pushed meanwhile, and their version replaced ours of:\n${overruled.join('\n')}`;
-    return beginForks({ ...state, followUp: { ...followUp, request: again }, attempts: [] });
+    return beginWork({ ...state, followUp: { ...followUp, request: again }, attempts: [] });
   }
   const needsTests = phaseOrderOf(sprint).includes('red-test') && !sprint.plan;
-  return { to: needsTests ? 'red-test' : verifyPhase(sprint), state };
+  return toPhase(needsTests ? 'red-test' : verifyPhase(sprint), state);
 });
 
 /** A new `branchTemplate` is the cure for a name that is refused or taken. */
@@ -164,12 +177,12 @@ function withBranchBy({ branchTemplate }: Sprint['config'], sprint: Sprint): Spr
 }
 
 /** A retry starts from the base's newest commit when that may hold the cure: before any work, or in the configuration. */
-export const retry = work(async (context, before) => {
+export const retry = sprintPhase(async (context, before: With<Sprint, 'escalation'>) => {
   const { repository, host } = context;
-  const { kind, phase, ...escalation } = known(before, 'escalation');
+  const { kind, phase, ...escalation } = before.escalation;
   const branches = await host.branches();
-  const isBranchGone = escalation.retryAt === 'open-pull' && !branches.heads.has(known(before, 'branch'));
-  const retryAt = isBranchGone ? 'ship' : escalation.retryAt;
+  const isBranchGone = isPhase(escalation.retryAt, 'open-pull') && !branches.heads.has(before.branch ?? '');
+  const retryAt = dynamic(isBranchGone ? 'ship' : escalation.retryAt);
   const spentAtGrant = kind === 'budget' ? spentBy(context.run) : before.spentAtGrant;
   const sprint: Sprint = { ...before, spentAtGrant, escalation: undefined };
   const { commit: tip } = await baseNow(host, sprint, branches);
@@ -188,6 +201,7 @@ export const retry = work(async (context, before) => {
   if (merge.conflicts.length > 0) return { to: retryAt, state: { ...renamed, config } };
   const moved = await settleOn(context, renamed, tip, merge.tree);
   // The proof names its base, so what was proved on the old one is proved again.
-  const mustProve = ((kind === 'secrets' || kind === 'drift') && phase !== 'red-test') || followsTheGates(retryAt);
-  return { to: mustProve ? verifyPhase(moved) : retryAt, state: moved };
+  const mustProve =
+    ((kind === 'secrets' || kind === 'drift') && !isPhase(phase, 'red-test')) || followsTheGates(retryAt);
+  return mustProve ? toPhase(verifyPhase(moved), moved) : { to: retryAt, state: moved };
 });

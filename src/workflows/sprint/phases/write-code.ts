@@ -1,20 +1,22 @@
 import type { Role } from '../../../agent/role.ts';
 import { criterionOf } from '../../../agent/tools/criterion.ts';
 import { passed } from '../../../domain/verdict.ts';
-import type { Phase, Step } from '../../../engine/workflow.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
 import type { WorkReport } from '../../kit/agents/judgement.ts';
 import { section } from '../../kit/agents/section.ts';
-import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
+import type { Working } from '../../kit/phase.ts';
 import { type Task, withChanges } from '../../kit/phase.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
+import { codePhase } from '../phase-order.ts';
 import type { CodeReport } from '../roles/ticket-executor.ts';
+import type { Routed } from '../route.ts';
 import { route } from '../route.ts';
+import type { Agreed } from '../state.ts';
 import { type Sprint, withNewCriteria } from '../state.ts';
-import { type SprintContext, work } from '../work.ts';
+import { type SprintContext, sprintPhase } from '../work.ts';
 
 async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, role: Role): Promise<string | false> {
   const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);
@@ -41,22 +43,17 @@ function taskOf({ followUp }: Sprint): string {
 
 export const askForCode = async (
   context: SprintContext,
-  sprint: Sprint,
+  sprint: Agreed,
   ...more: string[]
 ): Promise<Briefing & Pick<Task<unknown>, 'extraTools'>> => ({
-  extraTools: [criterionOf(known(sprint, 'contract'))],
+  extraTools: [criterionOf(sprint.contract)],
   task: taskOf(sprint),
   withStory: 'alone',
   sections: [...(await visibleTests(context, sprint)), ...more],
 });
 
 /** Ends a round of the role that writes code, whose files `written` already has. */
-export async function handIn(
-  context: SprintContext,
-  written: Sprint,
-  role: Role,
-  report: WorkReport,
-): Promise<Step<Sprint>> {
+export async function handIn(context: SprintContext, written: Sprint, role: Role, report: WorkReport): Promise<Routed> {
   const { summary, notes, replies = [] } = report;
   const { followUp } = written;
   const sprint: Sprint = {
@@ -66,11 +63,11 @@ export async function handIn(
     model: modelFor(context, written.config, role),
     ...(followUp ? { followUp: { ...followUp, summary, replies: [...replies, ...followUp.replies] } } : { summary }),
   };
-  return route(sprint, context.run.phase, passed(summary));
+  return route(context, sprint, codePhase(sprint), passed(summary));
 }
 
-export const writeCode = (role: Role<CodeReport>): Phase<Sprint, PhaseContext> =>
-  work(async (context, sprint) => {
+export const writeCode = (role: Role<CodeReport>): Working<Agreed, Routed> =>
+  sprintPhase(async (context, sprint: Agreed) => {
     const result = await context.fork(role, await askForCode(context, sprint));
     const written = withNewCriteria(await withChanges(context, sprint, result), result.report.new_criteria);
     return handIn(context, written, role, result.report);

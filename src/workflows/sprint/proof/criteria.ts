@@ -2,7 +2,7 @@ import { type Criterion, criteriaOf } from '../../../domain/contract.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';
 import { chainOf } from '../../chains/state.ts';
-import { known, treeOf } from '../../kit/state/work.ts';
+import { treeOf } from '../../kit/state/work.ts';
 import { counted, exitOf } from '../../kit/views/parts.ts';
 import type { Sprint } from '../state.ts';
 import type { ClaimStatus, Proof } from './proof.ts';
@@ -70,7 +70,8 @@ const statusOf = (holds: boolean[]): ClaimStatus =>
 
 /** The chain from the Story's items, through the criteria, to the evidence. */
 export function claimsOf(sprint: Sprint): Pick<Proof, 'items' | 'criteria' | 'completes'> {
-  const contract = known(sprint, 'contract');
+  const { contract } = sprint;
+  if (!contract) return { items: [], criteria: [], completes: false };
   const criteria = contract.criteria.map((criterion) => {
     const { id } = criterion;
     const canary = hasCanary(sprint, id) ? [{ holds: true, text: 'Held-out tests pass, and fail on its canary.' }] : [];

@@ -1,8 +1,11 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
 import { codes } from '../../../gates/runtime/words.ts';
-import { actorOf } from '../../kit/state/actors.ts';
-import { codePhase } from '../phase-order.ts';
+import type { SprintPhase } from '../phase-order.ts';
+import { coderOf } from '../phase-order.ts';
+import { acceptanceTester } from '../roles/acceptance-tester.ts';
+import { reviewer } from '../roles/reviewer.ts';
+import { testAuditor } from '../roles/test-auditor.ts';
 import type { Sprint } from '../state.ts';
 import type { Proof } from './proof.ts';
 
@@ -14,20 +17,20 @@ const FORCED: Partial<Record<Sprint['forced'][number], string>> = {
 
 /** What each judge found although it gave its pass, in every workstream of a merge. `acceptance` is already joined. */
 export function remarksOf(sprint: Sprint, { minor }: { minor: boolean }): string[] {
-  const lastOfEach = (phase: string): Verdict[] => {
+  const lastOfEach = (phase: SprintPhase): Verdict[] => {
     const rounds = sprint.history.filter((round) => round.phase === phase);
     return [...new Map(rounds.map((round) => [round.stream, round])).values()];
   };
   const verdicts = {
-    'audit-tests': lastOfEach('audit-tests'),
-    'review-impl': lastOfEach('review-impl'),
-    'e2e-evaluate': sprint.acceptance ? [sprint.acceptance] : [],
+    [testAuditor.name]: lastOfEach('audit-tests'),
+    [reviewer.name]: lastOfEach('review-impl'),
+    [acceptanceTester.name]: sprint.acceptance ? [sprint.acceptance] : [],
   };
-  return Object.entries(verdicts).flatMap(([phase, given]) =>
+  return Object.entries(verdicts).flatMap(([role, given]) =>
     given
       .flatMap(({ verdict, findings }) => (verdict === 'pass' ? findings : []))
       .filter(({ severity }) => (severity === 'low') === minor)
-      .map(({ severity, text }) => `The ${actorOf(sprint, phase)} noted (${severity}): ${text}`),
+      .map(({ severity, text }) => `The ${role} noted (${severity}): ${text}`),
   );
 }
 
@@ -63,7 +66,7 @@ export function incidentsIn(sprint: Sprint): string[] {
     ...(isUnjudged ? ['The gates ran on commits that a person pushed. No model has tried or read those.'] : []),
     ...mends.map((mend) => `The test-diagnostician mended a test, and red was proved again: ${mend}`),
     ...signs.map((sign) => `A sign of degradation: ${sign}`),
-    ...(notes?.trim() ? [`The ${actorOf(sprint, codePhase(sprint))} notes: ${notes}`] : []),
+    ...(notes?.trim() ? [`The ${coderOf(sprint).name} notes: ${notes}`] : []),
     ...remarksOf(sprint, { minor: false }),
     ...warnings,
     ...[...new Set(dropped.map(({ role }) => role))].map((role) => {

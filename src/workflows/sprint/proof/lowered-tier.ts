@@ -1,8 +1,9 @@
+import type { TierPhase } from '../phase-order.ts';
 import { phasesLeftOut } from '../phase-order.ts';
 import type { Sprint } from '../state.ts';
 
 /** Only the phases that check a change. */
-const NAMES: Record<string, string> = {
+const NAMES: Partial<Record<TierPhase, string>> = {
   'red-test': 'no separate tester or held-out tests',
   'audit-tests': 'no test audit',
   'review-impl': 'no code review',

@@ -2,8 +2,8 @@ import type { Contract } from '../../../domain/contract.ts';
 import { type TierDecision, WARM } from '../../../domain/tier.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import { chainOf } from '../../chains/state.ts';
-import { actorOf } from '../../kit/state/actors.ts';
 import { storyName } from '../../kit/state/work.ts';
+import type { Table } from '../../kit/table.ts';
 import { blocks, counted, dotted, exitOf, findingList, sentence, warningsOf } from '../../kit/views/parts.ts';
 import { failingWord, phaseOrderOf } from '../phase-order.ts';
 import type { Offer, Sprint } from '../state.ts';
@@ -120,7 +120,7 @@ export function contractComment(sprint: Sprint, isAwaitingApproval: boolean): st
   return top && blocks(`## Contract ${ids?.ticket}${state}`, top, approachOf(sprint), question, ...rounds);
 }
 
-export function dryRunReport(sprint: Sprint): string {
+export function dryRunReport(sprint: Sprint, table: Table): string {
   const { story, ids } = sprint;
   const items = story.items.map((item) => `${item.met ? '✅' : '⬜'} ${sentence(item.text)}`);
   return blocks(
@@ -128,7 +128,7 @@ export function dryRunReport(sprint: Sprint): string {
     `### Story\n\n${text(storyName(story))}\n\n${bullets(items)}`,
     `### Contract ${ids?.ticket}`,
     agreed(sprint),
-    `### Forks that would run\n\n${bullets(phaseOrderOf(sprint).map((phase) => `${code(phase)}: ${actorOf(sprint, phase)}`))}`,
+    `### Forks that would run\n\n${bullets(phaseOrderOf(sprint).map((phase) => `${code(phase)}: ${table.actorOf(sprint, phase)}`))}`,
     warningsOf(sprint),
     `Nothing was pushed. ${sprint.storedTicket ? `${code(`/generate ${ids?.ticket}`)} runs this ticket.` : 'The next `/generate` uses this ticket if the Story is unchanged.'}`,
   );

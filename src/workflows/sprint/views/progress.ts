@@ -4,20 +4,21 @@ import { commandOf, roundsOf, storyName } from '../../kit/state/work.ts';
 import { blocks, dotted, warningsOf } from '../../kit/views/parts.ts';
 import { activityLine, standing } from '../../kit/views/progress.ts';
 import { metByMerge } from '../evidence.ts';
+import type { SprintPhase } from '../phase-order.ts';
 import { openingOf, phaseOrderOf } from '../phase-order.ts';
 import type { Sprint } from '../state.ts';
 
 function rowsOf(sprint: Sprint, run: Run): string[][] {
   const negotiation = sprint.contract && !sprint.chain && roundsOf(sprint, 'contract') === 0 ? [] : openingOf(sprint);
-  const phases = [
+  const phases: SprintPhase[] = [
     'prepare',
     ...negotiation,
     ...(sprint.request.dryRun || sprint.outcome === 'no-contract'
       ? []
-      : [...phaseOrderOf(sprint), 'untested-hunks', 'ship']),
+      : ([...phaseOrderOf(sprint), 'untested-hunks', 'ship'] as const)),
   ];
-  const now = phases.indexOf(sprint.escalation?.phase ?? sprint.question?.back ?? run.phase);
-  const isDone: Record<string, unknown> = {
+  const now = phases.findIndex((phase) => phase === (sprint.escalation?.phase ?? sprint.question?.back ?? run.phase));
+  const isDone: Partial<Record<SprintPhase, unknown>> = {
     prepare: sprint.baseline,
     'untested-hunks': sprint.hunks,
     ship: sprint.report,

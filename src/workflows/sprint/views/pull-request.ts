@@ -3,14 +3,15 @@ import type { Usage } from '../../../domain/usage.ts';
 import { bullets, code, prose } from '../../../markdown/markdown.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
 import { seriousFindings } from '../../chains/state.ts';
-import { commandOf, known, roundsOf } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
+import { commandOf, roundsOf } from '../../kit/state/work.ts';
 import { allTrailers } from '../../kit/views/commit.ts';
 import { blocks, cost, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { closesIssue } from '../evidence.ts';
 import { phaseOrderOf } from '../phase-order.ts';
 import { proofOf } from '../proof/derive.ts';
 import type { Proof } from '../proof/proof.ts';
-import type { Sprint } from '../state.ts';
+import type { Agreed, Sprint } from '../state.ts';
 import { claimList, gatesTable, minorRemarks, notProvedList, replayLine } from './proof.ts';
 
 const MAX_SUMMARY = 1500;
@@ -36,10 +37,10 @@ function screenshotsOf({ screenshots }: Proof, { linkTo, isLocal }: Facts): stri
   );
 }
 
-export function pullRequestBody(sprint: Sprint, facts: Facts): string {
+export function pullRequestBody(sprint: With<Agreed, 'ids'>, facts: Facts): string {
   const { story, decision, changes, chain, revised = [] } = sprint;
   const proof = proofOf(sprint);
-  const summary = prose(cut(sprint.summary ?? known(sprint, 'contract').storyProgress, MAX_SUMMARY));
+  const summary = prose(cut(sprint.summary ?? sprint.contract.storyProgress, MAX_SUMMARY));
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[key], 0);
   const rounds = phaseOrderOf({ ...sprint, followUp: undefined })
     .filter((phase) => roundsOf(sprint, phase) > 0)

@@ -1,26 +1,28 @@
 import { spentOn } from '../../../domain/usage.ts';
-import type { Run } from '../../../engine/run.ts';
 import { orchestrationReport } from '../../chains/views/orchestration.ts';
+import { has } from '../../kit/state/fields.ts';
 import { blocks } from '../../kit/views/parts.ts';
+import type { Shown } from '../../kit/views/work.ts';
 import { commentsOf, questionComment, type WorkView, workEnding } from '../../kit/views/work.ts';
-import { Sprint, sprintReplies } from '../state.ts';
+import type { SprintPhase } from '../phase-order.ts';
+import { type Sprint, sprintReplies } from '../state.ts';
 import { checkRunOf } from './check-run.ts';
 import { contractComment, dryRunReport } from './contract.ts';
 import { sprintHandoff } from './handoff.ts';
 import { progressComment } from './progress.ts';
 
-export function sprintView(run: Run): WorkView {
-  const sprint = Sprint.parse(run.state);
+export function sprintView({ run, state: sprint, table }: Shown<Sprint, SprintPhase>): WorkView {
   const { escalation, outcome } = sprint;
   const usage = spentOn(run);
   const contract = contractComment(sprint, run.phase === 'approval');
   const handoff = run.phase === 'escalated' && escalation && sprintHandoff(sprint, escalation, usage);
-  const ending = run.status === 'ended' && (outcome === 'dry-run' ? dryRunReport(sprint) : workEnding(sprint, usage));
+  const ending =
+    run.status === 'ended' && (outcome === 'dry-run' ? dryRunReport(sprint, table) : workEnding(sprint, usage));
   const progress = sprint.ids && progressComment(sprint, run);
   const check = checkRunOf(sprint, run.status === 'ended');
   const question = run.phase === 'question' && sprint.question && questionComment(sprint.question);
   const isConcluded = handoff ? !sprint.pullRequest : run.phase === 'in-review' || outcome === 'proposed';
-  const orchestration = sprint.chain && isConcluded && orchestrationReport(sprint);
+  const orchestration = has(sprint, 'chain') && isConcluded && orchestrationReport(sprint);
   return {
     comments: commentsOf(run, {
       progress,

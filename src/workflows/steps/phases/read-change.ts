@@ -1,12 +1,16 @@
+import { replay } from '../../../gates/proof/verify.ts';
+import { proveUnplanned } from '../../../gates/unplanned.ts';
 import { codeReviewer } from '../../chains/roles/code-reviewer.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
 import { section } from '../../kit/agents/section.ts';
 import { working } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
 import { templateAt } from '../../sprint/description.ts';
 import { ending, examining } from '../phase.ts';
 import { prDescriber } from '../roles/pr-describer.ts';
-import type { SingleStep } from '../state.ts';
+import type { Reviewed, SingleStep } from '../state.ts';
+import { conclusionOf } from '../state.ts';
+import { gatesReport } from '../views/gates.ts';
 import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
 
 export const review = examining(async (context, step) => {
@@ -19,9 +23,9 @@ export const review = examining(async (context, step) => {
 });
 
 /** Apart from `review`, so that a refusal by GitHub does not cost a second one. */
-export const postReview = working<SingleStep>(
-  async ({ host, run }, step) => {
-    const draft = { key: `${run.id}/review`, head: known(step, 'head'), ...reviewOf(step) };
+export const postReview = working(
+  async ({ host, run }, step: With<Reviewed, 'head'>) => {
+    const draft = { key: `${run.id}/review`, head: step.head, ...reviewOf(step) };
     if (step.story.issue) await host.forge?.ensureReview(step.story.issue, draft);
     return ending(step, reviewReport(step));
   },
@@ -36,4 +40,10 @@ export const describe = examining(async ({ fork, repository }, step) => {
     sections: [section('commits', step.commits, 20_000)],
   });
   return ending(step, descriptionReport(step, report, await templateAt(repository, step.base.commit)));
+});
+
+export const verify = examining(async ({ gateContext }, step: With<SingleStep, 'tree'>) => {
+  const gates = step.proof ? await replay(gateContext, step.proof) : await proveUnplanned(gateContext, step.tree);
+  const state = { ...step, gates };
+  return ending(state, gatesReport(state), conclusionOf(state) !== 'failure');
 });

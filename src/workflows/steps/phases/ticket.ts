@@ -5,7 +5,7 @@ import { writeTerms } from '../../../domain/records/ticket-body.ts';
 import { inCode } from '../../../domain/text/text.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { working } from '../../kit/phase.ts';
-import { known } from '../../kit/state/work.ts';
+import { requireFields } from '../../kit/state/fields.ts';
 import { Kept } from '../../sprint/kept-ticket.ts';
 import { ending } from '../phase.ts';
 import type { SingleStep } from '../state.ts';
@@ -32,10 +32,10 @@ async function fromDryRun({ store, run }: PhaseContext, id: string): Promise<Tic
   return undefined;
 }
 
-export const publishTicket = working<SingleStep>(
-  async (context, step) => {
+export const publishTicket = working(
+  async (context, step: SingleStep) => {
     const { base, config, request } = step;
-    const { id } = known(request, 'target');
+    const { id } = requireFields(request, ['target']).target;
     const ticket = (await committed(context, base.commit, id)) ?? (await fromDryRun(context, id));
     if (!ticket) {
       throw new Problem(

@@ -1,6 +1,6 @@
 import { digestOf } from '../../../gates/proof/record.ts';
 import { code } from '../../../markdown/markdown.ts';
-import { known } from '../../kit/state/work.ts';
+import type { With } from '../../kit/state/fields.ts';
 import { blocks } from '../../kit/views/parts.ts';
 import type { CheckView } from '../../kit/views/work.ts';
 import { gatesProof } from '../../sprint/proof/proof.ts';
@@ -41,8 +41,8 @@ export function gatesReport(step: SingleStep): string {
 }
 
 /** It has a name of its own, so that it never replaces a sprint's. */
-export function gatesCheck(step: SingleStep, isWorking: boolean): CheckView {
-  const check = { name: NAME, head: known(step, 'head'), text: '', untested: [] };
+export function gatesCheck(step: With<SingleStep, 'head'>, isWorking: boolean): CheckView {
+  const check = { name: NAME, head: step.head, text: '', untested: [] };
   if (step.gates.length > 0) {
     const text = gateOutput(gatesProof(step).gates);
     return { ...check, conclusion: conclusionOf(step), title: titleOf(step), summary: summaryOf(step), text };

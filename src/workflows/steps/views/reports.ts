@@ -6,10 +6,11 @@ import type { Finding, Ruling, Verdict } from '../../../domain/verdict.ts';
 import { defuse, printable, withoutMentions } from '../../../markdown/defuse.ts';
 import { bullets, code, details, fence, plain, prose, table, text } from '../../../markdown/markdown.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
-import { commandOf, known, storyName } from '../../kit/state/work.ts';
+import { commandOf, storyName } from '../../kit/state/work.ts';
 import { blocks, counted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
-import type { Description, SingleStep } from '../state.ts';
+import type { Description } from '../roles/pr-describer.ts';
+import type { Reviewed, SingleStep } from '../state.ts';
 
 export interface TriedItem extends Ruling {
   text: string;
@@ -24,8 +25,8 @@ export const refusal = (step: SingleStep, problem: string): string =>
   blocks(`${code(commandOf(step))} cannot run.`, prose(problem));
 
 /** `listed` are the findings that are not shown elsewhere. */
-function reviewBody(step: SingleStep, listed: Finding[]): string {
-  const { summary, findings } = known(step, 'review');
+function reviewBody(step: Reviewed, listed: Finding[]): string {
+  const { summary, findings } = step.review;
   return blocks(
     `## Review: ${findings.length > 0 ? counted(findings.length, 'finding') : 'no findings'}`,
     prose(summary),
@@ -34,10 +35,10 @@ function reviewBody(step: SingleStep, listed: Finding[]): string {
   );
 }
 
-export const reviewReport = (step: SingleStep): string => reviewBody(step, known(step, 'review').findings);
+export const reviewReport = (step: Reviewed): string => reviewBody(step, step.review.findings);
 
-export const reviewOf = (step: SingleStep): ReviewView =>
-  reviewWith(known(step, 'review').findings, (unplaced) => reviewBody(step, unplaced));
+export const reviewOf = (step: Reviewed): ReviewView =>
+  reviewWith(step.review.findings, (unplaced) => reviewBody(step, unplaced));
 
 export function descriptionReport(step: SingleStep, description: Description, template: string | undefined): string {
   const { title, changes, notes } = description;

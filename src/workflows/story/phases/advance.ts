@@ -1,11 +1,13 @@
-import type { Phase, Step } from '../../../engine/workflow.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { findBase } from '../../kit/base.ts';
-import type { PhaseContext } from '../../kit/host.ts';
 import { isNote } from '../../kit/messages.ts';
+import type { Joining, Working } from '../../kit/phase.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { endings } from '../endings.ts';
 import { isAbout, type StoryRun } from '../state.ts';
 import { end } from './read.ts';
+
+type Next = Step<StoryRun, 'advance' | 'ended'>;
 
 /** A stored ticket is run once. What follows it is the rest of its Story. */
 const pastTicket = (story: StoryRun): StoryRun =>
@@ -13,7 +15,7 @@ const pastTicket = (story: StoryRun): StoryRun =>
     ? { ...story, request: { ...story.request, target: story.current && { kind: 'story', id: story.current.id } } }
     : story;
 
-export function skip(story: StoryRun): Step<StoryRun> {
+export function skip(story: StoryRun): Next {
   const { current, source } = story;
   // No Story was read, so there is no telling which would come after it.
   if (!current) return end({ ...story, skipped: [{ id: source.title, issue: source.issue }] }, 'stopped');
@@ -21,7 +23,7 @@ export function skip(story: StoryRun): Step<StoryRun> {
   return { to: 'advance', state: { ...pastTicket(story), skipped, signs: [], escalation: undefined } };
 }
 
-function afterMerge(story: StoryRun, sprint: Sprint): Step<StoryRun> {
+function afterMerge(story: StoryRun, sprint: Sprint): Next {
   const { shipped: contract, signs } = sprint;
   const { id, issue, specReference } = sprint.story;
   if (!contract || contract.items.length === 0) return end(story, 'done');
@@ -33,10 +35,7 @@ function afterMerge(story: StoryRun, sprint: Sprint): Step<StoryRun> {
   return { to: 'advance', state: { ...pastTicket(story), settled, toTick, signs, followsMerge: true } };
 }
 
-function afterNoContract(
-  story: StoryRun,
-  { offers, story: { id, issue, specReference, items } }: Sprint,
-): Step<StoryRun> {
+function afterNoContract(story: StoryRun, { offers, story: { id, issue, specReference, items } }: Sprint): Next {
   const claim = offers.at(-1)?.noContract;
   const fresh = items
     .filter(({ met }, index) => !met && claim?.dod_items.includes(index + 1))
@@ -55,7 +54,7 @@ function afterNoContract(
 }
 
 /** Any other workflow runs once. A merge still ticks the items that it completed. */
-function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outcome' | 'shipped'>): Step<StoryRun> {
+function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outcome' | 'shipped'>): Next {
   if (outcome === 'merged' && shipped?.completes && shipped.items.length > 0)
     return { to: 'advance', state: { ...story, toTick: shipped.items, followsMerge: true } };
   if (outcome === 'skipped') return end({ ...story, skipped: story.current ? [story.current] : [] }, 'stopped');
@@ -63,7 +62,7 @@ function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outc
   return end(story, ['closed', 'aborted', 'stopped'].includes(outcome ?? '') ? 'stopped' : 'done');
 }
 
-export const afterSprint: Phase<StoryRun, PhaseContext> = {
+export const afterSprint: Joining<StoryRun, Next> = {
   kind: 'join',
   // A note is for the Story's later sprints too.
   shares: isNote,
@@ -78,7 +77,7 @@ export const afterSprint: Phase<StoryRun, PhaseContext> = {
 };
 
 /** Between sprints: ticks what was merged, and takes in a maintainer's edits to the issue. */
-export const advance: Phase<StoryRun, PhaseContext> = {
+export const advance: Working<StoryRun, Step<StoryRun, 'read' | 'ended'>> = {
   kind: 'work',
   isLightweight: true,
   async perform({ host }, story) {

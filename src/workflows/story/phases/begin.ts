@@ -1,4 +1,3 @@
-import type { WorkflowName } from '../../../domain/commands/commands.ts';
 import { Problem } from '../../../domain/problem.ts';
 import { keysOf } from '../../../domain/story/identity.ts';
 import { readStories } from '../../../domain/story/story.ts';
@@ -6,23 +5,10 @@ import { oneLine } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import type { Source } from '../../kit/state/source.ts';
-import { type Assignment, known, Work } from '../../kit/state/work.ts';
+import { type Assignment, Work } from '../../kit/state/work.ts';
+import type { RegisteredCommand } from '../../kit/table.ts';
 import { homeOf } from '../backlog.ts';
 import type { StoryRun } from '../state.ts';
-
-const RUN_BY: Record<WorkflowName, string> = {
-  feature: 'chain',
-  bugfix: 'chain',
-  refactor: 'chain',
-  crucible: 'crucible',
-  dev: 'dev',
-  'verify-local': 'step',
-  'e2e-evaluate': 'step',
-  'pr-review': 'step',
-  'pr-description': 'step',
-  'ticket-publish': 'step',
-  'sprint setup': 'setup',
-};
 
 /** A set is taken as one text, since only `/generate` works through its Stories one by one. */
 function assignmentOf(source: Source): Assignment {
@@ -57,24 +43,25 @@ function withSubIssues(story: Assignment, { subIssues }: Source): Assignment {
   return { ...story, body, items: [...own, ...parts.flatMap(({ items }) => items)] };
 }
 
-function storyFor(name: WorkflowName, source: Source): Assignment {
-  if (name === 'e2e-evaluate') return withSubIssues(assignmentOf(source), source);
-  if (name !== 'sprint setup') return assignmentOf(source);
+function storyFor({ reads }: RegisteredCommand, source: Source): Assignment {
+  if (reads === 'sub-issues too') return withSubIssues(assignmentOf(source), source);
+  if (reads !== 'nothing') return assignmentOf(source);
   // It is about the repository, so nothing that the issue says is read.
   const title = 'The repository’s environment';
   return { ...assignmentOf({ ...source, title, body: '', comments: [], images: [] }), id: title };
 }
 
 /** Starts any workflow but `/generate`, as the run's one child. */
-export function beginWorkflow(run: StoryRun, setting: Pick<Work, 'base' | 'config'>): Step<StoryRun> {
+export function beginWorkflow(
+  run: StoryRun,
+  command: RegisteredCommand,
+  setting: Pick<Work, 'base' | 'config'>,
+): Step<StoryRun, 'sprint'> {
   const { source, advice, request } = run;
-  const { name } = known(request, 'workflow');
-  const story = storyFor(name, source);
-  if (name === 'dev' && !request.text && !story.body.trim()) {
-    throw new Problem('The request is empty. Say what you want after the command, as in `/dev how does login work?`');
-  }
+  const story = storyFor(command, source);
+  if (command.ifEmpty && !request.text && !story.body.trim()) throw new Problem(command.ifEmpty);
   const work = Work.parse({ ...setting, request, story, advice, warnings: source.warnings });
   const { id, title, issue } = story;
   const state = { ...run, current: { id, title, issue }, advice: [], escalation: undefined };
-  return { to: 'sprint', state, children: [{ workflow: RUN_BY[name], state: work }] };
+  return { to: 'sprint', state, children: [{ workflow: command.workflow, state: work }] };
 }

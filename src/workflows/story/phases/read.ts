@@ -1,24 +1,35 @@
 import { Problem } from '../../../domain/problem.ts';
 import { contractOf, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
 import { isFor } from '../../../domain/story/identity.ts';
-import type { Phase, Step } from '../../../engine/workflow.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { findBase } from '../../kit/base.ts';
-import type { Forge, PhaseContext } from '../../kit/host.ts';
+import type { Forge } from '../../kit/host.ts';
+import type { Working } from '../../kit/phase.ts';
 import { type Found, ticketsAt } from '../../kit/shipping/records.ts';
 import type { Escalation } from '../../kit/state/escalation.ts';
+import { commandOf } from '../../kit/state/work.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { type Backlog, type Entry, findIn, readBacklog } from '../backlog.ts';
 import { unfinishedDependencies } from '../dependencies.ts';
 import { endings } from '../endings.ts';
+import type { StoryPhase } from '../state.ts';
 import { isAbout, isSameStory, type StoryRun } from '../state.ts';
 import { beginWorkflow } from './begin.ts';
 
-export const end = (story: StoryRun, status: 'done' | 'stopped' | 'failed', text?: string): Step<StoryRun> => ({
+export const end = (
+  story: StoryRun,
+  status: 'done' | 'stopped' | 'failed',
+  text?: string,
+): Step<StoryRun, 'ended'> => ({
   to: 'ended',
   state: { ...story, ending: { status, text } },
 });
 
-export function ask(story: StoryRun, cause: Pick<Escalation, 'kind' | 'reason'>, phase = 'read'): Step<StoryRun> {
+export function ask(
+  story: StoryRun,
+  cause: Pick<Escalation, 'kind' | 'reason'>,
+  phase: StoryPhase = 'read',
+): Step<StoryRun, 'escalated'> {
   const number = story.escalations + 1;
   const escalation = { ...cause, number, phase, round: 1, retryAt: phase };
   return { to: 'escalated', state: { ...story, escalation, escalations: number } };
@@ -78,13 +89,17 @@ function overruledIn({ entries }: Backlog): string[] {
   );
 }
 
-export const read: Phase<StoryRun, PhaseContext> = {
+export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'escalated' | 'ended'>> = {
   kind: 'work',
   isLightweight: true,
-  async perform({ host }, given) {
+  async perform({ host, commands }, given) {
     const { request, source } = given;
     const { base, config } = await findBase(host, request.base);
-    if (request.workflow) return beginWorkflow(given, { base, config });
+    if (request.workflow) {
+      const command = commands.find(({ name }) => name === request.workflow?.name);
+      if (!command) throw new Problem(`This Sprintwright has no command \`${commandOf(given)}\`. Upgrade it.`);
+      return beginWorkflow(given, command, { base, config });
+    }
     const tickets = await ticketsAt(host.repository, base.commit);
     const backlogOf = (run: StoryRun): Promise<Backlog> =>
       readBacklog(host.repository, base.commit, run, tickets.records);
@@ -99,7 +114,7 @@ export const read: Phase<StoryRun, PhaseContext> = {
     const { id, title, issue, specReference } = entry;
     const forced = isSameStory(entry, before.current) ? before.forced : [];
     const story: StoryRun = { ...before, forced, current: { id, title, issue, specReference }, escalation: undefined };
-    // The sprint that was merged may have heard of the closing, and then this run has not.
+    // The sprint that was merged may have been told of the closing, and then this run has not.
     if (story.followsMerge && source.issue && (await host.forge?.findIssues(`#${source.issue}`))?.[0]?.isClosed)
       return end(story, 'stopped', endings.stopped(story));
     if (story.signs.length > 0) return ask(story, { kind: 'degraded', reason: story.signs.join('\n') });

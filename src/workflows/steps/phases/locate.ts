@@ -1,12 +1,14 @@
-import { Problem } from '../../domain/problem.ts';
-import { inCode } from '../../domain/text/text.ts';
-import { proofAt, requireProvedHead } from '../../gates/proof/find.ts';
-import type { Repository } from '../../workspace/git/repository.ts';
-import { tipOf } from '../kit/base.ts';
-import type { Branches, PhaseContext, ProposedChange } from '../kit/host.ts';
-import { configAt, withoutRecords } from '../kit/shipping/records.ts';
-import { shareTree } from '../kit/trees.ts';
-import type { SingleStep } from './state.ts';
+import { Problem } from '../../../domain/problem.ts';
+import { inCode } from '../../../domain/text/text.ts';
+import { proofAt, requireProvedHead } from '../../../gates/proof/find.ts';
+import type { Repository } from '../../../workspace/git/repository.ts';
+import { tipOf } from '../../kit/base.ts';
+import type { Branches, PhaseContext, ProposedChange } from '../../kit/host.ts';
+import { working } from '../../kit/phase.ts';
+import { configAt, withoutRecords } from '../../kit/shipping/records.ts';
+import { shareTree } from '../../kit/trees.ts';
+import type { SingleStep } from '../state.ts';
+import { nameOf } from '../state.ts';
 
 const MAX_COMMITS = 50;
 
@@ -41,7 +43,7 @@ async function proofIn(
 }
 
 /** Sets the work to the change: its files, against the commit where it left its base, under the base's configuration. */
-export async function withChange(context: PhaseContext, step: SingleStep): Promise<SingleStep> {
+async function withChange(context: PhaseContext, step: SingleStep): Promise<SingleStep> {
   const { forge, repository } = context.host;
   const pull = step.story.issue && (await forge?.fetchPullRequest(step.story.issue));
   const branches = await context.host.branches();
@@ -67,3 +69,14 @@ export async function withChange(context: PhaseContext, step: SingleStep): Promi
     tree: await shareTree(context, commit, tree),
   };
 }
+
+export const locate = working(
+  async (context, step: SingleStep) => {
+    const name = nameOf(step);
+    const change = context.commands.find((command) => command.name === name)?.change;
+    const hasChange = context.host.forge ? step.story.isPull : step.request.base !== undefined;
+    const isOnChange = change === 'needed' || (change === 'optional' && hasChange);
+    return { to: name, state: isOnChange ? await withChange(context, step) : step };
+  },
+  { isLightweight: true },
+);
