@@ -63,7 +63,7 @@ export class Engine<Context = unknown> {
     }
   }
 
-  /** Starts the children that are due, and hears of those that ended, in case a process died before it could. */
+  /** Starts the children that are due, and takes in those that ended, in case a process died before it could. */
   async catchUp(rootId: string): Promise<void> {
     const root = await this.read(rootId);
     if (root?.status === 'joining') await this.#settle(root);
@@ -78,18 +78,18 @@ export class Engine<Context = unknown> {
     for (;;) {
       await this.catchUp(rootId);
       const family = await this.family(rootId);
-      const hearer =
+      const recipient =
         family.find(({ heard }) => heard.includes(message.id)) ??
         family.find((run) => shares(this.workflow(run.workflow), run, message)) ??
         askerOf(family) ??
         family.findLast(({ status }) => status !== 'ended');
-      if (!hearer) return false;
-      const shownAt = hearer.isParallel ? this.#lastAnswered(family) : undefined;
-      const topic = !hearer.heard.includes(message.id) && this.#topicOf(hearer, message);
+      if (!recipient) return false;
+      const shownAt = recipient.isParallel ? this.#lastAnswered(family) : undefined;
+      const topic = !recipient.heard.includes(message.id) && this.#topicOf(recipient, message);
       // These go first, so that none of their questions comes to be shown in between.
-      for (const other of family.filter((run) => topic && run !== hearer && this.#topicOf(run, message) === topic))
+      for (const other of family.filter((run) => topic && run !== recipient && this.#topicOf(run, message) === topic))
         await this.send(other.id, { type: 'message', message, shownAt, isEcho: true });
-      const run = await this.send(hearer.id, { type: 'message', message, shownAt });
+      const run = await this.send(recipient.id, { type: 'message', message, shownAt });
       if (run?.heard.includes(message.id)) return true;
     }
   }

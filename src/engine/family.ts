@@ -21,3 +21,14 @@ export const asWhole = (run: Run, runs: readonly Run[]): Run => ({
     runs.flatMap(({ id, tallies }) => Object.entries(tallies).map(([key, tally]) => [`${id}/${key}`, tally])),
   ),
 });
+
+/** Nothing works and no run owes another any news, so only a message can give the family something to do. */
+export function isAtRest(family: readonly Run[]): boolean {
+  const hasAllItIsOwed = (id: string, { inbox }: Run): boolean => {
+    const child = family.find((run) => run.id === id);
+    return child !== undefined && child.status !== 'ended' && inbox.every((kept) => child.heard.includes(kept.id));
+  };
+  return family.every(
+    (run) => run.status !== 'working' && run.awaited.every(({ id, hasEnded }) => hasEnded || hasAllItIsOwed(id, run)),
+  );
+}

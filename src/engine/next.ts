@@ -7,7 +7,7 @@ export type Event =
   | { type: 'finished'; visit: number; step: Step<unknown> }
   | { type: 'tallied'; key: string; tally: Record<string, number> }
   | { type: 'progressed'; visit: number; activity: Activity }
-  /** `shownAt`: when the run's question came to the front. `isEcho`: another run is its hearer, and answers. */
+  /** `shownAt`: when the run's question came to the front. `isEcho`: another run is its recipient, and answers. */
   | { type: 'message'; message: Message; shownAt?: number; isEcho?: boolean }
   | { type: 'child-ended'; id: string; state: unknown };
 
@@ -60,15 +60,15 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
   if (event.type === 'message') {
     const { message, shownAt, isEcho } = event;
     if (run.heard.includes(message.id)) return run;
-    // While a run joins, its children hear for it. If it stopped by itself, they would go on without it.
+    // While a run joins, its children take its messages. If it stopped by itself, they would go on without it.
     if (run.status === 'joining') {
       if (!shares(workflow, run, message)) return run;
       // They may have ended just now, so the answer is not left to them.
       const { answer } = workflow.onMessage(run.state, message, run);
       return keep(answer ? { ...run, answers: [...run.answers, { to: message.id, text: answer }] } : run, message);
     }
-    const heard = onMessage(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
-    return isEcho ? { ...heard, heard: run.heard, answers: run.answers } : heard;
+    const taken = onMessage(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
+    return isEcho ? { ...taken, heard: run.heard, answers: run.answers } : taken;
   }
   if (run.status !== 'working' || event.visit !== run.visit) return run;
   if (event.type === 'finished') return move(workflow, run, event.step, now);
@@ -112,7 +112,7 @@ function move(workflow: Workflow, run: Run, step: Step<unknown>, now: number): R
     children: [...run.children, ...awaited.map(({ id }) => id)],
     awaited,
   };
-  // A new child hears what its parent had kept.
+  // A new child gets what its parent had kept.
   if (moved.status !== 'waiting' && run.visit > 0) return moved;
   return moved.inbox.reduce<Run>((current, kept) => onMessage(workflow, current, kept, now), { ...moved, inbox: [] });
 }
@@ -124,12 +124,12 @@ function onMessage(workflow: Workflow, run: Run, message: Message, now: number, 
   const taken = phase.kind === 'wait' ? phase.onMessage(run.state, message, asking) : undefined;
   const { answer, step, keep: isKept } = taken ?? workflow.onMessage(run.state, message, run);
   const isAnswered = run.answers.some(({ to }) => to === message.id);
-  const heard: Run = {
+  const answered: Run = {
     ...run,
     answers: answer && !isAnswered ? [...run.answers, { to: message.id, text: answer }] : run.answers,
     inbox: isKept ? [...run.inbox, message] : run.inbox,
   };
-  return step ? move(workflow, heard, step, now) : heard;
+  return step ? move(workflow, answered, step, now) : answered;
 }
 
 function join(workflow: Workflow, run: Run, { id, state }: { id: string; state: unknown }, now: number): Run {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const Message = z.object({
-  /** Chosen by the sender, so that a repeated delivery is heard once. */
+  /** Chosen by the sender, so that a repeated delivery is taken once. */
   id: z.string(),
   /** When it was written, which can be long before it arrives. */
   at: z.number(),
@@ -48,6 +48,7 @@ export const Run = z.object({
   children: z.array(z.string()),
   awaited: z.array(Child.extend({ hasEnded: z.boolean() })),
   inbox: z.array(Message),
+  /** The ids of the messages that it has taken. */
   heard: z.array(z.string()),
   answers: z.array(z.object({ to: z.string(), text: z.string() })),
   /** Counts that outlive a failed or stopped phase, by a key of the counter's choice. */

@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { AppSettings } from '../adapters/github/api/app.ts';
+import type { AppSettings } from '../adapters/github/api/client.ts';
 import { messageOf, Problem } from '../domain/problem.ts';
 import { missingForModel } from './model.ts';
 import type { Environment } from './settings.ts';

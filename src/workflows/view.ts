@@ -20,7 +20,7 @@ export interface View extends WorkView {
 export const ESCALATED_LABEL = 'sprint:escalated';
 export const SKIPPED_LABEL = 'sprint:skipped';
 
-/** Each run that heard a note has an answer to it. */
+/** Each run that got a note has an answer to it. */
 const answersOf = (family: readonly Run[]): CommentView[] =>
   [...new Map(family.flatMap(({ answers }) => answers.map(({ to, text: body }) => [to, body] as const)))].map(
     ([to, body]) => ({ key: `answer/${to}`, body, answers: to }),

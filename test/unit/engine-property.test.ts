@@ -6,7 +6,7 @@ import { decideTier } from '../../src/domain/tier.ts';
 import { createEngine } from '../../src/workflows/all.ts';
 import { readCommand } from '../../src/workflows/commands.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
-import { route } from '../../src/workflows/sprint/route.ts';
+import { route } from '../../src/workflows/sprint/phase.ts';
 import { Sprint } from '../../src/workflows/sprint/state.ts';
 import { StoryRun } from '../../src/workflows/story/state.ts';
 import { CONTRACT, failing, PASS } from '../support/doubling.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { redactHeldOut } from '../../src/workflows/sprint/redact-held-out.ts';
+import { redactHeldOut } from '../../src/workflows/sprint/held-out.ts';
 
 test('a diagnosis loses what only the held-out tests have, and keeps what the implementer can see', () => {
   const source = `check(slug("Crème brûlée"), 'creme-brulee'); check(status(12.75), 404); check(size('a'), 12);`;

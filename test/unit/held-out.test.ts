@@ -5,7 +5,7 @@ import { withSharedCanary } from '../../src/gates/canary/shared-canaries.ts';
 import { triesNewValue } from '../../src/gates/red/new-values.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 import { whyNotHeldOut } from '../../src/workflows/sprint/held-out.ts';
-import { route } from '../../src/workflows/sprint/route.ts';
+import { route } from '../../src/workflows/sprint/phase.ts';
 
 const isNew = (extension: string, visible: string, heldOut: string) =>
   triesNewValue(new Map([[`test/b.${extension}`, heldOut]]), new Map([[`test/a.${extension}`, visible]]));

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 
@@ -17,6 +17,7 @@ const FILES = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8'
       path,
       text,
       layer: layerOf(path),
+      files: names.filter((name) => name.startsWith('.')).map((name) => join(dirname(path), name)),
       ours: names.filter((name) => name.startsWith('.')).map((name) => layerOf(join(dirname(path), name))),
       packages: names.filter((name) => !/^(\.|node:)/.test(name)).map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]),
     };
@@ -70,4 +71,31 @@ test('only the entry points read the environment', () => {
 test('the dependencies are exactly the packages that src imports', () => {
   const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   expect(new Set(FILES.flatMap(({ packages }) => packages))).toEqual(new Set(Object.keys(dependencies)));
+});
+
+test('no files import each other in a circle, even for types', () => {
+  const importsOf = new Map(FILES.map(({ path, files }) => [path, files]));
+  const [circles, cleared] = [[], new Set()];
+  function visit(path: string, way: string[]) {
+    if (way.includes(path)) return circles.push([...way.slice(way.indexOf(path)), path].join(' → '));
+    if (cleared.has(path)) return;
+    for (const next of importsOf.get(path) ?? []) visit(next, [...way, path]);
+    cleared.add(path);
+  }
+  for (const { path } of FILES) visit(path, []);
+  expect(circles).toEqual([]);
+});
+
+test('the kit imports no workflow', () => {
+  const kit = FILES.filter(({ path }) => path.startsWith('workflows/kit/'));
+  expect(kit.length).toBeGreaterThan(0);
+  expect(kit.flatMap(({ files }) => files.filter((file) => /^workflows\/(?!kit\/)/.test(file)))).toEqual([]);
+});
+
+test('no folder holds more than 20 files', () => {
+  const folders = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((path) => statSync(join(ROOT, 'src', path)).isFile())
+    .map(dirname);
+  const crowded = [...new Set(folders)].filter((folder) => folders.filter((other) => other === folder).length > 20);
+  expect(crowded).toEqual([]);
 });

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Queues } from '../../src/adapters/redis/queues.ts';
+import { isAtRest } from '../../src/engine/family.ts';
 import { Readings } from '../../src/engine/readings.ts';
-import { isAtRest } from '../../src/engine/rest.ts';
 import { startRedis, type TestRedis } from '../support/cluster/redis.ts';
 import { load } from '../upgrade/fixtures.ts';
 

@@ -9,7 +9,7 @@ import { totalUsage } from '../../src/domain/usage.ts';
 import { filledTemplate } from '../../src/markdown/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
 import { commitMessage, pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
-import { deliveredBy } from '../../src/workflows/sprint/evidence.ts';
+import { deliveredBy } from '../../src/workflows/sprint/proof/criteria.ts';
 import { proofOf } from '../../src/workflows/sprint/proof/derive.ts';
 import { revisedCriteria } from '../../src/workflows/sprint/revised-criteria.ts';
 import { Sprint, sprintReplies } from '../../src/workflows/sprint/state.ts';

@@ -11,7 +11,7 @@ import type { Tier } from '../../src/domain/tier.ts';
 import { totalUsage, Usage } from '../../src/domain/usage.ts';
 import { json } from '../../src/settings/variable-kinds.ts';
 import { createEngine } from '../../src/workflows/all.ts';
-import { closesIssue } from '../../src/workflows/sprint/evidence.ts';
+import { closesIssue } from '../../src/workflows/sprint/proof/criteria.ts';
 import { Sprint } from '../../src/workflows/sprint/state.ts';
 import type { Clone } from './clone.ts';
 

@@ -1,6 +1,6 @@
 import type { Handler } from 'hono';
 import type { Store } from '../../engine/ports.ts';
-import { runUrl } from '../../workflows/kit/views/page-link.ts';
+import { runUrl } from '../../workflows/kit/views/work.ts';
 
 /** The name is the image's SHA-256, which only those who can read the pull request know. No other blob matches. */
 export const SCREENSHOT_ROUTE = '/runs/:id{[\\w.-]+}/screenshot/:name{[0-9a-f]{64}\\.(?:jpeg|png|gif|webp)}';

@@ -9,7 +9,7 @@ import { type Price, type Prices, priceOf } from './prices.ts';
 import type { Client, Provider } from './providers.ts';
 import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
 import { Tokens } from './tokens.ts';
-import type { WebTool } from './web.ts';
+import type { WebTool } from './web-tools.ts';
 
 export type Block = Anthropic.ContentBlockParam;
 export type ToolResult = Anthropic.ToolResultBlockParam;

@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { ModelUnavailable } from '../failure.ts';
-import { FETCH, SEARCH, SEARCH_ON_VERTEX, type WebTool } from './web.ts';
+import { FETCH, SEARCH, SEARCH_ON_VERTEX, type WebTool } from './web-tools.ts';
 
 export interface Client {
   messages: Pick<Anthropic['messages'], 'stream'>;

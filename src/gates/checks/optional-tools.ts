@@ -1,12 +1,15 @@
 import { z } from 'zod';
-import type { Preparation, Tool } from '../../workspace/ports.ts';
-import type { GateContext } from '../runtime/context.ts';
+import type { Preparation, Tool, Workspace } from '../../workspace/ports.ts';
 
 /** By name and version: why the tool could not be had, or null where it could. */
 export const OptionalTools = z.record(z.string(), z.string().nullable());
 export type OptionalTools = z.infer<typeof OptionalTools>;
 
-const settled = new WeakMap<GateContext, OptionalTools>();
+type Provider = { workspace: Workspace; optionalTools?: OptionalTools | undefined } & NonNullable<
+  Parameters<Workspace['provide']>[1]
+>;
+
+const settled = new WeakMap<Provider, OptionalTools>();
 
 const keyOf = ({ name, version }: Tool): string => `${name} ${version}`;
 
@@ -20,7 +23,7 @@ const asKnown = (known: OptionalTools, tools: Tool[]): Tool[] =>
     .map((tool) => (known[keyOf(tool)] === null ? { ...tool, isOptional: false } : tool));
 
 /** The first answer for each optional tool stands, since results are compared only between runs with the same tools. */
-export async function settleTools(context: GateContext, tools: Tool[]): Promise<OptionalTools> {
+export async function settleTools(context: Provider, tools: Tool[]): Promise<OptionalTools> {
   const known = settled.get(context) ?? { ...context.optionalTools };
   settled.set(context, known);
   const isOpen = (tool: Tool): boolean => !!tool.isOptional && !(keyOf(tool) in known);
@@ -32,6 +35,6 @@ export async function settleTools(context: GateContext, tools: Tool[]): Promise<
   return known;
 }
 
-export async function withSettledTools(context: GateContext, preparation: Preparation): Promise<Preparation> {
+export async function withSettledTools(context: Provider, preparation: Preparation): Promise<Preparation> {
   return { ...preparation, tools: asKnown(await settleTools(context, preparation.tools), preparation.tools) };
 }

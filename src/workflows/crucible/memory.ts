@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readRecord, writeRecord } from '../../domain/records/records.ts';
-import { section } from '../kit/agents/section.ts';
+import { section } from '../kit/agents/describe.ts';
 import type { WorkContext } from '../kit/phase.ts';
 import { type Found, recordsIn } from '../kit/shipping/records.ts';
 import { activeEntries, type Entry, MEMORY_PATH, MEMORY_TITLE } from './files/memory.ts';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { CommonPhase } from '../kit/common-phases.ts';
-import type { With } from '../kit/state/fields.ts';
-import { list, Work } from '../kit/state/work.ts';
+import { list, type With, Work } from '../kit/state/work.ts';
 import { Entry } from './files/memory.ts';
 import { Learned } from './files/rewrite.ts';
 import { Setup } from './files/setup.ts';

@@ -4,10 +4,9 @@ import { defineWorkflow } from '../kit/define.ts';
 import { toVersion2 } from '../kit/migrations.ts';
 import { CONTRACT_PHASES, ESCALATION_PHASES, PULL_REQUEST_PHASES, TIER_PHASES } from '../sprint/definition.ts';
 import { handOff } from '../sprint/phases/hand-off.ts';
-import { identify } from '../sprint/phases/prepare.ts';
+import { identify, tier } from '../sprint/phases/prepare.ts';
 import { ship } from '../sprint/phases/ship.ts';
 import { retry } from '../sprint/phases/take-up.ts';
-import { tier } from '../sprint/phases/tier.ts';
 import { onMessage } from '../sprint/replies.ts';
 import { PROVABLE, sprintReplies } from '../sprint/state.ts';
 import { classifyRequest, classifyWorkstream } from './phases/classify.ts';
@@ -37,8 +36,8 @@ const SPLITTING_PHASES = {
   escalated: { ...CONTRACT_PHASES.approval, run: askForTree },
 
   ...TIER_PHASES,
-  'verify-local': { ...TIER_PHASES['verify-local'], run: verifyMerge('verify-local'), to: ['merge'] },
-  'verify-test': { ...TIER_PHASES['verify-test'], run: verifyMerge('verify-test'), to: ['merge'] },
+  'verify-local': { ...TIER_PHASES['verify-local'], run: verifyMerge, to: ['merge'] },
+  'verify-test': { ...TIER_PHASES['verify-test'], run: verifyMerge, to: ['merge'] },
 } as const;
 
 const toGoalReview = (state: Dev): Step<Dev, 'goal-review'> => ({ to: 'goal-review', state });

@@ -1,5 +1,5 @@
 import { cutMiddle } from '../../domain/text/text.ts';
-import { section } from '../kit/agents/section.ts';
+import { section } from '../kit/agents/describe.ts';
 import { type Dispatch, type Result, successId } from './state.ts';
 
 const MAX_RESULT_CHARS = 12_000;

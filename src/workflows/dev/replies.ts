@@ -2,8 +2,7 @@ import { spell } from '../../domain/commands/commands.ts';
 import type { Message } from '../../engine/run.ts';
 import { bodyOf, isCommand } from '../kit/messages.ts';
 import type { Waiting } from '../kit/phase.ts';
-import type { ReplyPhase } from '../sprint/replies.ts';
-import { askPerson } from '../sprint/replies.ts';
+import { askPerson, type ReplyPhase } from '../sprint/replies.ts';
 import { type Dev, isTop, withDev } from './state.ts';
 import { workstreamSkipped } from './views/dev.ts';
 

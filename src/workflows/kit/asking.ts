@@ -3,8 +3,7 @@ import type { MessageResult, Step } from '../../engine/workflow.ts';
 import { bodyOf, isCommand } from './messages.ts';
 import type { Waiting } from './phase.ts';
 import { type Question, type Work, workReplies } from './state/work.ts';
-import type { DynamicPhase, Table } from './table.ts';
-import { dynamic } from './table.ts';
+import { type DynamicPhase, dynamic, type Table } from './table.ts';
 import { answers } from './views/answers.ts';
 
 /** What each reply does, by its word. */

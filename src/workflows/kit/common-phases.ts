@@ -1,19 +1,15 @@
 import type { Message, Run } from '../../engine/run.ts';
 import type { Failure, MessageResult, Step } from '../../engine/workflow.ts';
 import { code } from '../../markdown/markdown.ts';
-import type { Replies } from './asking.ts';
-import { escalationEffects, waitFor, waitForAnswer } from './asking.ts';
+import { escalationEffects, type Replies, waitFor, waitForAnswer } from './asking.ts';
 import { baseNow } from './base.ts';
 import { spentBy } from './limits/budget.ts';
 import { escalate } from './loop.ts';
 import { asOf, bodyOf, causeOf, goneBy, isCommand, isStop, onCommand } from './messages.ts';
-import type { Working } from './phase.ts';
-import { working } from './phase.ts';
+import { type Working, working } from './phase.ts';
 import { configAt } from './shipping/records.ts';
-import type { With } from './state/fields.ts';
-import { commandOf, type Work, workReplies } from './state/work.ts';
-import type { DynamicPhase, Table } from './table.ts';
-import { dynamic } from './table.ts';
+import { commandOf, type With, type Work, workReplies } from './state/work.ts';
+import { type DynamicPhase, dynamic, type Table } from './table.ts';
 import { workStatus } from './views/progress.ts';
 
 /** These phases must not be left half done, and a stop is taken up again as soon as they are over. */

@@ -4,7 +4,7 @@ import type { Message, Run } from '../../engine/run.ts';
 import type { Failure, MessageResult, Phase, Step, Workflow } from '../../engine/workflow.ts';
 import type { PhaseContext } from './host.ts';
 import type { Joining, Waiting, Working } from './phase.ts';
-import { requireFields, type With } from './state/fields.ts';
+import { requireFields, type With } from './state/work.ts';
 import { type CommandRow, type DynamicPhase, dynamic, type RegisteredCommand, type Table } from './table.ts';
 import type { Shown, WorkView } from './views/work.ts';
 

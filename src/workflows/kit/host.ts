@@ -86,7 +86,8 @@ export interface ProposedChange {
   head: string;
   /** The branch that it would be merged into. */
   base: string;
-  isFork: boolean;
+  /** It comes from another repository, so its code is a stranger's. */
+  isForeign: boolean;
   /** False for a person's pull request, whatever records it carries. */
   mayBeOurs: boolean;
 }
@@ -140,7 +141,7 @@ export interface Forge {
   tick(issue: number, storyId: string, items: string[]): Promise<void>;
   ensurePullRequest(draft: PullRequestDraft): Promise<{ number: number; url: string; warnings: string[] }>;
   readPullRequest(number: number, config: Config): Promise<PullRequestNews>;
-  /** Brings its head into the mirror, from a fork too. */
+  /** Brings its head into the mirror, from another repository too. */
   fetchPullRequest(number: number): Promise<ProposedChange>;
   ensureReply(pullRequest: number, comment: number, text: string): Promise<void>;
   /** Once for each key, and never an approval. A comment on a line outside the diff goes into the body. */

@@ -2,8 +2,7 @@ import { cut } from '../../domain/text/text.ts';
 import type { Verdict } from '../../domain/verdict.ts';
 import type { Step } from '../../engine/workflow.ts';
 import type { Evidence } from '../../gates/proof/results.ts';
-import type { Escalation } from './state/escalation.ts';
-import { type Round, roundsOf, type Work } from './state/work.ts';
+import { type Escalation, type Round, roundsOf, type Work } from './state/work.ts';
 import type { DynamicPhase, Table } from './table.ts';
 
 export interface Result extends Verdict {

@@ -1,4 +1,5 @@
 import type { Role } from '../../agent/role.ts';
+import { topOf } from '../../engine/family.ts';
 import type { Message, Run } from '../../engine/run.ts';
 import type { MessageResult, Phase, Step } from '../../engine/workflow.ts';
 import { inputsOf } from '../../gates/environment.ts';
@@ -14,7 +15,18 @@ import { budgetOf } from './limits/budget.ts';
 import { treeOf, type Work } from './state/work.ts';
 import type { Table } from './table.ts';
 import { gather, shareTree } from './trees.ts';
-import { isStillSandboxed } from './unsandboxed.ts';
+
+const MARK = 'unsandboxed';
+
+/**
+ * Workers can differ, and one phase without a sandbox puts the proof in doubt. The mark is stored before that phase
+ * begins, since its files outlive a failure, a crash or a hand-over to another worker, and its state does not.
+ */
+export async function isStillSandboxed({ host, store, run }: PhaseContext): Promise<boolean> {
+  if (host.workspace.sandboxed) return (await store.getBlob(topOf(run.id), MARK)) === undefined;
+  await store.putBlob(topOf(run.id), MARK, Buffer.from('1'));
+  return false;
+}
 
 /** The role gets the work so far, unless `tree` names other files. */
 export type Task<Report> = Briefing & Partial<Omit<AgentRequest<Report>, 'role' | 'brief' | 'budget'>>;

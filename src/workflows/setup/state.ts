@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
-import type { With } from '../kit/state/fields.ts';
-import { Work } from '../kit/state/work.ts';
+import { type With, Work } from '../kit/state/work.ts';
 
 /** The run of `/sprint setup`. */
 export const Setup = Work.extend({

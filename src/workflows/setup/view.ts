@@ -3,11 +3,9 @@ import { cut } from '../../domain/text/text.ts';
 import { runsTests } from '../../gates/checks/baseline.ts';
 import type { EnvironmentSummary } from '../../gates/proof/environment-summary.ts';
 import { bullets, code, details, fence, prose, table } from '../../markdown/markdown.ts';
-import type { With } from '../kit/state/fields.ts';
-import { has } from '../kit/state/fields.ts';
+import { has, type With } from '../kit/state/work.ts';
 import { blocks, sentence } from '../kit/views/parts.ts';
-import type { Shown } from '../kit/views/work.ts';
-import { commentsOf, type WorkView, workView } from '../kit/views/work.ts';
+import { commentsOf, type Shown, type WorkView, workView } from '../kit/views/work.ts';
 import type { Examined, Offered, Setup } from './state.ts';
 
 const FILE = code(CONFIG_PATH);

@@ -7,11 +7,10 @@ import { contract, contractReview } from './phases/contract.ts';
 import { inReview, inspect, reprove } from './phases/follow-up.ts';
 import { handOff, leave } from './phases/hand-off.ts';
 import { auditTests, drawLessons, e2eEvaluate, reviewImpl } from './phases/judges.ts';
-import { identify, prepare } from './phases/prepare.ts';
+import { identify, prepare, tier } from './phases/prepare.ts';
 import { redTest } from './phases/red-test.ts';
 import { openPull, ship } from './phases/ship.ts';
 import { resume, retry } from './phases/take-up.ts';
-import { tier } from './phases/tier.ts';
 import { untestedHunks, verify } from './phases/verify.ts';
 import { writeCode } from './phases/write-code.ts';
 import { askPerson, onMessage } from './replies.ts';
@@ -46,14 +45,7 @@ export const CONTRACT_PHASES = {
 /** `phase-order.ts` says which of these each tier has. */
 export const TIER_PHASES = {
   execute: { run: writeCode(ticketExecutor), role: ticketExecutor, needs: ['contract'], next: 'verify-local' },
-  'verify-local': {
-    run: verify('verify-local'),
-    actor: 'the gates',
-    needs: PROVABLE,
-    next: nextInTier,
-    back: 'execute',
-    limit: 3,
-  },
+  'verify-local': { run: verify, actor: 'the gates', needs: PROVABLE, next: nextInTier, back: 'execute', limit: 3 },
   'red-test': {
     run: redTest,
     actor: 'tester and the red gate',
@@ -64,14 +56,7 @@ export const TIER_PHASES = {
   },
   'audit-tests': { run: auditTests, role: testAuditor, needs: ['plan'], next: 'implement', back: 'red-test', limit: 3 },
   implement: { run: writeCode(implementer), role: implementer, needs: ['contract'], next: 'verify-test' },
-  'verify-test': {
-    run: verify('verify-test'),
-    actor: 'the gates',
-    needs: PROVABLE,
-    next: nextInTier,
-    back: codePhase,
-    limit: 3,
-  },
+  'verify-test': { run: verify, actor: 'the gates', needs: PROVABLE, next: nextInTier, back: codePhase, limit: 3 },
   'review-impl': { run: reviewImpl, role: reviewer, next: 'e2e-evaluate', back: 'implement', limit: 2 },
   'e2e-evaluate': {
     run: e2eEvaluate,

@@ -2,13 +2,12 @@ import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import { spentOn } from '../../domain/usage.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
-import type { With } from '../kit/state/fields.ts';
-import { describedAs } from '../kit/state/work.ts';
+import { describedAs, type With } from '../kit/state/work.ts';
 import { withIssueNow } from './issue-now.ts';
+import type { SprintContext } from './phase.ts';
 import { deriveProof } from './proof/derive.ts';
 import type { Agreed, OnBranch, Sprint } from './state.ts';
 import { pullRequestBody } from './views/pull-request.ts';
-import type { SprintContext } from './work.ts';
 
 const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template(\.md|\.txt)?$/i;
 

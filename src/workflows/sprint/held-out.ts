@@ -4,8 +4,40 @@ import { codes } from '../../gates/runtime/words.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { describeContract } from '../kit/agents/describe.ts';
 import { treeOf } from '../kit/state/work.ts';
-import { redactHeldOut } from './redact-held-out.ts';
 import type { Sprint } from './state.ts';
+
+/** Shorter values are too common to give anything away, and blanking them would garble a finding. */
+const TELLING_LENGTH = 6;
+const LITERAL = /"([^"\n]*)"|'([^'\n]*)'|(?<![\w.])\d[\d.]+\d(?!\w)/g;
+
+export interface HeldOut {
+  /** The text of each held-out file, by its path. */
+  files: ReadonlyMap<string, string>;
+  /** Other text that gives them away, such as the expected values that canaries name. */
+  values: readonly string[];
+}
+
+function literalsIn(source: string): string[] {
+  return [...source.matchAll(LITERAL)].flatMap(([whole, double, single]) => {
+    const quoted = double ?? single;
+    if (quoted === undefined) return whole;
+    return quoted.length >= TELLING_LENGTH ? [quoted, ...(quoted.match(/\d{3,}/g) ?? [])] : [];
+  });
+}
+
+/**
+ * Blanks the names, strings and numbers that only the held-out tests have. The diagnostician is told not to quote
+ * those tests, and this catches the quotations that code can recognise. `open` is what its reader may see anyway.
+ */
+export function redactHeldOut(text: string, { files, values }: HeldOut, open: string): string {
+  const named = [...files.keys(), ...values.map((value) => value.trim())].filter(
+    ({ length }) => length >= TELLING_LENGTH,
+  );
+  return [...named, ...[...files.values()].flatMap(literalsIn)]
+    .filter((secret) => !open.includes(secret))
+    .sort((a, b) => b.length - a.length)
+    .reduce((safe, secret) => safe.replaceAll(secret, '[held out]'), text);
+}
 
 /** Where the tester named a held-out file that it did not write, any of its files may be the one that it meant. */
 function secretPaths({ plan }: Sprint): string[] {

@@ -2,9 +2,8 @@ import { Problem } from '../../domain/problem.ts';
 import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story/story.ts';
 import type { Forge, Host, PullRequestNews } from '../kit/host.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
-import type { With } from '../kit/state/fields.ts';
-import type { Assignment } from '../kit/state/work.ts';
-import { closesIssue } from './evidence.ts';
+import type { Assignment, With } from '../kit/state/work.ts';
+import { closesIssue } from './proof/criteria.ts';
 import type { OnBranch, Sprint } from './state.ts';
 import { issueLine } from './views/pull-request.ts';
 

@@ -4,9 +4,8 @@ import { Contract } from '../../domain/contract.ts';
 import { update } from '../../engine/update.ts';
 import type { PhaseContext } from '../kit/host.ts';
 import { Ids } from '../kit/shipping/ids.ts';
-import type { With } from '../kit/state/fields.ts';
-import type { Agreed } from './state.ts';
-import { Offer, Sprint } from './state.ts';
+import type { With } from '../kit/state/work.ts';
+import { type Agreed, Offer, Sprint } from './state.ts';
 
 export const Kept = z
   .object({

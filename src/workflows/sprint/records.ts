@@ -8,9 +8,9 @@ import { withOwnFiles } from '../kit/shipping/own-files.ts';
 import { pushTree } from '../kit/shipping/push.ts';
 import { ticketOf, timestamp } from '../kit/shipping/records.ts';
 import { roundsOf } from '../kit/state/work.ts';
-import { deliveredBy } from './evidence.ts';
+import type { SprintContext } from './phase.ts';
+import { deliveredBy } from './proof/criteria.ts';
 import type { Recordable } from './state.ts';
-import type { SprintContext } from './work.ts';
 
 /**
  * Pushes the tree with the ticket, the sprint record and the gotchas; a `proof` makes the verdict `PASS`.

@@ -11,9 +11,9 @@ import { describedAs } from '../kit/state/work.ts';
 import type { DynamicPhase } from '../kit/table.ts';
 import { answers } from '../kit/views/answers.ts';
 import { workStatus } from '../kit/views/progress.ts';
+import { beginWork, toPhase } from './phase.ts';
 import { isPhase, verifyPhase } from './phase-order.ts';
 import { whyNotProposed } from './phases/contract.ts';
-import { beginWork, toPhase } from './route.ts';
 import { Sprint, sprintReplies } from './state.ts';
 
 export type ReplyPhase = 'prepare' | 'contract' | 'tier' | 'retry' | 'leave' | DynamicPhase;

@@ -11,8 +11,7 @@ import { locate } from './phases/locate.ts';
 import { describe, postReview, review, verify } from './phases/read-change.ts';
 import { publishTicket } from './phases/ticket.ts';
 import { prDescriber } from './roles/pr-describer.ts';
-import type { StepName } from './state.ts';
-import { SingleStep } from './state.ts';
+import { SingleStep, type StepName } from './state.ts';
 import { refusal } from './views/reports.ts';
 import { stepView } from './views/step.ts';
 

@@ -1,8 +1,7 @@
 import { Problem } from '../../domain/problem.ts';
 import type { Step } from '../../engine/workflow.ts';
 import type { Workspace } from '../../workspace/ports.ts';
-import type { AnyPhase, Working } from '../kit/phase.ts';
-import { type WorkContext, workContext, working } from '../kit/phase.ts';
+import { type AnyPhase, type WorkContext, type Working, workContext, working } from '../kit/phase.ts';
 import type { SingleStep } from './state.ts';
 
 const wary = (workspace: Workspace): Workspace => ({

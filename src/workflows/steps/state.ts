@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { Verdict } from '../../domain/verdict.ts';
 import { ProofRecord } from '../../gates/proof/record.ts';
 import { GateResult } from '../../gates/proof/results.ts';
-import type { With } from '../kit/state/fields.ts';
-import { Opinions, Work } from '../kit/state/work.ts';
+import { Opinions, type With, Work } from '../kit/state/work.ts';
 
 /** The run of `/verify-local`, `/e2e-evaluate`, `/pr-review`, `/pr-description` or `/ticket-publish`. */
 export const SingleStep = Work.extend({
   /** The last commit of the change. Unset: the step looks at the base alone. */
   head: z.string().optional(),
+  /** The pull request comes from another repository. */
   isFork: z.boolean().default(false),
   /** The messages of the change's commits. */
   commits: z.string().optional(),

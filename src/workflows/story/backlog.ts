@@ -1,5 +1,5 @@
 import { Problem } from '../../domain/problem.ts';
-import type { Ticket } from '../../domain/records/ticket.ts';
+import { type Ticket, ticketPath } from '../../domain/records/ticket.ts';
 import { refuseCycles } from '../../domain/story/dependencies.ts';
 import { type Home, isFor, keysOf } from '../../domain/story/identity.ts';
 import { itemText } from '../../domain/story/items.ts';
@@ -9,7 +9,37 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import { RECORDS } from '../kit/shipping/records.ts';
 import type { Source, Undone } from '../kit/state/source.ts';
 import { isAbout, isSameStory, type StoryRun } from './state.ts';
-import { type Unticks, unticksIn } from './unticked.ts';
+
+const MAX_VERSIONS = 30;
+
+function storiesIn(text: string | undefined): Story[] {
+  try {
+    return text === undefined ? [] : readStories(splitStoryFile(text)).stories;
+  } catch (error) {
+    if (error instanceof Problem) return [];
+    throw error;
+  }
+}
+
+/** For a Story's id and an item's text: the tickets that were there when a person last unticked it. */
+export type Unticks = (id: string | null, text: string, ticket: string) => boolean;
+
+/** We never tick a file, so there an empty box overrules a ticket only if the file's history shows it ticked. */
+export async function unticksIn(repository: Repository, base: string, path: string): Promise<Unticks> {
+  const log = ['--literal-pathspecs', 'log', '--first-parent', `--max-count=${MAX_VERSIONS}`, '--format=%H', base];
+  const commits = (await repository.git.line([...log, '--', path])).split('\n').filter(Boolean);
+  const filesThen = new Map<string, ReadonlyMap<string, unknown>>();
+  for (const [index, commit] of commits.entries()) {
+    for (const { id, items } of storiesIn(await repository.readText(commit, path))) {
+      for (const { text } of items.filter(({ met }) => met)) {
+        const key = JSON.stringify([id, text]);
+        // The untick is in the next version, unless it is not committed yet.
+        if (!filesThen.has(key)) filesThen.set(key, await repository.entries(commits[index - 1] ?? commit));
+      }
+    }
+  }
+  return (id, text, ticket) => filesThen.get(JSON.stringify([id, text]))?.has(ticketPath(ticket)) === true;
+}
 
 /** A Story with its place, and with `met` as boxes, tickets and this run have it. */
 export interface Entry extends Story, Home {

@@ -6,12 +6,10 @@ import { defineWorkflow } from '../kit/define.ts';
 import { bodyOf, causeOf, goneBy, onCommand } from '../kit/messages.ts';
 import { toVersion2 } from '../kit/migrations.ts';
 import { storyStatus } from '../kit/views/progress.ts';
-import { endings } from './endings.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
 import { ask, end, read } from './phases/read.ts';
-import type { StoryPhase } from './state.ts';
-import { StoryRun, storyReplies } from './state.ts';
-import { storyView } from './view.ts';
+import { type StoryPhase, StoryRun, storyReplies } from './state.ts';
+import { endings, storyView } from './view.ts';
 
 function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun, 'read' | 'advance' | 'ended'> {
   if (word === '/escalate skip') return { step: skip(story) };

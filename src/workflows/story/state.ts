@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Escalation, escalateReplies } from '../kit/state/escalation.ts';
 import { Request, Source } from '../kit/state/source.ts';
+import { Escalation, escalateReplies } from '../kit/state/work.ts';
 
 /** An id alone names no Story, since two sub-issues or two files can have one. A part that is not known matches any. */
 const Where = z.object({ issue: z.int().nullish(), specReference: z.string().nullish() });

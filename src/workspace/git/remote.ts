@@ -88,3 +88,6 @@ export async function pushCommit(git: HostGit, remote: Remote, commit: string, b
   const cure = "Check the branch's newer commits, the repository's rules and the App's permissions.";
   throw failureOf(result, `The push to ${branch} was not accepted`, cure);
 }
+
+/** A server refused our token, which a new one may mend. */
+export class LoginRefused extends Problem {}

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { askClone } from '../git/clone-kinds.ts';
-import { basicAuthorization, isLocal, type Remote } from '../git/remote.ts';
+import { basicAuthorization, isLocal, LoginRefused, type Remote } from '../git/remote.ts';
 import { objectPath, type Pointer } from './pointer.ts';
 
 /** Where a remote keeps its LFS objects. */
@@ -67,7 +67,8 @@ function httpServer(remote: Remote): LfsServer {
     await response.body?.cancel();
     const answer = `The LFS server answered ${response.status}.`;
     if (response.status >= 500 || response.status === 429) throw new Error(answer);
-    throw new Problem(`${answer} Check that the App has access to it, and the repository's LFS quota.`);
+    const Refusal = response.status === 401 ? LoginRefused : Problem;
+    throw new Refusal(`${answer} Check that the App has access to it, and the repository's LFS quota.`);
   }
 
   async function ask(

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import type { HostGit } from '../git/host-git.ts';
-import type { Remote } from '../git/remote.ts';
+import { LoginRefused, type Remote } from '../git/remote.ts';
 import { readBlobs } from '../git/trees.ts';
 import { couldBePointer, objectPath, type Pointer, parsePointer, pointerTo } from './pointer.ts';
 import { lfsServerOf } from './server.ts';
@@ -128,6 +128,6 @@ async function naming(what: string, action: () => Promise<void>): Promise<void> 
   try {
     await action();
   } catch (error) {
-    throw new (error instanceof Problem ? Problem : Error)(`${what}. ${messageOf(error)}`);
+    throw new ([LoginRefused, Problem].find((kind) => error instanceof kind) ?? Error)(`${what}. ${messageOf(error)}`);
   }
 }

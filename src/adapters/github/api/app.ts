@@ -5,21 +5,8 @@ import { messageOf, Problem } from '../../../domain/problem.ts';
 import { Permissions } from '../manifest.ts';
 import type { RepoRef } from '../repo-ref.ts';
 import { isEnterpriseServer } from './addresses.ts';
-import { Client, type Minted } from './client.ts';
+import { type AppSettings, Client, type Minted } from './client.ts';
 import { NotInstalled, orGone, statusOf } from './refusals.ts';
-
-export interface AppSettings {
-  appId: number;
-  privateKey: string;
-  webhookSecret: string | undefined;
-  apiUrl: string;
-  /** Lower case. Unset: the App's own owner. `*`: anyone. */
-  allowedOwners: string[] | undefined;
-  /** Where people reach the run pages. */
-  publicUrl?: string | undefined;
-  /** The first wait after a passing fault. Each later one is twice as long. */
-  retryMs: number;
-}
 
 const Identity = z.object({
   slug: z.string(),

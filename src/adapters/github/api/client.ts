@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/rest';
+import type { Logger } from 'pino';
 import { ZodError, z } from 'zod';
 import { messageOf, Problem } from '../../../domain/problem.ts';
 import { NewerRun } from '../../../engine/migrate.ts';
+import { LoginRefused } from '../../../workspace/git/remote.ts';
 import type { RepoRef } from '../repo-ref.ts';
-import type { App } from './app.ts';
 import { NotInstalled, rateLimitMs, statusOf, Transferred } from './refusals.ts';
 
 export interface Minted {
@@ -19,7 +20,7 @@ const REQUEST_MS = 60_000;
 /** Long enough for the slowest fetch that starts with a token to end with it. */
 const RENEW_MS = 15 * 60_000;
 const LONGEST_WAIT_MS = 61 * 60_000;
-const GIT_LOGIN_REFUSED = /could not read Username|Authentication failed|error: 401|LFS server answered 401/;
+const GIT_LOGIN_REFUSED = /could not read Username|Authentication failed|error: 401/;
 const ONE_ISSUE = /\/repos\/[^/]+\/[^/]+\/issues\/(\d|\{issue_number\})/;
 
 const TokenRepositories = z.object({
@@ -39,9 +40,34 @@ const mayBeMisdirected = (error: unknown): boolean =>
   !(error instanceof NotInstalled) &&
   rateLimitMs(error, 1) === undefined;
 
+export interface AppSettings {
+  appId: number;
+  privateKey: string;
+  webhookSecret: string | undefined;
+  apiUrl: string;
+  /** Lower case. Unset: the App's own owner. `*`: anyone. */
+  allowedOwners: string[] | undefined;
+  /** Where people reach the run pages. */
+  publicUrl?: string | undefined;
+  /** The first wait after a passing fault. Each later one is twice as long. */
+  retryMs: number;
+}
+
+/** What the clients of all repositories share. */
+interface SharedApp {
+  settings: AppSettings;
+  log: Logger;
+  limitedUntil: Map<number, number>;
+  identity(): Promise<{ slug: string }>;
+  login(): Promise<string>;
+  serves(owner: string): Promise<boolean>;
+  locate(owner: string, repo: string): Promise<RepoRef>;
+  clientFor(place: RepoRef): Client;
+}
+
 /** The REST API for one repository. It repeats no request by itself, since a 502 can follow a write that took effect. */
 export class Client {
-  readonly app: App;
+  readonly app: SharedApp;
   readonly octokit: Octokit;
   /** Both are changed in place when the repository is renamed or transferred. */
   readonly place: RepoRef;
@@ -50,7 +76,7 @@ export class Client {
   #token: Minted | undefined;
   #minting: Promise<Minted> | undefined;
 
-  constructor(app: App, place: RepoRef, mint: (place: RepoRef) => Promise<Minted>) {
+  constructor(app: SharedApp, place: RepoRef, mint: (place: RepoRef) => Promise<Minted>) {
     this.app = app;
     this.place = { ...place };
     this.repo = { owner: place.owner, repo: place.repo };
@@ -133,7 +159,11 @@ export class Client {
 
   #waitAfter(error: unknown, attempt: number): number | undefined {
     const status = statusOf(error);
-    if (status === 401 || (error instanceof Problem && GIT_LOGIN_REFUSED.test(error.message))) {
+    if (
+      status === 401 ||
+      error instanceof LoginRefused ||
+      (error instanceof Problem && GIT_LOGIN_REFUSED.test(error.message))
+    ) {
       this.#token = undefined;
       return 0;
     }

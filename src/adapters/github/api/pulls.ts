@@ -146,6 +146,11 @@ export async function fetchPullRequest(
   if (result.exitCode !== 0) throw failureOf(result, `Cannot fetch pull request #${number}`, 'Ask again in a moment.');
   // An ordinary error is tried again, by when GitHub's two views of a fresh push agree.
   if (!(await repository.has(head.sha))) throw new Error(`GitHub does not serve ${head.sha} yet`);
-  const isFork = head.repo?.id !== client.place.id;
-  return { head: head.sha, base: base.ref, isFork, mayBeOurs: !isFork && user?.login === (await client.app.login()) };
+  const isForeign = head.repo?.id !== client.place.id;
+  return {
+    head: head.sha,
+    base: base.ref,
+    isForeign,
+    mayBeOurs: !isForeign && user?.login === (await client.app.login()),
+  };
 }

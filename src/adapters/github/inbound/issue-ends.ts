@@ -1,5 +1,5 @@
 import { Work } from '../../../workflows/kit/state/work.ts';
-import { endings } from '../../../workflows/story/endings.ts';
+import { endings } from '../../../workflows/story/view.ts';
 import { sayOnce } from '../api/comments.ts';
 import { orGone, orReadOnly } from '../api/refusals.ts';
 import { latestRun, markHandled, mergeRequest, ourPulls, wasHandled } from '../registry.ts';

@@ -1,7 +1,6 @@
 import type { Criterion } from '../../../domain/contract.ts';
 import type { Tier } from '../../../domain/tier.ts';
-import type { Usage } from '../../../domain/usage.ts';
-import { spentOn } from '../../../domain/usage.ts';
+import { spentOn, type Usage } from '../../../domain/usage.ts';
 import type { Ruling } from '../../../domain/verdict.ts';
 import { type Run, rootOf } from '../../../engine/run.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';

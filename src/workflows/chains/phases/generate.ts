@@ -1,16 +1,13 @@
 import { mayChange, type PlanTask, readyTasks } from '../../../domain/tasks.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { describeTasks, describeVerdict } from '../../kit/agents/describe.ts';
+import { describeTasks, describeVerdict, section } from '../../kit/agents/describe.ts';
 import type { Forked } from '../../kit/agents/fork-role.ts';
-import { section } from '../../kit/agents/section.ts';
 import { escalate } from '../../kit/loop.ts';
 import { causeOf } from '../../kit/messages.ts';
 import { withChanges } from '../../kit/phase.ts';
+import { type Routed, type SprintContext, sprintPhase } from '../../sprint/phase.ts';
 import { askForCode, handIn } from '../../sprint/phases/write-code.ts';
-import type { Routed } from '../../sprint/route.ts';
-import type { Agreed, Chained } from '../../sprint/state.ts';
-import { type Sprint, withChain } from '../../sprint/state.ts';
-import { type SprintContext, sprintPhase } from '../../sprint/work.ts';
+import { type Agreed, type Chained, type Sprint, withChain } from '../../sprint/state.ts';
 import { type Generated, generator } from '../roles/generator.ts';
 import { chainOf, seriousFindings } from '../state.ts';
 

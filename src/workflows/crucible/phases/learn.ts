@@ -1,16 +1,15 @@
 import { redact } from '../../../domain/secrets.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
-import { section } from '../../kit/agents/section.ts';
+import { section } from '../../kit/agents/describe.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped, working } from '../../kit/phase.ts';
-import type { With } from '../../kit/state/fields.ts';
+import type { With } from '../../kit/state/work.ts';
 import { newEntry } from '../files/rewrite.ts';
 import { lessonsOf, lessonsSection, memoryOf } from '../memory.ts';
 import { type Challenge, devilsAdvocate } from '../roles/devils-advocate.ts';
 import { selfReflector } from '../roles/self-reflector.ts';
 import { figure, targetsOf } from '../scores.ts';
-import type { Attempt, Running } from '../state.ts';
-import { lastAttempt } from '../state.ts';
+import { type Attempt, lastAttempt, type Running } from '../state.ts';
 import { assignmentOf, writingIn } from './attempt.ts';
 
 const scoresOf = ({ marks }: Attempt): string =>

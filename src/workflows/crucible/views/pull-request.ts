@@ -5,7 +5,7 @@ import { blocks, cost, counted, sentence, warningsOf } from '../../kit/views/par
 import type { Setup } from '../files/setup.ts';
 import { figure, meanOf, passes, shortOf } from '../scores.ts';
 import type { Attempt, Running } from '../state.ts';
-import { memoryLine, passMarks, scoreTable } from './scores.ts';
+import { memoryLine, passMarks, scoreTable } from './crucible.ts';
 
 const JUDGED =
   '**These scores are a model’s judgement, not a gate’s.** Code only compared them with the marks and scanned for credentials. No test or check was run, and `sprintwright verify` has nothing to replay, so read the work yourself.';

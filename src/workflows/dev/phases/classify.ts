@@ -1,17 +1,15 @@
 import { ForkFailure, ModelUnavailable, RoleBlocked } from '../../../agent/failure.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Step } from '../../../engine/workflow.ts';
-import { section } from '../../kit/agents/section.ts';
+import { section } from '../../kit/agents/describe.ts';
 import { ask } from '../../kit/asking.ts';
 import { around, withDropped } from '../../kit/phase.ts';
-import type { SprintContext } from '../../sprint/work.ts';
-import { sprintPhase } from '../../sprint/work.ts';
-import { reportBug } from '../bug-report.ts';
+import { type SprintContext, sprintPhase } from '../../sprint/phase.ts';
 import { describeGoal, describeResults } from '../describe.ts';
 import { type Classification, classifier, type Kind, type Part } from '../roles/classifier.ts';
-import type { DevPhase } from '../state.ts';
-import { type Dev, isTop, taskOf, withDev, withNotice } from '../state.ts';
-import { adaptiveNotice, limitNotice } from '../views/notices.ts';
+import { type Dev, type DevPhase, isTop, taskOf, withDev, withNotice } from '../state.ts';
+import { adaptiveNotice, limitNotice } from '../views/reports.ts';
+import { reportBug } from './unfinished.ts';
 
 const MAX_TITLE = 200;
 

@@ -4,7 +4,7 @@ import { bodyOf, isNote, isStop } from '../../kit/messages.ts';
 import type { Joining, Working } from '../../kit/phase.ts';
 import { shareAsBase } from '../../kit/trees.ts';
 import { visibleTree } from '../../sprint/held-out.ts';
-import { sprintPhase } from '../../sprint/work.ts';
+import { sprintPhase } from '../../sprint/phase.ts';
 import { describeResult } from '../describe.ts';
 import type { Part } from '../roles/classifier.ts';
 import { Change, Dev, type Dispatch, Result, withDev } from '../state.ts';

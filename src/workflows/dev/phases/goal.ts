@@ -5,15 +5,13 @@ import { describeVerdict } from '../../kit/agents/describe.ts';
 import { escalate, routeVerdict } from '../../kit/loop.ts';
 import { around, withDropped } from '../../kit/phase.ts';
 import { roundsOf } from '../../kit/state/work.ts';
+import { type Routed, type SprintContext, sprintPhase } from '../../sprint/phase.ts';
 import { untestedHunks } from '../../sprint/phases/verify.ts';
-import type { Routed } from '../../sprint/route.ts';
 import type { Provable } from '../../sprint/state.ts';
-import type { SprintContext } from '../../sprint/work.ts';
-import { sprintPhase } from '../../sprint/work.ts';
 import { describeGoal, describeItems, describeResults } from '../describe.ts';
 import { type GoalReview, goalReviewer } from '../roles/goal-reviewer.ts';
 import { type Dev, type Dispatch, type Result, successId, taskOf, withDev } from '../state.ts';
-import { resultReport } from '../views/result.ts';
+import { resultReport } from '../views/reports.ts';
 import { askIfBlocked } from './classify.ts';
 import { isProved } from './merge.ts';
 

@@ -1,27 +1,21 @@
 import { branchName } from '../../../domain/records/ids.ts';
 import { cut } from '../../../domain/text/text.ts';
 import { failed } from '../../../domain/verdict.ts';
-import type { Step } from '../../../engine/workflow.ts';
 import { testsIn } from '../../../gates/proof/claim.ts';
 import { changedPaths, testMatcher } from '../../../gates/runtime/context.ts';
 import { isManifest } from '../../../workspace/environment/stacks/kit/paths.ts';
 import { mergeTrees } from '../../../workspace/git/merge.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
-import type { Working } from '../../kit/phase.ts';
 import { around } from '../../kit/phase.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
-import { has } from '../../kit/state/fields.ts';
-import { treeOf } from '../../kit/state/work.ts';
+import { has, treeOf } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
+import { type Routed, route, type SprintContext, sprintContext, sprintPhase, toPhase } from '../../sprint/phase.ts';
 import { codePhase, verifyPhase } from '../../sprint/phase-order.ts';
 import { cannotHoldMarkers, unresolved } from '../../sprint/phases/conflict.ts';
 import { settleOn } from '../../sprint/phases/take-up.ts';
 import { verify } from '../../sprint/phases/verify.ts';
-import type { Routed } from '../../sprint/route.ts';
-import { route, toPhase } from '../../sprint/route.ts';
-import type { Agreed, Provable } from '../../sprint/state.ts';
-import { FollowUp, type Sprint } from '../../sprint/state.ts';
-import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/work.ts';
+import { type Agreed, FollowUp, type Provable, type Sprint } from '../../sprint/state.ts';
 import { joinClaims, withPastOf } from '../join-claims.ts';
 import { type Change, type Dev, goalOf, isTop, withDev } from '../state.ts';
 
@@ -146,15 +140,12 @@ export const merge = sprintPhase(async (context, before: Dev) => {
   return isProved(work) ? { to: 'dispatch', state: await prepared(context, work) } : proving(context, work);
 });
 
-export function verifyMerge(phase: Parameters<typeof verify>[0]): Working<Dev & Provable, Routed | Step<Dev, 'merge'>> {
-  const gates = verify(phase);
-  return around(gates, async (context, before: Dev & Provable) => {
-    if (!before.dev.isMerging) return gates.perform(context, before);
-    await gather(context, { commits: [before.base.commit], trees: [before.tree] });
-    const marked = await unresolved(sprintContext(context, before), before);
-    if (marked.length > 0) return route(context, before, phase, failed('Conflict markers are left.'));
-    const step = await gates.perform(context, before);
-    if (!isProved(step.state)) return step;
-    return { to: 'merge', state: { ...step.state, followUp: undefined, dev: { ...before.dev, isMerging: false } } };
-  });
-}
+export const verifyMerge = around(verify, async (context, before: Dev & Provable) => {
+  if (!before.dev.isMerging) return verify.perform(context, before);
+  await gather(context, { commits: [before.base.commit], trees: [before.tree] });
+  const marked = await unresolved(sprintContext(context, before), before);
+  if (marked.length > 0) return route(context, before, verifyPhase(before), failed('Conflict markers are left.'));
+  const step = await verify.perform(context, before);
+  if (!isProved(step.state)) return step;
+  return { to: 'merge', state: { ...step.state, followUp: undefined, dev: { ...before.dev, isMerging: false } } };
+});

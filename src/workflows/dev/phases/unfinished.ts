@@ -1,19 +1,39 @@
+import { createHash } from 'node:crypto';
+import { messageOf } from '../../../domain/problem.ts';
+import { redact } from '../../../domain/secrets.ts';
 import { asWhole } from '../../../engine/family.ts';
 import type { Step } from '../../../engine/workflow.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { runsOfTree } from '../../kit/limits/budget.ts';
-import type { Working } from '../../kit/phase.ts';
-import { around } from '../../kit/phase.ts';
-import type { With } from '../../kit/state/fields.ts';
+import { around, type Working } from '../../kit/phase.ts';
+import type { With } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
 import { visibleTree } from '../../sprint/held-out.ts';
-import { leave } from '../../sprint/phases/hand-off.ts';
-import { salvage } from '../../sprint/salvage.ts';
-import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/work.ts';
-import { reportBug } from '../bug-report.ts';
-import { type Dev, withDev, withNotice } from '../state.ts';
-import { faultNotice } from '../views/notices.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/phase.ts';
+import { leave, salvage } from '../../sprint/phases/hand-off.ts';
+import { type Dev, taskOf, withDev, withNotice } from '../state.ts';
+import { bugIssue, type Fault, faultNotice, filedBug, unfiledBug } from '../views/reports.ts';
 import { withBuildersFiles } from './direct.ts';
 import { takeIn } from './merge.ts';
+
+/** Numbers, ids and quoted values differ between two cases of one cause. */
+const causeOf = ({ step, error }: Fault): string =>
+  createHash('sha256')
+    .update(`${step} ${error.replace(/"[^"\n]*"|'[^'\n]*'|\S*\d\S*/g, '')}`)
+    .digest('hex');
+
+/** Files a fault of the machinery where `bugReports` says. Gives Markdown: the issue's address, or the report to paste. */
+export async function reportBug({ host: { forge }, signal }: PhaseContext, work: Dev, fault: Fault): Promise<string> {
+  const repository = work.config.bugReports;
+  const issue = bugIssue(work, { ...fault, error: await redact(fault.error) }, await redact(taskOf(work)));
+  if (!forge || !repository) return unfiledBug(issue);
+  try {
+    return filedBug((await forge.ensureIssue({ ...issue, repository, key: causeOf(fault), labels: ['bug'] })).url);
+  } catch (error) {
+    signal.throwIfAborted();
+    return unfiledBug(issue, messageOf(error));
+  }
+}
 
 /** On the way out nobody resolves a conflict, so its markers stay for a person to see. */
 async function withArrived(context: SprintContext, before: Dev): Promise<Dev> {

@@ -6,17 +6,14 @@ import { roundsOf, workReplies } from '../../kit/state/work.ts';
 import { workHandoff } from '../../kit/views/handoff.ts';
 import { blocks, counted, dotted, sentence } from '../../kit/views/parts.ts';
 import { activityLine, storyStatus } from '../../kit/views/progress.ts';
-import type { Shown } from '../../kit/views/work.ts';
-import { commentsOf, questionComment, type WorkView, workView } from '../../kit/views/work.ts';
+import { commentsOf, questionComment, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
 import { isPhase } from '../../sprint/phase-order.ts';
 import { sprintReplies } from '../../sprint/state.ts';
-import { checkRunOf } from '../../sprint/views/check-run.ts';
 import { contractComment } from '../../sprint/views/contract.ts';
 import { sprintHandoff } from '../../sprint/views/handoff.ts';
-import type { DevPhase } from '../state.ts';
-import { Dev, isTop, successId } from '../state.ts';
-import { KIND_NAMES } from './notices.ts';
-import { resultReport } from './result.ts';
+import { checkRunOf } from '../../sprint/views/proof.ts';
+import { Dev, type DevPhase, isTop, successId } from '../state.ts';
+import { KIND_NAMES, resultReport } from './reports.ts';
 
 const MAX_ROWS = 50;
 

@@ -8,9 +8,8 @@ import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
 import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
 import { type Assignment, storyName, type Work } from '../state/work.ts';
-import { describeContract, describeEvidence, describeVerdict } from './describe.ts';
+import { describeContract, describeEvidence, describeVerdict, section } from './describe.ts';
 import { repositoryBrief } from './repository-brief.ts';
-import { section } from './section.ts';
 
 export interface Briefing {
   task: string;

@@ -9,8 +9,7 @@ import { type Formatting, formatChange } from '../../../gates/format.ts';
 import { type GateContext, openCheckout, projectAt } from '../../../gates/runtime/context.ts';
 import type { Preparation } from '../../../workspace/ports.ts';
 import type { PhaseContext } from '../host.ts';
-import { meterFor, msLeft, outOfTime } from '../limits/budget.ts';
-import { checkNotFull, checkRoomFor } from '../limits/store-limit.ts';
+import { checkNotFull, checkRoomFor, meterFor, msLeft, outOfTime } from '../limits/budget.ts';
 import { gather, shareTree } from '../trees.ts';
 import { journalIn, markUnsealed } from './run-artifacts.ts';
 

@@ -5,8 +5,8 @@ import { type BaseCheck, type Baseline, standingOf } from '../../../gates/checks
 import { type GateContext, projectAt } from '../../../gates/runtime/context.ts';
 import { lessonsAt } from '../shipping/gotchas.ts';
 import { RECORDS } from '../shipping/records.ts';
+import { section } from './describe.ts';
 import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
-import { section } from './section.ts';
 
 const MAX_FILES = 300;
 const MAX_GOTCHAS = 15;

@@ -8,8 +8,8 @@ import { summarise } from '../../../gates/proof/environment-summary.ts';
 import { type GateContext, openCheckout, projectAt } from '../../../gates/runtime/context.ts';
 import { chooseTools, toolsFrom } from '../../../workspace/environment/tools.ts';
 import type { Preparation } from '../../../workspace/ports.ts';
+import { section } from '../agents/describe.ts';
 import { outline } from '../agents/repository-brief.ts';
-import { section } from '../agents/section.ts';
 import type { BuilderReport } from './role.ts';
 
 export const BUILDER_ROUNDS = 3;

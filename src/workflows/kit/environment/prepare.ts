@@ -1,10 +1,9 @@
+import { section } from '../agents/describe.ts';
 import { forkRole } from '../agents/fork-role.ts';
-import { section } from '../agents/section.ts';
 import { budgetFor, type WorkContext } from '../phase.ts';
 import type { Work } from '../state/work.ts';
 import type { Builder } from './builder.ts';
-import type { Established } from './establish.ts';
-import { establishEnvironment } from './establish.ts';
+import { type Established, establishEnvironment } from './establish.ts';
 import { keptIn } from './kept.ts';
 import { environmentBuilder } from './role.ts';
 

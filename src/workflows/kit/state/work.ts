@@ -7,9 +7,26 @@ import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';
 import { Evidence } from '../../../gates/proof/results.ts';
 import type { Table } from '../table.ts';
-import { Escalation, escalateReplies } from './escalation.ts';
-import type { With } from './fields.ts';
 import { Gone, Request, Source } from './source.ts';
+
+export const Escalation = z.object({
+  /** Counts a run's Handoff Documents, so that each is a comment of its own. */
+  number: z.int(),
+  kind: z.enum(['rounds', 'blocked', 'budget', 'failed', 'crashed', 'drift', 'secrets', 'dependency', 'degraded']),
+  phase: z.string(),
+  round: z.int(),
+  reason: z.string(),
+  /** Where `/escalate retry` goes on. */
+  retryAt: z.string(),
+  /** Only a person's commit can help, so another try is not offered. */
+  needsPush: z.boolean().optional(),
+  /** The error was none that we foresaw, so it may be a fault of ours. */
+  isUnexpected: z.boolean().optional(),
+});
+export type Escalation = z.infer<typeof Escalation>;
+
+export const escalateReplies = (replies: Record<string, unknown>): string[] =>
+  Object.entries(replies).flatMap(([reply, applies]) => (applies ? `/escalate ${reply}` : []));
 
 export const list = <Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodArray<Item>> => z.array(item).default([]);
 
@@ -169,3 +186,17 @@ export type Opinions = z.infer<typeof Opinions>;
 
 /** Work that can be committed: it has a title, a ticket and a branch. */
 export type Pushable = With<Work, 'contract' | 'ids' | 'branch'>;
+
+/** A state in which these optional fields are set. */
+export type With<State, Key extends keyof State> = State & { [Field in Key]-?: NonNullable<State[Field]> };
+
+const isSet = (value: unknown): boolean => value !== undefined && value !== null;
+
+export const has = <State, Key extends keyof State>(state: State, ...keys: readonly Key[]): state is With<State, Key> =>
+  keys.every((key) => isSet(state[key]));
+
+export function requireFields<State, Key extends keyof State>(state: State, keys: readonly Key[]): With<State, Key> {
+  const missing = keys.filter((key) => !isSet(state[key]));
+  if (has(state, ...keys)) return state;
+  throw new Error(`The run has no ${missing.join(' or ')} yet`);
+}

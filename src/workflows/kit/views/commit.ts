@@ -1,7 +1,6 @@
 import { cut, cutAtWord, oneLine } from '../../../domain/text/text.ts';
 import { plain } from '../../../markdown/markdown.ts';
-import type { With } from '../state/fields.ts';
-import type { Pushable, Work } from '../state/work.ts';
+import type { Pushable, With, Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
 const MAX_SUBJECT_CHARS = 72;

@@ -1,8 +1,7 @@
 import { stringify } from 'yaml';
 import type { Usage } from '../../../domain/usage.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
-import type { Escalation } from '../state/escalation.ts';
-import { commandOf, type Round, storyName, type Work } from '../state/work.ts';
+import { commandOf, type Escalation, type Round, storyName, type Work } from '../state/work.ts';
 import { blocks, cost, counted, evidenceBlock, findingList, sentence } from './parts.ts';
 
 const MAX_ROUNDS = 24;

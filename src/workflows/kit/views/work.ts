@@ -1,5 +1,4 @@
-import type { Usage } from '../../../domain/usage.ts';
-import { spentOn } from '../../../domain/usage.ts';
+import { spentOn, type Usage } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
 import type { Hunk } from '../../../gates/proof/results.ts';
 import { code, prose, text } from '../../../markdown/markdown.ts';
@@ -123,4 +122,13 @@ export interface CheckView {
   summary: string;
   text: string;
   untested: Hunk[];
+}
+
+export const runUrl = (publicUrl: string, runId: string): string => `${publicUrl.replace(/\/$/, '')}/runs/${runId}`;
+
+/** A run's progress comment ends with a link to its page. */
+export function withPageLink(comment: CommentView, publicUrl: string | undefined): CommentView {
+  const runId = /^([^/]+)\/progress$/.exec(comment.key)?.[1];
+  if (!runId || !publicUrl) return comment;
+  return { ...comment, body: blocks(comment.body, `[Transcripts, diff and evidence](${runUrl(publicUrl, runId)})`) };
 }

@@ -10,13 +10,10 @@ import type { Branches } from '../../kit/host.ts';
 import { escalate } from '../../kit/loop.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { onlyByHand, theirRecordsOn } from '../../kit/shipping/push.ts';
-import type { With } from '../../kit/state/fields.ts';
-import { treeOf } from '../../kit/state/work.ts';
+import { treeOf, type With } from '../../kit/state/work.ts';
+import { type Routed, type SprintContext, toPhase } from '../phase.ts';
 import { codePhase, verifyPhase } from '../phase-order.ts';
-import type { Routed } from '../route.ts';
-import { toPhase } from '../route.ts';
 import type { Sprint } from '../state.ts';
-import type { SprintContext } from '../work.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
 
 const MAX_DIFF_CHARS = 8000;

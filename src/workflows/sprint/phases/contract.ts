@@ -3,17 +3,13 @@ import { passed, type Verdict } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
-import { describeContract, describeEvidence, describeTasks } from '../../kit/agents/describe.ts';
-import { section } from '../../kit/agents/section.ts';
-import type { Working } from '../../kit/phase.ts';
-import { withDropped } from '../../kit/phase.ts';
+import { describeContract, describeEvidence, describeTasks, section } from '../../kit/agents/describe.ts';
+import { type Working, withDropped } from '../../kit/phase.ts';
 import type { Assignment } from '../../kit/state/work.ts';
+import { type Routed, route, type SprintContext, sprintPhase } from '../phase.ts';
 import { contractReviewer } from '../roles/contract-reviewer.ts';
 import { type Offered, type Plan, planner } from '../roles/planner.ts';
-import type { Routed } from '../route.ts';
-import { route } from '../route.ts';
 import type { Offer, Sprint } from '../state.ts';
-import { type SprintContext, sprintPhase } from '../work.ts';
 
 function whyNotTheseItems({ items }: Assignment, numbers: readonly number[]): string | undefined {
   const unmet = items.flatMap(({ met }, index) => (met ? [] : index + 1));
@@ -98,8 +94,8 @@ export const reviewing = <State extends Sprint>(
     return offer.contract ? step : { to: 'ended', state: { ...step.state, outcome: 'no-contract' } };
   });
 
-export const contractReview = reviewing(async ({ fork }, sprint, task) => {
-  const result = await fork(contractReviewer, task);
+export const contractReview = reviewing(async (context, sprint, task) => {
+  const result = await context.fork(contractReviewer, task);
   return { sprint: withDropped(sprint, result), report: result.report };
 });
 

@@ -1,19 +1,47 @@
+import type { Role } from '../../../agent/role.ts';
 import { messageOf } from '../../../domain/problem.ts';
 import type { TicketStatus } from '../../../domain/records/ticket.ts';
+import { mayChange, type PlanTask } from '../../../domain/tasks.ts';
+import { bugDebugger } from '../../chains/roles/debugger.ts';
+import { generator } from '../../chains/roles/generator.ts';
+import { changesOf, filesLeftBy } from '../../kit/agents/fork-role.ts';
 import { baseNow } from '../../kit/base.ts';
+import { withChanges } from '../../kit/phase.ts';
 import { BaseOutdated } from '../../kit/shipping/push.ts';
-import type { Escalation } from '../../kit/state/escalation.ts';
-import type { With } from '../../kit/state/fields.ts';
-import { has } from '../../kit/state/fields.ts';
+import { type Escalation, has, type With } from '../../kit/state/work.ts';
 import { withUnprovedHead } from '../description.ts';
-import { publicTree } from '../held-out.ts';
+import { publicTree, visibleTree } from '../held-out.ts';
 import { merged } from '../issue-now.ts';
+import { lightweightPhase, type SprintContext, sprintContext } from '../phase.ts';
 import { pushWithRecords } from '../records.ts';
-import { salvage } from '../salvage.ts';
-import type { Sprint } from '../state.ts';
-import { RECORDABLE } from '../state.ts';
-import { lightweightPhase, type SprintContext, sprintContext } from '../work.ts';
+import { implementer } from '../roles/implementer.ts';
+import { tester } from '../roles/tester.ts';
+import { ticketExecutor } from '../roles/ticket-executor.ts';
+import { RECORDABLE, type Sprint } from '../state.ts';
 import { mergeWithBase, settleOn } from './take-up.ts';
+
+async function withFilesOf(context: SprintContext, sprint: Sprint, role: Role, task?: PlanTask): Promise<Sprint> {
+  const files = await filesLeftBy(context, role, task?.id);
+  if (!files) return sprint;
+  const given = await visibleTree(context.repository, sprint);
+  const changes = await changesOf(context.gateContext, { role, tree: given }, files);
+  // Outside its paths, the sprint may since have taken in another task's work.
+  return withChanges(
+    context,
+    sprint,
+    task ? { ...changes, kept: changes.kept.filter((path) => mayChange(task, path)) } : changes,
+  );
+}
+
+/** Takes in the files of the forks that failed or were stopped in the phase before this one. */
+export async function salvage(context: SprintContext, before: Sprint): Promise<Sprint> {
+  let sprint = before;
+  for (const role of [implementer, ticketExecutor, generator]) sprint = await withFilesOf(context, sprint, role);
+  for (const task of before.chain?.tasks ?? []) sprint = await withFilesOf(context, sprint, generator, task);
+  // A tester's files are never pushed like this, since it has not yet said which are held out.
+  const draft = (await filesLeftBy(context, tester)) ?? (await filesLeftBy(context, bugDebugger));
+  return { ...sprint, draftTree: draft ?? sprint.draftTree };
+}
 
 /** Nothing is proved any more, so no environment is prepared, and a conflict keeps its markers. */
 async function onNewestBase(context: SprintContext, sprint: Sprint): Promise<Sprint> {

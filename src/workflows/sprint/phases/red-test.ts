@@ -7,24 +7,27 @@ import { triesNewValue } from '../../../gates/red/new-values.ts';
 import { proveRed } from '../../../gates/red/red.ts';
 import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
-import { describePlan } from '../../kit/agents/describe.ts';
+import { describePlan, section } from '../../kit/agents/describe.ts';
 import type { Changes } from '../../kit/agents/fork-role.ts';
-import { section } from '../../kit/agents/section.ts';
+import { withNewerTools } from '../../kit/environment/establish.ts';
 import { keptIn } from '../../kit/environment/kept.ts';
-import { withNewerTools } from '../../kit/environment/newer-tools.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
-import type { With } from '../../kit/state/fields.ts';
-import { has } from '../../kit/state/fields.ts';
+import { has, type With } from '../../kit/state/work.ts';
 import { censorFor, whyNotHeldOut } from '../held-out.ts';
+import {
+  escalateAtOnce,
+  type Routed,
+  route,
+  type SprintContext,
+  sprintContext,
+  sprintPhase,
+  toPhase,
+} from '../phase.ts';
 import { codePhase, isPhase } from '../phase-order.ts';
 import type { NewCriteria } from '../revised-criteria.ts';
 import { planFrom, tester } from '../roles/tester.ts';
-import type { Routed } from '../route.ts';
-import { escalateAtOnce, route, toPhase } from '../route.ts';
-import type { Agreed } from '../state.ts';
-import { type Sprint, withNewCriteria } from '../state.ts';
-import { type SprintContext, sprintContext, sprintPhase } from '../work.ts';
+import { type Agreed, type Sprint, withNewCriteria } from '../state.ts';
 import { unresolved } from './conflict.ts';
 
 const MAX_WISH_CHARS = 300;

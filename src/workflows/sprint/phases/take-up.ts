@@ -11,15 +11,12 @@ import { prepareEnvironment } from '../../kit/environment/prepare.ts';
 import { spentBy } from '../../kit/limits/budget.ts';
 import { isLessonFile } from '../../kit/shipping/gotchas.ts';
 import { configAt, RECORDS, withoutRecords } from '../../kit/shipping/records.ts';
-import type { With } from '../../kit/state/fields.ts';
-import { treeOf } from '../../kit/state/work.ts';
+import { treeOf, type With } from '../../kit/state/work.ts';
 import { dynamic } from '../../kit/table.ts';
 import { heldOutBeside, visibleTree } from '../held-out.ts';
+import { beginWork, type SprintContext, sprintContext, sprintPhase, toPhase } from '../phase.ts';
 import { followsTheGates, isPhase, phaseOrderOf, verifyPhase } from '../phase-order.ts';
-import { beginWork, toPhase } from '../route.ts';
-import type { OnBranch } from '../state.ts';
-import { FollowUp, type Sprint } from '../state.ts';
-import { type SprintContext, sprintContext, sprintPhase } from '../work.ts';
+import { FollowUp, type OnBranch, type Sprint } from '../state.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
 export async function settleOn<State extends Sprint>(

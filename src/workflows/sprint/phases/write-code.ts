@@ -2,21 +2,17 @@ import type { Role } from '../../../agent/role.ts';
 import { criterionOf } from '../../../agent/tools/criterion.ts';
 import { passed } from '../../../domain/verdict.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
+import { section } from '../../kit/agents/describe.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
 import type { WorkReport } from '../../kit/agents/judgement.ts';
-import { section } from '../../kit/agents/section.ts';
 import { withSign } from '../../kit/loop.ts';
-import type { Working } from '../../kit/phase.ts';
-import { type Task, withChanges } from '../../kit/phase.ts';
+import { type Task, type Working, withChanges } from '../../kit/phase.ts';
 import { treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
+import { type Routed, route, type SprintContext, sprintPhase } from '../phase.ts';
 import { codePhase } from '../phase-order.ts';
 import type { CodeReport } from '../roles/ticket-executor.ts';
-import type { Routed } from '../route.ts';
-import { route } from '../route.ts';
-import type { Agreed } from '../state.ts';
-import { type Sprint, withNewCriteria } from '../state.ts';
-import { type SprintContext, sprintPhase } from '../work.ts';
+import { type Agreed, type Sprint, withNewCriteria } from '../state.ts';
 
 async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, role: Role): Promise<string | false> {
   const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);

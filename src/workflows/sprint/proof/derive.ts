@@ -1,8 +1,7 @@
 import { treeOf } from '../../kit/state/work.ts';
 import type { Sprint } from '../state.ts';
 import { areRulingsCurrent, claimsOf, currentGates } from './criteria.ts';
-import { gapsIn, incidentsIn, remarksOf } from './doubts.ts';
-import { loweredTier } from './lowered-tier.ts';
+import { gapsIn, incidentsIn, loweredTier, remarksOf } from './doubts.ts';
 import { gatesProof, type Proof } from './proof.ts';
 
 interface Standing extends Pick<Proof, 'head' | 'reason'> {

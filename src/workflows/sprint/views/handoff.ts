@@ -1,13 +1,11 @@
 import { proposalFrom } from '../../../domain/contract.ts';
 import type { Usage } from '../../../domain/usage.ts';
 import { code, text } from '../../../markdown/markdown.ts';
-import type { Escalation } from '../../kit/state/escalation.ts';
-import { commandOf, storyName } from '../../kit/state/work.ts';
+import { commandOf, type Escalation, storyName } from '../../kit/state/work.ts';
 import { handoffDocument, historyOf, hypothesis, spentLine } from '../../kit/views/handoff.ts';
 import { changeList, counted, dotted, sentence } from '../../kit/views/parts.ts';
 import { failingWord } from '../phase-order.ts';
-import type { Sprint } from '../state.ts';
-import { sprintReplies } from '../state.ts';
+import { type Sprint, sprintReplies } from '../state.ts';
 
 const BLANK_CONTRACT = {
   title: 'One line that names the value',

@@ -3,9 +3,8 @@ import { code, table, text } from '../../../markdown/markdown.ts';
 import { commandOf, roundsOf, storyName } from '../../kit/state/work.ts';
 import { blocks, dotted, warningsOf } from '../../kit/views/parts.ts';
 import { activityLine, standing } from '../../kit/views/progress.ts';
-import { metByMerge } from '../evidence.ts';
-import type { SprintPhase } from '../phase-order.ts';
-import { openingOf, phaseOrderOf } from '../phase-order.ts';
+import { openingOf, phaseOrderOf, type SprintPhase } from '../phase-order.ts';
+import { metByMerge } from '../proof/criteria.ts';
 import type { Sprint } from '../state.ts';
 
 function rowsOf(sprint: Sprint, run: Run): string[][] {

@@ -1,7 +1,10 @@
 import { cut } from '../../../domain/text/text.ts';
 import { bullets, code, details, fence, table } from '../../../markdown/markdown.ts';
 import { blocks, counted, evidenceBlock, sentence } from '../../kit/views/parts.ts';
+import type { CheckView } from '../../kit/views/work.ts';
+import { proofOf } from '../proof/derive.ts';
 import type { ClaimStatus, GatesProof, Proof } from '../proof/proof.ts';
+import type { Sprint } from '../state.ts';
 
 const MAX_COMMAND_CHARS = 2000;
 const MARKS: Record<ClaimStatus, string> = { proved: '✅', 'not-proved': '➖', failed: '❌' };
@@ -102,3 +105,24 @@ export const gateOutput = (gates: Proof['gates']): string =>
       .filter(({ evidence }) => evidence.length > 0)
       .map(({ gate, evidence }) => details(`Output of ${gate}`, blocks(...evidence.map(evidenceBlock)))),
   );
+
+export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undefined {
+  const { checkRun } = sprint;
+  if (!checkRun) return undefined;
+  const { head } = checkRun;
+  const conclusion = checkRun.conclusion ?? (hasEnded ? 'cancelled' : null);
+  const bare = { head, conclusion, text: '', untested: [] };
+  if (conclusion === null)
+    return { ...bare, title: 'The gates are running', summary: 'This commit is not proved yet.' };
+  if (conclusion === 'cancelled')
+    return { ...bare, title: 'Stopped', summary: 'The run ended before this commit was proved.' };
+  const proof = proofOf(sprint);
+  const hasPassed = conclusion === 'success';
+  return {
+    ...bare,
+    title: hasPassed ? gatesTitle(proof) : 'Not proved',
+    summary: blocks(replayLine(proof), claimList(proof), notProvedList(proof), gatesTable(proof)),
+    text: gateOutput(proof.gates.filter(({ status }) => hasPassed || status === 'failed')),
+    untested: proof.untested,
+  };
+}

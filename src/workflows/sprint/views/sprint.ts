@@ -1,15 +1,14 @@
 import { spentOn } from '../../../domain/usage.ts';
 import { orchestrationReport } from '../../chains/views/orchestration.ts';
-import { has } from '../../kit/state/fields.ts';
+import { has } from '../../kit/state/work.ts';
 import { blocks } from '../../kit/views/parts.ts';
-import type { Shown } from '../../kit/views/work.ts';
-import { commentsOf, questionComment, type WorkView, workEnding } from '../../kit/views/work.ts';
+import { commentsOf, questionComment, type Shown, type WorkView, workEnding } from '../../kit/views/work.ts';
 import type { SprintPhase } from '../phase-order.ts';
 import { type Sprint, sprintReplies } from '../state.ts';
-import { checkRunOf } from './check-run.ts';
 import { contractComment, dryRunReport } from './contract.ts';
 import { sprintHandoff } from './handoff.ts';
 import { progressComment } from './progress.ts';
+import { checkRunOf } from './proof.ts';
 
 export function sprintView({ run, state: sprint, table }: Shown<Sprint, SprintPhase>): WorkView {
   const { escalation, outcome } = sprint;

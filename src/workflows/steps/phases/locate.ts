@@ -7,8 +7,7 @@ import type { Branches, PhaseContext, ProposedChange } from '../../kit/host.ts';
 import { working } from '../../kit/phase.ts';
 import { configAt, withoutRecords } from '../../kit/shipping/records.ts';
 import { shareTree } from '../../kit/trees.ts';
-import type { SingleStep } from '../state.ts';
-import { nameOf } from '../state.ts';
+import { nameOf, type SingleStep } from '../state.ts';
 
 const MAX_COMMITS = 50;
 
@@ -19,7 +18,7 @@ function checkedOut({ defaultBranch: branch, heads }: Branches, { request, confi
       'Here the checked-out branch stands for the pull request. Check out the branch that has the change, and name the one that it would be merged into with `--base`.',
     );
   }
-  return { head: heads.get(branch) ?? base.commit, base: against, isFork: false, mayBeOurs: true };
+  return { head: heads.get(branch) ?? base.commit, base: against, isForeign: false, mayBeOurs: true };
 }
 
 async function orProblem<Result>(attempt: Promise<Result>): Promise<Result | Problem> {
@@ -47,7 +46,7 @@ async function withChange(context: PhaseContext, step: SingleStep): Promise<Sing
   const { forge, repository } = context.host;
   const pull = step.story.issue && (await forge?.fetchPullRequest(step.story.issue));
   const branches = await context.host.branches();
-  const { head, base: branch, isFork, mayBeOurs } = pull || checkedOut(branches, step);
+  const { head, base: branch, isForeign, mayBeOurs } = pull || checkedOut(branches, step);
   const tip = tipOf(branches, branch);
   const start = await repository.mergeBase(tip, head);
   if (!start) throw new Problem(`The change has no history in common with ${inCode(branch)}. Choose another base.`);
@@ -62,7 +61,7 @@ async function withChange(context: PhaseContext, step: SingleStep): Promise<Sing
     ...step,
     ...ours,
     head,
-    isFork,
+    isFork: isForeign,
     commits: await repository.git.line(log),
     base: { branch, commit },
     config: await configAt(repository, tip),

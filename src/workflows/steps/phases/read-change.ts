@@ -1,17 +1,16 @@
 import { replay } from '../../../gates/proof/verify.ts';
 import { proveUnplanned } from '../../../gates/unplanned.ts';
 import { codeReviewer } from '../../chains/roles/code-reviewer.ts';
+import { section } from '../../kit/agents/describe.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
-import { section } from '../../kit/agents/section.ts';
 import { working } from '../../kit/phase.ts';
-import type { With } from '../../kit/state/fields.ts';
+import type { With } from '../../kit/state/work.ts';
 import { templateAt } from '../../sprint/description.ts';
 import { ending, examining } from '../phase.ts';
 import { prDescriber } from '../roles/pr-describer.ts';
-import type { Reviewed, SingleStep } from '../state.ts';
-import { conclusionOf } from '../state.ts';
-import { gatesReport } from '../views/gates.ts';
+import { conclusionOf, type Reviewed, type SingleStep } from '../state.ts';
 import { descriptionReport, reviewOf, reviewReport } from '../views/reports.ts';
+import { gatesReport } from '../views/step.ts';
 
 export const review = examining(async (context, step) => {
   const { report, opinions } = await secondOpinion(context, step.opinions, codeReviewer, {

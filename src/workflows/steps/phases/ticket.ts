@@ -5,7 +5,7 @@ import { writeTerms } from '../../../domain/records/ticket-body.ts';
 import { inCode } from '../../../domain/text/text.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { working } from '../../kit/phase.ts';
-import { requireFields } from '../../kit/state/fields.ts';
+import { requireFields } from '../../kit/state/work.ts';
 import { Kept } from '../../sprint/kept-ticket.ts';
 import { ending } from '../phase.ts';
 import type { SingleStep } from '../state.ts';

@@ -1,9 +1,56 @@
-import { has } from '../../kit/state/fields.ts';
-import type { Shown } from '../../kit/views/work.ts';
-import { type WorkView, workView } from '../../kit/views/work.ts';
-import { nameOf, type SingleStep } from '../state.ts';
-import { gatesCheck } from './gates.ts';
+import { digestOf } from '../../../gates/proof/record.ts';
+import { code } from '../../../markdown/markdown.ts';
+import { has, type With } from '../../kit/state/work.ts';
+import { blocks } from '../../kit/views/parts.ts';
+import { type CheckView, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
+import { gatesProof } from '../../sprint/proof/proof.ts';
+import { gateOutput, gatesTable, gatesTitle, notProvedList } from '../../sprint/views/proof.ts';
+import { conclusionOf, nameOf, type SingleStep } from '../state.ts';
 import { subjectOf } from './reports.ts';
+
+const NAME = 'Sprintwright /verify-local';
+
+function titleOf(step: SingleStep): string {
+  const { gates } = gatesProof(step);
+  const failed = gates.filter(({ status }) => status === 'failed').map(({ gate }) => gate);
+  const ran = gates.find(({ gate, status }) => gate === 'checks' && status === 'proved')?.evidence;
+  const compared = ran?.every(({ exitCode }) => exitCode === 0) ? 'The checks pass' : 'No check newly fails';
+  const checks = ran ? compared : 'No check could be compared';
+  return {
+    success: step.proof ? gatesTitle({ gates }) : `${checks}, and the tests need the change`,
+    neutral: `${checks}, but no test is shown to need the change`,
+    failure: `Failed: ${failed.join(', ')}`,
+  }[conclusionOf(step)];
+}
+
+function summaryOf(step: SingleStep): string {
+  const { proof, staleProof } = step;
+  const claims = gatesProof(step);
+  return blocks(
+    `Ran on ${subjectOf(step)}.${proof ? ` This replays the proof with the digest ${code(digestOf(proof))}.` : ''}`,
+    staleProof && `The proof in ${code(staleProof)} is for an earlier state of this branch, so it was not replayed.`,
+    gatesTable(claims),
+    notProvedList(claims),
+  );
+}
+
+export function gatesReport(step: SingleStep): string {
+  const failed =
+    conclusionOf(step) === 'failure' ? gatesProof(step).gates.filter(({ status }) => status === 'failed') : [];
+  return blocks(`## ${titleOf(step)}`, summaryOf(step), gateOutput(failed));
+}
+
+/** It has a name of its own, so that it never replaces a sprint's. */
+export function gatesCheck(step: With<SingleStep, 'head'>, isWorking: boolean): CheckView {
+  const check = { name: NAME, head: step.head, text: '', untested: [] };
+  if (step.gates.length > 0) {
+    const text = gateOutput(gatesProof(step).gates);
+    return { ...check, conclusion: conclusionOf(step), title: titleOf(step), summary: summaryOf(step), text };
+  }
+  return isWorking
+    ? { ...check, conclusion: null, title: 'The gates are running', summary: 'There is no result yet.' }
+    : { ...check, conclusion: 'cancelled', title: 'Not finished', summary: 'The pull request’s comments say why.' };
+}
 
 export function stepView(given: Shown<SingleStep>): WorkView {
   const { run, state: step } = given;

@@ -3,8 +3,8 @@ import { findBase } from '../../kit/base.ts';
 import { isNote } from '../../kit/messages.ts';
 import type { Joining, Working } from '../../kit/phase.ts';
 import { Sprint } from '../../sprint/state.ts';
-import { endings } from '../endings.ts';
 import { isAbout, type StoryRun } from '../state.ts';
+import { endings } from '../view.ts';
 import { end } from './read.ts';
 
 type Next = Step<StoryRun, 'advance' | 'ended'>;

@@ -1,19 +1,18 @@
 import { Problem } from '../../../domain/problem.ts';
-import { contractOf, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
+import { contractOf, readTicket, type Ticket, ticketPath } from '../../../domain/records/ticket.ts';
 import { isFor } from '../../../domain/story/identity.ts';
 import type { Step } from '../../../engine/workflow.ts';
+import type { Repository } from '../../../workspace/git/repository.ts';
 import { findBase } from '../../kit/base.ts';
 import type { Forge } from '../../kit/host.ts';
 import type { Working } from '../../kit/phase.ts';
 import { type Found, ticketsAt } from '../../kit/shipping/records.ts';
-import type { Escalation } from '../../kit/state/escalation.ts';
-import { commandOf } from '../../kit/state/work.ts';
+import { commandOf, type Escalation } from '../../kit/state/work.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { type Backlog, type Entry, findIn, readBacklog } from '../backlog.ts';
 import { unfinishedDependencies } from '../dependencies.ts';
-import { endings } from '../endings.ts';
-import type { StoryPhase } from '../state.ts';
-import { isAbout, isSameStory, type StoryRun } from '../state.ts';
+import { isAbout, isSameStory, type StoryPhase, type StoryRun } from '../state.ts';
+import { endings } from '../view.ts';
 import { beginWorkflow } from './begin.ts';
 
 export const end = (
@@ -35,10 +34,19 @@ export function ask(
   return { to: 'escalated', state: { ...story, escalation, escalations: number } };
 }
 
-function storedTicket(id: string, { records, warnings }: Found<Ticket>): Ticket {
+async function storedTicket(
+  repository: Repository,
+  commit: string,
+  id: string,
+  { records }: Found<Ticket>,
+): Promise<Ticket> {
   const ticket = records.find(({ ticket_id }) => ticket_id === id);
-  const missing = `There is no \`${ticketPath(id)}\` on the base branch. Commit it, or leave the id out.`;
-  if (!ticket) throw new Problem(warnings.find((warning) => warning.includes(ticketPath(id))) ?? missing);
+  if (!ticket) {
+    const text = await repository.readText(commit, ticketPath(id));
+    // A file that is there and cannot be read throws its own fault.
+    if (text !== undefined) readTicket(text, ticketPath(id));
+    throw new Problem(`There is no \`${ticketPath(id)}\` on the base branch. Commit it, or leave the id out.`);
+  }
   if (ticket.status === 'done')
     throw new Problem(`\`${id}\` is done already. Set its \`status\` to \`open\` to run it again.`);
   if (contractOf(ticket).criteria.length === 0) {
@@ -107,7 +115,10 @@ export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'esca
     const overruled = given.current ? [] : overruledIn(asWritten);
     const before = overruled.length > 0 ? { ...given, overruled } : given;
     const backlog = before === given ? asWritten : await backlogOf(before);
-    const ticket = request.target?.kind === 'ticket' ? storedTicket(request.target.id, tickets) : undefined;
+    const ticket =
+      request.target?.kind === 'ticket'
+        ? await storedTicket(host.repository, base.commit, request.target.id, tickets)
+        : undefined;
     const entry = ticket ? storyOfTicket(ticket, backlog) : await choose(before, backlog, host.forge);
     if (!entry) return end(before, 'done', endings.nothingLeft(before, backlog.entries));
 

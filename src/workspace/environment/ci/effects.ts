@@ -4,7 +4,7 @@ import type { Files } from '../stacks/stack.ts';
 import { type Behind, folderEntered, lookBehind } from './behind.ts';
 import { shown, unknownsIn } from './expressions.ts';
 import { readInstall } from './installs.ts';
-import { type Outcome, refusal } from './outcome.ts';
+import { mainCause, type Outcome, refusal, sideIssue } from './outcome.ts';
 import { CROSS, MAY_FAIL, NEEDS_SERVER, refusalOf } from './refusals.ts';
 import { mentions } from './render.ts';
 import { commandsOf, type Statement, unwrapped, wordsOf } from './statements.ts';
@@ -69,7 +69,7 @@ function installEffect(commands: string[]): Effect | undefined {
 function installerEffect(text: string, { commands }: Behind): Effect {
   const system = commands.filter((command) => /^(sudo )?apt(-get)? /.test(command));
   const isBuilt = commands[0] === 'make install' && !commands.some((command) => readInstall(command));
-  const refused = isBuilt ? refusal('installs what was built') : refusalOf([], commands);
+  const refused = isBuilt ? sideIssue('installs what was built') : refusalOf([], commands);
   return (system.length && installEffect(system)) || (refused ? settled(refused) : { is: 'setup', command: text });
 }
 
@@ -93,7 +93,11 @@ export async function effectOf(
     return settled({ fate: 'covered' });
   if (lacking) {
     const isSecret = /^secrets\.|^github\.token/.test(lacking);
-    return settled(refusal(isSecret ? 'needs a secret' : `needs ${shown(lacking)}, which only GitHub has`, 'step'));
+    return settled(
+      isSecret
+        ? mainCause('needs a secret', 'step')
+        : refusal(`needs ${shown(lacking)}, which only GitHub has`, 'step'),
+    );
   }
   if (install) return /^(if|for|case) /.test(text) ? { is: 'setup', command: text } : install;
 

@@ -1,7 +1,7 @@
 import { Problem } from '../../../domain/problem.ts';
 import type { Files } from '../stacks/stack.ts';
 import { readJobs, toolchainsOf } from './job.ts';
-import { type CheckOutcome, checksOf, type JobFate, type Outcome, outcomesOf, refusal } from './outcome.ts';
+import { type CheckOutcome, checksOf, type JobFate, mainCause, type Outcome, outcomesOf, refusal } from './outcome.ts';
 import type { Reading } from './resolve.ts';
 import { readYaml, type Trigger, Workflow } from './schema.ts';
 
@@ -80,7 +80,7 @@ function refuseOtherServices(jobs: JobFate[]): void {
     jobs.filter((job) => servicesOf(job).length && testsOf(job).some((test) => isWorthIt(job, test))),
   );
   const offered = served ? servicesOf(served.job) : [];
-  const reason = refusal('needs a service that the main tests do not');
+  const reason = mainCause('needs a service that the main tests do not');
   for (const job of jobs.filter((one) => servicesOf(one).some((run) => !offered.includes(run)))) {
     change(job, (outcome) =>
       outcome.fate === 'service' || (outcome.fate === 'check' && outcome.check.kind === 'test') ? reason : outcome,
@@ -114,10 +114,10 @@ function removeRepeats(jobs: JobFate[], mainTest: CheckOutcome | undefined): voi
       }
       const isTest = outcome.check.kind === 'test';
       if (isTest && isOtherVersion && winner.command === outcome.command)
-        return refusal('repeats the tests on other versions');
+        return mainCause('repeats the tests on other versions');
       const isSame =
         winner.check.run === outcome.check.run || (!isTest && !/^\S+ (cargo|go|dotnet) /.test(outcome.suite));
-      return isSame ? { fate: 'covered' } : refusal(`repeats ${isTest ? 'the tests' : 'a check'} with other options`);
+      return isSame ? { fate: 'covered' } : mainCause(`repeats ${isTest ? 'the tests' : 'a check'} with other options`);
     });
   }
 }
@@ -128,8 +128,8 @@ function dropIdle(job: JobFate): void {
   const refusals = outcomesOf(job.steps).filter((outcome) => outcome.fate === 'not run');
   const cause =
     refusals.find(({ stops }) => stops === 'job' || stops === 'tests') ??
-    refusals.find(({ reason }) => /^(repeats|only|may fail|needs a se)/.test(reason)) ??
-    refusals.findLast(({ reason }) => !reason.startsWith('installs'));
+    refusals.find(({ explains }) => explains === 'well') ??
+    refusals.findLast(({ explains }) => explains !== 'nothing');
   if (cause && !outcomesOf(job.steps).some(({ fate }) => fate === 'note')) job.reason ??= `it ${cause.reason}`;
   change(job, (outcome) =>
     /setup|tool|service|formatter/.test(outcome.fate) ? (cause ?? { fate: 'covered' }) : outcome,

@@ -20,6 +20,8 @@ export interface Refusal {
   reason: string;
   /** What cannot run without it: the rest of its step, its job's later tests, or all the rest of its job. */
   stops?: 'step' | 'tests' | 'job';
+  /** How well it explains why its job has no check left. */
+  explains?: 'well' | 'nothing';
 }
 
 /** What becomes of a step, or of a part of one. */
@@ -53,6 +55,11 @@ export interface JobFate {
 }
 
 export const refusal = (reason: string, stops?: Refusal['stops']): Refusal => ({ fate: 'not run', reason, stops });
+export const mainCause = (reason: string, stops?: Refusal['stops']): Refusal => ({
+  ...refusal(reason, stops),
+  explains: 'well',
+});
+export const sideIssue = (reason: string): Refusal => ({ ...refusal(reason), explains: 'nothing' });
 
 export const optionalTool = (name: string, version = '*'): Outcome => ({
   fate: 'tool',

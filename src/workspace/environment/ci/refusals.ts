@@ -1,4 +1,4 @@
-import { type Refusal, refusal } from './outcome.ts';
+import { mainCause, type Refusal, refusal } from './outcome.ts';
 
 export const CHANGES_STATE = refusal('changes the dependencies or files that all checks share', 'job');
 export const NEEDS_BROWSER = refusal('needs a browser', 'tests');
@@ -6,8 +6,8 @@ export const NEEDS_SERVER = refusal('needs a server that is not started here', '
 export const CROSS = refusal('builds for another system', 'job');
 export const UNSTABLE = refusal('needs a pre-release or another implementation of its toolchain', 'job');
 export const PUBLISHES = refusal('publishes, deploys or uploads');
-export const MAY_FAIL = refusal('may fail in CI too');
-export const ONLY_REWRITES = refusal('only rewrites files');
+export const MAY_FAIL = mainCause('may fail in CI too');
+export const ONLY_REWRITES = mainCause('only rewrites files');
 
 /** Each pattern is tried at the start of one simple command. */
 const COMMANDS: [RegExp, Refusal][] = [

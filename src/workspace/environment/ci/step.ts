@@ -6,7 +6,7 @@ import { type Behind, folderEntered, folderOf, isFolder } from './behind.ts';
 import { effectOf } from './effects.ts';
 import { unknown, unknownsIn } from './expressions.ts';
 import { comparesFiles, hintOf, kindOf, kindOfName, rewrites, suiteOf } from './kinds.ts';
-import { type CheckOutcome, type Outcome, refusal } from './outcome.ts';
+import { type CheckOutcome, mainCause, type Outcome, refusal } from './outcome.ts';
 import { PUBLISHES } from './refusals.ts';
 import { mentions, render, within } from './render.ts';
 import type { ResolvedStep } from './resolve.ts';
@@ -119,7 +119,7 @@ async function readStatement(
     // It judges nothing, so it must not earn a tick.
     if (isUnknown && (WRITES_FOR_GITHUB.test(text) || /^(show|print|display|dump|list)\b/i.test(step.name)))
       return [{ fate: 'plumbing' }];
-    if (needsSecret(step)) return [refusal('needs a secret', 'step')];
+    if (needsSecret(step)) return [mainCause('needs a secret', 'step')];
     const programs = [...statement.commands, ...effect.behind.commands].map((command) => wordsOf(command)[0] ?? '');
     return [
       ...programs.flatMap((program) => programTool(program) ?? []),

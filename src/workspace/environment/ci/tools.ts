@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Files } from '../stacks/stack.ts';
 import { isKnown } from './expressions.ts';
 import { newestFirst } from './matrix.ts';
-import { type Outcome, optionalTool, refusal } from './outcome.ts';
+import { type Outcome, optionalTool, sideIssue } from './outcome.ts';
 import { UNSTABLE } from './refusals.ts';
 import type { ResolvedStep } from './resolve.ts';
 
@@ -62,7 +62,7 @@ export function packageTools(names: string[]): Outcome[] {
   };
   const lacking = wanted.filter((name) => !toolFor(name));
   const named = lacking.length
-    ? [refusal(`installs ${lacking.slice(0, 8).join(', ')}, for which we know no conda-forge package`)]
+    ? [sideIssue(`installs ${lacking.slice(0, 8).join(', ')}, for which we know no conda-forge package`)]
     : [];
   return [{ fate: 'covered' }, ...wanted.flatMap((name) => toolFor(name) ?? []), ...named];
 }

@@ -1,14 +1,16 @@
 import type { Role } from '../../agent/role.ts';
 import type { Step } from '../../engine/workflow.ts';
+import { section } from '../kit/agents/describe.ts';
 import type { Forked } from '../kit/agents/fork-role.ts';
-import { section } from '../kit/agents/section.ts';
 import type { PhaseContext } from '../kit/host.ts';
-import type { AnyPhase, Working } from '../kit/phase.ts';
-import { type Task, type WorkContext, workContext, working } from '../kit/phase.ts';
+import { escalate, type Result, record, routeVerdict } from '../kit/loop.ts';
+import { type AnyPhase, type Task, type WorkContext, type Working, workContext, working } from '../kit/phase.ts';
 import { treeOf } from '../kit/state/work.ts';
+import { type DynamicPhase, dynamic, type Table } from '../kit/table.ts';
 import { gather } from '../kit/trees.ts';
 import { openRequest, publicTree, visibleTree } from './held-out.ts';
-import type { Sprint } from './state.ts';
+import { codePhase, phaseOrderOf, type SprintPhase } from './phase-order.ts';
+import { type Sprint, withTestsSeen } from './state.ts';
 
 export interface SprintContext extends WorkContext {
   /** The role gets the work without its held-out tests, unless it is on the tester's side. */
@@ -51,3 +53,36 @@ export const sprintPhase = <State extends Sprint, Next extends Step<Sprint, AnyP
   );
 
 export const lightweightPhase: typeof sprintPhase = (perform) => sprintPhase(perform, true);
+
+/** A step whose phase depends on the table, the tier or the chain. */
+export type Routed<State = Sprint> = Step<State, DynamicPhase | 'hand-off'>;
+
+export const toPhase = <State>(phase: SprintPhase, state: State): Step<State, DynamicPhase> => ({
+  to: dynamic(phase),
+  state,
+});
+
+/** To the first phase after the contract. */
+export const beginWork = (sprint: Sprint): Step<Sprint, DynamicPhase> =>
+  toPhase(phaseOrderOf(sprint)[0] ?? 'tier', sprint);
+
+export function route(context: { table: Table }, sprint: Sprint, phase: SprintPhase, result: Result): Routed {
+  const step = routeVerdict(context, sprint, phase, result);
+  // Also on the way in, since a fork that fails hands back no state.
+  return [phase, step.to].includes(codePhase(sprint)) ? { ...step, state: withTestsSeen(step.state) } : step;
+}
+
+/** For failures that no further round may try to work around. */
+export function escalateAtOnce(
+  { table }: { table: Table },
+  before: Sprint,
+  phase: SprintPhase,
+  kind: 'drift' | 'secrets',
+  result: Result,
+): Routed {
+  const { work: sprint, round } = record(before, phase, result);
+  const loop = table.loopOf(sprint, phase);
+  const state = { ...sprint, feedback: { ...round, evidence: [], alarm: kind, loop } };
+  const retryAt = loop?.back ?? phase;
+  return escalate(state, { kind, phase, round: round.round, reason: result.summary, retryAt });
+}
