@@ -68,7 +68,9 @@ export function lossesBetween(before: string[], now: string[]): string[] {
     const field = current.get(path);
     if (!field) return `${path} is gone`;
     if (isOptional && !field.isOptional) return `${path} has become required`;
-    return types.filter((type) => !field.types.includes(type)).map((type) => `${path} no longer takes ${type}`);
+    const isTaken = (type: string) =>
+      field.types.includes(type) || (type.startsWith('"') && field.types.includes('string'));
+    return types.filter((type) => !isTaken(type)).map((type) => `${path} no longer takes ${type}`);
   });
   const added = [...current].filter(
     ([path, { isOptional }]) => !old.has(path) && !isOptional && parents.has(/^(.*)\.\w+$/.exec(path)?.[1]),

@@ -47,6 +47,7 @@ test('a new field fails until its version is frozen again, which a released vers
 test.each([
   [Letter.extend({ date: z.string().default('') }), []],
   [Letter.extend({ from: z.object({ name: z.string() }).optional() }), []],
+  [Letter.extend({ kind: z.string().optional() }), []],
   [Letter.extend({ date: z.string() }), ['letter.date is new, and has no default']],
   [Letter.extend({ kind: z.enum(['card']).optional() }), ['letter.kind no longer takes "note"']],
   [Letter.required(), ['letter.kind has become required']],
