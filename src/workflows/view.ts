@@ -1,7 +1,7 @@
 import type { Run } from '../engine/run.ts';
 import { workflowOf } from './all.ts';
 import { stepNamed } from './commands.ts';
-import { Work } from './kit/state/work.ts';
+import { isPhase, Work } from './kit/state/work.ts';
 import type { CommentView, WorkView } from './kit/views/work.ts';
 import { StoryRun } from './story/state.ts';
 
@@ -44,7 +44,7 @@ export function view(family: readonly Run[]): View {
       ? []
       : [
           ...story.skipped.map(({ issue }) => ({ name: SKIPPED_LABEL, isOn: true, issue: issue ?? undefined })),
-          { name: ESCALATED_LABEL, isOn: family.some(({ phase }) => phase === 'escalated') },
+          { name: ESCALATED_LABEL, isOn: family.some(({ phase }) => isPhase(phase, 'escalated')) },
           ...(story.label && root.status === 'ended' ? [{ name: story.label, isOn: false }] : []),
         ],
     checks: sprints.flatMap(({ checks }) => checks),

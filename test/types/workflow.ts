@@ -7,7 +7,7 @@ import { working } from '../../src/workflows/kit/phase.ts';
 import { type With, Work } from '../../src/workflows/kit/state/work.ts';
 import { workView } from '../../src/workflows/kit/views/work.ts';
 import { CONTRACT_PHASES, PULL_REQUEST_PHASES } from '../../src/workflows/sprint/definition.ts';
-import { Sprint } from '../../src/workflows/sprint/state.ts';
+import { isSprintPhase, Sprint } from '../../src/workflows/sprint/state.ts';
 
 const Note = Work.extend({ draft: z.string().optional() });
 type Note = z.infer<typeof Note>;
@@ -68,6 +68,9 @@ defineWorkflow({
     'untested-hunks': PULL_REQUEST_PHASES['untested-hunks'],
   },
 });
+
+// @ts-expect-error A stored name is compared only with a phase that exists.
+isSprintPhase('contract', 'contarct');
 
 // @ts-expect-error The draft may be missing.
 working(async (_context, note: Note) => ({ to: 'ended', state: { ...note, report: note.draft.trim() } }));

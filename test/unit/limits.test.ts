@@ -8,7 +8,7 @@ import { totalUsage } from '../../src/domain/usage.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { migrate } from '../../src/engine/migrate.ts';
 import { contextFrom, WORKFLOWS } from '../../src/workflows/all.ts';
-import { cruciblePullRequest } from '../../src/workflows/crucible/views/pull-request.ts';
+import { cruciblePullRequest } from '../../src/workflows/crucible/view.ts';
 import { budgetOf, checkNotFull, checkRoomFor, meterFor } from '../../src/workflows/kit/limits/budget.ts';
 import { working } from '../../src/workflows/kit/phase.ts';
 import { gather, shareTree } from '../../src/workflows/kit/trees.ts';
@@ -18,7 +18,7 @@ import { fixtureForTest } from '../sandbox/support.ts';
 import { load, runsIn } from '../upgrade/fixtures.ts';
 
 const WORKFLOW = {
-  name: 'any',
+  name: 'sprint',
   state: z.object({}),
   first: 'work',
   migrations: [],
@@ -37,7 +37,7 @@ async function runs(storeBytes = 512 * MIB, ceilings = {}) {
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
   async function toolsOf(id = 'r.1', repository = fixture.repository) {
-    await engine.start({ id, workflow: 'any', state: {}, origin: null, group: 'g' });
+    await engine.start({ id, workflow: 'sprint', state: {}, origin: null, group: 'g' });
     const host = { repository, branches: () => repository.fetch() };
     return contextFrom(
       engine,

@@ -15,8 +15,8 @@ import { revisedCriteria } from '../../src/workflows/sprint/revised-criteria.ts'
 import { Sprint, sprintReplies } from '../../src/workflows/sprint/state.ts';
 import { contractComment } from '../../src/workflows/sprint/views/contract.ts';
 import { sprintHandoff } from '../../src/workflows/sprint/views/handoff.ts';
-import { progressComment } from '../../src/workflows/sprint/views/progress.ts';
 import { pullRequestBody } from '../../src/workflows/sprint/views/pull-request.ts';
+import { progressComment } from '../../src/workflows/sprint/views/sprint.ts';
 import { CONTRACT, failing, PASS, RULINGS } from '../support/doubling.ts';
 
 const contractWith = (changes = {}) => contractFrom(Proposal.parse({ ...CONTRACT, ...changes }), ['Double']);

@@ -17,7 +17,7 @@ import { Run } from '../../src/engine/run.ts';
 import { versionOf } from '../../src/engine/workflow.ts';
 import { ProofRecord } from '../../src/gates/proof/record.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
-import { Kept as KeptCrucible } from '../../src/workflows/crucible/kept.ts';
+import { Kept as KeptCrucible } from '../../src/workflows/crucible/memory.ts';
 import { Patch } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { AllKept } from '../../src/workflows/kit/environment/kept.ts';
 import { Day } from '../../src/workflows/kit/limits/daily-spend.ts';

@@ -12,7 +12,7 @@ import { crucibleGenerator } from './roles/generator.ts';
 import { cruciblePlanner } from './roles/planner.ts';
 import { selfReflector } from './roles/self-reflector.ts';
 import { Crucible } from './state.ts';
-import { crucibleView } from './views/crucible.ts';
+import { crucibleView } from './view.ts';
 
 export const crucibleWorkflow = defineWorkflow({
   name: 'crucible',

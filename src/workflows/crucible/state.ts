@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { CommonPhase } from '../kit/common-phases.ts';
-import { list, type With, Work } from '../kit/state/work.ts';
+import { type CommonPhase, list, type With, Work } from '../kit/state/work.ts';
 import { Entry } from './files/memory.ts';
 import { Learned } from './files/rewrite.ts';
 import { Setup } from './files/setup.ts';
@@ -42,18 +41,9 @@ export type Crucible = z.infer<typeof Crucible>;
 /** A run whose set-up is fixed. */
 export type Running = With<Crucible, 'setup'>;
 
+type Iteration = 'attempt' | 'score' | 'challenge' | 'reflect';
 export type CruciblePhase =
-  | 'open'
-  | 'set-up'
-  | 'keep-set-up'
-  | 'attempt'
-  | 'score'
-  | 'challenge'
-  | 'reflect'
-  | 'conclude'
-  | 'ship'
-  | 'open-pull'
-  | CommonPhase;
+  'open' | 'set-up' | 'keep-set-up' | Iteration | 'conclude' | 'ship' | 'open-pull' | CommonPhase;
 
 export function lastAttempt({ attempts }: Crucible): Attempt {
   const last = attempts.at(-1);

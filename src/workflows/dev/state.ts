@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { Finding, Ruling } from '../../domain/verdict.ts';
-import { list } from '../kit/state/work.ts';
-import type { SprintPhase } from '../sprint/phase-order.ts';
-import { Sprint } from '../sprint/state.ts';
+import { isPhase, list } from '../kit/state/work.ts';
+import { Sprint, type SprintPhase } from '../sprint/state.ts';
 import { Kind, Part } from './roles/classifier.ts';
 
 /** What one workstream that was not split came back with. */
@@ -81,16 +80,9 @@ export const successId = (index: number): string => `SC-${index + 1}`;
 /** The first classification fixes it, and no change arrives before that. */
 export const goalOf = (work: Dev): string => work.dev.goal ?? taskOf(work);
 
-export type DevPhase =
-  | SprintPhase
-  | 'classify'
-  | 'dispatch'
-  | 'workstreams'
-  | 'merge'
-  | 'goal-review'
-  | 'analyze'
-  | 'investigate'
-  | 'operate';
+type Splitting = 'classify' | 'dispatch' | 'workstreams' | 'merge';
+export type DevPhase = SprintPhase | Splitting | 'goal-review' | 'analyze' | 'investigate' | 'operate';
+export const isDevPhase = isPhase<DevPhase>;
 
 /** With no words after the command, the issue is the request. */
 export const taskOf = (work: Dev): string => work.dev.task ?? (work.request.text || work.story.title);

@@ -2,7 +2,7 @@ import { spell } from '../../domain/commands/commands.ts';
 import type { MessageResult, Step } from '../../engine/workflow.ts';
 import { bodyOf, isCommand } from './messages.ts';
 import type { Waiting } from './phase.ts';
-import { type Question, type Work, workReplies } from './state/work.ts';
+import { isPhase, type Question, type Work, workReplies } from './state/work.ts';
 import { type DynamicPhase, dynamic, type Table } from './table.ts';
 import { answers } from './views/answers.ts';
 
@@ -23,7 +23,7 @@ export const advised = <State extends Work>(work: State, text: string): State =>
     ? {
         ...work,
         advice: [...work.advice, text],
-        ...(work.escalation?.phase === 'prepare' && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
+        ...(isPhase(work.escalation?.phase, 'prepare') && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
       }
     : work;
 

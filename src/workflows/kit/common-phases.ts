@@ -8,12 +8,12 @@ import { escalate } from './loop.ts';
 import { asOf, bodyOf, causeOf, goneBy, isCommand, isStop, onCommand } from './messages.ts';
 import { type Working, working } from './phase.ts';
 import { configAt } from './shipping/records.ts';
-import { commandOf, type With, type Work, workReplies } from './state/work.ts';
+import { type CommonPhase, commandOf, isPhase, type With, type Work, workReplies } from './state/work.ts';
 import { type DynamicPhase, dynamic, type Table } from './table.ts';
 import { workStatus } from './views/progress.ts';
 
 /** These phases must not be left half done, and a stop is taken up again as soon as they are over. */
-export const isLeaving = ({ phase }: Run): boolean => ['leave', 'hand-off', 'open-pull'].includes(phase);
+export const isLeaving = ({ phase }: Run): boolean => isPhase(phase, 'leave', 'hand-off', 'open-pull');
 
 /** What a stop does to any work. Missing for every other message. */
 export function onStop<State extends Work>(
@@ -26,7 +26,7 @@ export function onStop<State extends Work>(
   // With the App gone, nothing can be pushed or said.
   if (body.name === 'uninstalled') return { step: { to: 'ended', state: stopped } };
   if (!isStop(message)) return undefined;
-  return isLeaving(run) ? { keep: run.phase !== 'leave' } : { step: { to: 'leave', state: stopped } };
+  return isLeaving(run) ? { keep: !isPhase(run.phase, 'leave') } : { step: { to: 'leave', state: stopped } };
 }
 
 /** Carries out a stop, and answers any other command with where the work stands. */
@@ -58,12 +58,12 @@ export function failIn<State extends Work>(
   failure: Failure,
 ): Step<State, 'escalated' | 'ended' | 'leave' | 'hand-off'> {
   const cause = causeOf(failure);
-  if (phase === 'hand-off') return { to: 'escalated', state: { ...work, notPushed: cause.reason } };
-  if (phase === 'leave') return { to: 'ended', state: { ...work, notPushed: cause.reason } };
+  if (isPhase(phase, 'hand-off')) return { to: 'escalated', state: { ...work, notPushed: cause.reason } };
+  if (isPhase(phase, 'leave')) return { to: 'ended', state: { ...work, notPushed: cause.reason } };
   const gone = goneBy(failure);
   if (gone) return { to: 'leave', state: { ...work, outcome: 'stopped', gone } };
   // A reply that could not be carried out leaves the earlier question's way back as it was.
-  const earlier = phase === 'retry' || phase === 'resume' ? work.escalation : undefined;
+  const earlier = isPhase(phase, 'retry', 'resume') ? work.escalation : undefined;
   return escalate(work, {
     ...cause,
     phase,
@@ -89,8 +89,6 @@ const retryInPlace = <State extends Work>(): Working<With<State, 'escalation'>, 
     { isLightweight: true },
   );
 
-export type CommonPhase = keyof ReturnType<typeof commonPhases>;
-
 /**
  * The rows for a stop, a Handoff Document with its replies, and a question to a person.
  * A workflow that has unfinished work to save brings its own `hand-off` and `leave`.
@@ -103,4 +101,4 @@ export const commonPhases = <State extends Work>() =>
     question: { run: waitForAnswer<State>() },
     leave: { run: passOn<State, 'ended'>('ended'), to: ['ended'] },
     ended: { run: { kind: 'end' } },
-  }) as const;
+  }) as const satisfies Record<CommonPhase, unknown>;

@@ -8,7 +8,7 @@ import { requireFields, type With } from './state/work.ts';
 import { type CommandRow, type DynamicPhase, dynamic, type RegisteredCommand, type Table } from './table.ts';
 import type { Shown, WorkView } from './views/work.ts';
 
-type Picked<State, Value> = Value | ((state: State, phase: string) => Value);
+type ByState<State, Value> = Value | ((state: State, phase: string) => Value);
 
 /** One phase. `Result` is the state that it hands on. */
 interface Row<State, Result, Name extends string, Needs extends keyof State, To extends string> {
@@ -22,12 +22,12 @@ interface Row<State, Result, Name extends string, Needs extends keyof State, To 
   /** The phases that it names itself. Any phase may also escalate, which leads to `hand-off`. */
   to?: readonly Name[];
   /** Where `routeVerdict` sends a pass, and where it sends a failure until there have been `limit` of them. */
-  next?: Picked<State, Name>;
-  back?: Picked<State, Name>;
+  next?: ByState<State, Name>;
+  back?: ByState<State, Name>;
   limit?: number;
   /** Who acts in it: one role, or else an `actor` in words. */
   role?: Role;
-  actor?: Picked<State, string>;
+  actor?: ByState<State, string>;
 }
 
 type Listed<Own, Key extends string> = Own extends Record<Key, readonly (infer Item extends string)[]> ? Item : never;
@@ -86,7 +86,7 @@ export function defineWorkflow<
     if (isOwn(phase)) return phase;
     throw new Error(`The ${name} workflow has no phase ${phase}`);
   }
-  const pick = (value: Picked<State, string> | undefined, state: State, phase: string): string | undefined =>
+  const pick = (value: ByState<State, string> | undefined, state: State, phase: string): string | undefined =>
     typeof value === 'function' ? value(state, phase) : value;
 
   const table: Table<State> = {

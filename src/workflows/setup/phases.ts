@@ -49,7 +49,7 @@ async function startOf(
 }
 
 /** Appends the offered file to the branch, unless that has it already or a person has changed it there. */
-export async function pushOffer(context: WorkContext, setup: Offered): Promise<Offered> {
+async function pushOffer(context: WorkContext, setup: Offered): Promise<Offered> {
   const { host, repository, gateContext, run } = context;
   const { branch } = setup;
   const file = { [CONFIG_PATH]: setup.offer.text };

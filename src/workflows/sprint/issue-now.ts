@@ -1,4 +1,4 @@
-import { Problem } from '../../domain/problem.ts';
+import { ifReadable } from '../../domain/problem.ts';
 import { hasItems, itemsOf, readStories, type StoryText } from '../../domain/story/story.ts';
 import type { Forge, Host, PullRequestNews } from '../kit/host.ts';
 import { withPullRequest } from '../kit/shipping/propose.ts';
@@ -36,13 +36,8 @@ export async function withIssueNow<State extends Sprint>(forge: Forge | undefine
   const { story } = sprint;
   const [issue] = (story.issue && (await forge?.findIssues(`#${story.issue}`))) || [];
   if (!issue) return sprint;
-  try {
-    const standing = standingIn(issue, story);
-    return { ...sprint, issueNow: { ...standing, isLast: standing.isLast && !issue.hasOpenSubIssues } };
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    return { ...sprint, issueNow: { items: story.items, isLast: false } };
-  }
+  const standing = ifReadable(() => standingIn(issue, story)) ?? { items: story.items, isLast: false };
+  return { ...sprint, issueNow: { ...standing, isLast: standing.isLast && !issue.hasOpenSubIssues } };
 }
 
 /** Makes the open pull request's `Closes` true of the issue as it stands. */

@@ -2,63 +2,37 @@ import type { Role } from '../../agent/role.ts';
 import type { Tier } from '../../domain/tier.ts';
 import { generator } from '../chains/roles/generator.ts';
 import { type ChainName, chainOf } from '../chains/state.ts';
-import type { CommonPhase } from '../kit/common-phases.ts';
 import type { Work } from '../kit/state/work.ts';
 import { implementer } from './roles/implementer.ts';
 import { ticketExecutor } from './roles/ticket-executor.ts';
-import type { Sprint } from './state.ts';
-
-export type TierPhase = (typeof PHASES)[Tier][number];
-type ChainPhase = 'interview' | 'research' | (typeof CHAIN_PHASES)[ChainName][number];
-
-/** The phases of a sprint, and those that a chain has besides. */
-export type SprintPhase =
-  | 'identify'
-  | 'prepare'
-  | 'contract'
-  | 'contract-review'
-  | 'tier'
-  | 'approval'
-  | TierPhase
-  | ChainPhase
-  | 'untested-hunks'
-  | 'ship'
-  | 'open-pull'
-  | 'in-review'
-  | 'inspect'
-  | 'reprove'
-  | 'resume'
-  | CommonPhase;
-
-/** For a name that was stored as text. */
-export const isPhase = (name: string | undefined, ...phases: SprintPhase[]): boolean =>
-  phases.some((phase) => phase === name);
+import { isSprintPhase, type Sprint, type SprintPhase } from './state.ts';
 
 const PHASES = {
   T1: ['execute', 'verify-local', 'e2e-evaluate'],
   T2: ['red-test', 'implement', 'verify-test', 'e2e-evaluate', 'post-mortem'],
   T3: ['red-test', 'audit-tests', 'implement', 'verify-test', 'review-impl', 'e2e-evaluate', 'post-mortem'],
-} as const;
+} as const satisfies Record<Tier, SprintPhase[]>;
+export type TierPhase = (typeof PHASES)[Tier][number];
 
-const CHAIN_PHASES = {
+const CHAIN_PHASES: Record<ChainName, SprintPhase[]> = {
   feature: ['red-test', 'implement', 'verify-test', 'qa-review', 'code-review'],
   bugfix: ['red-test', 'implement', 'verify-test', 'code-review'],
   refactor: ['implement', 'verify-test', 'code-review'],
-} as const;
+};
 
 const ORDERS: (readonly string[])[] = [...Object.values(PHASES), ...Object.values(CHAIN_PHASES)];
 
 /** Such a phase takes for granted that the gates have passed. */
 export const followsTheGates = (phase: string): boolean =>
-  isPhase(phase, 'untested-hunks', 'ship', 'open-pull') ||
+  isSprintPhase(phase, 'untested-hunks', 'ship', 'open-pull') ||
   ORDERS.some((phaseOrder) => phaseOrder.indexOf(phase) > phaseOrder.findIndex((name) => name.startsWith('verify-')));
 
 /** How people see a failing verdict. */
 export function failingWord(work: Work, phase: string): string {
-  if (isPhase(phase, 'contract-review') && chainOf(work)) return 'REVISE';
-  if (isPhase(phase, 'contract-review', 'review-impl')) return 'NEEDS_FIX';
-  if (isPhase(phase, 'audit-tests')) return 'NEEDS_IMPROVEMENT';
-  return isPhase(phase, 'e2e-evaluate') ? 'ITERATE' : 'FAIL';
+  if (isSprintPhase(phase, 'contract-review') && chainOf(work)) return 'REVISE';
+  if (isSprintPhase(phase, 'contract-review', 'review-impl')) return 'NEEDS_FIX';
+  if (isSprintPhase(phase, 'audit-tests')) return 'NEEDS_IMPROVEMENT';
+  return isSprintPhase(phase, 'e2e-evaluate') ? 'ITERATE' : 'FAIL';
 }
 
 const isT1 = (sprint: Sprint): boolean => sprint.decision?.tier === 'T1' && !chainOf(sprint);
@@ -88,7 +62,7 @@ function tierOrderOf(sprint: Sprint): TierPhase[] {
   const tier = sprint.decision?.tier;
   if (!tier) return [];
   const iterates = sprint.history.filter(
-    ({ phase, verdict }) => isPhase(phase, 'e2e-evaluate') && verdict === 'fail',
+    ({ phase, verdict }) => isSprintPhase(phase, 'e2e-evaluate') && verdict === 'fail',
   ).length;
   const isNeeded: Partial<Record<TierPhase, boolean>> = {
     'e2e-evaluate': tier !== 'T1' || sprint.contract?.criteria.some(({ kind }) => kind === 'assert') === true,
@@ -99,7 +73,7 @@ function tierOrderOf(sprint: Sprint): TierPhase[] {
 
 export function nextInTier(sprint: Sprint, phase: string): TierPhase | 'untested-hunks' {
   const order = tierOrderOf(sprint);
-  const at = order.findIndex((name) => isPhase(phase, name));
+  const at = order.findIndex((name) => isSprintPhase(phase, name));
   // T1 has no tester, but a conflict in a test calls one in.
   return at < 0 ? codePhase(sprint) : (order[at + 1] ?? 'untested-hunks');
 }
@@ -107,7 +81,7 @@ export function nextInTier(sprint: Sprint, phase: string): TierPhase | 'untested
 /** The phases from the agreed contract to its proof: the chain's, or the tier's. */
 export function phaseOrderOf(sprint: Sprint): SprintPhase[] {
   const chain = chainOf(sprint);
-  return chain ? [...CHAIN_PHASES[chain]] : tierOrderOf(sprint);
+  return chain ? CHAIN_PHASES[chain] : tierOrderOf(sprint);
 }
 
 /** The role that writes the code. */

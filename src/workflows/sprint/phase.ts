@@ -9,8 +9,8 @@ import { treeOf } from '../kit/state/work.ts';
 import { type DynamicPhase, dynamic, type Table } from '../kit/table.ts';
 import { gather } from '../kit/trees.ts';
 import { openRequest, publicTree, visibleTree } from './held-out.ts';
-import { codePhase, phaseOrderOf, type SprintPhase } from './phase-order.ts';
-import { type Sprint, withTestsSeen } from './state.ts';
+import { codePhase, phaseOrderOf } from './phase-order.ts';
+import { type Sprint, type SprintPhase, withTestsSeen } from './state.ts';
 
 export interface SprintContext extends WorkContext {
   /** The role gets the work without its held-out tests, unless it is on the tester's side. */

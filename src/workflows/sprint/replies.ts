@@ -12,9 +12,9 @@ import type { DynamicPhase } from '../kit/table.ts';
 import { answers } from '../kit/views/answers.ts';
 import { workStatus } from '../kit/views/progress.ts';
 import { beginWork, toPhase } from './phase.ts';
-import { isPhase, verifyPhase } from './phase-order.ts';
+import { verifyPhase } from './phase-order.ts';
 import { whyNotProposed } from './phases/contract.ts';
-import { Sprint, sprintReplies } from './state.ts';
+import { isSprintPhase, Sprint, sprintReplies } from './state.ts';
 
 export type ReplyPhase = 'prepare' | 'contract' | 'tier' | 'retry' | 'leave' | DynamicPhase;
 
@@ -105,7 +105,7 @@ export function onMessage(
   const body = bodyOf(message);
   if (body.name === 'pull-request') {
     // Work for a pull request that is closed is not worth paying for.
-    if (body.isClosed && sprint.pullRequest && !isLeaving(run) && !isPhase(run.phase, 'inspect'))
+    if (body.isClosed && sprint.pullRequest && !isLeaving(run) && !isSprintPhase(run.phase, 'inspect'))
       return { step: { to: 'inspect', state: sprint } };
     return { keep: !run.inbox.some((kept) => JSON.stringify(kept.body) === JSON.stringify(body)) };
   }

@@ -5,7 +5,16 @@ import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
-import { Assignment, escalateReplies, list, type With, Work, workReplies } from '../kit/state/work.ts';
+import {
+  Assignment,
+  type CommonPhase,
+  escalateReplies,
+  isPhase,
+  list,
+  type With,
+  Work,
+  workReplies,
+} from '../kit/state/work.ts';
 import { Proof } from './proof/proof.ts';
 import { type NewCriteria, revisedCriteria } from './revised-criteria.ts';
 import { Acceptance } from './roles/acceptance-tester.ts';
@@ -125,18 +134,18 @@ export const withChain = <State extends Chained>(sprint: State, change: Partial<
 /** The commands that answer what a sprint is waiting for. */
 export function sprintReplies(sprint: Sprint, phase: string): string[] {
   const { escalation, offers, contract } = sprint;
-  if (phase === 'approval')
+  if (isSprintPhase(phase, 'approval'))
     return ['/sprint approve', ...escalateReplies({ renegotiate: 1, edit: 1, skip: 1, abort: 1 })];
-  if (phase !== 'escalated' || !escalation) return workReplies(sprint, phase);
+  if (!isSprintPhase(phase, 'escalated') || !escalation) return workReplies(sprint, phase);
   const isDisputed = !contract && offers.at(-1)?.contract && offers.at(-1)?.review?.verdict === 'fail';
   const { needsPush } = escalation;
   // These phases only talk to GitHub, and would fail alike with any other work.
-  const isAboutWork = !['open-pull', 'inspect'].includes(escalation.phase);
+  const isAboutWork = !isSprintPhase(escalation.phase, 'open-pull', 'inspect');
   return escalateReplies({
     retry: !needsPush,
     resume: isAboutWork && sprint.pushed && sprint.decision,
     renegotiate: isAboutWork && !needsPush && (offers.length > 0 || contract),
-    edit: escalation.phase === 'contract' || escalation.phase === 'contract-review',
+    edit: isSprintPhase(escalation.phase, 'contract', 'contract-review'),
     force: isDisputed || escalation.kind === 'drift',
     skip: true,
     abort: true,
@@ -157,3 +166,14 @@ export type OnBranch = With<Sprint, 'branch' | 'pushed'>;
 
 /** The sprint of `/feature`, `/bugfix` or `/refactor`. */
 export type Chained = With<Sprint, 'chain'>;
+
+/** The phases of a sprint, and those that a chain has besides. */
+// biome-ignore format: a line for each stage
+export type SprintPhase =
+  | 'identify' | 'prepare' | 'contract' | 'contract-review' | 'tier' | 'approval'
+  | 'execute' | 'verify-local' | 'red-test' | 'audit-tests' | 'implement' | 'verify-test'
+  | 'review-impl' | 'e2e-evaluate' | 'post-mortem'
+  | 'untested-hunks' | 'ship' | 'open-pull' | 'in-review' | 'inspect' | 'reprove' | 'resume'
+  | 'interview' | 'research' | 'qa-review' | 'code-review'
+  | CommonPhase;
+export const isSprintPhase = isPhase<SprintPhase>;

@@ -1,4 +1,4 @@
-import { Problem } from '../../domain/problem.ts';
+import { ifReadable, Problem } from '../../domain/problem.ts';
 import { type Ticket, ticketPath } from '../../domain/records/ticket.ts';
 import { refuseCycles } from '../../domain/story/dependencies.ts';
 import { type Home, isFor, keysOf } from '../../domain/story/identity.ts';
@@ -12,20 +12,14 @@ import { isAbout, isSameStory, type StoryRun } from './state.ts';
 
 const MAX_VERSIONS = 30;
 
-function storiesIn(text: string | undefined): Story[] {
-  try {
-    return text === undefined ? [] : readStories(splitStoryFile(text)).stories;
-  } catch (error) {
-    if (error instanceof Problem) return [];
-    throw error;
-  }
-}
+const storiesIn = (text: string | undefined): Story[] =>
+  text === undefined ? [] : (ifReadable(() => readStories(splitStoryFile(text)).stories) ?? []);
 
 /** For a Story's id and an item's text: the tickets that were there when a person last unticked it. */
-export type Unticks = (id: string | null, text: string, ticket: string) => boolean;
+type Unticks = (id: string | null, text: string, ticket: string) => boolean;
 
 /** We never tick a file, so there an empty box overrules a ticket only if the file's history shows it ticked. */
-export async function unticksIn(repository: Repository, base: string, path: string): Promise<Unticks> {
+async function unticksIn(repository: Repository, base: string, path: string): Promise<Unticks> {
   const log = ['--literal-pathspecs', 'log', '--first-parent', `--max-count=${MAX_VERSIONS}`, '--format=%H', base];
   const commits = (await repository.git.line([...log, '--', path])).split('\n').filter(Boolean);
   const filesThen = new Map<string, ReadonlyMap<string, unknown>>();

@@ -1,4 +1,4 @@
-import { Problem } from '../../domain/problem.ts';
+import { ifReadable, Problem } from '../../domain/problem.ts';
 import { linksOf, readStories } from '../../domain/story/story.ts';
 import type { Forge, FoundIssue } from '../kit/host.ts';
 import { type Backlog, type Entry, findIn, placeOf } from './backlog.ts';
@@ -52,13 +52,8 @@ const MAX_ISSUES = 30;
 
 /** An issue that is no readable Story names no dependencies that we could follow. */
 function dependenciesIn(issue: FoundIssue): string[] {
-  try {
-    const { stories, isSet } = readStories(issue);
-    return isSet ? [] : stories.flatMap(({ dependsOn }) => dependsOn);
-  } catch (error) {
-    if (error instanceof Problem) return [];
-    throw error;
-  }
+  const read = ifReadable(() => readStories(issue));
+  return !read || read.isSet ? [] : read.stories.flatMap(({ dependsOn }) => dependsOn);
 }
 
 /** Follows open issues, since one that waits in turn for this Story would leave both waiting for ever. */

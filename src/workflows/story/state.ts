@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Request, Source } from '../kit/state/source.ts';
-import { Escalation, escalateReplies } from '../kit/state/work.ts';
+import { Escalation, escalateReplies, isPhase } from '../kit/state/work.ts';
 
 /** An id alone names no Story, since two sub-issues or two files can have one. A part that is not known matches any. */
 const Where = z.object({ issue: z.int().nullish(), specReference: z.string().nullish() });
@@ -45,8 +45,9 @@ export const StoryRun = z.object({
 export type StoryRun = z.infer<typeof StoryRun>;
 
 export function storyReplies(story: StoryRun, phase: string): string[] {
-  if (phase === 'confirm') return ['/sprint approve', ...escalateReplies({ skip: true, abort: true })];
-  if (phase !== 'escalated') return [];
+  if (isPhase<StoryPhase>(phase, 'confirm'))
+    return ['/sprint approve', ...escalateReplies({ skip: true, abort: true })];
+  if (!isPhase<StoryPhase>(phase, 'escalated')) return [];
   return escalateReplies({ retry: true, force: story.escalation?.kind === 'dependency', skip: true, abort: true });
 }
 

@@ -13,12 +13,11 @@ import { gather } from '../../kit/trees.ts';
 import { takeTurn } from '../../kit/turn.ts';
 import { MEMORY_PATH } from '../files/memory.ts';
 import { SETUP_PATH } from '../files/setup.ts';
-import { keep, keyOf } from '../kept.ts';
-import { sharedFiles, waitingFiles } from '../memory.ts';
+import { keep, keyOf, sharedFiles, waitingFiles } from '../memory.ts';
 import { crucibleGenerator } from '../roles/generator.ts';
 import { bestOf, passes } from '../scores.ts';
 import { type Attempt, type Crucible, lastAttempt, type Running } from '../state.ts';
-import { cruciblePullRequest } from '../views/pull-request.ts';
+import { cruciblePullRequest } from '../view.ts';
 
 type Chosen = Pick<Attempt, 'title' | 'summary' | 'tree'>;
 

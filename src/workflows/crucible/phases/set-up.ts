@@ -1,4 +1,4 @@
-import { Problem } from '../../../domain/problem.ts';
+import { ifReadable, Problem } from '../../../domain/problem.ts';
 import { redact } from '../../../domain/secrets.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { prose } from '../../../markdown/markdown.ts';
@@ -10,7 +10,7 @@ import type { With } from '../../kit/state/work.ts';
 import { isOfType, MAX_MEMORY_CHARS, MEMORY_PATH, readMemory } from '../files/memory.ts';
 import { readSetup, SETUP_PATH, writeSetup } from '../files/setup.ts';
 import { folded, type Language, languageIn } from '../files/wording.ts';
-import { isMerged, keep, keptFor } from '../kept.ts';
+import { isMerged, keep, keptFor } from '../memory.ts';
 import { Parameters } from '../parameters.ts';
 import { cruciblePlanner, type ProposedSetup } from '../roles/planner.ts';
 import type { Crucible } from '../state.ts';
@@ -65,16 +65,6 @@ export const open = working(
   },
   { isLightweight: true },
 );
-
-/** What `read` gives, or nothing for a file that is at fault. */
-function ifReadable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof Problem) return undefined;
-    throw error;
-  }
-}
 
 function textOf(proposed: ProposedSetup, found: Language | undefined): string {
   const { task, task_type: type, checklist, floor, mean, max_iterations: maxIterations } = proposed;

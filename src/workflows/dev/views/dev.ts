@@ -7,12 +7,11 @@ import { workHandoff } from '../../kit/views/handoff.ts';
 import { blocks, counted, dotted, sentence } from '../../kit/views/parts.ts';
 import { activityLine, storyStatus } from '../../kit/views/progress.ts';
 import { commentsOf, questionComment, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
-import { isPhase } from '../../sprint/phase-order.ts';
 import { sprintReplies } from '../../sprint/state.ts';
 import { contractComment } from '../../sprint/views/contract.ts';
 import { sprintHandoff } from '../../sprint/views/handoff.ts';
 import { checkRunOf } from '../../sprint/views/proof.ts';
-import { Dev, type DevPhase, isTop, successId } from '../state.ts';
+import { Dev, type DevPhase, isDevPhase, isTop, successId } from '../state.ts';
 import { KIND_NAMES, resultReport } from './reports.ts';
 
 const MAX_ROWS = 50;
@@ -74,10 +73,11 @@ function askedBy(run: Run, whole: Run): Record<string, string | undefined> {
   const { escalation, question, contract, offers, dev } = work;
   const usage = spentOn(whole);
   const from = !isTop(work) && `From the workstream ${code(dev.name ?? '')}.`;
-  if (isPhase(run.phase, 'question') && question)
+  if (isDevPhase(run.phase, 'question') && question)
     return { [`question-${run.visit}`]: blocks(questionComment(question), from) };
-  if (isPhase(run.phase, 'approval')) return { [`contract-${run.visit}`]: blocks(contractComment(work, true), from) };
-  if (!isPhase(run.phase, 'escalated') || !escalation) return {};
+  if (isDevPhase(run.phase, 'approval'))
+    return { [`contract-${run.visit}`]: blocks(contractComment(work, true), from) };
+  if (!isDevPhase(run.phase, 'escalated') || !escalation) return {};
   const effects = from ? WORKSTREAM_EFFECTS : {};
   const handoff =
     contract || offers.length > 0
@@ -109,7 +109,8 @@ export function devView(shown: Shown<Dev, DevPhase>): WorkView {
       Object.fromEntries(Dev.parse(each.state).dev.notices.map((body, index) => [`notice-${index}`, body])),
     ),
   );
-  const isRuled = work.dev.review?.ruling === 'ACHIEVED' || (asker === run && work.escalation?.phase === 'goal-review');
+  const isRuled =
+    work.dev.review?.ruling === 'ACHIEVED' || (asker === run && isDevPhase(work.escalation?.phase, 'goal-review'));
   const result = commentsOf(run, {
     [`result-${roundsOf(work, 'goal-review')}`]: isRuled && work.outcome !== 'answered' && resultReport(work),
   });

@@ -2,6 +2,7 @@ import { redact } from '../../../domain/secrets.ts';
 import { cut, headOf, oneLine } from '../../../domain/text/text.ts';
 import { printable } from '../../../markdown/defuse.ts';
 import type { PhaseContext } from '../host.ts';
+import { isPhase } from '../state/work.ts';
 
 const MAX_CHARS = 200;
 /** More than is shown, since a credential that is cut in two is no longer recognised. */
@@ -12,7 +13,7 @@ const SCANNED_CHARS = 8000;
  * phase's commands can name held-out tests.
  */
 export function stepListener({ run, signal, noteActivity }: PhaseContext): ((step: string) => void) | undefined {
-  if (run.phase !== 'prepare') return undefined;
+  if (!isPhase(run.phase, 'prepare')) return undefined;
   let noted = Promise.resolve();
   return (step) => {
     const since = Date.now();

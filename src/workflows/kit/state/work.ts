@@ -161,6 +161,17 @@ export type Work = z.infer<typeof Work>;
 export const storyName = ({ id, title }: Pick<Assignment, 'id' | 'title'>): string =>
   id === title ? title : `${id}: ${title}`;
 
+export type CommonPhase = 'hand-off' | 'escalated' | 'retry' | 'question' | 'leave' | 'ended';
+
+/** The kit also gives these names a meaning, where a workflow has them. */
+type KitPhase = CommonPhase | 'prepare' | 'red-test' | 'open-pull' | 'resume';
+
+/** Compares a name that was stored as text with a workflow's own, so that a slip is a type error. */
+export const isPhase = <Name extends string = KitPhase>(
+  name: string | undefined,
+  ...phases: NoInfer<Name>[]
+): boolean => phases.some((phase) => phase === name);
+
 export const roundsOf = ({ history }: Work, phase: string): number =>
   history.filter((round) => round.phase === phase).length;
 
@@ -174,8 +185,8 @@ export const commandOf = ({ request }: Pick<Work, 'request'>): string => `/${req
 
 /** The commands that answer what any work is waiting for. */
 export function workReplies({ question }: Work, phase: string, table?: Table): string[] {
-  if (phase === 'question') return ['/sprint answer', ...(question?.recommended ? ['/sprint approve'] : [])];
-  return phase === 'escalated' ? escalateReplies({ retry: true, skip: !table?.isStep, abort: true }) : [];
+  if (isPhase(phase, 'question')) return ['/sprint answer', ...(question?.recommended ? ['/sprint approve'] : [])];
+  return isPhase(phase, 'escalated') ? escalateReplies({ retry: true, skip: !table?.isStep, abort: true }) : [];
 }
 
 /** By role: the model that gave its second opinion, and why, when that was a stand-in. */

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { Usage } from '../../../domain/usage.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
-import { commandOf, type Escalation, type Round, storyName, type Work } from '../state/work.ts';
+import { commandOf, type Escalation, isPhase, type Round, storyName, type Work } from '../state/work.ts';
 import { blocks, cost, counted, evidenceBlock, findingList, sentence } from './parts.ts';
 
 const MAX_ROUNDS = 24;
@@ -90,7 +90,7 @@ export function hypothesis({ history, feedback }: Work, { kind, phase }: Escalat
   if (kind !== 'rounds' || !last) return '';
   // A red gate fails on a command that passed.
   const evidence = (feedback?.evidence ?? []).filter(
-    ({ exitCode, label }) => (exitCode !== 0 || phase === 'red-test') && !label.startsWith('held-out'),
+    ({ exitCode, label }) => (exitCode !== 0 || isPhase(phase, 'red-test')) && !label.startsWith('held-out'),
   );
   const isSame = JSON.stringify([last.summary, last.findings]) === JSON.stringify([before?.summary, before?.findings]);
   return blocks(

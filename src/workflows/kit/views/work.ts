@@ -3,7 +3,7 @@ import type { Run } from '../../../engine/run.ts';
 import type { Hunk } from '../../../gates/proof/results.ts';
 import { code, prose, text } from '../../../markdown/markdown.ts';
 import type { Gone } from '../state/source.ts';
-import { commandOf, type Question, storyName, type Work, workReplies } from '../state/work.ts';
+import { commandOf, isPhase, type Question, storyName, type Work, workReplies } from '../state/work.ts';
 import type { Table } from '../table.ts';
 import { workHandoff } from './handoff.ts';
 import { blocks, cost, warningsOf } from './parts.ts';
@@ -74,9 +74,12 @@ export function workView({ run, state: work, table }: Shown<Work>, account: Acco
     standing(work, run),
     pullRequest && `Pull request #${pullRequest.number}`,
   );
-  const question = run.phase === 'question' && work.question && (account.question ?? questionComment(work.question));
+  const question =
+    isPhase(run.phase, 'question') && work.question && (account.question ?? questionComment(work.question));
   const handoff =
-    run.phase === 'escalated' && escalation && workHandoff(work, escalation, usage, { state: account.state, replies });
+    isPhase(run.phase, 'escalated') &&
+    escalation &&
+    workHandoff(work, escalation, usage, { state: account.state, replies });
   const isAnswer = outcome === 'answered' || outcome === 'failed';
   const ending = run.status === 'ended' && (isAnswer ? work.report : workEnding(work, usage));
   return {

@@ -24,10 +24,10 @@ import {
   sprintPhase,
   toPhase,
 } from '../phase.ts';
-import { codePhase, isPhase } from '../phase-order.ts';
+import { codePhase } from '../phase-order.ts';
 import type { NewCriteria } from '../revised-criteria.ts';
 import { planFrom, tester } from '../roles/tester.ts';
-import { type Agreed, type Sprint, withNewCriteria } from '../state.ts';
+import { type Agreed, isSprintPhase, type Sprint, withNewCriteria } from '../state.ts';
 import { unresolved } from './conflict.ts';
 
 const MAX_WISH_CHARS = 300;
@@ -129,7 +129,7 @@ export async function writeTests(context: SprintContext, before: Agreed, role = 
   const { feedback } = before;
   // Tests that were stopped by a dummy credential alone need no rewriting once the base allows it.
   if (
-    isPhase(feedback?.phase, 'red-test') &&
+    isSprintPhase(feedback?.phase, 'red-test') &&
     feedback?.alarm &&
     has(before, 'testsTree') &&
     (await secretsIn(context, before)).passed

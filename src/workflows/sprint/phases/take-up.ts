@@ -15,8 +15,8 @@ import { treeOf, type With } from '../../kit/state/work.ts';
 import { dynamic } from '../../kit/table.ts';
 import { heldOutBeside, visibleTree } from '../held-out.ts';
 import { beginWork, type SprintContext, sprintContext, sprintPhase, toPhase } from '../phase.ts';
-import { followsTheGates, isPhase, phaseOrderOf, verifyPhase } from '../phase-order.ts';
-import { FollowUp, type OnBranch, type Sprint } from '../state.ts';
+import { followsTheGates, phaseOrderOf, verifyPhase } from '../phase-order.ts';
+import { FollowUp, isSprintPhase, type OnBranch, type Sprint } from '../state.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
 export async function settleOn<State extends Sprint>(
@@ -178,7 +178,7 @@ export const retry = sprintPhase(async (context, before: With<Sprint, 'escalatio
   const { repository, host } = context;
   const { kind, phase, ...escalation } = before.escalation;
   const branches = await host.branches();
-  const isBranchGone = isPhase(escalation.retryAt, 'open-pull') && !branches.heads.has(before.branch ?? '');
+  const isBranchGone = isSprintPhase(escalation.retryAt, 'open-pull') && !branches.heads.has(before.branch ?? '');
   const retryAt = dynamic(isBranchGone ? 'ship' : escalation.retryAt);
   const spentAtGrant = kind === 'budget' ? spentBy(context.run) : before.spentAtGrant;
   const sprint: Sprint = { ...before, spentAtGrant, escalation: undefined };
@@ -199,6 +199,6 @@ export const retry = sprintPhase(async (context, before: With<Sprint, 'escalatio
   const moved = await settleOn(context, renamed, tip, merge.tree);
   // The proof names its base, so what was proved on the old one is proved again.
   const mustProve =
-    ((kind === 'secrets' || kind === 'drift') && !isPhase(phase, 'red-test')) || followsTheGates(retryAt);
+    ((kind === 'secrets' || kind === 'drift') && !isSprintPhase(phase, 'red-test')) || followsTheGates(retryAt);
   return mustProve ? toPhase(verifyPhase(moved), moved) : { to: retryAt, state: moved };
 });

@@ -13,13 +13,13 @@ import { planFrom } from '../roles/tester.ts';
 import type { Agreed, Provable, Sprint } from '../state.ts';
 import { redFailed, withRed, withTests } from './red-test.ts';
 
-export interface Diagnosis {
+interface Diagnosis {
   sprint: Sprint;
   summary: string;
   findings: Finding[];
 }
 
-export async function diagnose(context: SprintContext, sprint: With<Agreed, 'plan'>): Promise<Diagnosis> {
+async function diagnose(context: SprintContext, sprint: With<Agreed, 'plan'>): Promise<Diagnosis> {
   const { plan } = sprint;
   const result = await context.fork(testDiagnostician, {
     task: 'Find out why these gates failed.',

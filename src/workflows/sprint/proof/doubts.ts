@@ -1,11 +1,11 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
 import { codes } from '../../../gates/runtime/words.ts';
-import { coderOf, phasesLeftOut, type SprintPhase, type TierPhase } from '../phase-order.ts';
+import { coderOf, phasesLeftOut, type TierPhase } from '../phase-order.ts';
 import { acceptanceTester } from '../roles/acceptance-tester.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
-import type { Sprint } from '../state.ts';
+import type { Sprint, SprintPhase } from '../state.ts';
 import type { Proof } from './proof.ts';
 
 /** A forced drift is listed by its gate, with the reason. */

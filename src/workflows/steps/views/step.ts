@@ -41,7 +41,7 @@ export function gatesReport(step: SingleStep): string {
 }
 
 /** It has a name of its own, so that it never replaces a sprint's. */
-export function gatesCheck(step: With<SingleStep, 'head'>, isWorking: boolean): CheckView {
+function gatesCheck(step: With<SingleStep, 'head'>, isWorking: boolean): CheckView {
   const check = { name: NAME, head: step.head, text: '', untested: [] };
   if (step.gates.length > 0) {
     const text = gateOutput(gatesProof(step).gates);

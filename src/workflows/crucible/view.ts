@@ -1,17 +1,19 @@
-import type { Run } from '../../../engine/run.ts';
-import { code, fence, prose, table, text } from '../../../markdown/markdown.ts';
-import { blocks, counted, dotted } from '../../kit/views/parts.ts';
-import { type Shown, type WorkView, workView } from '../../kit/views/work.ts';
-import { ARCHIVED_AT } from '../files/memory.ts';
-import { signed } from '../files/rewrite.ts';
-import { SETUP_PATH, type Setup } from '../files/setup.ts';
-import { bestOf, figure, meanOf, minimumOf, passes } from '../scores.ts';
-import type { Attempt, Crucible, CruciblePhase } from '../state.ts';
+import { cut } from '../../domain/text/text.ts';
+import type { Usage } from '../../domain/usage.ts';
+import type { Run } from '../../engine/run.ts';
+import { bullets, code, details, fence, prose, table, text } from '../../markdown/markdown.ts';
+import { blocks, cost, counted, dotted, sentence, warningsOf } from '../kit/views/parts.ts';
+import { type Shown, type WorkView, workView } from '../kit/views/work.ts';
+import { ARCHIVED_AT } from './files/memory.ts';
+import { signed } from './files/rewrite.ts';
+import { SETUP_PATH, type Setup } from './files/setup.ts';
+import { bestOf, figure, meanOf, minimumOf, passes, shortOf } from './scores.ts';
+import type { Attempt, Crucible, CruciblePhase, Running } from './state.ts';
 
-export const passMarks = ({ floor, mean, maxIterations }: Setup): string =>
+const passMarks = ({ floor, mean, maxIterations }: Setup): string =>
   `To pass, every item must reach ${floor} and the mean ${mean}, within ${counted(maxIterations, 'iteration')}.`;
 
-export function scoreTable(attempts: readonly Attempt[], setup: Setup): string {
+function scoreTable(attempts: readonly Attempt[], setup: Setup): string {
   const against = (score: number, mark: number): string => `${figure(score)}${score < mark ? ' ❌' : ''}`;
   const row = (name: string, cell: (attempt: Attempt) => string): string[] => [name, ...attempts.map(cell)];
   return table(
@@ -28,7 +30,7 @@ export function scoreTable(attempts: readonly Attempt[], setup: Setup): string {
 }
 
 /** It holds only numbers, so no one's text can break it. */
-export function scoreChart(attempts: readonly Attempt[]): string {
+function scoreChart(attempts: readonly Attempt[]): string {
   const series = (of: (attempt: Attempt) => string): string => `[${attempts.map(of).join(', ')}]`;
   const lines = [
     'xychart-beta',
@@ -41,7 +43,7 @@ export function scoreChart(attempts: readonly Attempt[]): string {
   return fence(lines.join('\n  '), 'mermaid');
 }
 
-export function memoryLine({ learned }: Crucible): string | false {
+function memoryLine({ learned }: Crucible): string | false {
   const entries = learned.map(({ number, contribution, isNew }) => {
     const notes = [isNew && 'new', signed(contribution), contribution <= ARCHIVED_AT && 'archived'];
     return `iter ${number} (${notes.filter(Boolean).join(', ')})`;
@@ -63,7 +65,7 @@ const DOING: Partial<Record<CruciblePhase, string>> = {
 
 const proposal = (setup: Setup, { replaces, setupNotes }: Crucible): string =>
   blocks(
-    '## Proposed set-up',
+    '../ Proposed set-up',
     `**Task**\n\n${prose(setup.task)}`,
     `**Task type:** ${text(setup.type)}`,
     `**Checklist**\n\n${setup.checklist.map((item, index) => `${index + 1}. ${text(item)}`).join('\n')}`,
@@ -102,4 +104,43 @@ export function crucibleView(shown: Shown<Crucible, CruciblePhase>): WorkView {
     state: stateOf(crucible),
     question: crucible.setup && proposal(crucible.setup, crucible),
   });
+}
+
+const JUDGED =
+  '**These scores are a model’s judgement, not a gate’s.** Code only compared them with the marks and scanned for credentials. No test or check was run, and `sprintwright verify` has nothing to replay, so read the work yourself.';
+
+function shortfall({ iteration, marks }: Attempt, setup: Setup): string {
+  const mean = meanOf(marks) < setup.mean ? ` Its mean is ${figure(meanOf(marks))}, and ${setup.mean} is needed.` : '';
+  const items = shortOf(marks, setup).map(({ item, score, comment }) => {
+    const mark = score < setup.floor ? `the floor of ${setup.floor}` : `the ${setup.mean} that the mean needs`;
+    return `${text(setup.checklist[item - 1] ?? '')}\n**${figure(score)}**, under ${mark}. ${sentence(comment)}`;
+  });
+  return blocks(
+    `**Not passed** in ${counted(setup.maxIterations, 'iteration')}. This is iteration ${iteration}, which had the highest total.${mean} Short of their mark:`,
+    bullets(items),
+  );
+}
+
+export function cruciblePullRequest(crucible: Running, chosen: Attempt, usage: Usage): string {
+  const { attempts, dropped, story } = crucible;
+  const { setup } = crucible;
+  const comments = chosen.marks.map(
+    ({ item, score, comment }) => `Item ${item}, **${figure(score)}**: ${sentence(comment)}`,
+  );
+  const refused = dropped.slice(0, 10).map(({ role, path }) => `${code(path)} (${role})`);
+  return blocks(
+    prose(cut(chosen.summary, 1500)),
+    passes(chosen.marks, setup) ? `**Passed** in iteration ${chosen.iteration}.` : shortfall(chosen, setup),
+    '../# Scores',
+    JUDGED,
+    !crucible.sandboxed &&
+      '**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`), so a role could have tampered with these scores.',
+    scoreTable(attempts, setup),
+    `${passMarks(setup)} It cost ${cost(usage)}.`,
+    details(`The evaluator’s comments on iteration ${chosen.iteration}`, bullets(comments)),
+    memoryLine(crucible),
+    refused.length > 0 && `Changes that a role may not make were dropped: ${refused.join(', ')}.`,
+    warningsOf(crucible),
+    story.issue !== null && `Part of #${story.issue}`,
+  );
 }
