@@ -110,7 +110,10 @@ describe('the Redis of release 0.1.0', { timeout: LONG }, () => {
     scripts = {
       'mid-fork': cluster.model.script('mid-fork.txt', THIRD_TURN),
       waiting: cluster.model.script('waiting.txt', RETRIED),
-      'in-review': cluster.model.script('in-review.txt', afterTests([implementing('n + 2'), implementing('n + n')])),
+      'in-review': cluster.model.script('in-review.txt', {
+        ...afterTests([implementing('n + 2'), implementing('n + n')]),
+        tester: fork(report({ no_tests: 'They stand.' })),
+      }),
     };
     await cluster.startWorker();
   }, LONG);
@@ -151,6 +154,8 @@ describe('the Redis of release 0.1.0', { timeout: LONG }, () => {
 
   test('takes a reply to a run whose blobs are in an archive', async () => {
     const issue = issues.waiting;
+    const [, progress] = issue.comments;
+    await issue.editComment(progress, `${progress.body}\n\nA person’s remark.`, { as: 'maintainer' });
     await issue.comment('/escalate retry Only numbers.');
     await leaves(issue, 'escalated');
     await verifyPull(await inReview(issue));
@@ -158,6 +163,8 @@ describe('the Redis of release 0.1.0', { timeout: LONG }, () => {
     const opening = await cluster.store.getBlob(`${runIdOf(issue)}.1`, 'fork/3-planner/opening');
     expect(String(opening)).toContain('A number can be doubled');
     await merge(issue);
+    expect(progress.body).toContain('sprintwright:wrote');
+    expect(progress.body).toContain('A person’s remark.');
   });
 
   test('revises a pull request that was in review, and both proofs replay', async () => {
@@ -178,6 +185,7 @@ describe('the Redis of release 0.1.0', { timeout: LONG }, () => {
     const [oldDigest] = /[0-9a-f]{64}/.exec(issue.repository.checkRuns[0].output.summary);
     expect(pull.body).toMatch(/^A person’s remark\./);
     expect(pull.body).not.toContain(oldDigest);
+    expect(issue.comments.map(({ body }) => body).join()).not.toContain('is not kept up to date');
     await merge(issue);
   });
 });
