@@ -14,10 +14,6 @@ const diffTree = (flags: string[], from: string, to: string): string[] => [
   ...[revision(from), revision(to), '--'],
 ];
 
-export async function listChangedPaths(git: HostGit, from: string, to: string): Promise<string[]> {
-  return recordsOf(await git.bytes(diffTree(['-z', '--name-only'], from, to))).map(decodePath);
-}
-
 export async function listChanges(git: HostGit, from: string, to: string): Promise<FileChange[]> {
   const records = recordsOf(await git.bytes(diffTree(['-z', '--raw', '--numstat'], from, to)));
   // First two records for each file (status, name), then one for each (counts).

@@ -6,9 +6,9 @@ import { withLock } from '../lock.ts';
 import type { FileChange } from '../ports.ts';
 import { openBare, repackIfScattered } from './bare.ts';
 import { unfitClone } from './clone-kinds.ts';
-import { type AddedLines, listAddedLines, listChangedPaths, listChanges, patchOf } from './diffs.ts';
+import { type AddedLines, listAddedLines, listChanges, patchOf } from './diffs.ts';
 import { type HostGit, isRevision, revision } from './host-git.ts';
-import { decodePath, recordsOf } from './path-bytes.ts';
+import { decodePath, encodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, pushCommit, type Remote, withoutLogin } from './remote.ts';
 import { type Edit, editTree, GITLINK, listEntries, readBlobs, type TreeEntry, writeBlobs } from './trees.ts';
 
@@ -155,8 +155,14 @@ export class Repository {
     return listChanges(this.git, from, to);
   }
 
+  /** In git's order. */
   async changedPaths(from: string, to: string): Promise<string[]> {
-    return listChangedPaths(this.git, from, to);
+    const [before, after] = await Promise.all([this.entries(from), this.entries(to)]);
+    return [...new Set([...before.keys(), ...after.keys()])]
+      .filter(
+        (path) => before.get(path)?.id !== after.get(path)?.id || before.get(path)?.mode !== after.get(path)?.mode,
+      )
+      .sort((a, b) => encodePath(a).compare(encodePath(b)));
   }
 
   async diff(from: string, to: string, paths?: string[]): Promise<string> {
