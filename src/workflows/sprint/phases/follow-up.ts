@@ -11,6 +11,7 @@ import { requireFields, treeOf, type With } from '../../kit/state/work.ts';
 import type { DynamicPhase } from '../../kit/table.ts';
 import { answers } from '../../kit/views/answers.ts';
 import { withUnprovedHead } from '../description.ts';
+import { publicTree } from '../held-out.ts';
 import { followIssue, merged } from '../issue-now.ts';
 import { beginWork, lightweightPhase, type Routed, sprintContext, sprintPhase } from '../phase.ts';
 import { FollowUp, type OnBranch, type Provable, type Sprint } from '../state.ts';
@@ -136,6 +137,6 @@ export const reprove = sprintPhase(async (context, before: With<Provable, 'ids' 
   }
   const sprint = await runGates(sprintContext(context, taken), taken);
   if (sprint.gates.every(({ passed }) => passed)) return { to: 'untested-hunks', state: sprint };
-  const changes = await context.repository.changes(sprint.base.commit, treeOf(sprint));
+  const changes = await context.repository.changes(sprint.base.commit, await publicTree(context.repository, sprint));
   return done(await withUnprovedHead(context, { ...sprint, changes }, { head, conclusion: 'failure' }));
 });
