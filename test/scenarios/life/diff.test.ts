@@ -78,3 +78,17 @@ test.concurrent('a review moves a test file, and held-out tests outlast it, a pu
   expect([...seen, ...briefs].join()).not.toMatch(/double-large|\b(4321|8642)\b/);
   expect(await verifyClone(pull)).toContain('Verified: every gate holds');
 });
+
+test.concurrent('a held-out file that is on the branch stays there, until a person takes it off', async () => {
+  const { repo, issue } = await scenario({ config: QUICK });
+  await issue.label('generate');
+  const pull = await proposed(repo);
+  const pushing = async (files: object) => {
+    await repo.commit(pull.head, files);
+    await reproved(pull, async () => {});
+    return [repo.file(pull.head, HELD), heldOutAt(repo, pull.head, HELD)];
+  };
+  expect(await pushing({ [HELD]: HIDDEN })).toEqual([HIDDEN, undefined]);
+  expect(pull.body).not.toContain('stay with the proof');
+  expect(await pushing({ [HELD]: null })).toEqual([undefined, HIDDEN]);
+});
