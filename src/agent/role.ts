@@ -28,7 +28,7 @@ const KEPT: Record<Writes, string> = {
 };
 
 const WRITING =
-  'Do not commit or switch branches: your files are taken as they stand when you report, without ignored files or anything outside /workspace. No role may change .git, .agent-core/, .crucible/, .github/workflows/, .github/sprintwright.yml, or any <protected_paths> in the brief.';
+  'Do not commit or switch branches: your files are taken as they stand when you report, without ignored files, edits inside a submodule or anything outside /workspace. No role may change .git, .agent-core/, .crucible/, .github/workflows/, .github/sprintwright.yml, or any <protected_paths> in the brief.';
 
 const workplaceOf = (role: Role): string => `# Your workplace
 

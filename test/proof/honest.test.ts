@@ -97,7 +97,10 @@ const ROWS: Record<string, Row> = {
     tester: { ...TESTS, 'test/fixtures/token.txt': `${TOKEN}\n` },
     plan: { uncovered: [{ criterion: 'AC-2', reason: 'It is a type check.' }] },
     says: /is T3, which its contract allows\. It ran as T2\./,
-    lists: [/AC-2 has no canary.*It is a type check\./],
+    lists: [
+      /`secretsAllowedIn` kept the scan from `test\/fixtures\/token.txt`/,
+      /AC-2 has no canary.*It is a type check\./,
+    ],
   },
   'a deletion, a rename, an executable, a symlink, a binary file, CRLF and a Japanese name': {
     repository: { 'src/unused.js': '// unused\n', 'src/before.js': '// moved\n' },

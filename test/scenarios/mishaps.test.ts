@@ -85,10 +85,10 @@ test.concurrent('issues that wait for each other are an error, and a retry reads
 });
 
 test.concurrent('a role is told why a check already fails', async () => {
-  const config = 'setup: "true"\nchecks: {lint: "seq 8; exit 1"}\n';
+  const config = 'setup: "true"\nchecks: {lint: "seq 20; exit 1"}\n';
   const { issue, script } = await scenario({ config });
   await issue.comment('/generate --dry-run');
   await issue.nextComment('## Dry run');
   const { brief } = script.forks('planner')[0];
-  expect(brief).toMatch(/lint: seq 8; exit 1\n {2}It already fails .* From its output:\n {4}1\n.* {4}8\n/s);
+  expect(brief).toMatch(/lint: seq 20; exit 1\n {2}It already fails .* From its output:\n {4}1\n.* {4}20\n/s);
 });

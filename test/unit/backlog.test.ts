@@ -291,3 +291,12 @@ test('maintainers’ comments reach the roles whole, and any that do not fit are
   for (let count = 0; count < 3; count++) await issue.comment('x'.repeat(60_000));
   expect((await frozen()).warnings).toEqual([expect.stringContaining('no role got the first 31')]);
 });
+
+test('an open sub-issue in another repository is named, also when all else is done', async () => {
+  const [{ repo, ask }, other] = [hub('parent'), hub('elsewhere')];
+  const epic = await repo.openIssue({ title: 'Epic', body: `## Definition of Done\n\n- [x] ${README}\n` });
+  epic.subIssues.push(await other.repo.openIssue({ title: 'Part' }));
+  expect((await ask(epic)).state.ending.text).toContain(
+    'Open sub-issues in other repositories are no part of this run.',
+  );
+});

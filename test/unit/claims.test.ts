@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Redis } from 'ioredis';
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { NO_QUEUE } from '../../src/adapters/local/loop.ts';
+import { startPrivateRedis } from '../../src/adapters/redis/private-redis.ts';
 import { Bill } from '../../src/agent/bill.ts';
 import { Journal } from '../../src/agent/journal.ts';
 import { parseConfig } from '../../src/domain/config/config.ts';
@@ -116,4 +119,12 @@ test('a mirror goes after 90 days without use', async () => {
   for (const [name, days] of Object.entries(ages)) await utimes(folderOf(name), 0, Date.now() / 1000 - days * 86_400);
   await open('wanted');
   expect(Object.keys(ages).filter((name) => existsSync(folderOf(name)))).toEqual(['recent', 'wanted']);
+});
+
+test('the private Redis has a write on disk before it answers', async () => {
+  const server = await startPrivateRedis((await fixtureForTest()).dir, pino({ level: 'silent' }));
+  const client = new Redis(server.address);
+  const setting = await client.config('GET', 'appendfsync').finally(() => client.disconnect());
+  await server.stop();
+  expect(setting).toEqual(['appendfsync', 'always']);
 });

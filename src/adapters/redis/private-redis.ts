@@ -51,6 +51,8 @@ async function launch(dir: string, socket: string): Promise<ChildProcess> {
     unixsocketperm: '700',
     dir,
     appendonly: 'yes',
+    // GitHub does not send again a webhook that we have accepted.
+    appendfsync: 'always',
     save: '',
     'maxmemory-policy': 'noeviction',
     logfile: 'redis.log',
