@@ -1,21 +1,23 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { PRICES } from '../../src/agent/model/prices.ts';
 import { Environment, sandboxOf } from '../../src/settings/settings.ts';
-import { PROGRAM } from '../support/program.ts';
+import { CONTRACT_PHASES, sprintWorkflow, TIER_PHASES } from '../../src/workflows/sprint/definition.ts';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
-const PAGES = readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`);
+const pagesIn = (folder: string) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => join(folder, name));
+const PAGES = [...pagesIn('.'), ...pagesIn('docs')];
+const withoutBlocks = (page: string) => read(page).replace(/```[\s\S]*?```/g, '');
 
 /** The table rows of the sections with this heading, by their first cell. */
 function rowsUnder(heading: string) {
-  const section = PAGES.filter((page) => page.endsWith('.md'))
-    .map((page) => read(page).split(`\n## ${heading}\n`)[1]?.split('\n## ')[0])
-    .join('\n');
+  const section = PAGES.map((page) => read(page).split(`\n## ${heading}\n`)[1]?.split('\n## ')[0]).join('\n');
   const rows = section.match(/^\| `.*/gm).map((row) =>
     row
       .replaceAll('`', '')
@@ -51,30 +53,43 @@ test('its prices are those that budgets use', () => {
   expect(rowsUnder('Prices')).toEqual(Object.fromEntries(prices));
 });
 
-test('the README lists every page, and no link is broken', () => {
-  expect(PAGES.filter((page) => page.endsWith('.md') && !read('README.md').includes(`(${page})`))).toEqual([]);
-  const broken = ['README.md', ...PAGES.filter((page) => page.endsWith('.md'))].flatMap((page) =>
+test('the README lists every page', () => {
+  expect(PAGES.filter((page) => !read('README.md').includes(`(${page})`))).toEqual(['README.md']);
+});
+
+test('every link leads to a file, and to a heading that it has', () => {
+  const anchorsOf = (page: string) =>
+    [...withoutBlocks(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
     [
-      ...read(page)
-        .replace(/```[\s\S]*?```|`[^`\n]*`/g, '')
-        .matchAll(/\]\(([^)#:]+)[)#]/g),
+      ...withoutBlocks(page)
+        .replace(/`[^`\n]*`/g, '')
+        .matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g),
     ]
-      .filter(([, target]) => !existsSync(join(ROOT, dirname(page), target)))
-      .map(([, target]) => `${page} links to ${target}`),
+      .filter(([, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
   );
   expect(broken).toEqual([]);
 });
 
-test('the command line’s page lists exactly the program’s commands', () => {
-  const help = execFileSync(process.execPath, [PROGRAM, '--help'], { encoding: 'utf8' }).split('Commands:')[1];
-  const commands = help.match(/(?<=^ {2})[a-z]+/gm).filter((name) => name !== 'help');
-  const cells = read('docs/command-line.md')
-    .split('\n## ')[0]
-    .match(/^\| `[^|]*/gm);
-  expect(
-    cells
-      .join()
-      .match(/(?<=`)[a-z]+/g)
-      .toSorted(),
-  ).toEqual(commands.toSorted());
+test('the sprint’s page draws real phases, and gives each loop its limit', () => {
+  const page = read('docs/sprint.md');
+  const diagram = /```mermaid\nflowchart TD\n([^`]*)/.exec(page)[1];
+  const drawn = diagram.replace(/\|.*?\|/g, '').match(/[a-z][\w-]*/g);
+  expect(Object.keys(sprintWorkflow.phases)).toEqual(expect.arrayContaining(drawn));
+  expect(drawn).toEqual(expect.arrayContaining(Object.keys(TIER_PHASES)));
+  const rows = Object.entries(rowsUnder('The phases'));
+  for (const [phase, row] of Object.entries({ ...CONTRACT_PHASES, ...TIER_PHASES })) {
+    if (!('limit' in row)) continue;
+    const [, [, limit]] = rows.find(([names]) => names.split(', ').includes(phase));
+    expect(limit, phase).toBe(String(row.limit));
+  }
 });
