@@ -1,11 +1,13 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-const DATA = ['test/cases/**', 'test/fixtures/**'];
-/** They build with other languages' toolchains, run many sprints, or kill workers and wait for others to take over. */
-const SLOW = ['stacks', 'recovery', 'workflows', 'scenarios/life', 'replay', 'trial'].map(
-  (folder) => `test/${folder}/**/*.test.ts`,
-);
+const within = (...folders: string[]): string[] => folders.map((folder) => `test/${folder}/**/*.test.ts`);
+
+const UNIT = within('unit');
+/** Real git, Redis and sandboxes, a part at a time. */
+const INTEGRATION = within('integration', 'sandbox', 'stand-ins', 'upgrade', 'proof');
+/** Every other folder is slow: it runs whole sprints, builds with other languages' toolchains, or kills workers. */
+const NOT_SLOW = [...UNIT, ...INTEGRATION, 'test/cases/**', 'test/fixtures/**'];
 const LIMITS = { testTimeout: 180_000, hookTimeout: 120_000 };
 
 export default defineConfig({
@@ -13,8 +15,9 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism(), 8),
     globalSetup: 'test/support/build.ts',
     projects: [
-      { test: { ...LIMITS, name: 'quick', include: ['test/**/*.test.ts'], exclude: [...DATA, ...SLOW] } },
-      { test: { ...LIMITS, name: 'slow', include: SLOW } },
+      { test: { ...LIMITS, name: 'unit', include: UNIT, setupFiles: 'test/support/no-process.ts' } },
+      { test: { ...LIMITS, name: 'integration', include: INTEGRATION } },
+      { test: { ...LIMITS, name: 'slow', include: ['test/**/*.test.ts'], exclude: NOT_SLOW } },
     ],
   },
 });

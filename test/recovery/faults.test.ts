@@ -162,7 +162,7 @@ describe('the model', { timeout: LONG }, () => {
 });
 
 /** The worker gets a mount namespace of its own, in which its data folder is a small tmpfs. That takes root. */
-const canMount = spawnSync('unshare', ['--mount', 'true']).status === 0;
+const canMount = Boolean(process.env.CI) || spawnSync('unshare', ['--mount', 'true']).status === 0;
 
 test.runIf(canMount)('a full disk is named in a Handoff Document, and a retry goes on', { timeout: LONG }, async () => {
   const cluster = await clusterForTest();

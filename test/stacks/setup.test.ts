@@ -125,7 +125,7 @@ describe.concurrent('in the sandbox', () => {
   });
 
   it('names a missing toolchain, and lets one that only a subfolder needs wait', async ({ skip }) => {
-    if (isInstalled('dart')) skip('dart is installed');
+    if (isInstalled('dart') && !process.env.CI) skip('dart is installed');
     await expect(check({ 'pubspec.yaml': 'name: cart\n' })).rejects.toThrow('`dart` is not installed');
     const nested = await check({ ...node.npm.files, 'app/pubspec.yaml': 'name: cart\n' });
     expect(nested.result.exitCode).toBe(0);
