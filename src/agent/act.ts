@@ -1,12 +1,21 @@
 import { Problem } from '../domain/problem.ts';
 import { type PathRules, whyRefused } from '../domain/write-policy.ts';
 import type { Checkout } from '../workspace/ports.ts';
-import { Blocked, type Call, callsIn, inputOf, noSuchTool, type RoleWithTools, resultOf, toolFor } from './calls.ts';
+import {
+  appendNote,
+  Blocked,
+  type Call,
+  callsIn,
+  inputOf,
+  noSuchTool,
+  type RoleWithTools,
+  resultOf,
+  toolFor,
+} from './calls.ts';
 import { ForkFailure, isMendable, RoleBlocked } from './failure.ts';
 import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
-import { appendNote } from './model/web.ts';
 import { isWitness } from './role.ts';
 
 export interface Actor<Report> extends RoleWithTools<Report> {

@@ -2,8 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { totalUsage, type Usage } from '../domain/usage.ts';
 import type { Exchange, Journal } from './journal.ts';
 import type { Payer, Reply } from './model/model.ts';
-import { type Price, usageOf } from './model/prices.ts';
-import { type Tokens, tokensIn } from './model/tokens.ts';
+import { type Price, type Tokens, tokensIn, usageOf } from './model/prices.ts';
 
 export interface Meter {
   turns: number;

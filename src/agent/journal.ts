@@ -1,6 +1,6 @@
 import { type ZodType, z } from 'zod';
 import { Block, Opening, Reply } from './model/model.ts';
-import { Tokens } from './model/tokens.ts';
+import { Tokens } from './model/prices.ts';
 
 /** What followed a reply: the next user turn, and the files as they then stood. */
 export const Outcome = z.object({

@@ -1,8 +1,8 @@
+import { webResultsIn } from './calls.ts';
 import { ForkFailure } from './failure.ts';
 import type { Exchange } from './journal.ts';
 import type { Price } from './model/prices.ts';
-import { inputTokensOf } from './model/tokens.ts';
-import { webResultsIn } from './model/web.ts';
+import { inputTokensOf } from './model/prices.ts';
 
 export interface Limits {
   turns: number;

@@ -28,7 +28,7 @@ export interface InitFlags {
 const NO_TESTS = `No command that runs tests was found. Give one named \`test\` under \`checks\` in ${CONFIG_PATH}.`;
 
 /** The files are the last commit's. The configuration is the one on disk, so that a person can try it before committing. */
-async function benchOf(env: Environment, origin: Origin, configured: string | undefined): Promise<GateContext> {
+async function contextOf(env: Environment, origin: Origin, configured: string | undefined): Promise<GateContext> {
   const config = parseConfig(configured);
   const settings = sandboxOf(env);
   const mirrors = new Mirrors({ dataDir: await makeDataDir(env), settings });
@@ -50,7 +50,7 @@ export async function init({ write, model, json }: InitFlags): Promise<boolean> 
     );
   const path = join(origin.root, CONFIG_PATH);
   const existing = existsSync(path) ? await readFile(path, 'utf8') : undefined;
-  const gateContext = await benchOf(env, origin, existing);
+  const gateContext = await contextOf(env, origin, existing);
   const kept = keptIn(new FileStore(join(await makeDataDir(env), 'runs')), groupOf(origin));
   const builder = model ? localBuilder(env, gateContext, groupOf(origin)) : undefined;
   const found = await tried(gateContext, establishEnvironment(gateContext, { kept, builder }));

@@ -1,9 +1,6 @@
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { Command } from 'commander';
-import { Problem } from '../domain/problem.ts';
 import { cut, oneLine } from '../domain/text/text.ts';
-import { EXIT } from '../settings/usage-error.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
 
 const LONGEST_STEP = 120;
@@ -20,13 +17,3 @@ export function print(lines: string[]): void {
 /** npm runs a script in its package's folder, and says in INIT_CWD where it was called from. */
 export const fromCaller = ({ hostEnv }: SandboxSettings, path: string): string =>
   resolve(hostEnv.INIT_CWD ?? '.', path);
-
-export async function runScript(command: Command, signal: AbortSignal, interrupted: string): Promise<void> {
-  try {
-    await command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage)).parseAsync();
-  } catch (error) {
-    if (!(error instanceof Problem) && !signal.aborted) throw error;
-    console.error(error instanceof Problem && !signal.aborted ? error.message : interrupted);
-    process.exitCode = EXIT.failed;
-  }
-}

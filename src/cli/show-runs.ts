@@ -1,13 +1,35 @@
+import { once } from 'node:events';
+import { Queues } from '../adapters/redis/queues.ts';
 import { Catalogue, hasEnded } from '../adapters/web/data/catalogue.ts';
 import { changesOf } from '../adapters/web/data/changes.ts';
 import { detailsOf, findRun } from '../adapters/web/data/details.ts';
 import { branchOf } from '../adapters/web/data/facts.ts';
 import { statsOf } from '../adapters/web/data/stats.ts';
 import { transcriptOf } from '../adapters/web/data/transcript.ts';
+import { loopbackSite } from '../adapters/web/loopback.ts';
+import { messageOf } from '../domain/problem.ts';
 import { inCode } from '../domain/text/text.ts';
+import { startServer } from '../server/http-server.ts';
 import { withRuns } from '../server/run-sources.ts';
+import { shutdownSignal } from '../server/signals.ts';
 import { UsageError } from '../settings/usage-error.ts';
 import { listText, runText, statsText, transcriptText } from './run-text.ts';
+
+const onError = (error: unknown): void => console.error(messageOf(error));
+
+/** Returns after SIGTERM or SIGINT. */
+export function servePages({ app, port = 0 }: { app?: boolean; port?: number }): Promise<void> {
+  const stopped = once(shutdownSignal(), 'abort');
+  return withRuns({ app }, async (source, redis) => {
+    const queues = redis && (await Queues.open(redis)).all();
+    const { base, pages } = loopbackSite({ source, queues, onError });
+    const server = await startServer({ host: '127.0.0.1', port, chosenBy: '--port', handlers: [pages], onError });
+    console.log(`${server.origin}${base}/`);
+    console.error('Open that address. It holds a secret, and works until you press Ctrl-C.');
+    await stopped;
+    await server.close();
+  });
+}
 
 export interface Flags {
   app?: boolean;

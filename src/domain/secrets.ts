@@ -2,7 +2,7 @@ import { type Hit, hitsIn, merged, patternHitsIn } from './secret-patterns.ts';
 
 export interface AddedLines {
   path: string;
-  lines: readonly { number: number; text: string }[];
+  lines: { number: number; text: string }[];
 }
 
 export interface SecretFinding {

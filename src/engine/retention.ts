@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Engine } from './engine.ts';
-import { lineKey } from './line.ts';
+import { lineKey } from './engine.ts';
 import type { Store } from './ports.ts';
 import { rootOf, runKey } from './run.ts';
 

@@ -2,7 +2,7 @@ import type { Contract } from '../domain/contract.ts';
 import { cannotFail, scriptsBehind } from './checks/base-scripts.ts';
 import { type Claim, shippedTree, treesOf } from './proof/claim.ts';
 import type { Evidence, GateResult } from './proof/results.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import { type Command, howItFailed, inCheckout, type Run, runAlone, withRetry } from './runtime/commands.ts';
 import type { GateContext, Trees } from './runtime/context.ts';
 import { evidenceOf } from './runtime/evidence.ts';
 import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
@@ -15,21 +15,16 @@ export const execCriteria = ({ criteria }: Contract): Command[] =>
 export async function runCriteria(context: GateContext, contract: Contract, trees: Trees): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   for (const command of execCriteria(contract)) {
-    evidence.push(await evidenceOf(await inCheckout(context, trees, (shell) => shell(command))));
+    evidence.push(await evidenceOf(await runAlone(context, trees, command)));
   }
   return evidence;
 }
 
 /** A criterion such as `npm run smoke` is only as good as the script, which the implementer may write. */
-async function refuseRewrittenScripts(
-  trial: Trial,
-  { tree, testsTree }: Claim,
-  { label, run }: Command,
-): Promise<void> {
-  const was = await scriptsBehind(trial.gateContext, testsTree, { run, cwd: '.' });
-  const written = (await scriptsBehind(trial.gateContext, tree, { run, cwd: '.' })).filter(
-    (text) => !was.includes(text),
-  );
+async function refuseRewrittenScripts(trial: Trial, claim: Claim, { label, run }: Command): Promise<void> {
+  const scriptsAt = (tree: string): Promise<string[]> => scriptsBehind(trial.gateContext, tree, { run, cwd: '.' });
+  const was = await scriptsAt(claim.testsTree);
+  const written = (await scriptsAt(claim.tree)).filter((text) => !was.includes(text));
   if (written.length === 0) return;
   const existed = was.length > 1 && !was.some(cannotFail);
   if (existed && written.some(cannotFail)) {

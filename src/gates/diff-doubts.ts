@@ -1,7 +1,12 @@
 import type { Contract } from '../domain/contract.ts';
-import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
-import { inlineTestsIn } from '../workspace/environment/stacks/kit/inline-tests.ts';
-import { isDoc, isLockFile, isManifest, isRunnerConfig } from '../workspace/environment/stacks/kit/paths.ts';
+import {
+  dependenciesIn,
+  inlineTestsIn,
+  isDoc,
+  isLockFile,
+  isManifest,
+  isRunnerConfig,
+} from '../workspace/environment/stacks/kit/paths.ts';
 import type { FileChange } from '../workspace/ports.ts';
 import type { Claim } from './proof/claim.ts';
 import { changedPaths, type GateContext, testMatcher } from './runtime/context.ts';

@@ -2,10 +2,9 @@ import type { TestResult } from '../workspace/environment/test-results/results.t
 import { type Claim, treesOf } from './proof/claim.ts';
 import type { Tests } from './proof/results.ts';
 import { heldOutTests } from './red/red.ts';
-import { inCheckout, type Run } from './runtime/commands.ts';
+import { limitAfter, type Run, runAlone } from './runtime/commands.ts';
 import { type Trial, Unmet } from './runtime/run-gate.ts';
 import { MAY_SKIP, nameOf, titlesOf } from './runtime/tally.ts';
-import { limitAfter } from './runtime/time-limits.ts';
 import { codes } from './runtime/words.ts';
 
 /** Tests whose names are plain text. Finding none in a file only means that less is looked at. */
@@ -46,7 +45,7 @@ async function cutShort(
 
   const trees = await treesOf(trial.gateContext, claim.testsTree, tests);
   const seconds = limitAfter(trial.gateContext, heldOut.durationMs);
-  const onBase = await inCheckout(trial.gateContext, trees, (shell) => shell({ ...heldOutTests(tests), seconds }));
+  const onBase = await runAlone(trial.gateContext, trees, { ...heldOutTests(tests), seconds });
   trial.doubt(`The held-out command did not report some tests that its files define: ${codes(missing)}.`);
   return missing.filter((name) => reports(onBase, name));
 }

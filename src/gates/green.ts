@@ -6,12 +6,19 @@ import type { GateResult } from './proof/results.ts';
 import { type NewTests, passesButForOldTests } from './red/new-tests.ts';
 import { visibleTests } from './red/red.ts';
 import { writtenTests } from './red/written-tests.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';
+import {
+  type Command,
+  howItFailed,
+  inCheckout,
+  limitAfter,
+  type Run,
+  runAlone,
+  withRetry,
+} from './runtime/commands.ts';
 import { changedPaths, type GateContext, type Trees, testMatcher } from './runtime/context.ts';
 import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
 import { failuresOf, namesOf } from './runtime/tally.ts';
 import { requireOwnFailure, runNewTests } from './runtime/test-runs.ts';
-import { limitAfter } from './runtime/time-limits.ts';
 import { code, codes, counted } from './runtime/words.ts';
 
 /** How many times as long as the head the base must have been given, for its time-out to be a hang. */
@@ -26,7 +33,7 @@ async function confirmHang(trial: Trial, claim: Claim, tests: NewTests, before: 
   const seconds = limitAfter(trial.gateContext, needed);
   if (seconds * 1000 > hung.durationMs) {
     const longer = { ...command, label: `${command.label}, on the base with more time`, seconds };
-    const again = trial.show(await inCheckout(trial.gateContext, before, (shell) => shell(longer)));
+    const again = trial.show(await runAlone(trial.gateContext, before, longer));
     if (!again.timedOut) {
       trial.doubt(`The ${command.label} do not hang on the base: they are slow, and were judged with more time.`);
       return requireOwnFailure(trial, tests, again);

@@ -2,14 +2,13 @@ import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/k
 import type { FileChange } from '../workspace/ports.ts';
 import { commandOf, isBuild, standingOf } from './checks/baseline.ts';
 import { planChecks } from './checks/plan.ts';
-import { isOnlyComments, isOnlyDocstrings } from './comments.ts';
 import { type Claim, shippedTree, testsIn, treesOf } from './proof/claim.ts';
 import type { Hunk } from './proof/results.ts';
 import { passesButForOldTests } from './red/new-tests.ts';
 import { heldOutTests, visibleTests } from './red/red.ts';
 import { type Command, inCheckout, type Run } from './runtime/commands.ts';
 import { type GateContext, type Trees, testMatcher } from './runtime/context.ts';
-import { applyEdits, editsBetween } from './runtime/line-edits.ts';
+import { applyEdits, editsBetween, isOnlyComments, isOnlyDocstrings } from './runtime/line-edits.ts';
 import { compare } from './runtime/tally.ts';
 import { codes, counted } from './runtime/words.ts';
 

@@ -94,7 +94,7 @@ async function runGates(gateContext: GateContext, commit: PastCommit, baseline: 
   return { claim, dropped: work.dropped, gates };
 }
 
-/** Takes `commit` through the gates as a sprint on `bench.base`, its parent, up to the first that blocks it. */
+/** Takes `commit` through the gates as a sprint on its parent, up to the first that blocks it. */
 export async function sprintOf(gateContext: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   try {
     return await runGates({ ...gateContext, optionalTools: baseline.optionalTools }, commit, baseline);

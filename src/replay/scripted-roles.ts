@@ -4,8 +4,7 @@ import { classify, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { whyRefused } from '../domain/write-policy.ts';
 import { withScriptsOf } from '../gates/checks/base-scripts.ts';
 import { type GateContext, projectAt, testMatcher } from '../gates/runtime/context.ts';
-import { dependenciesIn } from '../workspace/environment/stacks/kit/dependencies.ts';
-import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
+import { dependenciesIn, isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
 import type { PastCommit } from './history.ts';
 
 export interface Work {

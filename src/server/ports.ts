@@ -1,16 +1,40 @@
 import type { Logger } from 'pino';
+import { GitHubAccounts } from '../adapters/github/api/accounts.ts';
 import type { App } from '../adapters/github/api/app.ts';
 import { listenToRelay } from '../adapters/github/inbound/relay.ts';
 import { listen } from '../adapters/github/inbound/webhooks.ts';
-import { connect } from '../adapters/redis/connection.ts';
+import { type Connection, connect } from '../adapters/redis/connection.ts';
 import { Queues } from '../adapters/redis/queues.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
+import type { AccessPolicy } from '../adapters/web/access-policy.ts';
+import { NO_SIGN_IN, signIn } from '../adapters/web/sign-in.ts';
+import { site } from '../adapters/web/site.ts';
 import type { Environment } from '../settings/settings.ts';
 import { createEngine } from '../workflows/all.ts';
 import { type Handler, sendText, startServer } from './http-server.ts';
-import { startMetrics, webhooksTaken } from './metrics.ts';
-import { type Monitoring, monitoringRoutes } from './monitoring.ts';
-import { pagesOf } from './pages.ts';
+import { type Monitoring, monitoringRoutes, startMetrics, webhooksTaken } from './metrics.ts';
+import { appRuns } from './run-sources.ts';
+
+function accessPolicyOf(env: Environment, app: App): AccessPolicy {
+  const { SPRINTWRIGHT_PUBLIC_URL: publicUrl, GITHUB_CLIENT_ID: id, GITHUB_CLIENT_SECRET: secret } = env;
+  if (publicUrl && id && secret) {
+    const accounts = new GitHubAccounts(app.settings.apiUrl, { id, secret });
+    return signIn({ publicUrl, secret, accounts, operators: env.SPRINTWRIGHT_OPERATORS ?? [] });
+  }
+  if (publicUrl) app.log.warn('Nobody can open a run’s page. Set GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET');
+  return NO_SIGN_IN;
+}
+
+function pagesOf({ env, app }: Process, redis: Connection, queues: Queues): Handler {
+  const publicUrl = env.SPRINTWRIGHT_PUBLIC_URL;
+  return site({
+    source: { ...appRuns(env, redis), restingSince: () => queues.restingSince() },
+    policy: accessPolicyOf(env, app),
+    base: publicUrl ? new URL(publicUrl).pathname.replace(/\/$/, '') : '',
+    queues: queues.all(),
+    onError: (err) => app.log.warn({ err }, 'A page could not be shown'),
+  });
+}
 
 export interface Process {
   env: Environment;
@@ -38,7 +62,7 @@ async function takeWebhooks({ env, app, atExit }: Process, queues: Queues): Prom
 
 /** Opens the public port for `serve`, and the private one for monitoring where it is set. */
 export async function openPorts(process: Process, hasWebhooks: boolean): Promise<void> {
-  const { env, app, log, redisAddress, shutdown, atExit } = process;
+  const { env, log, redisAddress, shutdown, atExit } = process;
   const { HOST: host, WEBHOOK_PATH: path, SPRINTWRIGHT_MONITOR_PORT: monitorPort } = env;
   if (!hasWebhooks && monitorPort === undefined) return;
   const redis = await connect(redisAddress, log, { enableOfflineQueue: false, commandTimeout: QUEUE_MS });
@@ -69,7 +93,7 @@ export async function openPorts(process: Process, hasWebhooks: boolean): Promise
     'PORT',
     monitoringRoutes(monitoring, 'public'),
     await takeWebhooks(process, queues),
-    pagesOf({ env, app, redis, queues }),
+    pagesOf(process, redis, queues),
     (_, response) => sendText(response, 404, `Webhooks go to ${path}`),
   );
   log.info({ url: origin + path }, 'Listening for webhooks');

@@ -4,10 +4,9 @@ import { webUrlOf } from '../adapters/github/api/addresses.ts';
 import { Origin as GitHubOrigin } from '../adapters/github/repo-ref.ts';
 import { FileStore } from '../adapters/local/file-store.ts';
 import { Origin as LocalOrigin } from '../adapters/local/host.ts';
-import { NO_QUEUE } from '../adapters/local/loop.ts';
-import { RunLock } from '../adapters/local/run-lock.ts';
+import { NO_QUEUE, RunLock } from '../adapters/local/loop.ts';
 import { type Connection, connect } from '../adapters/redis/connection.ts';
-import { startPrivateRedis } from '../adapters/redis/private-redis.ts';
+import { redisAt } from '../adapters/redis/private-redis.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import { cleaner } from '../adapters/web/data/clean.ts';
 import type { RunSource } from '../adapters/web/data/source.ts';
@@ -50,11 +49,11 @@ export async function withRuns(
   loadDotEnv();
   const env = readEnvironment();
   const log = pino({ level: 'silent' });
-  const own = env.SPRINTWRIGHT_REDIS_URL ? undefined : await startPrivateRedis(dataDirOf(env), log);
+  const server = await redisAt(env.SPRINTWRIGHT_REDIS_URL, dataDirOf(env), log);
   try {
-    const redis = await connect(env.SPRINTWRIGHT_REDIS_URL ?? own?.address ?? '', log, { enableOfflineQueue: false });
+    const redis = await connect(server.address, log, { enableOfflineQueue: false });
     await use(appRuns(env, redis), redis).finally(() => redis.disconnect());
   } finally {
-    await own?.stop();
+    await server.stop();
   }
 }

@@ -4,7 +4,7 @@ import { App } from '../adapters/github/api/app.ts';
 import { gitHubHost } from '../adapters/github/host.ts';
 import { checkEvents, checkPermissions, unreachable } from '../adapters/github/registration.ts';
 import { checkDurability, connect } from '../adapters/redis/connection.ts';
-import { startPrivateRedis } from '../adapters/redis/private-redis.ts';
+import { redisAt } from '../adapters/redis/private-redis.ts';
 import { Queues } from '../adapters/redis/queues.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import { startWorkers } from '../adapters/redis/workers.ts';
@@ -95,9 +95,8 @@ export async function serve(roles: { webhooks: boolean; worker: boolean }): Prom
   const shutdown = shutdownSignal();
   const steps: (() => unknown)[] = [];
   try {
-    const own = env.SPRINTWRIGHT_REDIS_URL ? undefined : await startPrivateRedis(dataDirOf(env), log);
-    steps.push(() => own?.stop());
-    const redisAddress = env.SPRINTWRIGHT_REDIS_URL ?? own?.address ?? '';
+    const { address: redisAddress, stop } = await redisAt(env.SPRINTWRIGHT_REDIS_URL, dataDirOf(env), log);
+    steps.push(stop);
     const process: Process = { env, app, log, redisAddress, shutdown, atExit: (step) => void steps.push(step) };
     await checkGitHub(app);
     await openPorts(process, roles.webhooks);

@@ -14,7 +14,6 @@ import type { SigningKey } from '../workspace/git/signing.ts';
 import { DEFAULT_LIMITS, GIB } from '../workspace/sandbox/settings.ts';
 import type { SandboxSettings } from '../workspace/workspace.ts';
 import { ModelVariables, modelOf, modelSecretsOf } from './model.ts';
-import { PageVariables } from './pages.ts';
 import { address, json, list, port, positive } from './variable-kinds.ts';
 
 const MAX_TYPOS = 3;
@@ -32,7 +31,10 @@ export const Environment = z.object({
   LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
   GITHUB_API_URL: address.default('https://api.github.com'),
   ...ModelVariables.shape,
-  ...PageVariables.shape,
+  SPRINTWRIGHT_PUBLIC_URL: address.optional(),
+  GITHUB_CLIENT_ID: z.string().optional(),
+  GITHUB_CLIENT_SECRET: z.string().optional(),
+  SPRINTWRIGHT_OPERATORS: list.transform((logins) => logins.map((login) => login.replace(/^@/, ''))).optional(),
   SPRINTWRIGHT_MONITOR_PORT: port.optional(),
   SPRINTWRIGHT_METRICS_TOKEN: z.string().min(16, 'must have 16 characters or more').optional(),
   SPRINTWRIGHT_REDIS_URL: z

@@ -5,15 +5,50 @@ import { matcher } from '../domain/globs.ts';
 import { inCode } from '../domain/text/text.ts';
 import type { PathRules } from '../domain/write-policy.ts';
 import { Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
+import { readWorkflows } from './environment/ci/workflows.ts';
 import { type Declared, joinDeclared } from './environment/declared.ts';
 import { foundSetup, outermost, packagesToSetUp } from './environment/setup.ts';
+import { readDevcontainer } from './environment/sources/devcontainer.ts';
+import { makeChecks } from './environment/sources/makefile.ts';
+import { preCommitChecks } from './environment/sources/pre-commit.ts';
+import { toxChecks } from './environment/sources/tox.ts';
+import { readVersions } from './environment/sources/versions.ts';
 import { STACKS } from './environment/stacks/all.ts';
 import { type Located, nearestAbove, packagesIn } from './environment/stacks/kit/packages.ts';
 import { DEFAULT_TEST_PATHS, SETUP_INPUTS, TEST_SUPPORT } from './environment/stacks/kit/paths.ts';
-import { REPORTS } from './environment/stacks/kit/test-flags.ts';
+import { REPORTS } from './environment/stacks/kit/shell.ts';
 import type { Files, Invocation } from './environment/stacks/stack.ts';
 import { chooseTools, toolsFrom } from './environment/tools.ts';
 import type { Preparation, Tool } from './ports.ts';
+
+const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+
+const hasTests = ({ checks }: Declared): boolean => checks.some(({ kind }) => kind === 'test');
+
+/** `next`, with only the kinds of check that `known` lacks. */
+function filledIn(known: Declared, next: Partial<Declared>): Declared {
+  const checks = next.checks?.filter(({ kind }) => !known.checks.some((check) => check.kind === kind));
+  return joinDeclared(known, { ...next, checks, format: known.format.length > 0 ? [] : next.format });
+}
+
+/** Everything that the repository's own files say, the more binding sources first. */
+export async function readDeclared(files: Files): Promise<Declared> {
+  const sources = [readVersions, readWorkflows, readDevcontainer, preCommitChecks];
+  let declared = joinDeclared(...(await Promise.all(sources.map((read) => read(files)))));
+  // Where CI runs the tests, what it leaves out of tox and the Makefile is not asked of a pull request.
+  for (const read of [toxChecks, makeChecks]) {
+    if (!hasTests(declared)) declared = filledIn(declared, await read(files));
+  }
+  const { tools, setup, services, checks, format, notRun } = declared;
+  return {
+    tools,
+    setup: distinct(setup),
+    services: distinct(services),
+    checks: distinct(checks),
+    format: distinct(format),
+    notRun: distinct(notRun),
+  };
+}
 
 export type { Files };
 export { Check };

@@ -1,19 +1,51 @@
 import { mkdirSync, realpathSync } from 'node:fs';
+import { z } from 'zod';
 import { Problem } from '../domain/problem.ts';
-import { readInside, writeInside } from './checkout/file-access.ts';
 import { digest, removeFolder } from './checkout/folders.ts';
-import { Preparer, type Site, workTreeOf } from './checkout/preparer.ts';
-import { startServices } from './checkout/services.ts';
-import { planSetup } from './checkout/setup.ts';
+import { Preparer, workTreeOf } from './checkout/preparer.ts';
+import { planSetup, startService } from './checkout/setup.ts';
 import { Snapshots } from './checkout/snapshots.ts';
-import { checkOut, type WorkTree } from './checkout/work-tree.ts';
+import { checkOut } from './checkout/work-tree.ts';
 import { ToolProvider } from './environment/toolchains/provider.ts';
 import type { Repository } from './git/repository.ts';
 import { lfsClean } from './lfs/files.ts';
-import type { Checkout, CheckoutRequest, Log, ProvidedTools, Tool, Workspace } from './ports.ts';
+import type { Checkout, CheckoutRequest, Log, Workspace } from './ports.ts';
 import { describeMachine } from './sandbox/machine.ts';
-import type { Sandbox } from './sandbox/sandbox.ts';
-import type { SandboxSettings } from './sandbox/settings.ts';
+import { relativeToWorkspace, type Sandbox } from './sandbox/sandbox.ts';
+import { mebibytes, type SandboxSettings } from './sandbox/settings.ts';
+import { SupervisorError } from './sandbox/supervisor-client.ts';
+
+const REASONS: Record<string, string> = {
+  outside: 'leads outside /workspace through a symlink. Give a path inside it',
+  dangling: 'leads through a symlink to nothing. Remove the link, or give another path',
+  ENOENT: 'does not exist. Check the name',
+  EISDIR: 'is a folder. Name a file',
+  ENOTDIR: 'has a file where it needs a folder. Check the path',
+  EEXIST: 'has a file where it needs a folder. Check the path',
+  ENXIO: 'is not a plain file. Name one that is',
+  EACCES: 'is locked by its mode. Change that with chmod',
+};
+
+async function onFile<T>(sandbox: Sandbox, path: string, use: (name: string, limit: number) => Promise<T>): Promise<T> {
+  const limit = sandbox.machine.limits.keptFileBytes;
+  try {
+    return await use(relativeToWorkspace(path), limit);
+  } catch (error) {
+    if (!(error instanceof SupervisorError)) throw error;
+    const tooLarge = error.code === 'EFBIG' && `is over the limit of ${mebibytes(limit)}. Work on it with a command`;
+    throw new Problem(`${path} ${tooLarge || REASONS[error.code] || `cannot be used (${error.code})`}.`);
+  }
+}
+
+// Both run inside the sandbox, so even a symlink that is swapped in at the right moment reaches nothing of the host's.
+const readInside = (sandbox: Sandbox, path: string): Promise<Buffer> =>
+  onFile(sandbox, path, (name, limit) => sandbox.call('read', { name, limit }, z.instanceof(Buffer)));
+
+const writeInside = (sandbox: Sandbox, path: string, content: string | Buffer): Promise<void> =>
+  onFile(sandbox, path, async (name, limit) => {
+    if (Buffer.byteLength(content) > limit) throw new SupervisorError({ code: 'EFBIG', message: path });
+    await sandbox.call('write', { name, content }, z.undefined());
+  });
 
 export { sweepCheckouts } from './checkout/folders.ts';
 export type { SandboxSettings } from './sandbox/settings.ts';
@@ -25,56 +57,53 @@ export interface WorkspaceOptions {
   log?: Log;
 }
 
-export const createWorkspace = (options: WorkspaceOptions): Workspace => new SandboxedWorkspace(options);
+async function commitOf(repository: Repository, name: string): Promise<string> {
+  const id = /^[0-9a-f]{40}$/.test(name) ? name : await repository.resolve(name);
+  if (id) return id;
+  throw new Problem(`The repository has no commit ${JSON.stringify(name)}. Name a branch or commit that it has.`);
+}
 
-class SandboxedWorkspace implements Workspace {
-  readonly sandboxed: boolean;
-  private readonly site: Site;
-  private readonly preparer: Preparer;
-  private readonly tools: ToolProvider;
-  private readonly noteLeft = (error: unknown): void => this.site.log?.info({ error }, 'A checkout was left');
+export function createWorkspace({ repository, dataDir: given, settings, log }: WorkspaceOptions): Workspace {
+  mkdirSync(given, { recursive: true, mode: 0o700 });
+  const dataDir = realpathSync(given);
+  const ours = [dataDir, settings.toolchainsDir ?? dataDir, repository.git.dir, repository.remote.url];
+  const machine = describeMachine(settings, ours);
+  const site = { repository, machine, dataDir, log };
+  const preparer = new Preparer(site);
+  const provider = new ToolProvider(machine, dataDir);
 
-  constructor({ repository, dataDir: given, settings, log }: WorkspaceOptions) {
-    mkdirSync(given, { recursive: true, mode: 0o700 });
-    const dataDir = realpathSync(given);
-    const ours = [dataDir, settings.toolchainsDir ?? dataDir, repository.git.dir, repository.remote.url];
-    const machine = describeMachine(settings, ours);
-    this.sandboxed = settings.mode !== 'none';
-    this.site = { repository, machine, dataDir, log };
-    this.preparer = new Preparer(this.site);
-    this.tools = new ToolProvider(machine, dataDir);
-  }
-
-  async checkout(wanted: CheckoutRequest): Promise<Checkout> {
+  async function checkout(wanted: CheckoutRequest): Promise<Checkout> {
     // A signal of our own, so that parallel checkouts do not pile listeners on their caller's.
     const signal = wanted.signal && AbortSignal.any([wanted.signal]);
     signal?.throwIfAborted();
-    const [commit, base, setupAt] = await this.commitsOf([wanted.commit, wanted.base, wanted.setupAt] as const);
-    const { used, toolset } = await this.tools.provide(wanted.preparation.tools, { onStep: wanted.onStep, signal });
-    const toolsKey = digest([used, toolset]);
+    const commit = await commitOf(repository, wanted.commit);
+    const [base, setupAt] = [await commitOf(repository, wanted.base), await commitOf(repository, wanted.setupAt)];
+    const { files, preparation, onStep, isThrowaway } = wanted;
+    const { used, toolset } = await provider.provide(preparation.tools, { onStep, signal });
     const request = { ...wanted, commit, base, setupAt, toolset, signal };
-    const { repository, machine } = this.site;
-    const tree = await workTreeOf(this.site, request, commit, request.files);
-    const plan =
-      request.preparation.setup.length > 0 ? await planSetup(repository, machine, request, toolsKey) : undefined;
-    const inside = await this.preparer.start(request, tree.anchor, plan);
+    const tree = await workTreeOf(site, request, commit, files);
+    const toolsKey = digest([used, toolset]);
+    const plan = preparation.setup.length > 0 ? await planSetup(repository, machine, request, toolsKey) : undefined;
+    const sandbox = await preparer.start(request, tree.anchor, plan);
     let closing: Promise<void> | undefined;
     const close = (): Promise<void> => {
       signal?.removeEventListener('abort', closeOnAbort);
-      closing ??= this.remove(inside);
+      closing ??= sandbox.stop().then(() => removeFolder(sandbox.dir));
       return closing;
     };
-    const closeOnAbort = (): void => void close().catch(this.noteLeft);
+    const closeOnAbort = (): void => void close().catch((error) => log?.info({ error }, 'A checkout was left'));
     try {
-      await checkOut(repository, inside, tree);
-      await startServices(inside, request.preparation.services);
-      const snapshots = request.isThrowaway ? undefined : await this.snapshotsOf(request, inside, tree);
+      await checkOut(repository, sandbox, tree);
+      // In order, since one may need another.
+      for (const service of preparation.services) await startService(sandbox, service);
+      const source = { repository, sandbox, tree: files ?? commit, clean: lfsClean(repository, base, tree.largeFiles) };
+      const snapshots = isThrowaway ? undefined : await Snapshots.begin(source);
       signal?.throwIfAborted();
       signal?.addEventListener('abort', closeOnAbort);
       return {
-        run: (command, options) => inside.run(command, options),
-        readFile: (path) => readInside(inside, path),
-        writeFile: (path, content) => writeInside(inside, path, content),
+        run: (command, options) => sandbox.run(command, options),
+        readFile: (path) => readInside(sandbox, path),
+        writeFile: (path, content) => writeInside(sandbox, path, content),
         snapshot: () => snapshots?.take() ?? Promise.reject(new Error('A throwaway checkout keeps no files')),
         close,
       };
@@ -84,33 +113,9 @@ class SandboxedWorkspace implements Workspace {
     }
   }
 
-  async provide(tools: Tool[], options?: Pick<CheckoutRequest, 'onStep' | 'signal'>): Promise<ProvidedTools> {
-    const { used, missing } = await this.tools.provide(tools, options);
+  const provide: Workspace['provide'] = async (tools, options) => {
+    const { used, missing } = await provider.provide(tools, options);
     return { used, missing };
-  }
-
-  private async remove(sandbox: Sandbox): Promise<void> {
-    await sandbox.stop();
-    await removeFolder(sandbox.dir);
-  }
-
-  private async snapshotsOf(request: CheckoutRequest, sandbox: Sandbox, tree: WorkTree): Promise<Snapshots> {
-    const { repository } = this.site;
-    const { base, commit, files } = request;
-    return Snapshots.begin({
-      repository,
-      sandbox,
-      tree: files ?? commit,
-      clean: lfsClean(repository, base, tree.largeFiles),
-    });
-  }
-
-  private async commitsOf<T extends readonly string[]>(names: T): Promise<{ [K in keyof T]: string }> {
-    const resolve = async (name: string): Promise<string> => {
-      const id = /^[0-9a-f]{40}$/.test(name) ? name : await this.site.repository.resolve(name);
-      if (id) return id;
-      throw new Problem(`The repository has no commit ${JSON.stringify(name)}. Name a branch or commit that it has.`);
-    };
-    return (await Promise.all(names.map(resolve))) as { [K in keyof T]: string };
-  }
+  };
+  return { sandboxed: settings.mode !== 'none', checkout, provide };
 }

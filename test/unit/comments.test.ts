@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isOnlyComments, isOnlyDocstrings } from '../../src/gates/comments.ts';
+import { isOnlyComments, isOnlyDocstrings } from '../../src/gates/runtime/line-edits.ts';
 
 test.for([
   ['line comments', 'a()\n// New\n\n', 1, 2, '  # Old\r\n', true],

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
-import { readDeclared } from '../../src/workspace/environment/read.ts';
-import { projectOf } from '../../src/workspace/project.ts';
+import { projectOf, readDeclared } from '../../src/workspace/project.ts';
 import { filesOf, json } from '../support/samples/sample.ts';
 
 async function project(tree: Record<string, string>, config = '', options = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { failed, passed } from '../../src/domain/verdict.ts';
-import { withSharedCanary } from '../../src/gates/canary/shared-canaries.ts';
+import { withSharedCanary } from '../../src/gates/canary/canary.ts';
 import { triesNewValue } from '../../src/gates/red/new-values.ts';
 import { sprintWorkflow } from '../../src/workflows/sprint/definition.ts';
 import { whyNotHeldOut } from '../../src/workflows/sprint/held-out.ts';

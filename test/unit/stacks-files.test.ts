@@ -1,7 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { dependenciesIn } from '../../src/workspace/environment/stacks/kit/dependencies.ts';
-import { inlineTestsIn } from '../../src/workspace/environment/stacks/kit/inline-tests.ts';
-import { isDoc, isLockFile, isManifest, isRunnerConfig } from '../../src/workspace/environment/stacks/kit/paths.ts';
+import {
+  dependenciesIn,
+  inlineTestsIn,
+  isDoc,
+  isLockFile,
+  isManifest,
+  isRunnerConfig,
+} from '../../src/workspace/environment/stacks/kit/paths.ts';
 import { maven } from '../support/samples/maven.ts';
 
 describe.each([

@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { matcher } from '../../src/domain/globs.ts';
-import { dependenciesIn } from '../../src/workspace/environment/stacks/kit/dependencies.ts';
 import { packagesIn } from '../../src/workspace/environment/stacks/kit/packages.ts';
-import { DEFAULT_TEST_PATHS, isManifest } from '../../src/workspace/environment/stacks/kit/paths.ts';
+import { DEFAULT_TEST_PATHS, dependenciesIn, isManifest } from '../../src/workspace/environment/stacks/kit/paths.ts';
 import { projectOf } from '../../src/workspace/project.ts';
 import { cmake } from '../support/samples/cmake.ts';
 import { dotnet } from '../support/samples/dotnet.ts';

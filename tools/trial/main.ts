@@ -2,7 +2,7 @@ import { appendFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { z } from 'zod';
-import { fromCaller, print, runScript } from '../../src/cli/script.ts';
+import { fromCaller, print } from '../../src/cli/script.ts';
 import { messageOf, Problem } from '../../src/domain/problem.ts';
 import { counted } from '../../src/gates/runtime/words.ts';
 import { shutdownSignal } from '../../src/server/signals.ts';
@@ -94,4 +94,11 @@ const command = new Command('npm run trial --')
   .option('--usd <number>', 'what one sprint may cost')
   .option('--check', 'call no model: see whether each task’s tests fail on the base and pass with its patch')
   .action(main);
-await runScript(command, signal, 'The trial was interrupted. The same command goes on with the tasks that are left.');
+try {
+  await command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage)).parseAsync();
+} catch (error) {
+  if (!(error instanceof Problem) && !signal.aborted) throw error;
+  const interrupted = 'The trial was interrupted. The same command goes on with the tasks that are left.';
+  console.error(error instanceof Problem && !signal.aborted ? error.message : interrupted);
+  process.exitCode = EXIT.failed;
+}

@@ -34,14 +34,11 @@ export async function checkPrivateRedis(dataDir: string): Promise<string> {
   return `A private one, with an append-only file in ${dir}.`;
 }
 
-function isListening(path: string): Promise<boolean> {
+async function isListening(path: string): Promise<boolean> {
   const socket = createConnection(path);
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+  const isConnected = await once(socket, 'connect').then(Boolean, () => false);
+  socket.destroy();
+  return isConnected;
 }
 
 async function launch(dir: string, socket: string): Promise<ChildProcess> {
@@ -71,6 +68,10 @@ async function launch(dir: string, socket: string): Promise<ChildProcess> {
   }
   return server;
 }
+
+/** The Redis at `url`, or without one a private one. */
+export const redisAt = async (url: string | undefined, dataDir: string, log: Logger): Promise<RedisServer> =>
+  url ? { address: url, stop: async () => {} } : startPrivateRedis(dataDir, log);
 
 /** A durable Redis on a socket in the data folder. One that already listens there is shared, and left running. */
 export async function startPrivateRedis(dataDir: string, log: Logger): Promise<RedisServer> {

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
@@ -37,7 +36,6 @@ const backlogKey = (group: string): string => `${PREFIX}:backlog:${group}`;
 export class Queues implements Jobs {
   readonly #redis: Redis;
   readonly #queues: Record<QueueName, Queue>;
-  #batch: { events: { id: string }[]; stored: Promise<unknown> } | undefined;
 
   private constructor(redis: Redis, queues: Record<QueueName, Queue>) {
     this.#redis = redis;
@@ -55,21 +53,8 @@ export class Queues implements Jobs {
     return new Queues(redis, byName as Record<QueueName, Queue>);
   }
 
-  /** Events that come in one turn of the event loop go to Redis in one write, which is most of what storing costs. */
   async event(event: { id: string }): Promise<void> {
-    this.#batch ??= { events: [], stored: nextTurn().then(() => this.#storeBatch()) };
-    this.#batch.events.push(event);
-    await this.#batch.stored;
-  }
-
-  #storeBatch(): Promise<unknown> {
-    const jobs = (this.#batch?.events ?? []).map((data) => ({
-      name: 'event',
-      data,
-      opts: { jobId: `event-${data.id}` },
-    }));
-    this.#batch = undefined;
-    return this.#queues.events.addBulk(jobs);
+    await this.#queues.events.add('event', event, { jobId: `event-${event.id}` });
   }
 
   /** Every repository's first run goes before any repository's second, so that a busy one cannot starve the rest. */

@@ -5,11 +5,9 @@ import { ModelUnavailable } from '../failure.ts';
 import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
 import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
-import { type Price, type Prices, priceOf } from './prices.ts';
-import type { Client, Provider } from './providers.ts';
+import { type Price, type Prices, priceOf, Tokens } from './prices.ts';
+import type { Client, Provider, WebTool } from './providers.ts';
 import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
-import { Tokens } from './tokens.ts';
-import type { WebTool } from './web-tools.ts';
 
 export type Block = Anthropic.ContentBlockParam;
 export type ToolResult = Anthropic.ToolResultBlockParam;

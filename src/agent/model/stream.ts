@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { isReportedByApi } from './faults.ts';
+import { inputTokensOf, type Tokens, tokensIn } from './prices.ts';
 import type { Client } from './providers.ts';
-import { inputTokensOf, type Tokens, tokensIn } from './tokens.ts';
 
 /** The stream stayed open, and sent nothing but pings. */
 export class StreamStalled extends Error {}

@@ -11,7 +11,7 @@ import {
 import { redactAtOnce } from '../../domain/secrets.ts';
 import { startServer } from '../../server/http-server.ts';
 import { createLog } from '../../server/log.ts';
-import { ALIVE } from '../../server/monitoring.ts';
+import { ALIVE } from '../../server/metrics.ts';
 import { appSettingsOf } from '../../settings/credentials.ts';
 import { checkModel, checkModelExtras } from '../../settings/model.ts';
 import {

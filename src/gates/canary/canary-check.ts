@@ -4,15 +4,15 @@ import type { TestResult } from '../../workspace/environment/test-results/result
 import type { Check } from '../../workspace/project.ts';
 import { withScriptsOf } from '../checks/base-scripts.ts';
 import { type CheckRun, commandOf, gaveVerdict, inOrder } from '../checks/baseline.ts';
+import { isUnder } from '../checks/dead-checks.ts';
 import { filesDefining } from '../checks/lost-tests.ts';
 import { type Planned, planChecks } from '../checks/plan.ts';
 import type { Claim } from '../proof/claim.ts';
 import type { Canary } from '../proof/results.ts';
-import { inCheckout, type Run } from '../runtime/commands.ts';
+import { inCheckout, limitWithCanary, type Run } from '../runtime/commands.ts';
 import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
 import { type Trial, Unmet } from '../runtime/run-gate.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
-import { limitWithCanary } from '../runtime/time-limits.ts';
 import { code, codes } from '../runtime/words.ts';
 
 interface Planted {
@@ -25,7 +25,7 @@ interface Planted {
   checks: (CheckRun & Planned)[];
 }
 
-const covers = ({ isTest, cwd }: Check, path: string): boolean => isTest && (cwd === '.' || path.startsWith(`${cwd}/`));
+const covers = (check: Check, path: string): boolean => check.isTest && isUnder(check, path);
 
 /** Runs `checks` as the checks gate did, so that nothing tells the two apart, until `isEnough` for a test check. */
 async function runTestChecks(

@@ -5,7 +5,7 @@ import { judgedTests, ranNoTests, whyItFailed } from '../../workspace/environmen
 import { linesOf } from '../../workspace/environment/test-results/results.ts';
 import type { Check } from '../../workspace/project.ts';
 import type { Run } from '../runtime/commands.ts';
-import { type GateContext, remembered, testMatcher } from '../runtime/context.ts';
+import { type GateContext, testMatcher } from '../runtime/context.ts';
 import { code, codes } from '../runtime/words.ts';
 
 const FAILED_DOWNLOAD =
@@ -20,17 +20,15 @@ const GAVE_UP = /errors prevented further checking/;
 const HOLDS_NO_TEST = /^(?:\..*|__init__\.py|conftest\.py|.*\.(?:json|ya?ml|toml|xml|txt|csv|snap|ini|cfg))$/;
 
 /** The files of `treeish` that hold tests. */
-export function testFilesAt(context: GateContext, treeish: string): Promise<string[]> {
+export async function testFilesAt(context: GateContext, treeish: string): Promise<string[]> {
   const { repository } = context;
-  return remembered(context, treeish, 'test files', async () => {
-    const [isTest, entries] = await Promise.all([testMatcher(context), repository.entries(treeish)]);
-    const files = [...entries].flatMap(([path, { size }]) =>
-      size && isTest(path) && !isDoc(path) && !HOLDS_NO_TEST.test(posix.basename(path)) ? path : [],
-    );
-    const isRust = (path: string): boolean => path.endsWith('.rs');
-    if (files.length > 0 || ![...entries.keys()].some(isRust)) return files;
-    return (await repository.grep(treeish, '#[test]')).filter(isRust);
-  });
+  const [isTest, entries] = await Promise.all([testMatcher(context), repository.entries(treeish)]);
+  const files = [...entries].flatMap(([path, { size }]) =>
+    size && isTest(path) && !isDoc(path) && !HOLDS_NO_TEST.test(posix.basename(path)) ? path : [],
+  );
+  const isRust = (path: string): boolean => path.endsWith('.rs');
+  if (files.length > 0 || ![...entries.keys()].some(isRust)) return files;
+  return (await repository.grep(treeish, '#[test]')).filter(isRust);
 }
 
 export const isUnder = ({ cwd }: Check, path: string): boolean => cwd === '.' || path.startsWith(`${cwd}/`);

@@ -1,4 +1,4 @@
-import { inlineTestsIn } from '../../workspace/environment/stacks/kit/inline-tests.ts';
+import { inlineTestsIn } from '../../workspace/environment/stacks/kit/paths.ts';
 import type { TestResult } from '../../workspace/environment/test-results/results.ts';
 import { type GateContext, type Trees, testMatcher } from '../runtime/context.ts';
 import { MAY_SKIP, markOf, marksIn, nameOf } from '../runtime/tally.ts';

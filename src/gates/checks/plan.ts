@@ -5,9 +5,8 @@ import { isSameCheck } from '../../workspace/environment/checks.ts';
 import { isRunnerConfig, namedLike, SETUP_INPUTS } from '../../workspace/environment/stacks/kit/paths.ts';
 import type { Preparation } from '../../workspace/ports.ts';
 import type { Check } from '../../workspace/project.ts';
-import { affectedTests } from '../runtime/affected-tests.ts';
 import { changedPaths, type GateContext, projectAt, projectFor } from '../runtime/context.ts';
-import { narrowCommand } from '../runtime/test-command.ts';
+import { affectedTests, narrowCommand } from '../runtime/test-command.ts';
 import { code, counted } from '../runtime/words.ts';
 import { scriptsBehind } from './base-scripts.ts';
 import {

@@ -1,7 +1,7 @@
 import type { Contract } from '../../domain/contract.ts';
 import type { Tier } from '../../domain/tier.ts';
 import type { Baseline } from '../checks/baseline.ts';
-import { type GateContext, remembered, type Trees } from '../runtime/context.ts';
+import type { GateContext, Trees } from '../runtime/context.ts';
 import type { GateResult, TestPlan, Tests } from './results.ts';
 
 /** That `tree` meets the contract. */
@@ -43,7 +43,5 @@ export async function treesOf(
   tree: string,
   plan: TestPlan | undefined,
 ): Promise<Trees & { visible: string }> {
-  const paths = testsIn(plan)?.heldOut.paths ?? [];
-  const without = (): Promise<string> => context.repository.overlay(tree, context.base, paths);
-  return { tree, visible: await remembered(context, tree, `without ${JSON.stringify(paths)}`, without) };
+  return { tree, visible: await context.repository.overlay(tree, context.base, testsIn(plan)?.heldOut.paths ?? []) };
 }

@@ -44,12 +44,8 @@ export async function heldOutFilesOf(repository: Repository, tree: string, paths
 
 export async function withHeldOutFiles(repository: Repository, tree: string, files: HeldOutFile[]): Promise<string> {
   if (files.length === 0) return tree;
-  const ids = await writeBlobs(
-    repository.git,
-    files.map(({ text, encoding }) => Buffer.from(text, encoding)),
-  );
-  return repository.edit(
-    tree,
-    files.map(({ path, mode = PLAIN }, at): Edit => [path, { mode, id: ids[at] as string }]),
-  );
+  const contents = files.map(({ text, encoding }) => Buffer.from(text, encoding));
+  const ids = await writeBlobs(repository.git, contents);
+  const edits = files.map(({ path, mode = PLAIN }, at): Edit => [path, { mode, id: ids[at] ?? '' }]);
+  return repository.edit(tree, edits);
 }

@@ -6,11 +6,11 @@ import {
   whyItFailed,
 } from '../../workspace/environment/test-results/failures.ts';
 import { linesOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
+import { countsOf } from '../../workspace/environment/test-results/runner.ts';
 import { type Baseline, standingOf } from '../checks/baseline.ts';
-import { type Command, inCheckout, type Run } from '../runtime/commands.ts';
+import { type Command, limitAfter, type Run, runAlone } from '../runtime/commands.ts';
 import { type GateContext, remembered } from '../runtime/context.ts';
 import { failedIn, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
-import { limitAfter } from '../runtime/time-limits.ts';
 import { writtenTests } from './written-tests.ts';
 
 /** A tester's command, which may run old tests beside the new ones. */
@@ -26,21 +26,16 @@ const SAYS_ERROR = /\b(?:error|fatal|cannot|could not|requires?)\b|(?:Error|Exce
 /** The same command on the base, without the new tests. */
 function runWithout(context: GateContext, { command }: NewTests, like: Run): Promise<Run> {
   return remembered(context, context.base, `run ${command.run}`, () =>
-    inCheckout(context, { tree: context.base }, (shell) =>
-      shell({ ...command, seconds: limitAfter(context, like.durationMs) }),
-    ),
+    runAlone(context, { tree: context.base }, { ...command, seconds: limitAfter(context, like.durationMs) }),
   );
 }
 
-function countsOf({ counts, tests }: Run): TestCounts {
-  const named = (wanted: keyof TestCounts): number => tests.filter(({ outcome }) => outcome === wanted).length;
-  return counts ?? { passed: named('passed'), failed: named('failed'), skipped: named('skipped') };
-}
+const totalsOf = ({ counts, tests }: Run): TestCounts => counts ?? countsOf(tests);
 
 /** Every test that fails in `run` is an old one, which fails on the base as well. */
 async function failsOnlyInOldTests(context: GateContext, tests: NewTests, run: Run): Promise<boolean> {
   const failures = failuresOf(run);
-  if (run.timedOut || failures.length === 0 || countsOf(run).failed > failures.length) return false;
+  if (run.timedOut || failures.length === 0 || totalsOf(run).failed > failures.length) return false;
   if ((await writtenTests(context, tests.tree, failures)).length > 0) return false;
   const changed = await context.repository.changedPaths(context.base, tests.tree);
   const isNewFile = (id: string): boolean => changed.some((path) => id.includes(posix.basename(path)));
@@ -56,7 +51,7 @@ export async function passesButForOldTests(context: GateContext, tests: NewTests
   const written = await writtenTests(context, tests.tree, run.tests);
   if (written.length > 0) return written.some(({ outcome }) => outcome === 'passed');
   const without = await runWithout(context, tests, run);
-  return judgedTests(without) && countsOf(run).passed > countsOf(without).passed;
+  return judgedTests(without) && totalsOf(run).passed > totalsOf(without).passed;
 }
 
 const outputOf = ({ stdout, stderr }: Pick<Run, 'stdout' | 'stderr'>): string => `${stdout}\n${stderr}`;
@@ -106,7 +101,7 @@ export async function skippedIn(
   tests: NewTests,
   run: Run,
 ): Promise<{ names: string[]; isAll: boolean } | undefined> {
-  const counts = countsOf(run);
+  const counts = totalsOf(run);
   if (counts.skipped === 0 && !run.tests.some(({ outcome }) => outcome === 'skipped')) return undefined;
   const written = await writtenTests(context, tests.tree, run.tests);
   const names = titlesOf(written.filter(({ outcome }) => outcome === 'skipped'));
@@ -117,7 +112,7 @@ export async function skippedIn(
   // Tests with generated names, or none, show only in the counts.
   const without = await runWithout(context, tests, run);
   if (!judgedTests(without)) return names.length > 0 ? { names, isAll: true } : undefined;
-  const before = countsOf(without);
+  const before = totalsOf(without);
   if (names.length === 0 && counts.skipped <= before.skipped) return undefined;
   const old = new Set(without.tests.map(({ id }) => id));
   const generated = run.tests.filter(({ id, outcome }) => outcome === 'skipped' && !old.has(id));

@@ -15,11 +15,13 @@ import { faultsOf, mayHaveNoTests } from './plan.ts';
 export const visibleTests = ({ command }: Tests): Command => ({ label: 'visible tests', run: command });
 export const heldOutTests = ({ heldOut }: Tests): Command => ({ label: 'held-out tests', run: heldOut.command });
 
+const onBase = ({ gateContext }: Trial, command: Command): Promise<Run> =>
+  inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command));
+
 async function criterionStandsIn(trial: Trial, contract: Contract): Promise<string> {
-  const { gateContext } = trial;
   let hung: Run | undefined;
   for (const command of execCriteria(contract)) {
-    const run = await inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command));
+    const run = await onBase(trial, command);
     if (run.timedOut) hung ??= run;
     if (run.passed || run.timedOut) continue;
     trial.show(run);
@@ -35,12 +37,9 @@ async function criterionStandsIn(trial: Trial, contract: Contract): Promise<stri
 }
 
 async function criteriaHoldBefore(trial: Trial, contract: Contract): Promise<string> {
-  const { gateContext } = trial;
   if (contract.type !== 'refactor') throw new Unmet('Only a contract of type `refactor` can go without new tests.');
   for (const command of execCriteria(contract)) {
-    const run = trial.show(
-      await inCheckout(gateContext, { tree: gateContext.base }, (shell) => withRetry(shell, command)),
-    );
+    const run = trial.show(await onBase(trial, command));
     if (run.passed) continue;
     throw new Unmet(
       `${command.label} ${howItFailed(run)} on the base. A refactoring's criteria must pass before it too.`,

@@ -7,8 +7,30 @@ import { type Check, gateEnvOf } from '../../workspace/project.ts';
 import { type Finding, findingsIn } from '../checks/findings.ts';
 import { type GateContext, openCheckout, type Trees } from './context.ts';
 import { clearReport, readReport } from './reports.ts';
-import { keepTrackedFiles } from './tracked-files.ts';
 import { code, counted } from './words.ts';
+
+/** Keeps a command line under the system's limit. */
+const PATHS_A_COMMAND = 200;
+
+async function differing(checkout: Checkout): Promise<string[]> {
+  const { stdout } = await checkout.run(
+    'git diff HEAD --name-only -z --no-renames --ignore-submodules --diff-filter=a',
+  );
+  return stdout.split('\0').filter(Boolean);
+}
+
+/** Returns a function that puts back the tracked files which have changed since this call. */
+async function keepTrackedFiles(checkout: Checkout): Promise<() => Promise<void>> {
+  // An LFS file differs from its pointer from the start.
+  const already = new Set(await differing(checkout));
+  return async () => {
+    const paths = (await differing(checkout)).filter((path) => !already.has(path)).map(quoted);
+    for (let at = 0; at < paths.length; at += PATHS_A_COMMAND) {
+      const some = paths.slice(at, at + PATHS_A_COMMAND).join(' ');
+      await checkout.run(`git -c core.hooksPath=/dev/null --literal-pathspecs checkout -q HEAD -- ${some}`);
+    }
+  };
+}
 
 /** The time limit of a test command, a check or a criterion. */
 export const COMMAND_SECONDS = 15 * 60;
@@ -48,6 +70,17 @@ export type Shell = (command: Command) => Promise<Run>;
 
 export const secondsAllowed = (context: GateContext): number => context.commandSeconds ?? COMMAND_SECONDS;
 
+const TIMES_AS_LONG = 4;
+const LEAST_SECONDS = 20;
+
+/** A time limit for a command that should take `milliseconds`, and may hang. */
+export const limitAfter = (context: GateContext, milliseconds: number, least = LEAST_SECONDS): number =>
+  Math.min(secondsAllowed(context), Math.max(least, Math.ceil((TIMES_AS_LONG * milliseconds) / 1000)));
+
+/** A wrong expected value can make a test wait for ever. A time-out fails the gate, so the floor is higher. */
+export const limitWithCanary = (context: GateContext, { durationMs, earlier }: Run): number =>
+  limitAfter(context, durationMs + (earlier?.durationMs ?? 0), 3 * LEAST_SECONDS);
+
 /** The command as it is typed at the root. */
 export const lineOf = ({ run, cwd = '.' }: Pick<Command, 'run' | 'cwd'>): string =>
   cwd === '.' ? run : `cd ${quoted(cwd)} && ${run}`;
@@ -60,8 +93,7 @@ async function runIn(context: GateContext, checkout: Checkout, tree: string, wan
   context.onCommand?.(command);
   const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env: gateEnvOf(context.config.env) });
   const output = `${result.stdout}\n${result.stderr}`;
-  const report = place && !result.timedOut ? await readReport(checkout, place) : undefined;
-  const cases = report && 'cases' in report ? report.cases : undefined;
+  const { cases, fault } = place && !result.timedOut ? await readReport(checkout, place) : {};
   return {
     ...result,
     ...resultsOf(output, cases),
@@ -71,9 +103,9 @@ async function runIn(context: GateContext, checkout: Checkout, tree: string, wan
     passed: result.exitCode === 0 && !result.timedOut,
     cases,
     reportFault:
-      place && report && 'fault' in report
-        ? `The report ${code(place.report)} ${report.fault}, so the tests of ${code(command)} were read from its output.`
-        : undefined,
+      place &&
+      fault &&
+      `The report ${code(place.report)} ${fault}, so the tests of ${code(command)} were read from its output.`,
     findings: check && !check.isTest ? findingsIn(output, await context.repository.listFiles(tree), cwd) : [],
   };
 }
@@ -96,6 +128,9 @@ export async function inCheckout<T>(context: GateContext, trees: Trees, use: (sh
     await checkout.close();
   }
 }
+
+export const runAlone = (context: GateContext, trees: Trees, command: Command): Promise<Run> =>
+  inCheckout(context, trees, (shell) => shell(command));
 
 /** Runs a command once more when it fails, unless it ran out of time or `isKnown` expects that failure. */
 export async function withRetry(

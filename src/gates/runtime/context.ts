@@ -1,11 +1,10 @@
 import type { Config } from '../../domain/config/config.ts';
 import type { Recipe } from '../../domain/config/recipe.ts';
 import { matcher } from '../../domain/globs.ts';
-import { readDeclared } from '../../workspace/environment/read.ts';
 import { readLinked } from '../../workspace/git/links.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
-import { type Files, type Project, projectOf } from '../../workspace/project.ts';
+import { type Files, type Project, projectOf, readDeclared } from '../../workspace/project.ts';
 import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
 
 /** Everything a gate works with. */
@@ -58,7 +57,7 @@ export async function remembered<T>(
 export const changedPaths = ({ repository }: GateContext, from: string, to: string): Promise<string[]> =>
   repository.changedPaths(from, to);
 
-const filesAt = async ({ repository }: GateContext, treeish: string): Promise<Files> => ({
+export const filesAt = async ({ repository }: GateContext, treeish: string): Promise<Files> => ({
   paths: await repository.listFiles(treeish),
   read: (path) => readLinked(repository, treeish, path),
 });
@@ -89,12 +88,9 @@ export async function testMatcher(context: GateContext): Promise<(path: string) 
 }
 
 /** Every such commit has the same parent, author, date and message, so code cannot tell which gate runs it. */
-export function commitOnBase(context: GateContext, treeish: string): Promise<string> {
-  const { repository, base } = context;
-  return remembered(context, treeish, 'commit', async () => {
-    const isBase = treeish === base || (await changedPaths(context, base, treeish)).length === 0;
-    return isBase ? base : repository.commit({ tree: treeish, parents: [base], message: 'Work in progress\n' });
-  });
+async function commitOnBase({ repository, base }: GateContext, treeish: string): Promise<string> {
+  const isBase = treeish === base || (await repository.changedPaths(base, treeish)).length === 0;
+  return isBase ? base : repository.commit({ tree: treeish, parents: [base], message: 'Work in progress\n' });
 }
 
 export async function openCheckout(
@@ -104,12 +100,11 @@ export async function openCheckout(
 ): Promise<Checkout> {
   const { tree, visible = tree, files } = trees;
   context.signal?.throwIfAborted();
-  const commit = await commitOnBase(context, tree);
   return context.workspace.checkout({
-    commit,
+    commit: await commitOnBase(context, tree),
     files,
     base: context.base,
-    setupAt: visible === tree ? commit : await commitOnBase(context, visible),
+    setupAt: await commitOnBase(context, visible),
     preparation: await withSettledTools(context, trees.preparation ?? (await projectAt(context, visible)).preparation),
     isThrowaway,
     onStep: context.onStep,

@@ -32,7 +32,7 @@ export async function clearReport(checkout: Checkout, { report, cwd }: Place): P
 export async function readReport(
   checkout: Checkout,
   { report, cwd }: Place,
-): Promise<{ cases: Reported[] } | { fault: string }> {
+): Promise<{ cases?: Reported[]; fault?: string }> {
   const list = `for file; do [ -f "$file" ] && printf '%s\\0' "$file"; done`;
   const { stdout, truncated } = await checkout.run(`${matching(report)}; ${list}`, { cwd });
   const names = stdout.split('\0').filter(Boolean);

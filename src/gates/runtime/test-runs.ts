@@ -1,12 +1,28 @@
 import { ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { type Baseline, standingOf } from '../checks/baseline.ts';
+import { type Baseline, isBuild, standingOf } from '../checks/baseline.ts';
 import { failureOfBase, type NewTests, passesButForOldTests, skippedIn } from '../red/new-tests.ts';
-import { type Command, howItFailed, inCheckout, type Run, withRetry } from './commands.ts';
-import type { Trees } from './context.ts';
+import {
+  type Command,
+  howItFailed,
+  inCheckout,
+  limitAfter,
+  type Run,
+  runAlone,
+  secondsAllowed,
+  withRetry,
+} from './commands.ts';
+import type { GateContext, Trees } from './context.ts';
 import { AllSkipped, type Trial, Unmet } from './run-gate.ts';
 import { failuresOf, namesOf } from './tally.ts';
-import { limitOnBase } from './time-limits.ts';
 import { code, codes } from './words.ts';
+
+/** The limit for some of the tests on the base, from how long it takes to build and to run them all. */
+function limitOnBase(context: GateContext, baseline: Baseline | undefined): number {
+  if (!baseline) return secondsAllowed(context);
+  const timed = baseline.checks.filter((check) => (check.isTest || isBuild(check)) && standingOf(check) !== 'slow');
+  const milliseconds = timed.reduce((sum, { evidence }) => sum + evidence.durationMs, 0);
+  return limitAfter(context, milliseconds);
+}
 
 const NO_TESTS = 'found no tests to run. Check its paths and the names of the tests.';
 
@@ -73,7 +89,7 @@ export async function failsBefore(
 ): Promise<'tests' | 'compile-error' | 'hang'> {
   const { gateContext } = trial;
   const seconds = limitOnBase(gateContext, baseline);
-  const run = trial.show(await inCheckout(gateContext, trees, (shell) => shell({ ...command, seconds })));
+  const run = trial.show(await runAlone(gateContext, trees, { ...command, seconds }));
   if (!run.timedOut) {
     await requireOwnFailure(trial, { command, tree: trees.tree, baseline }, run);
     return whyItFailed(run) === 'compile-error' ? 'compile-error' : 'tests';

@@ -1,20 +1,19 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { messageOf } from '../../domain/problem.ts';
-import { packInto } from '../git/packs.ts';
 import type { Repository } from '../git/repository.ts';
 import { borrowedBy } from '../git/submodules.ts';
 import type { CheckoutRequest, Log } from '../ports.ts';
 import { shareFolder } from '../sandbox/bubblewrap.ts';
 import { diskUseOf } from '../sandbox/disk-watch.ts';
 import type { Machine } from '../sandbox/machine.ts';
-import { certificateEnv } from '../sandbox/network/certificates.ts';
+import { certificateEnv } from '../sandbox/network/registries.ts';
 import { Sandbox, type SandboxOptions } from '../sandbox/sandbox.ts';
 import type { Toolset } from '../sandbox/settings.ts';
 import { digest, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 import { runSetup, type SetupPlan } from './setup.ts';
 import { SharedFolders } from './shared-folders.ts';
-import { checkOut, clearTracked, type WorkTree } from './work-tree.ts';
+import { checkOut, clearTracked, packInto, type WorkTree } from './work-tree.ts';
 
 export interface Site {
   repository: Repository;

@@ -1,12 +1,35 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import picomatch from 'picomatch';
 import { titleOf } from '../environment/stacks/kit/shell.ts';
 import type { Repository } from '../git/repository.ts';
 import { GITLINK } from '../git/trees.ts';
-import type { CheckoutRequest, SetupStep } from '../ports.ts';
+import type { CheckoutRequest, Service, SetupStep } from '../ports.ts';
 import type { Machine } from '../sandbox/machine.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { digest } from './folders.ts';
 import { SetupFailure } from './setup-failure.ts';
+
+const POLL_MS = 100;
+
+/** A service may stay in the foreground, or start a daemon and exit with 0. */
+export async function startService(sandbox: Sandbox, { name, run, ready }: Service): Promise<void> {
+  const deadline = Date.now() + sandbox.machine.limits.serviceSeconds * 1000;
+  let failure: SetupFailure | undefined;
+  sandbox.run(run, { timeoutSeconds: Number.POSITIVE_INFINITY, isService: true }).then(
+    (result) => {
+      if (result.exitCode !== 0) failure = new SetupFailure(run, result, name);
+    },
+    // It rejects when the checkout closes, which is how a service is meant to end.
+    () => {},
+  );
+  for (;;) {
+    const result = await sandbox.run(ready, { timeoutSeconds: Math.max(1, (deadline - Date.now()) / 1000) });
+    if (result.exitCode === 0) return;
+    if (failure) throw failure;
+    if (Date.now() > deadline) throw new SetupFailure(ready, { ...result, timedOut: true }, name);
+    await sleep(POLL_MS);
+  }
+}
 
 export interface SetupPlan {
   /** The commit that the steps run on. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { converted } from '../git/attributes.ts';
 import type { Repository } from '../git/repository.ts';
-import { type Edit, GITLINK, type TreeEntry, writeBlobs } from '../git/trees.ts';
+import { type Edit, GITLINK, isSameEntry, type TreeEntry, writeBlobs } from '../git/trees.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { MIB, mebibytes } from '../sandbox/settings.ts';
 import { type FoundFile, Walker } from './walk.ts';
@@ -79,13 +79,9 @@ export class Snapshots {
       }
     }
 
-    const isChanged = ([path, { mode, id }]: [string, { mode: string; id: string }]): boolean =>
-      this.tracked.get(path)?.id !== id || this.tracked.get(path)?.mode !== mode;
     const edits: Edit[] = [
-      ...[...this.tracked.keys()]
-        .filter((path) => !present.has(path))
-        .map((path): [string, undefined] => [path, undefined]),
-      ...[...present].filter(isChanged),
+      ...[...this.tracked.keys()].filter((path) => !present.has(path)).map((path): Edit => [path, undefined]),
+      ...[...present].filter(([path, entry]) => !isSameEntry(entry, this.tracked.get(path))),
     ];
     return edits.length > 0 ? converted(repository, tree, await repository.edit(tree, edits)) : repository.treeOf(tree);
   }
@@ -145,19 +141,13 @@ export class Snapshots {
       const content = contents[index];
       return content ? [{ ...file, content }] : [];
     });
-    const ids = await writeBlobs(
-      repository.git,
-      read.map(({ content }) => content),
-      { isDryRun: true },
-    );
+    const contentsOf = (files: typeof read): Buffer[] => files.map(({ content }) => content);
+    const ids = await writeBlobs(repository.git, contentsOf(read), { isDryRun: true });
     const changed = read.filter(({ path }, index) => this.tracked.get(path)?.id !== ids[index]);
     const plain = changed.filter(({ mode }) => mode !== '120000');
     for (const [index, content] of (await clean(plain)).entries()) Object.assign(plain[index] ?? {}, { content });
-    const written = await writeBlobs(
-      repository.git,
-      changed.map(({ content }) => content),
-    );
+    const written = await writeBlobs(repository.git, contentsOf(changed));
     const newIds = new Map(changed.map((file, index) => [file, written[index]]));
-    return read.map((file, index) => [file, newIds.get(file) ?? (ids[index] as string)]);
+    return read.map((file, index) => [file, newIds.get(file) ?? ids[index] ?? '']);
   }
 }

@@ -4,7 +4,7 @@ import { Problem } from '../../domain/problem.ts';
 import type { GitResult } from './host-git.ts';
 import { decodePath, encodePath, recordsOf } from './path-bytes.ts';
 import type { Repository } from './repository.ts';
-import { type Edit, readBlobs, withIndexOf } from './trees.ts';
+import { type Edit, withIndexOf } from './trees.ts';
 
 // Git converts files here in a scratch folder that holds only plain files from the mirror. A filter is a command in
 // git's configuration, and the mirror's has none.
@@ -70,14 +70,6 @@ async function renormalised(repository: Repository, before: string, after: strin
   });
 }
 
-async function contentsOf(repository: Repository, treeish: string, paths: string[]): Promise<Buffer[]> {
-  const entries = await repository.entries(treeish);
-  return readBlobs(
-    repository.git,
-    paths.map((path) => entries.get(path)?.id ?? ''),
-  );
-}
-
 /** Those that hold what was checked out. They stay as stored, even where git would now store them otherwise. */
 async function untouchedAmong(
   repository: Repository,
@@ -88,13 +80,13 @@ async function untouchedAmong(
   const old = await plainFiles(repository, tree, files);
   if (old.length === 0) return new Set();
   const [before, now] = [await repository.entries(tree), await repository.entries(found)];
-  const contents = await contentsOf(repository, found, old);
+  const contents = await repository.readFiles(found, old);
   return inScratch(repository, tree, async ({ git, fileOf }) => {
     await git(CHECK_OUT, old);
     const untouched = new Set<string>();
-    for (const [at, path] of old.entries()) {
+    for (const [path, content] of contents) {
       const isAsStored = before.get(path)?.id === now.get(path)?.id;
-      if (isAsStored || contents[at]?.equals(await readFile(fileOf(path)))) untouched.add(path);
+      if (isAsStored || content.equals(await readFile(fileOf(path)))) untouched.add(path);
     }
     return untouched;
   });
@@ -121,12 +113,12 @@ export async function converted(repository: Repository, tree: string, found: str
   });
   const index = await repository.edit(start, edits);
   if (written.length === 0) return index;
-  const contents = await contentsOf(repository, found, written);
+  const contents = await repository.readFiles(found, written);
   return inScratch(repository, index, async (scratch) => {
-    for (const [at, path] of written.entries()) {
+    for (const [path, content] of contents) {
       await mkdir(scratch.fileOf(dirname(path)), { recursive: true });
       const mode = now.get(path)?.mode === '100755' ? 0o700 : 0o600;
-      await writeFile(scratch.fileOf(path), contents[at] as Buffer, { mode });
+      await writeFile(scratch.fileOf(path), content, { mode });
     }
     return add(scratch, written);
   });

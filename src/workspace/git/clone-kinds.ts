@@ -1,7 +1,7 @@
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { Problem } from '../../domain/problem.ts';
 import { quoted } from '../environment/stacks/kit/shell.ts';
+import { folderOf } from './remote.ts';
 
 /** Git's answer about a person's own repository, which is only read. */
 export async function askClone(cwd: string, ...args: string[]): Promise<string | undefined> {
@@ -22,7 +22,7 @@ export const isBare = async (folder: string): Promise<boolean> =>
 
 /** Why a fetch from this local repository failed, where its kind is the cause. Git's own words for these mislead. */
 export async function unfitClone(url: string): Promise<Problem | undefined> {
-  const folder = url.startsWith('file://') ? fileURLToPath(url) : url;
+  const folder = folderOf(url);
   if ((await askClone(folder, 'rev-parse', '--show-object-format')) === 'sha256') {
     const cure = 'git init --object-format=sha1 ../copy && git fast-export --all | git -C ../copy fast-import';
     return new Problem(

@@ -1,11 +1,7 @@
+import type { AddedLines } from '../../domain/secrets.ts';
 import type { ChangeStatus, FileChange } from '../ports.ts';
 import { type HostGit, revision } from './host-git.ts';
 import { decodePath, recordsOf, unquotePath } from './path-bytes.ts';
-
-export interface AddedLines {
-  path: string;
-  lines: { number: number; text: string }[];
-}
 
 const STATUSES: Record<string, ChangeStatus> = { A: 'added', D: 'deleted' };
 

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { Problem } from '../../domain/problem.ts';
 import { type GitResult, type HostGit, revision } from './host-git.ts';
 
@@ -15,6 +16,8 @@ const TRANSIENT =
 const HTTP_REFUSAL = /(error:|HTTP) 4(?!29|08)\d\d/;
 
 export const isLocal = (url: string): boolean => url.startsWith('file://') || !/^[^/]+:/.test(url);
+
+export const folderOf = (local: string): string => (local.startsWith('file://') ? fileURLToPath(local) : local);
 
 export const basicAuthorization = (token: string): string =>
   `Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;

@@ -1,16 +1,25 @@
 import { join, resolve as resolvePath } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import type { AddedLines } from '../../domain/secrets.ts';
 import { couldBePointer, parsePointer } from '../lfs/pointer.ts';
 import { LfsStore } from '../lfs/store.ts';
 import { withLock } from '../lock.ts';
 import type { FileChange } from '../ports.ts';
-import { openBare, repackIfScattered } from './bare.ts';
 import { unfitClone } from './clone-kinds.ts';
-import { type AddedLines, listAddedLines, listChanges, patchOf } from './diffs.ts';
-import { type HostGit, isRevision, revision } from './host-git.ts';
+import { listAddedLines, listChanges, patchOf } from './diffs.ts';
+import { type HostGit, isRevision, openBare, repackIfScattered, revision } from './host-git.ts';
 import { decodePath, encodePath, recordsOf } from './path-bytes.ts';
 import { failureOf, fetchRefs, isLocal, pushCommit, type Remote, withoutLogin } from './remote.ts';
-import { type Edit, editTree, GITLINK, listEntries, readBlobs, type TreeEntry, writeBlobs } from './trees.ts';
+import {
+  type Edit,
+  editTree,
+  GITLINK,
+  isSameEntry,
+  listEntries,
+  readBlobs,
+  type TreeEntry,
+  writeBlobs,
+} from './trees.ts';
 
 export interface NewCommit {
   tree: string;
@@ -22,6 +31,11 @@ export interface NewCommit {
 
 const DEFAULT_AUTHOR = { name: 'Sprintwright', email: 'sprintwright@noreply.invalid' };
 const DEFAULT_DATE = '2000-01-01T00:00:00Z';
+
+export const identityEnv = ({ name, email }: typeof DEFAULT_AUTHOR, date: string): Record<string, string> => ({
+  ...{ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
+  ...{ GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email, GIT_COMMITTER_DATE: date },
+});
 
 /** A bare mirror of one repository. Only host code writes it, and several processes may share it. */
 export class Repository {
@@ -89,8 +103,7 @@ export class Repository {
   }
 
   async parentsOf(commit: string): Promise<string[]> {
-    const { header } = await this.readCommit(commit);
-    return header.match(/(?<=^parent )\w+$/gm) ?? [];
+    return (await this.readCommit(commit)).header.match(/(?<=^parent )\w+$/gm) ?? [];
   }
 
   async messageOf(commit: string): Promise<string> {
@@ -116,7 +129,7 @@ export class Repository {
   async readFile(treeish: string, path: string): Promise<Buffer | undefined> {
     const entry = (await this.entries(treeish)).get(path);
     if (!entry || entry.mode === GITLINK) return undefined;
-    const content = this.blobs.get(entry.id) ?? (await readBlobs(this.git, [entry.id]))[0];
+    const content = this.blobs.get(entry.id) ?? (await readBlobs(this.git, [entry]))[0];
     this.blobs.set(entry.id, content);
     return content;
   }
@@ -126,17 +139,18 @@ export class Repository {
   }
 
   /** Paths that are not files are left out. */
-  async readTexts(treeish: string, paths: string[]): Promise<Map<string, string>> {
+  async readFiles(treeish: string, paths: string[]): Promise<Map<string, Buffer>> {
     const entries = await this.entries(treeish);
     const found = paths.flatMap((path) => {
       const entry = entries.get(path);
       return entry && entry.mode !== GITLINK ? [{ path, id: entry.id }] : [];
     });
-    const blobs = await readBlobs(
-      this.git,
-      found.map(({ id }) => id),
-    );
-    return new Map(found.map(({ path }, index) => [path, String(blobs[index])]));
+    const blobs = await readBlobs(this.git, found);
+    return new Map(found.map(({ path }, index) => [path, blobs[index] ?? Buffer.of()]));
+  }
+
+  async readTexts(treeish: string, paths: string[]): Promise<Map<string, string>> {
+    return new Map([...(await this.readFiles(treeish, paths))].map(([path, content]) => [path, String(content)]));
   }
 
   /** Full paths, at any depth. */
@@ -158,11 +172,9 @@ export class Repository {
   /** In git's order. */
   async changedPaths(from: string, to: string): Promise<string[]> {
     const [before, after] = await Promise.all([this.entries(from), this.entries(to)]);
-    return [...new Set([...before.keys(), ...after.keys()])]
-      .filter(
-        (path) => before.get(path)?.id !== after.get(path)?.id || before.get(path)?.mode !== after.get(path)?.mode,
-      )
-      .sort((a, b) => encodePath(a).compare(encodePath(b)));
+    const paths = [...new Set([...before.keys(), ...after.keys()])];
+    const changed = paths.filter((path) => !isSameEntry(before.get(path), after.get(path)));
+    return changed.sort((a, b) => encodePath(a).compare(encodePath(b)));
   }
 
   async diff(from: string, to: string, paths?: string[]): Promise<string> {
@@ -190,10 +202,8 @@ export class Repository {
   async overlay(onto: string, from: string, paths: string[]): Promise<string> {
     if (paths.length === 0) return this.treeOf(onto);
     const source = await this.entries(from);
-    return this.edit(
-      onto,
-      paths.map((path) => [path, source.get(path)]),
-    );
+    const edits = paths.map((path): Edit => [path, source.get(path)]);
+    return this.edit(onto, edits);
   }
 
   edit(treeish: string, edits: Edit[]): Promise<string> {
@@ -207,17 +217,14 @@ export class Repository {
     const ids = await writeBlobs(this.git, contents);
     const edits = Object.entries(files).map(([path, content]): Edit => {
       const mode = existing.get(path)?.mode === '100755' ? '100755' : '100644';
-      return [path, content === null ? undefined : { mode, id: ids.shift() as string }];
+      return [path, content === null ? undefined : { mode, id: ids.shift() ?? '' }];
     });
     return this.edit(treeish, edits);
   }
 
   /** The same input gives the same commit, so a phase that runs twice makes no second one. */
   async commit({ tree, parents, message, author = DEFAULT_AUTHOR, date = DEFAULT_DATE }: NewCommit): Promise<string> {
-    const env: Record<string, string> = {};
-    for (const who of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
-      Object.assign(env, { [`${who}_NAME`]: author.name, [`${who}_EMAIL`]: author.email, [`${who}_DATE`]: date });
-    }
+    const env = identityEnv(author, date);
     const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', revision(parent)]), `${revision(tree)}^{tree}`];
     return this.git.line(args, { env, input: message.replaceAll('\0', '') });
   }

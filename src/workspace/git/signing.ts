@@ -1,5 +1,6 @@
 import { Problem } from '../../domain/problem.ts';
 import type { Repository } from './repository.ts';
+import { identityEnv } from './repository.ts';
 
 export interface SigningKey {
   /** An SSH private key, without a passphrase. */
@@ -15,10 +16,7 @@ export async function signedWith(repository: Repository, commit: string, key: Si
     repository.parentsOf(commit),
     repository.git.line(['log', '-1', '--format=%cI', commit]),
   ]);
-  const env: Record<string, string> = {};
-  for (const who of ['GIT_AUTHOR', 'GIT_COMMITTER']) {
-    Object.assign(env, { [`${who}_NAME`]: key.author.name, [`${who}_EMAIL`]: key.author.email, [`${who}_DATE`]: date });
-  }
+  const env = identityEnv(key.author, date);
   const signing = ['-c', 'gpg.format=ssh', '-c', `user.signingKey=${key.path}`, 'commit-tree', '-S'];
   const args = [...signing, ...parents.flatMap((parent) => ['-p', parent]), `${commit}^{tree}`];
   const { exitCode, stdout, stderr } = await repository.git.run(args, { env, input: message, answers: 'any' });

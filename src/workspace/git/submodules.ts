@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Problem } from '../../domain/problem.ts';
 import { digest } from '../checkout/folders.ts';
 import { largeFilesOf } from '../lfs/files.ts';
@@ -8,7 +7,7 @@ import { withLock } from '../lock.ts';
 import { type AllowList, targetOf } from '../sandbox/network/allow-list.ts';
 import { CONVERSIONS, isAttributesFile } from './attributes.ts';
 import { decodePath, recordsOf } from './path-bytes.ts';
-import { failureOf, fetchRefs, isLocal, type Remote, withoutLogin } from './remote.ts';
+import { failureOf, fetchRefs, folderOf, isLocal, type Remote, withoutLogin } from './remote.ts';
 import { Repository } from './repository.ts';
 import { GITLINK, type TreeEntry, writeBlobs } from './trees.ts';
 
@@ -76,7 +75,6 @@ async function submodulesOf(repository: Repository, treeish: string): Promise<Su
 
 /** The repository chose this URL and the host fetches it, so it may lead only where the operator allows. */
 async function remoteOf({ path, url }: Submodule, parent: Remote, top: Remote, allowList: AllowList): Promise<Remote> {
-  const folderOf = (local: string): string => (local.startsWith('file://') ? fileURLToPath(local) : local);
   const refusal = (cure: string): Problem =>
     new Problem(`The submodule ${path} is at ${withoutLogin(url)}, which is not allowed. ${cure}`);
   if (isLocal(top.url) && existsSync(join(folderOf(top.url), path, '.git')))

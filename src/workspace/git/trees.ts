@@ -14,6 +14,8 @@ export interface TreeEntry {
 /** An undefined entry removes the path. An entry pushes aside any file or folder that is in its way. */
 export type Edit = [path: string, entry: Pick<TreeEntry, 'mode' | 'id'> | undefined];
 
+export const isSameEntry = (a: Edit[1], b: Edit[1]): boolean => a?.id === b?.id && a?.mode === b?.mode;
+
 export const GITLINK = '160000';
 export const SYMLINK = '120000';
 
@@ -71,7 +73,8 @@ export async function writeBlobs(git: HostGit, contents: Buffer[], { isDryRun = 
   }
 }
 
-export async function readBlobs(git: HostGit, ids: string[]): Promise<Buffer[]> {
+export async function readBlobs(git: HostGit, blobs: { id: string }[]): Promise<Buffer[]> {
+  const ids = blobs.map(({ id }) => id);
   if (ids.length === 0) return [];
   const output = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input: `${ids.join('\n')}\n` });
   let offset = 0;

@@ -1,15 +1,14 @@
-import { posix } from 'node:path';
 import type { Clean } from '../checkout/snapshots.ts';
+import { isAttributesFile } from '../git/attributes.ts';
 import { decodePath, encodePath, recordsOf } from '../git/path-bytes.ts';
 import type { Repository } from '../git/repository.ts';
-import { readBlobs, withIndexOf } from '../git/trees.ts';
+import { withIndexOf } from '../git/trees.ts';
 import { couldBePointer, formatPointer, parsePointer } from './pointer.ts';
 
 /** Those of `paths` that the tree's `.gitattributes` put under LFS. */
 async function underLfs(repository: Repository, treeish: string, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
-  const tracked = [...(await repository.entries(treeish)).keys()];
-  if (!tracked.some((path) => posix.basename(path) === '.gitattributes')) return new Set();
+  if (!(await repository.listFiles(treeish)).some(isAttributesFile)) return new Set();
   const input = Buffer.concat(paths.flatMap((path) => [encodePath(path), Buffer.of(0)]));
   const args = ['check-attr', '--cached', '-z', '--stdin', 'filter'];
   const records = recordsOf(
@@ -21,20 +20,13 @@ async function underLfs(repository: Repository, treeish: string, paths: string[]
 /** The file on the host that holds each LFS file's content, by path. */
 export async function largeFilesOf(repository: Repository, treeish: string, prefix = ''): Promise<Map<string, string>> {
   const entries = [...(await repository.entries(treeish))];
-  const small = entries.filter(([, { mode, size }]) => mode.startsWith('100') && couldBePointer(size));
-  const marked = await underLfs(
-    repository,
-    treeish,
-    small.map(([path]) => path),
+  const small = entries.flatMap(([path, { mode, size }]) =>
+    mode.startsWith('100') && couldBePointer(size) ? path : [],
   );
-  const candidates = small.filter(([path]) => marked.has(path));
-  const contents = await readBlobs(
-    repository.git,
-    candidates.map(([, { id }]) => id),
-  );
+  const marked = await underLfs(repository, treeish, small);
   const files = new Map<string, string>();
-  for (const [index, [path]] of candidates.entries()) {
-    const pointer = parsePointer(contents[index] as Buffer);
+  for (const [path, content] of await repository.readFiles(treeish, [...marked])) {
+    const pointer = parsePointer(content);
     if (pointer) files.set(prefix + path, await repository.lfs.fileOf(pointer, prefix + path));
   }
   return files;
@@ -44,11 +36,8 @@ export async function largeFilesOf(repository: Repository, treeish: string, pref
 export const lfsClean =
   (repository: Repository, base: string, checkedOut: ReadonlyMap<string, string>): Clean =>
   async (files) => {
-    const marked = await underLfs(
-      repository,
-      base,
-      files.map(({ path }) => path),
-    );
+    const paths = files.map(({ path }) => path);
+    const marked = await underLfs(repository, base, paths);
     const stored: Buffer[] = [];
     for (const { path, content } of files) {
       const isLarge = (marked.has(path) || checkedOut.has(path)) && content.length > 0 && !parsePointer(content);

@@ -1,11 +1,10 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { copyFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { askClone } from '../git/clone-kinds.ts';
-import { basicAuthorization, isLocal, LoginRefused, type Remote } from '../git/remote.ts';
+import { basicAuthorization, folderOf, isLocal, LoginRefused, type Remote } from '../git/remote.ts';
 import { objectPath, type Pointer } from './pointer.ts';
 
 /** Where a remote keeps its LFS objects. */
@@ -32,10 +31,9 @@ const batchSchema = z.object({
 });
 
 export const lfsServerOf = (remote: Remote): LfsServer =>
-  isLocal(remote.url) ? folderServer(remote.url) : httpServer(remote);
+  isLocal(remote.url) ? folderServer(folderOf(remote.url)) : httpServer(remote);
 
-function folderServer(url: string): LfsServer {
-  const root = url.startsWith('file://') ? fileURLToPath(url) : url;
+function folderServer(root: string): LfsServer {
   // In a linked worktree or a submodule, `.git` is a file.
   const gitDir = async (): Promise<string> =>
     resolve(root, (await askClone(root, 'rev-parse', '--git-common-dir')) ?? '');

@@ -84,14 +84,12 @@ export class LfsStore {
     if (this.isEmpty) return [];
     const input = await this.git.bytes(['rev-list', '--objects', '--stdin', ...flags], { input: revisions.join('\n') });
     const sizes = await this.git.line(['cat-file', '--batch-check=%(objectsize) %(objectname) %(rest)'], { input });
-    const small = [...sizes.matchAll(/^(\d+) (\w+) (.+)$/gm)].filter(([, size]) => couldBePointer(Number(size)));
-    const contents = await readBlobs(
-      this.git,
-      small.map(([, , id = '']) => id),
+    const small = [...sizes.matchAll(/^(\d+) (\w+) (.+)$/gm)].flatMap(([, size, id = '', path = '']) =>
+      couldBePointer(Number(size)) ? { id, path } : [],
     );
-    return contents.flatMap((content, index) => {
+    return (await readBlobs(this.git, small)).flatMap((content, index) => {
       const pointer = parsePointer(content);
-      return pointer && this.holds(pointer) ? [{ ...pointer, path: small[index]?.[3] ?? '' }] : [];
+      return pointer && this.holds(pointer) ? [{ ...pointer, path: small[index]?.path ?? '' }] : [];
     });
   }
 

@@ -2,8 +2,7 @@ import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
 import { type HostView, PLAYWRIGHT, viewOfHost } from './host-view.ts';
 import { AllowList } from './network/allow-list.ts';
-import { certificateEnv, withoutDefaults } from './network/certificates.ts';
-import { hostsIn, PUBLIC_REGISTRIES, readRegistries } from './network/registries.ts';
+import { certificateEnv, hostsIn, PUBLIC_REGISTRIES, readRegistries, withoutDefaults } from './network/registries.ts';
 import {
   DEFAULT_LIMITS,
   type HostEnv,

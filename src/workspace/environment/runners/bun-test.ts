@@ -7,6 +7,8 @@ const RESULT = /^\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?$/;
 /** A long run ends by listing some tests again, without their files. */
 const END = /^(\d+ tests? (skipped|failed|todo):| *\d+ pass)$/;
 
+const SUMMARY = /^ *\d+ pass\n(?: *\d+ (?:skip|todo|filtered out)\n){0,3} *\d+ fail$/gm;
+
 function results(lines: string[]): Reported[] {
   if (!lines.some((line) => START.test(line))) return [];
   const found: Reported[] = [];
@@ -23,10 +25,7 @@ function results(lines: string[]): Reported[] {
 
 export const bunTest: Runner = {
   results,
-  counts: (output) =>
-    [...output.matchAll(/^ *\d+ pass\n(?: *\d+ (?:skip|todo|filtered out)\n){0,3} *\d+ fail$/gm)].map(([summary]) =>
-      countsIn(summary, { passed: 'pass', failed: 'fail', skipped: 'skip|todo' }),
-    ),
+  counts: (output) => countsIn(output, SUMMARY, { passed: 'pass', failed: 'fail', skipped: 'skip|todo' }),
   signs: {
     missingCommand: [/^error: Script not found "/m],
     noTests: [

@@ -23,9 +23,7 @@ export const cargoTest: Runner = {
     });
   },
   counts: (output) =>
-    [...output.matchAll(/^test result: .*/gm)].map(([summary]) =>
-      countsIn(summary, { passed: 'passed', failed: 'failed', skipped: 'ignored' }),
-    ),
+    countsIn(output, /^test result: .*/gm, { passed: 'passed', failed: 'failed', skipped: 'ignored' }),
   signs: {
     missingCommand: [
       /^error: (no such command: |could not find `Cargo\.toml`|unexpected argument |toolchain .* is not installed)/m,

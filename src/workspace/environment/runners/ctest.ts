@@ -1,4 +1,5 @@
-import type { Outcome, Reported, Runner } from '../test-results/runner.ts';
+import type { Reported, Runner } from '../test-results/runner.ts';
+import { countsOf } from '../test-results/runner.ts';
 
 const RESULT = /^ *\d+\/\d+ Test +#\d+: (.*?) \.+(?: {3}(Passed)|\*{3}(.*?)) +[\d.]+ sec$/;
 
@@ -13,12 +14,7 @@ const results = (lines: string[]): Reported[] =>
 export const ctest: Runner = {
   results,
   // Its summary counts a skipped test as passed.
-  counts(output) {
-    if (!/^\d+% tests passed/m.test(output)) return [];
-    const found = results(output.split('\n'));
-    const count = (outcome: Outcome): number => found.filter((result) => result.outcome === outcome).length;
-    return [{ passed: count('passed'), failed: count('failed'), skipped: count('skipped') }];
-  },
+  counts: (output) => (/^\d+% tests passed/m.test(output) ? [countsOf(results(output.split('\n')))] : []),
   signs: {
     missingCommand: [
       /^(CMake Error: The source directory |Error: (could not load cache|.* is not a directory)|Failed to change working directory to )/m,

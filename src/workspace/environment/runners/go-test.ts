@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseManifest } from '../stacks/kit/manifest.ts';
-import { type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import { countsOf, type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
 
 const OUTCOMES: Record<string, Outcome> = { PASS: 'passed', SKIP: 'skipped' };
 const RESULT = /^\s*--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
@@ -33,10 +33,7 @@ export const goTest: Runner = {
     const isEmpty =
       /^(\? +|ok +)\t.*\[no (test files|tests to run)\]$/m.test(output) &&
       !/^(ok +|FAIL)\t(?!.*\[no tests to run\])/m.test(output);
-    if (!isEmpty && !/^=== RUN {3}|"Action":"run"/m.test(output)) return [];
-    const found = results(output.split('\n'));
-    const count = (outcome: Outcome) => found.filter((result) => result.outcome === outcome).length;
-    return [{ passed: count('passed'), failed: count('failed'), skipped: count('skipped') }];
+    return isEmpty || /^=== RUN {3}|"Action":"run"/m.test(output) ? [countsOf(results(output.split('\n')))] : [];
   },
   signs: {
     missingCommand: [

@@ -1,5 +1,6 @@
-import { countsIn, type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import { countsIn, countsOf, type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
 
+const OUTCOMES: Record<string, Outcome> = { PASSED: 'passed', SKIPPED: 'skipped' };
 const RESULT = /^([^\s>].* > .*) (PASSED|FAILED|SKIPPED)$/;
 const SUMMARY = /^(\d+) tests? completed(?:, \d+ (?:failed|skipped))*$/gm;
 
@@ -7,7 +8,7 @@ const results = (lines: string[]): Reported[] =>
   lines.some((line) => /^(> Task :|BUILD (SUCCESSFUL|FAILED) in )/.test(line))
     ? lines.flatMap((line) => {
         const [, name, word = ''] = line.match(RESULT) ?? [];
-        return name ? reported(name.split(' > '), word.toLowerCase() as Outcome) : [];
+        return name ? reported(name.split(' > '), OUTCOMES[word] ?? 'failed') : [];
       })
     : [];
 
@@ -15,14 +16,9 @@ export const gradleTest: Runner = {
   results,
   // Gradle sums up only a task that fails.
   counts(output) {
-    const found = results(output.split('\n'));
-    const count = (outcome: Outcome): number => found.filter((result) => result.outcome === outcome).length;
-    if (count('passed') + count('skipped') > 0)
-      return [{ passed: count('passed'), failed: count('failed'), skipped: count('skipped') }];
-    return [...output.matchAll(SUMMARY)].map(([summary, total]) => {
-      const { failed, skipped } = countsIn(summary, { passed: 'passed', failed: 'failed', skipped: 'skipped' });
-      return { passed: Number(total) - failed - skipped, failed, skipped };
-    });
+    const named = countsOf(results(output.split('\n')));
+    if (named.passed + named.skipped > 0) return [named];
+    return countsIn(output, SUMMARY, { failed: 'failed', skipped: 'skipped' });
   },
   signs: {
     missingCommand: [

@@ -1,5 +1,12 @@
-import { indentOf, Outline } from '../test-results/nesting.ts';
-import { countsIn, type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import {
+  countsIn,
+  indentOf,
+  type Outcome,
+  Outline,
+  type Reported,
+  type Runner,
+  reported,
+} from '../test-results/runner.ts';
 
 const OUTCOMES: Record<string, Outcome> = { '✓': 'passed', '✕': 'failed' };
 const HEADER = /^ ?(PASS|FAIL) +([^>[]*\S\.\w+|\S+\.\w+)(?: \([\d.]+ m?s.*\))?$/;
@@ -34,9 +41,7 @@ function results(lines: string[]): Reported[] {
 export const jest: Runner = {
   results,
   counts: (output) =>
-    [...output.matchAll(/^Tests: +.*\d+ total$/gm)].map(([summary]) =>
-      countsIn(summary, { passed: 'passed', failed: 'failed', skipped: 'skipped|todo' }),
-    ),
+    countsIn(output, /^Tests: +.*\d+ total$/gm, { passed: 'passed', failed: 'failed', skipped: 'skipped|todo' }),
   signs: {
     missingCommand: [/^● (Validation Error|Unrecognized CLI Parameter)/m],
     noTests: [/^No tests found, exiting/m, /^ {4}Your test suite must contain at least one test/m],

@@ -26,10 +26,5 @@ export const minitest: Runner = {
       return result;
     });
   },
-  counts: (output) =>
-    [...output.matchAll(SUMMARY)].map(([summary, total]) => {
-      const words = { passed: 'passed', failed: 'failures|errors', skipped: 'skips|pendings|omissions' };
-      const { failed, skipped } = countsIn(summary, words);
-      return { passed: Math.max(0, Number(total) - failed - skipped), failed, skipped };
-    }),
+  counts: (output) => countsIn(output, SUMMARY, { failed: 'failures|errors', skipped: 'skips|pendings|omissions' }),
 };

@@ -1,7 +1,7 @@
-import { indentOf, Outline } from '../test-results/nesting.ts';
-import { countsIn, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import { countsIn, indentOf, Outline, type Reported, type Runner, reported } from '../test-results/runner.ts';
 
 const SUMMARY = /^ {2}\d+ passing \(\w+\)$/;
+const COUNTS = /^ {2}\d+ passing \(\w+\)(?:\n {2}\d+ (?:pending|failing))*$/gm;
 const RESULT = /^(?: {2})+(?:([✔✓])|(\d+\))|-) (.*?)(?: \(\d+ms\))?$/;
 const NODE_TEST_DURATION = /\(\d+\.\d+ms\)/;
 const STACK_FRAME = /^ +at .*(:\d+\)?|<anonymous>\)?)$/;
@@ -33,9 +33,6 @@ export const mocha: Runner = {
       return listed(section.slice(start).filter((line) => !NODE_TEST_DURATION.test(line)));
     });
   },
-  counts: (output) =>
-    [...output.matchAll(/^ {2}\d+ passing \(\w+\)(?:\n {2}\d+ (?:pending|failing))*$/gm)].map(([summary]) =>
-      countsIn(summary, { passed: 'passing', failed: 'failing', skipped: 'pending' }),
-    ),
+  counts: (output) => countsIn(output, COUNTS, { passed: 'passing', failed: 'failing', skipped: 'pending' }),
   signs: { noTests: [/^Error: No test files found/m] },
 };

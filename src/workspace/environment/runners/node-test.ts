@@ -1,5 +1,5 @@
-import { closedBySuites, indentOf, type Point } from '../test-results/nesting.ts';
 import type { Runner } from '../test-results/runner.ts';
+import { closedBySuites, indentOf, type Point } from '../test-results/runner.ts';
 import { summariesAfter } from './tap.ts';
 
 const RESULT = /^\s*([✔✖﹣▶⚠]) (.*) \(\d+\.\d+ms\)( # .*)?$/;
@@ -13,14 +13,8 @@ export const nodeTest: Runner = {
       const isRepeated = lines[at - 1]?.startsWith('test at ');
       if (!mark || isRepeated) return [];
       const outcome = directive || mark === '﹣' ? 'skipped' : mark === '✖' ? 'failed' : 'passed';
-      return [
-        {
-          indent: indentOf(line),
-          path: [title.replace(/^\/workspace\//, '')],
-          outcome,
-          isWhole: failedFiles.has(line),
-        },
-      ];
+      const path = [title.replace(/^\/workspace\//, '')];
+      return [{ indent: indentOf(line), path, outcome, isWhole: failedFiles.has(line) }];
     });
     return closedBySuites(points);
   },

@@ -23,13 +23,11 @@ export const phpunit: Runner = {
   },
   counts: (output) => [
     ...[...output.matchAll(SUMMARY)].map(summarised),
-    ...[...output.matchAll(PEST_SUMMARY)].map(([summary]) =>
-      countsIn(summary, {
-        passed: 'passed|risky|deprecated|warnings?',
-        failed: 'failed',
-        skipped: 'skipped|incomplete|todos?',
-      }),
-    ),
+    ...countsIn(output, PEST_SUMMARY, {
+      passed: 'passed|risky|deprecated|warnings?',
+      failed: 'failed',
+      skipped: 'skipped|incomplete|todos?',
+    }),
   ],
   signs: {
     missingCommand: [/^Could not open input file: /m, /^ +Command ".*" is not defined/m, /^Unknown option "/m],

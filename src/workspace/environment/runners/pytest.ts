@@ -7,6 +7,7 @@ const SUMMARISED = new RegExp(
   String.raw`^(?:\[gw\d+\] \[ *\d+%\] )?(?<word>${WORD}|SUBFAILED[[(].{0,200}?[\])]) ${ID}(?: - .*)?$`,
 );
 const PROGRESS = new RegExp(String.raw`^${ID}(?: <- \S+)? (?<word>${WORD})(?: \(.*\))?(?: +\[[ \d%/]+\])?$`);
+const SUMMARY = /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s(?: \([\d:]+\))?(?: =+)?$/gm;
 const NOT_COLLECTED = /^ERROR ([^:]*?\.py)(?: - .*)?$/;
 
 export const pytest: Runner = {
@@ -18,13 +19,7 @@ export const pytest: Runner = {
       return file ? [{ id: file, title: file, outcome: 'failed', isWhole: true }] : [];
     }),
   counts: (output) =>
-    [
-      ...output.matchAll(
-        /^(?:=+ )?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s(?: \([\d:]+\))?(?: =+)?$/gm,
-      ),
-    ].map(([summary]) =>
-      countsIn(summary, { passed: 'x?passed', failed: 'failed|errors?', skipped: 'skipped|xfailed' }),
-    ),
+    countsIn(output, SUMMARY, { passed: 'x?passed', failed: 'failed|errors?', skipped: 'skipped|xfailed' }),
   signs: {
     missingCommand: [/^ERROR: (usage: |Missing required plugins)/m],
     noTests: [/^ERROR: file or directory not found: /m],

@@ -1,5 +1,4 @@
-import { indentOf, Outline } from '../test-results/nesting.ts';
-import { countsIn, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import { countsIn, indentOf, Outline, type Reported, type Runner, reported } from '../test-results/runner.ts';
 
 const SUMMARY = /^(\d+) examples?, \d+ failures?(?:, \d+ pending)?(?:, \d+ errors? occurred outside of examples)?$/gm;
 const END_OF_LIST = /^(Failures:|Pending: \(Failures listed .*|Finished in .* to load\))$/;
@@ -35,11 +34,7 @@ export const rspec: Runner = {
       .flatMap((line) => line.match(/^rspec \S+ # (.*)/)?.[1] ?? [])
       .map((name) => reported([name], 'failed'));
   },
-  counts: (output) =>
-    [...output.matchAll(SUMMARY)].map(([summary, total]) => {
-      const { failed, skipped } = countsIn(summary, { passed: 'passed', failed: 'failures?', skipped: 'pending' });
-      return { passed: Number(total) - failed - skipped, failed, skipped };
-    }),
+  counts: (output) => countsIn(output, SUMMARY, { failed: 'failures?', skipped: 'pending' }),
   signs: {
     // The file that cannot be loaded is the spec itself.
     noTests: [/^LoadError:\n {2}cannot load such file -- \S*(_spec\.rb|\/spec)$/m],

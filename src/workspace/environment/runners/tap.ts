@@ -1,5 +1,5 @@
-import { closedBySuites, indentOf, type Point } from '../test-results/nesting.ts';
 import type { Reported, Runner, TestCounts } from '../test-results/runner.ts';
+import { closedBySuites, indentOf, type Point } from '../test-results/runner.ts';
 
 const POINT = /^\s*(not )?ok \d+( -)?(?: ((?:\\.|[^\\#])*))?(#.*)?$/;
 

@@ -6,6 +6,7 @@ const VERBOSE = new RegExp(
   `^ ([✓×↓□]) +(${FILE} > .*?)(?: \\d+ms)?(?: \\((?:retry|repeat) x\\d+\\))*(?: \\d+ MB heap used)?$`,
 );
 const FAILED = new RegExp(`^ FAIL +(${FILE} > .*)$`);
+const SUMMARY = /^ +Tests {2}(no tests|\d.*\(\d+\))$/gm;
 const FAILED_FILE = /^ FAIL +(.*) \[ .* \]$/;
 
 export const vitest: Runner = {
@@ -18,10 +19,7 @@ export const vitest: Runner = {
       const file = line.match(FAILED_FILE)?.[1];
       return file ? reported([file], 'failed', true) : [];
     }),
-  counts: (output) =>
-    [...output.matchAll(/^ +Tests {2}(no tests|\d.*\(\d+\))$/gm)].map(([summary]) =>
-      countsIn(summary, { passed: 'passed', failed: 'failed', skipped: 'skipped|todo' }),
-    ),
+  counts: (output) => countsIn(output, SUMMARY, { passed: 'passed', failed: 'failed', skipped: 'skipped|todo' }),
   signs: {
     missingCommand: [/^⎯+ Startup Error ⎯+$/m, /^ ?MISSING DEPENDENCY /m, /^CACError: /m],
     noTests: [/^No test files found, exiting/m, /^Error: No test (suite )?found in /m],

@@ -1,5 +1,6 @@
 import { type Outcome, type Runner, reported } from '../test-results/runner.ts';
 
+const OUTCOMES: Record<string, Outcome> = { Passed: 'passed', Skipped: 'skipped' };
 const RESULT = /^ {2}(Passed|Failed|Skipped) (\S.*?)( \[[<\d][\d a-z]*\])?$/;
 const SUMMARY =
   /^(?:(?:Passed|Failed|Skipped)! +- Failed: .*|Total tests: \d+(?:\n +(?:Passed|Failed|Skipped): \d+)+)$/gm;
@@ -13,7 +14,7 @@ export const vstest: Runner = {
           // A message may start with "Failed" too.
           if (!word || (!duration && !/^[\w.+]+(\(.*\))?$/.test(name))) return [];
           const [, owner = '', title = name] = name.match(/^([\w.+]+)\.(\w+(?:\(.*)?)$/) ?? [];
-          return reported([owner, title], word.toLowerCase() as Outcome);
+          return reported([owner, title], OUTCOMES[word] ?? 'failed');
         })
       : [],
   counts: (output) =>

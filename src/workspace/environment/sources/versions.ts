@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Problem } from '../../../domain/problem.ts';
 import type { Tool } from '../../ports.ts';
 import { type Declared, joinDeclared } from '../declared.ts';
-import { elements, without } from '../stacks/kit/xml.ts';
+import { elements, without } from '../stacks/kit/manifest.ts';
 import type { Files } from '../stacks/stack.ts';
 import { jsonIn, linesOf, orNotRun, textOf, tomlIn } from './reading.ts';
 import { atLeast, mavenRange, npmRange, pinned, pythonRange, toolchainName } from './version-syntax.ts';

@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { ctest } from '../runners/ctest.ts';
 import { googleTest } from '../runners/google-test.ts';
-import { quoted } from './kit/shell.ts';
-import { changesFolder, REPORTS, withFlags } from './kit/test-flags.ts';
+import { changesFolder, quoted, REPORTS, withFlags } from './kit/shell.ts';
 import type { Folder, Package, Stack } from './stack.ts';
 
 const DIR = '.sprintwright-build';

@@ -1,10 +1,8 @@
 import { posix } from 'node:path';
 import { vstest } from '../runners/vstest.ts';
-import { fromRoot } from './kit/from-root.ts';
-import { quoted } from './kit/shell.ts';
-import { withFlags } from './kit/test-flags.ts';
-import { elements, withoutComments } from './kit/xml.ts';
-import { checksIn, type Folder, type Package, type Stack } from './stack.ts';
+import { elements, withoutComments } from './kit/manifest.ts';
+import { quoted, withFlags } from './kit/shell.ts';
+import { checksIn, type Folder, fromRoot, type Package, type Stack } from './stack.ts';
 
 const SOLUTION = /^[^/]+\.slnx?$/;
 const PROJECT = /^[^/]+\.(cs|fs|vb)proj$/;

@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { phpunit } from '../runners/phpunit.ts';
 import { parseManifest, Table } from './kit/manifest.ts';
-import { quoted } from './kit/shell.ts';
-import { changesFolder, REPORTS, withFlags } from './kit/test-flags.ts';
+import { changesFolder, quoted, REPORTS, withFlags } from './kit/shell.ts';
 import { checksIn, type Folder, type Stack } from './stack.ts';
 
 const ComposerJson = z.object({

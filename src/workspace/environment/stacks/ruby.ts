@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { minitest } from '../runners/minitest.ts';
 import { rspec } from '../runners/rspec.ts';
-import { quoted } from './kit/shell.ts';
-import { changesFolder, REPORTS, withFlags } from './kit/test-flags.ts';
+import { changesFolder, quoted, REPORTS, withFlags } from './kit/shell.ts';
 import { checksIn, type Folder, type Stack } from './stack.ts';
 
 const GEM = /^[ \t]*(?:gem|\w+\.add_(?:runtime_|development_)?dependency)[ (]+(?:["']|%q<)([\w.-]+)/gm;

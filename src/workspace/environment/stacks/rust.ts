@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { cargoTest } from '../runners/cargo-test.ts';
-import { mentions } from './automation.ts';
 import { parseManifest, Strings, Table } from './kit/manifest.ts';
 import { quoted } from './kit/shell.ts';
-import { checksIn, type Folder, type Stack } from './stack.ts';
+import { checksIn, type Folder, mentions, type Stack } from './stack.ts';
 
 const Dependencies = z.object({ dependencies: Table, 'dev-dependencies': Table, 'build-dependencies': Table });
 const TestTarget = z.object({ name: z.string(), path: z.string().optional(), 'required-features': Strings });

@@ -1,4 +1,5 @@
-import type { Tool } from '../../ports.ts';
+import { posix } from 'node:path';
+import type { SetupStep, Tool } from '../../ports.ts';
 import type { Runner, Signs } from '../test-results/runner.ts';
 
 /** One commit's tree. */
@@ -25,10 +26,7 @@ export interface Package extends Folder {
 export const CHECK_KINDS = ['build', 'typecheck', 'lint', 'format', 'test'] as const;
 export type CheckKind = (typeof CHECK_KINDS)[number];
 
-export interface Invocation {
-  run: string;
-  cwd: string;
-}
+export type Invocation = SetupStep;
 
 export interface DetectedCheck extends Invocation {
   kind: CheckKind;
@@ -87,3 +85,20 @@ export const checksIn = (folder: Folder, commands: Partial<Record<CheckKind, str
     const run = commands[kind];
     return run ? [{ kind, run, cwd: folder.dir }] : [];
   });
+
+export const WORKFLOWS = /^\.github\/workflows\/[^/]+\.ya?ml$/;
+const TASKS = /^(\.pre-commit-config\.yaml|Makefile|[jJ]ustfile|tox\.ini|scripts\/(check|lint|format)(\.sh)?)$/;
+
+/** Whether a workflow, hook or task names a tool, outside comments. It shows use, and says nothing of how. */
+export async function mentions(folder: Folder, pattern: RegExp, places = [WORKFLOWS, TASKS]): Promise<boolean> {
+  const paths = folder.paths.filter((path) => places.some((place) => place.test(path)));
+  const texts = await Promise.all(paths.map(folder.read));
+  return texts.some((text = '') => pattern.test(text.replace(/(^|\s)#.*/g, '').replace(/[ \t]+/g, ' ')));
+}
+
+/** A command for the whole workspace, started in `pkg`'s folder. The repository's root is always asked for its own. */
+export function fromRoot(pkg: Package, command: (root: Package) => string): string[] {
+  const { workspace } = pkg;
+  if (!workspace) return [command(pkg)];
+  return workspace.dir === '.' ? [] : [`cd ${posix.relative(pkg.dir, workspace.dir)} && ${command(workspace)}`];
+}

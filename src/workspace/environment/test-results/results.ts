@@ -3,6 +3,7 @@ import { junit } from '../runners/junit.ts';
 import { tap } from '../runners/tap.ts';
 import { STACKS } from '../stacks/all.ts';
 import type { Outcome, Reported, Runner, TestCounts, TestResult } from './runner.ts';
+import { countsBy, countsOf } from './runner.ts';
 
 export type { TestCounts, TestResult };
 
@@ -14,19 +15,8 @@ const LONGEST_LINE = 1000;
 const PACKAGE_PREFIX = /^(?:[\w@.-]*\/[\w@./-]+ |[\w@./-]+:)test(?::[\w-]+)?:(?: |$)/;
 const WEIGHT: Record<Outcome, number> = { skipped: 0, passed: 1, failed: 2 };
 
-/** One command's output is asked several things in a row, and may be megabytes long. */
-function keepingLast<T>(read: (output: string) => T): (output: string) => T {
-  let last: { output: string; answer: T } | undefined;
-  return (output) => {
-    if (last?.output !== output) last = { output, answer: read(output) };
-    return last.answer;
-  };
-}
-
 /** Output as a terminal would show it, without colours, and with each package's lines brought together. */
-export const linesOf: (output: string) => string[] = keepingLast(split);
-
-function split(output: string): string[] {
+export function linesOf(output: string): string[] {
   const byPackage = new Map<string, string[]>();
   const text = stripVTControlCharacters(output).replace(/\n{4,}/g, '\n\n\n');
   // JUnit XML may come as a single line.
@@ -52,10 +42,10 @@ function merged(results: Reported[]): Reported[] {
   return [...byId.values()];
 }
 
-export const reportedIn = keepingLast((output): Reported[] => {
+function reportedIn(output: string): Reported[] {
   const lines = linesOf(output);
   return merged(RUNNERS.flatMap((runner) => runner.results(lines)));
-});
+}
 
 /**
  * Every test that the output names, and every file or package that failed as a whole.
@@ -65,18 +55,16 @@ export const testResults = (output: string): TestResult[] =>
   reportedIn(output).map(({ id, title, outcome }) => ({ id, title, outcome }));
 
 /** The sum of the runners' own summaries. */
-export const testCounts = keepingLast((output): TestCounts | undefined => {
+export function testCounts(output: string): TestCounts | undefined {
   const text = linesOf(output).join('\n');
   const summaries = RUNNERS.flatMap((runner) => runner.counts(text));
   if (summaries.length === 0) return undefined;
-  const sum = (outcome: Outcome) => summaries.reduce((total, summary) => total + summary[outcome], 0);
-  return { passed: sum('passed'), failed: sum('failed'), skipped: sum('skipped') };
-});
+  return countsBy((outcome) => summaries.reduce((total, summary) => total + summary[outcome], 0));
+}
 
 /** What a command says of its tests: by the cases of its report where that has any, and else by its output. */
 export function resultsOf(output: string, cases?: Reported[]): { tests: Reported[]; counts: TestCounts | undefined } {
-  const count = (wanted: Outcome): number => cases?.filter(({ outcome }) => outcome === wanted).length ?? 0;
-  const counts = cases && { passed: count('passed'), failed: count('failed'), skipped: count('skipped') };
+  const counts = cases && countsOf(cases);
   if (cases?.length) return { tests: merged(cases), counts };
   const tests = reportedIn(output);
   return { tests, counts: testCounts(output) ?? (tests.length > 0 ? undefined : counts) };

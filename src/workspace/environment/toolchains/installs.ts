@@ -1,17 +1,35 @@
 import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Problem } from '../../../domain/problem.ts';
+import { inCode } from '../../../domain/text/text.ts';
 import { digest, makeOwnedFolder, removeFolder, sweepCheckouts } from '../../checkout/folders.ts';
 import { DAY_MS, SharedFolders } from '../../checkout/shared-folders.ts';
-import type { CheckoutRequest } from '../../ports.ts';
+import type { CheckoutRequest, Tool } from '../../ports.ts';
 import { shareFolder } from '../../sandbox/bubblewrap.ts';
 import type { Machine } from '../../sandbox/machine.ts';
-import { LastingProblem } from './failure.ts';
 import { finish, Installed } from './finish.ts';
 import { knownTool } from './known.ts';
 import { CHECK_MACHINE, Micromamba } from './micromamba.ts';
 import { trustedBy } from './trust.ts';
 import { choose, compare, fits, loosenings, numbersOf, type Range } from './versions.ts';
+
+const SHOWN_LENGTH = 80;
+
+/** Asking again soon would give the same answer, or the same long wait. */
+export class LastingProblem extends Problem {}
+
+/** A tool is not on the machine, and cannot be installed. */
+export class ToolFailure extends Problem {
+  override readonly name: string = 'ToolFailure';
+  readonly tool: Tool;
+
+  /** `reason` has the cause and the cure. `onMachine` is what the machine has, where that was asked. */
+  constructor(tool: Tool, reason: string, onMachine?: string) {
+    const wanted = inCode(`${tool.name.slice(0, SHOWN_LENGTH)} ${tool.version.slice(0, SHOWN_LENGTH)}`);
+    super(`${wanted} is needed (${tool.source})${onMachine ? `, and this machine has ${onMachine}` : ''}. ${reason}`);
+    this.tool = tool;
+  }
+}
 
 export type Watching = Pick<CheckoutRequest, 'onStep' | 'signal'>;
 

@@ -1,16 +1,76 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Problem } from '../../../domain/problem.ts';
-import { digest } from '../../checkout/folders.ts';
+import { digest, makeOwnedFolder, removeFolder } from '../../checkout/folders.ts';
 import type { ProvidedTools, Tool } from '../../ports.ts';
 import type { Machine } from '../../sandbox/machine.ts';
+import { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Toolset } from '../../sandbox/settings.ts';
-import { LastingProblem, ToolFailure } from './failure.ts';
-import { type Brought, Installs, type Watching } from './installs.ts';
+import { LOADABLE, OWN_PROGRAMS } from './finish.ts';
+import { type Brought, Installs, LastingProblem, ToolFailure, type Watching } from './installs.ts';
 import { knownTool } from './known.ts';
-import { findOnMachine, type MachineTool } from './on-machine.ts';
-import { toolsetOf } from './toolset.ts';
 import { fits, loosenings, parseRange, type Range } from './versions.ts';
+
+/** `pins` are the variables of the tools that the machine has. */
+export function toolsetOf(brought: Brought[], pins: Record<string, string>): Toolset {
+  const libraries = brought.filter(({ isLibrary }) => isLibrary);
+  const others = brought.filter(({ isLibrary }) => !isLibrary);
+  const inLibraries = (...dirs: string[]): string =>
+    libraries.flatMap(({ place }) => dirs.map((dir) => join(place, dir))).join(':');
+  const forLibraries = libraries.length > 0 && {
+    PKG_CONFIG_PATH: inLibraries('lib/pkgconfig', 'share/pkgconfig'),
+    CMAKE_PREFIX_PATH: inLibraries(''),
+    LD_LIBRARY_PATH: inLibraries(LOADABLE),
+  };
+  const activated = brought.map(({ name, prefix, place }) =>
+    knownTool(name).env?.(place, (path) => existsSync(join(prefix, path))),
+  );
+  return {
+    mounts: Object.fromEntries(brought.map(({ place, prefix }) => [place, prefix])),
+    // A library's compiler scripts call the next compiler on PATH, which may be a brought one.
+    pathFirst: [...libraries, ...others].flatMap(({ name, place }) => [
+      join(place, OWN_PROGRAMS),
+      ...(knownTool(name).path?.(place) ?? []),
+    ]),
+    // What a tool depends on serves only where nothing else does: Maven's JDK on a machine with none.
+    pathLast: brought.map(({ place }) => join(place, 'bin')),
+    env: Object.assign({}, pins, forLibraries, ...activated),
+    unset: brought.flatMap(({ name }) => knownTool(name).unset ?? []),
+  };
+}
+
+export interface MachineTool {
+  /** `unknown` where it does not say. */
+  version: string;
+  env: Record<string, string>;
+}
+
+const ASK_SECONDS = 60;
+const VERSION = /(?<![\d.])\d+(\.\d+)+|^\d+$/m;
+
+async function ask(sandbox: Sandbox, name: string): Promise<MachineTool | undefined> {
+  const { ask: command, pins = {} } = knownTool(name);
+  const { exitCode, stdout } = await sandbox.run(command, { timeoutSeconds: ASK_SECONDS });
+  if (exitCode !== 0) return undefined;
+  const env: Record<string, string> = {};
+  for (const [variable, pin] of Object.entries(pins)) {
+    const value = (await sandbox.run(pin, { timeoutSeconds: ASK_SECONDS })).stdout.trim();
+    if (value) env[variable] = value;
+  }
+  return { version: VERSION.exec(stdout)?.[0] ?? 'unknown', env };
+}
+
+/** Asks in an empty sandbox, which sees less of the machine than this process does. */
+async function findOnMachine(machine: Machine, dataDir: string, names: string[]): Promise<(MachineTool | undefined)[]> {
+  const dir = await makeOwnedFolder(dataDir);
+  try {
+    const sandbox = await Sandbox.start(machine, { dir });
+    return await Promise.all(names.map((name) => ask(sandbox, name))).finally(() => sandbox.stop());
+  } finally {
+    await removeFolder(dir);
+  }
+}
 
 const MAX_TOOLS = 40;
 /** It can be no option, URL, path or channel. micromamba would read a name with one of these endings as a file. */

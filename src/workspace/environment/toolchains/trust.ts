@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
-import { systemBundle } from '../../sandbox/network/certificates.ts';
+import { systemBundle } from '../../sandbox/network/registries.ts';
 import type { HostEnv } from '../../sandbox/settings.ts';
 
 /** The CAs that this machine trusts, each in base64. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Tool } from '../../../ports.ts';
 import { gradleTest } from '../../runners/gradle-test.ts';
-import { fromRoot } from '../kit/from-root.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Folder, Package, Stack } from '../stack.ts';
+import { fromRoot } from '../stack.ts';
 import { distributionOf, GRADLE_WRAPPER, javaMajor, jdk, seedGradleWrapper } from './wrappers.ts';
 
 const SETTINGS = ['settings.gradle', 'settings.gradle.kts'];

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Tool } from '../../../ports.ts';
 import { surefire } from '../../runners/surefire.ts';
-import { fromRoot } from '../kit/from-root.ts';
+import { elements, without } from '../kit/manifest.ts';
 import { quoted } from '../kit/shell.ts';
-import { elements, without } from '../kit/xml.ts';
 import type { Folder, Package, Stack } from '../stack.ts';
+import { fromRoot } from '../stack.ts';
 import { distributionOf, javaMajor, jdk, MAVEN_WRAPPER, seedMavenWrapper } from './wrappers.ts';
 
 const TEST_CLASS = /(?<=^|\/)(Test\w*|\w*Tests?|\w*TestCase)(?=\.(java|kt|groovy|scala)$)/;

@@ -22,21 +22,11 @@ function folderAt(files: Files, dir: string): Folder {
       ? files.paths
       : files.paths.filter((path) => isInside(path, dir)).map((path) => path.slice(dir.length + 1));
   const present = new Set(paths);
-  const texts = new Map<string, Promise<string | undefined>>();
-  const load = async (path: string) => {
+  const read = async (path: string): Promise<string | undefined> => {
     const text = present.has(path) ? await files.read(posix.join(dir, path)) : undefined;
     return text && withoutBom(text);
   };
-  return {
-    dir,
-    paths,
-    has: (path) => present.has(path),
-    read(path) {
-      const text = texts.get(path) ?? load(path);
-      texts.set(path, text);
-      return text;
-    },
-  };
+  return { dir, paths, has: (path) => present.has(path), read };
 }
 
 async function packagesOf(stack: Stack, files: Files): Promise<Package[]> {

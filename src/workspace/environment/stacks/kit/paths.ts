@@ -1,5 +1,11 @@
+import { posix } from 'node:path';
 import { matcher } from '../../../../domain/globs.ts';
 import { STACKS } from '../all.ts';
+import { withoutBom } from './manifest.ts';
+
+/** The tests that live inside a source file, where the write policy cannot keep them from the implementer. */
+export const inlineTestsIn = (path: string, text: string): string | undefined =>
+  STACKS.map((stack) => stack.inlineTests?.(path, text)).find((tests) => tests !== undefined);
 
 const anywhere = (names: string[]): string[] => [...new Set(names)].map((name) => `**/${name}`);
 
@@ -37,3 +43,9 @@ const DOC_ASSET = /(^|\/)docs?\/.*\.(txt|png|jpe?g|gif|svg|webp|pdf)$/i;
 /** Prose and its pictures. Code is not a document, even under `docs/`. */
 export const isDoc = (path: string): boolean =>
   (PROSE.test(path) || NOTICE.test(path) || DOC_ASSET.test(path)) && !isManifest(path);
+
+/** The names that a manifest declares, sorted. Empty for any other file, or a broken one. */
+export function dependenciesIn(path: string, text: string): string[] {
+  const stack = STACKS.find(({ manifests, otherManifests = [] }) => namedLike([...manifests, ...otherManifests])(path));
+  return [...new Set(stack?.dependencies(posix.basename(path), withoutBom(text)))].sort();
+}

@@ -1,7 +1,7 @@
-import { mentions, WORKFLOWS } from '../automation.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Package } from '../stack.ts';
-import { declaredIn, managerOf, manifestOf } from './manifest.ts';
+import { mentions, WORKFLOWS } from '../stack.ts';
+import { declaredIn, managerOf, manifestOf } from './managers.ts';
 import { commandsOf, FORMAT_CHECK, scriptsFor } from './scripts.ts';
 
 const MENDING_SCRIPTS = ['format', 'fmt', 'prettier'].flatMap((name) => [

@@ -1,7 +1,7 @@
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 import type { Package } from '../stack.ts';
-import { declaredIn, manifestOf } from './manifest.ts';
+import { declaredIn, manifestOf } from './managers.ts';
 
 const MOST_FILES = 150;
 const IMPORT = /\b(?:from|import|require)\s{0,9}\(?\s{0,9}['"]([^'"\n]{1,300})['"]/g;

@@ -1,5 +1,4 @@
-import { quoted } from '../kit/shell.ts';
-import { REPORTS } from '../kit/test-flags.ts';
+import { quoted, REPORTS } from '../kit/shell.ts';
 import type { DetectedCheck } from '../stack.ts';
 import type { PackageManager } from './managers.ts';
 import { reachedBy, type Scripts } from './scripts.ts';

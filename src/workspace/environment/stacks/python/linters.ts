@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { mentions, WORKFLOWS } from '../automation.ts';
 import { Table } from '../kit/manifest.ts';
 import { quoted } from '../kit/shell.ts';
 import type { Folder, Package } from '../stack.ts';
+import { mentions, WORKFLOWS } from '../stack.ts';
 import { pyprojectOf } from './manifests.ts';
 
 export interface Formatter {

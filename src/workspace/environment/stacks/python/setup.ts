@@ -1,6 +1,6 @@
-import { mentions, WORKFLOWS } from '../automation.ts';
 import { isInstalled, quoted, titled } from '../kit/shell.ts';
 import type { Package } from '../stack.ts';
+import { mentions, WORKFLOWS } from '../stack.ts';
 import { FOR_DEVELOPMENT, groupOf, type Pyproject, pyprojectOf, REQUIREMENTS } from './manifests.ts';
 
 export const PYTHON = '.venv/bin/python';
