@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { execaSync } from 'execa';
-import { configJsonSchema } from '../src/domain/config/config.ts';
+import { configJsonSchema } from './config-schema.ts';
 
 const file = new URL('../sprintwright.schema.json', import.meta.url);
 writeFileSync(file, JSON.stringify(configJsonSchema(), null, 2));

@@ -108,10 +108,7 @@ export async function runFork<Report>(fork: Fork<Report>): Promise<ForkResult<Re
     }
   } finally {
     await mcp.close();
-    await opened?.then(
-      (made) => made.close(),
-      () => undefined,
-    );
+    await (await opened?.catch(() => undefined))?.close();
   }
   return runFork(fork);
 }

@@ -1,8 +1,7 @@
 import { webResultsIn } from './calls.ts';
 import { ForkFailure } from './failure.ts';
 import type { Exchange } from './journal.ts';
-import type { Price } from './model/prices.ts';
-import { inputTokensOf } from './model/prices.ts';
+import { inputTokensOf, type Price } from './model/prices.ts';
 
 export interface Limits {
   turns: number;

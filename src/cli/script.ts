@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { cut, oneLine } from '../domain/text/text.ts';
-import type { SandboxSettings } from '../workspace/workspace.ts';
+import type { SandboxSettings } from '../workspace/sandbox/settings.ts';
 
 const LONGEST_STEP = 120;
 

@@ -23,9 +23,6 @@ function describe({ id, title, items, dependsOn }: Story): string {
 export async function showStory(path: string, asJson: boolean): Promise<string> {
   const { stories } = readStories(await readStoryFile(path));
   if (!asJson) return stories.map(describe).join('\n\n');
-  return JSON.stringify(
-    { stories: stories.map(({ id, title, items, dependsOn }) => ({ id, title, items, dependsOn })) },
-    null,
-    2,
-  );
+  const shown = stories.map(({ id, title, items, dependsOn }) => ({ id, title, items, dependsOn }));
+  return JSON.stringify({ stories: shown }, null, 2);
 }

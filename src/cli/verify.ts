@@ -12,7 +12,8 @@ import { GATE_WORDS } from '../workflows/sprint/views/proof.ts';
 import { removeFolder } from '../workspace/checkout/folders.ts';
 import { cloneAround } from '../workspace/git/clone-kinds.ts';
 import { Repository } from '../workspace/git/repository.ts';
-import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
+import type { SandboxSettings } from '../workspace/sandbox/settings.ts';
+import { createWorkspace } from '../workspace/workspace.ts';
 
 export interface VerifyOptions {
   cwd: string;

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Engine } from './engine.ts';
-import { lineKey } from './engine.ts';
+import { type Engine, lineKey } from './engine.ts';
 import type { Store } from './ports.ts';
 import { rootOf, runKey } from './run.ts';
 

@@ -5,7 +5,7 @@ import type { Evidence, GateResult } from './proof/results.ts';
 import { type Command, howItFailed, inCheckout, type Run, runAlone, withRetry } from './runtime/commands.ts';
 import type { GateContext, Trees } from './runtime/context.ts';
 import { evidenceOf } from './runtime/evidence.ts';
-import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
+import { type GateRun, runGate, Unmet } from './runtime/run-gate.ts';
 import { codes, some } from './runtime/words.ts';
 
 export const execCriteria = ({ criteria }: Contract): Command[] =>
@@ -21,8 +21,8 @@ export async function runCriteria(context: GateContext, contract: Contract, tree
 }
 
 /** A criterion such as `npm run smoke` is only as good as the script, which the implementer may write. */
-async function refuseRewrittenScripts(trial: Trial, claim: Claim, { label, run }: Command): Promise<void> {
-  const scriptsAt = (tree: string): Promise<string[]> => scriptsBehind(trial.gateContext, tree, { run, cwd: '.' });
+async function refuseRewrittenScripts(gate: GateRun, claim: Claim, { label, run }: Command): Promise<void> {
+  const scriptsAt = (tree: string): Promise<string[]> => scriptsBehind(gate.context, tree, { run, cwd: '.' });
   const was = await scriptsAt(claim.testsTree);
   const written = (await scriptsAt(claim.tree)).filter((text) => !was.includes(text));
   if (written.length === 0) return;
@@ -30,21 +30,21 @@ async function refuseRewrittenScripts(trial: Trial, claim: Claim, { label, run }
   if (existed && written.some(cannotFail)) {
     throw new Unmet(`${label} runs a script that the change keeps from failing. Put the script back.`);
   }
-  trial.doubt(`${label} runs a script that the change itself wrote: ${codes(written)}.`);
+  gate.doubt(`${label} runs a script that the change itself wrote: ${codes(written)}.`);
 }
 
 export function proveCriteria(context: GateContext, claim: Claim): Promise<GateResult> {
-  return runGate(context, 'criteria', async (trial) => {
+  return runGate(context, 'criteria', async (gate) => {
     const trees = await treesOf(context, await shippedTree(context, claim), claim.plan);
     const runs: Run[] = [];
     for (const command of execCriteria(claim.contract)) {
-      await refuseRewrittenScripts(trial, claim, command);
-      runs.push(trial.show(await inCheckout(context, trees, (shell) => withRetry(shell, command))));
+      await refuseRewrittenScripts(gate, claim, command);
+      runs.push(gate.show(await inCheckout(context, trees, (shell) => withRetry(shell, command))));
     }
     const failed = runs.filter(({ passed }) => !passed);
     if (failed.length > 0) throw new Unmet(`${some(failed.map((run) => `${run.label} ${howItFailed(run)}`))}.`);
     if (runs.length > 0) return `Every \`exec\` criterion passes: ${some(runs.map(({ label }) => label))}.`;
-    trial.doubt('No criterion is a command, so no gate used the product outside the test runner.');
-    return trial.withoutTick('The contract has no `exec` criterion.');
+    gate.doubt('No criterion is a command, so no gate used the product outside the test runner.');
+    return gate.withoutTick('The contract has no `exec` criterion.');
   });
 }

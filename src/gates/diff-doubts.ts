@@ -29,6 +29,17 @@ function isNamedIn({ title, scope }: Contract, path: string): boolean {
   return words.some((word) => word.replace(/\.$/, '') === path || (word.endsWith('/') && path.startsWith(word)));
 }
 
+/** For each manifest among `paths` that has any, the dependencies that `tree` adds to the base's. */
+export async function newDependencies({ repository, base }: GateContext, tree: string, paths: string[]) {
+  const manifests = paths.filter(isManifest);
+  const [before, after] = [await repository.readTexts(base, manifests), await repository.readTexts(tree, manifests)];
+  return manifests.flatMap((path) => {
+    const known = dependenciesIn(path, before.get(path) ?? '');
+    const added = dependenciesIn(path, after.get(path) ?? '').filter((name) => !known.includes(name));
+    return added.length > 0 ? { path, added } : [];
+  });
+}
+
 /** What a reviewer should read for themselves, because passing tests say nothing of it. */
 export async function doubtsAboutDiff(context: GateContext, { tree, testsTree, contract }: Claim): Promise<string[]> {
   const { repository, base } = context;
@@ -50,11 +61,7 @@ export async function doubtsAboutDiff(context: GateContext, { tree, testsTree, c
     const was = inlineTestsIn(path, before.get(path) ?? '');
     return !isTest(path) && was !== undefined && was !== inlineTestsIn(path, after.get(path) ?? '');
   });
-  const newDependencies = texts.filter(isManifest).flatMap((path) => {
-    const known = dependenciesIn(path, before.get(path) ?? '');
-    const added = dependenciesIn(path, after.get(path) ?? '').filter((name) => !known.includes(name));
-    return added.length ? [`New dependencies in ${code(path)}: ${added.map(code).join(', ')}.`] : [];
-  });
+  const dependencies = await newDependencies(context, tree, texts);
   const written = (await repository.addedLines(testsTree, tree)).filter(
     ({ path }) => ![isTest, isDoc, isLockFile, isRunnerConfig].some((isOther) => isOther(path)),
   );
@@ -78,7 +85,7 @@ export async function doubtsAboutDiff(context: GateContext, { tree, testsTree, c
     ...listed('Existing test files gained lines and lost none', pathsOf(modified.filter(onlyGrew))),
     ...listed('Existing tests were removed', pathsOf(tests.filter(({ status }) => status === 'deleted'))),
     ...listed('Tests inside source files were changed by the role that wrote the code', inlineTestsChanged),
-    ...newDependencies,
+    ...dependencies.map(({ path, added }) => `New dependencies in ${code(path)}: ${added.map(code).join(', ')}.`),
     ...listed('New lines tell a linter or type checker to look away', adding(SILENCES_A_CHECK)),
     ...listed('New code asks whether it runs under tests or in CI, and may differ elsewhere', adding(ASKS_IF_TESTED)),
     ...listed('The tester changed files that are not tests', byTester),

@@ -20,7 +20,7 @@ async function movedAway({ repository, base }: GateContext, tree: string, counts
 }
 
 export function proveDrift(context: GateContext, claim: Claim): Promise<GateResult> {
-  return runGate(context, 'drift', async (trial) => {
+  return runGate(context, 'drift', async (gate) => {
     const isTest = await testMatcher(context);
     const changed = await changedPaths(context, context.base, claim.tree);
     const paths = changed.filter((path) => !isTest(path) && !isLockFile(path) && !isRecord(path));
@@ -43,7 +43,7 @@ export function proveDrift(context: GateContext, claim: Claim): Promise<GateResu
     ];
     const { tier, reason } = readings.reduce((highest, reading) => (reading.tier > highest.tier ? reading : highest));
     if (declared.risk_layer === 'doc' && sources.length > 0) {
-      trial.doubt(`The contract's risk is \`doc\`, but files that are not documents changed: ${codes(sources)}.`);
+      gate.doubt(`The contract's risk is \`doc\`, but files that are not documents changed: ${codes(sources)}.`);
     }
 
     const allowed = higherTier(claim.classified, claim.tier);
@@ -52,7 +52,7 @@ export function proveDrift(context: GateContext, claim: Claim): Promise<GateResu
     if (tier <= allowed) return `${change} is ${tier}, which its contract allows. It ran as ${claim.tier}.`;
     const finding = `The change is ${tier}, above the ${allowed} that its contract allows: ${reason}.`;
     if (!claim.driftWaived) throw new Unmet(finding);
-    trial.doubt(`${finding} A person let it go on with \`/escalate force\`.`);
-    return trial.withoutTick(`${finding} A person waived this.`);
+    gate.doubt(`${finding} A person let it go on with \`/escalate force\`.`);
+    return gate.withoutTick(`${finding} A person waived this.`);
   });
 }

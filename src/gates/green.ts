@@ -16,7 +16,7 @@ import {
   withRetry,
 } from './runtime/commands.ts';
 import { changedPaths, type GateContext, type Trees, testMatcher } from './runtime/context.ts';
-import { runGate, type Trial, Unmet } from './runtime/run-gate.ts';
+import { type GateRun, runGate, Unmet } from './runtime/run-gate.ts';
 import { failuresOf, namesOf } from './runtime/tally.ts';
 import { requireOwnFailure, runNewTests } from './runtime/test-runs.ts';
 import { code, codes, counted } from './runtime/words.ts';
@@ -25,18 +25,18 @@ import { code, codes, counted } from './runtime/words.ts';
 const HANG_FACTOR = 3;
 
 /** Red took a time-out for a failure. The base gets more time where the head shows that it had too little. */
-async function confirmHang(trial: Trial, claim: Claim, tests: NewTests, before: Trees, head: Run): Promise<void> {
+async function confirmHang(gate: GateRun, claim: Claim, tests: NewTests, before: Trees, head: Run): Promise<void> {
   const { command } = tests;
   const hung = claim.red?.evidence.findLast(({ label, timedOut }) => label === command.label && timedOut);
   const needed = Math.max(head.durationMs, head.earlier?.durationMs ?? 0);
   if (!hung || needed * HANG_FACTOR <= hung.durationMs) return;
-  const seconds = limitAfter(trial.gateContext, needed);
+  const seconds = limitAfter(gate.context, needed);
   if (seconds * 1000 > hung.durationMs) {
     const longer = { ...command, label: `${command.label}, on the base with more time`, seconds };
-    const again = trial.show(await runAlone(trial.gateContext, before, longer));
+    const again = gate.show(await runAlone(gate.context, before, longer));
     if (!again.timedOut) {
-      trial.doubt(`The ${command.label} do not hang on the base: they are slow, and were judged with more time.`);
-      return requireOwnFailure(trial, tests, again);
+      gate.doubt(`The ${command.label} do not hang on the base: they are slow, and were judged with more time.`);
+      return requireOwnFailure(gate, tests, again);
     }
     if (needed * HANG_FACTOR <= again.durationMs) return;
   }
@@ -47,25 +47,25 @@ async function confirmHang(trial: Trial, claim: Claim, tests: NewTests, before: 
 
 /** `before` is the same checkout without the implementation. */
 export async function passesAfter(
-  trial: Trial,
+  gate: GateRun,
   claim: Claim,
   command: Command,
   { before, after }: { before: Trees; after: Trees },
 ): Promise<Run> {
-  const { gateContext } = trial;
+  const { context } = gate;
   const tests = { command, tree: before.tree, baseline: claim.baseline };
-  const { run, holds } = await runNewTests(trial, after, tests);
+  const { run, holds } = await runNewTests(gate, after, tests);
   if (!holds) {
     const failing = namesOf(failuresOf(run));
     const names = failing.length ? ` Failing: ${codes(failing)}.` : '';
     throw new Unmet(`The ${command.label} do not pass: ${code(command.run)} ${howItFailed(run)}.${names}`);
   }
-  await confirmHang(trial, claim, tests, before, run);
+  await confirmHang(gate, claim, tests, before, run);
   if (run.earlier && !keepsBehaviour(claim.contract)) {
     // Red had one try, so the second try must be shown to need the change as well.
-    const seconds = limitAfter(gateContext, run.earlier.durationMs + run.durationMs);
-    const onBase = await inCheckout(gateContext, before, (shell) => withRetry(shell, { ...command, seconds }));
-    if (onBase.passed || (await passesButForOldTests(gateContext, tests, onBase))) {
+    const seconds = limitAfter(context, run.earlier.durationMs + run.durationMs);
+    const onBase = await inCheckout(context, before, (shell) => withRetry(shell, { ...command, seconds }));
+    if (onBase.passed || (await passesButForOldTests(context, tests, onBase))) {
       throw new Unmet(`The ${command.label} pass at a second try on the base too, so the tests are at fault.`);
     }
   }
@@ -75,7 +75,7 @@ export async function passesAfter(
 export function proveGreen(context: GateContext, claim: Claim): Promise<GateResult> {
   const { contract, plan, tree, testsTree } = claim;
   const tests = testsIn(plan);
-  return runGate(context, 'green', async (trial) => {
+  return runGate(context, 'green', async (gate) => {
     const written = await changedPaths(context, testsTree, tree);
     const touchedTests = plan ? written.filter(await testMatcher(context)) : [];
     if (touchedTests.length > 0) {
@@ -86,12 +86,12 @@ export function proveGreen(context: GateContext, claim: Claim): Promise<GateResu
     if (written.length === 0 && !isTestersAlone) {
       throw new Unmet('The role that writes code changed nothing. Ignored and refused files do not count.');
     }
-    trial.doubt(...(await doubtsAboutDiff(context, claim)));
+    gate.doubt(...(await doubtsAboutDiff(context, claim)));
     if (!tests) return 'The change is not empty. There are no new tests to run.';
 
     const before = { tree: (await treesOf(context, testsTree, plan)).visible };
     const after = { tree: (await treesOf(context, tree, plan)).visible };
-    const run = await passesAfter(trial, claim, visibleTests(tests), { before, after });
+    const run = await passesAfter(gate, claim, visibleTests(tests), { before, after });
     if (ranNoTests(run)) throw new Unmet(`${code(tests.command)} exits 0, but it ran no tests.`);
     // A command such as `a; b` has only its last part's exit code.
     const failed = await writtenTests(context, before.tree, failuresOf(run));

@@ -13,11 +13,11 @@ export async function proveHeldOut(
 ): Promise<{ result: GateResult; held?: { tests: Tests; heldOut: Run } }> {
   const tests = testsIn(claim.plan);
   let run: Run | undefined;
-  const result = await runGate(context, 'held-out', async (trial) => {
+  const result = await runGate(context, 'held-out', async (gate) => {
     if (!tests) throw new Unmet('There are no held-out tests.');
     const before = await treesOf(context, claim.testsTree, tests);
     const after = await treesOf(context, claim.tree, tests);
-    run = await passesAfter(trial, claim, heldOutTests(tests), { before, after });
+    run = await passesAfter(gate, claim, heldOutTests(tests), { before, after });
     const place = shipsHeldOut(claim) ? '' : ' They stay with the proof.';
     return `The held-out tests, which the role that wrote the code never saw, pass.${place}`;
   });

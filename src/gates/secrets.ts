@@ -8,7 +8,7 @@ import { code, codes, some } from './runtime/words.ts';
 
 export function scanSecrets(context: GateContext, tree: string): Promise<GateResult> {
   const { repository, base, config } = context;
-  return runGate(context, 'secrets', async (trial) => {
+  return runGate(context, 'secrets', async (gate) => {
     const isAllowed = matcher(config.secretsAllowedIn);
     const [before, after] = [await repository.entries(base), await repository.entries(tree)];
     // A file that only moved adds nothing, unless it left the place where it was allowed.
@@ -18,7 +18,7 @@ export function scanSecrets(context: GateContext, tree: string): Promise<GateRes
       added.filter(({ path }) => !isAllowed(path) && !known.has(after.get(path)?.id ?? '')),
     );
     const exempt = added.map(({ path }) => path).filter((path) => isAllowed(path));
-    if (exempt.length > 0) trial.doubt(`\`secretsAllowedIn\` kept the scan from ${codes(exempt)}.`);
+    if (exempt.length > 0) gate.doubt(`\`secretsAllowedIn\` kept the scan from ${codes(exempt)}.`);
     if (findings.length === 0) return 'The scan of the added lines finds no credential of a known form.';
     const places = some(findings.map(({ path, line, kind }) => `${code(path)} line ${line} (${kind})`));
     throw new Unmet(

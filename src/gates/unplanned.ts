@@ -26,7 +26,7 @@ function failureIn(run: Run, before: Tally | undefined): string | undefined {
 /** Runs the test checks on the base, with the change's test files and nothing else of it. */
 function proveTestsFail(context: GateContext, tree: string, baseline: Baseline): Promise<GateResult> {
   const { repository, base } = context;
-  return runGate(context, 'red', async (trial) => {
+  return runGate(context, 'red', async (gate) => {
     const isTest = await testMatcher(context);
     const changed = (await repository.changes(base, tree)).filter(({ path }) => isTest(path));
     if (changed.every(({ status }) => status === 'deleted'))
@@ -41,9 +41,9 @@ function proveTestsFail(context: GateContext, tree: string, baseline: Baseline):
       // Tests may need what an earlier check builds.
       for (const { check, before } of planned.slice(0, last + 1)) {
         const run = await withRetry(shell, commandOf(check), (first) => compare(first, before) !== 'worse');
-        const found = check.isTest && failureIn(trial.show(run), before);
+        const found = check.isTest && failureIn(gate.show(run), before);
         if (found) return found;
-        if (check.isTest) await refuseSkips(trial, { command: commandOf(check), tree: testsTree, baseline }, run);
+        if (check.isTest) await refuseSkips(gate, { command: commandOf(check), tree: testsTree, baseline }, run);
       }
       return undefined;
     });

@@ -4,6 +4,7 @@ import { isDoc } from '../workspace/environment/stacks/kit/paths.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import type { FileChange } from '../workspace/ports.ts';
 
+const RECENT_COMMITS = 10;
 /** How far back commits are looked for when none is named. */
 const MOST_SEARCHED = 1000;
 
@@ -42,17 +43,12 @@ async function pastCommit(repository: Repository, id: string): Promise<PastCommi
 }
 
 /** The newest commits that change code and tests. A merge would repeat its branch's, so it is left out. */
-export async function recentCommits(
-  repository: Repository,
-  head: string,
-  rules: PathRules,
-  count: number,
-): Promise<PastCommit[]> {
+export async function recentCommits(repository: Repository, head: string, rules: PathRules): Promise<PastCommit[]> {
   const ids = await repository.git.line(['rev-list', '--no-merges', `--max-count=${MOST_SEARCHED}`, head]);
   const found: PastCommit[] = [];
   for (const id of ids.split('\n')) {
     const commit = await pastCommit(repository, id);
-    if (!whyPassedOver(commit, rules) && found.push(commit) === count) break;
+    if (!whyPassedOver(commit, rules) && found.push(commit) === RECENT_COMMITS) break;
   }
   if (found.length > 0) return found;
   throw new Problem(

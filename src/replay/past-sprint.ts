@@ -35,58 +35,48 @@ const ON_THE_PARENT = {
  * Tests that already pass make the commit a refactoring.
  */
 async function withVisibleRed(
-  gateContext: GateContext,
+  context: GateContext,
   claim: Claim & { plan: Tests },
 ): Promise<Claim & { red: GateResult }> {
-  const { plan, testsTree: tree, baseline } = claim;
+  const tests = { command: visibleTests(claim.plan), tree: claim.testsTree, baseline: claim.baseline };
   let { contract } = claim;
-  const red = await runGate(gateContext, 'red', async (trial) => {
+  const red = await runGate(context, 'red', async (gate) => {
     try {
-      if (!keepsBehaviour(contract))
-        return ON_THE_PARENT[await failsBefore(trial, { tree }, visibleTests(plan), baseline)];
-      await passesBefore(trial, { tree }, visibleTests(plan), baseline);
+      if (!keepsBehaviour(contract)) return ON_THE_PARENT[await failsBefore(gate, tests)];
+      await passesBefore(gate, tests);
     } catch (error) {
       if (!(error instanceof AlreadyPasses)) throw error;
       contract = { ...contract, type: 'refactor' };
     }
-    trial.doubt('The tests pass before and after: they show that behaviour is kept, not that anything changed.');
+    gate.doubt('The tests pass before and after: they show that behaviour is kept, not that anything changed.');
     return 'The tests pass on the parent.';
   });
   return { ...claim, contract, red };
 }
 
-async function claimOf(
-  gateContext: GateContext,
-  commit: PastCommit,
-  work: Work,
-  baseline: Baseline,
-): Promise<Claim & { plan: Tests }> {
+async function runGates(context: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
+  const work = await workOf(context, commit);
   const { tree, testsTree, byTester: paths } = work;
-  const { rules } = await projectAt(gateContext, gateContext.base);
-  const command = await commandFor(gateContext, testsTree, testsWrittenBy(commit, rules));
-  const contract = await contractOf(gateContext, commit, work, command);
+  const { rules } = await projectAt(context, context.base);
+  const command = await commandFor(context, testsTree, testsWrittenBy(commit, rules));
+  const contract = await contractOf(context, commit, work, command);
   const { tier } = classify(contract.metadata);
-  return {
-    contract,
-    tier,
-    classified: tier,
-    tree,
-    plan: { kind: 'tests', command, paths, heldOut: { paths: [], command: '' }, canaries: [], uncovered: [] },
-    testsTree,
-    baseline,
-    driftWaived: false,
+  const plan: Tests = {
+    kind: 'tests',
+    command,
+    paths,
+    heldOut: { paths: [], command: '' },
+    canaries: [],
+    uncovered: [],
   };
-}
-
-async function runGates(gateContext: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
-  const work = await workOf(gateContext, commit);
-  const claim = await withVisibleRed(gateContext, await claimOf(gateContext, commit, work, baseline));
+  const unproved = { contract, tier, classified: tier, tree, plan, testsTree, baseline, driftWaived: false };
+  const claim = await withVisibleRed(context, unproved);
   const gates = [claim.red];
   const later = [
-    () => proveDrift(gateContext, claim),
-    () => scanSecrets(gateContext, claim.tree),
-    () => proveGreen(gateContext, claim),
-    async () => (await proveChecks(gateContext, claim)).result,
+    () => proveDrift(context, claim),
+    () => scanSecrets(context, claim.tree),
+    () => proveGreen(context, claim),
+    async () => (await proveChecks(context, claim)).result,
   ];
   for (const prove of later) {
     if (gates.every(({ passed }) => passed)) gates.push(await prove());
@@ -95,11 +85,11 @@ async function runGates(gateContext: GateContext, commit: PastCommit, baseline: 
 }
 
 /** Takes `commit` through the gates as a sprint on its parent, up to the first that blocks it. */
-export async function sprintOf(gateContext: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
+export async function sprintOf(context: GateContext, commit: PastCommit, baseline: Baseline): Promise<PastSprint> {
   try {
-    return await runGates({ ...gateContext, optionalTools: baseline.optionalTools }, commit, baseline);
+    return await runGates({ ...context, optionalTools: baseline.optionalTools }, commit, baseline);
   } catch (error) {
-    if (error instanceof Problem && !gateContext.signal?.aborted) return { problem: error.message };
+    if (error instanceof Problem && !context.signal?.aborted) return { problem: error.message };
     throw error;
   }
 }

@@ -9,12 +9,11 @@ import { establishEnvironment, tried, withNewerTools } from '../workflows/kit/en
 import { keptIn } from '../workflows/kit/environment/kept.ts';
 import { removeFolder } from '../workspace/checkout/folders.ts';
 import { Repository } from '../workspace/git/repository.ts';
-import { createWorkspace, type SandboxSettings } from '../workspace/workspace.ts';
+import type { SandboxSettings } from '../workspace/sandbox/settings.ts';
+import { createWorkspace } from '../workspace/workspace.ts';
 import { namedCommits, recentCommits, whyPassedOver } from './history.ts';
 import { type PastSprint, reachesPullRequest, sprintOf } from './past-sprint.ts';
 import { describePassedOver, describeProject, describeSprint, describeTotal } from './report.ts';
-
-export const RECENT_COMMITS = 10;
 
 export interface ReplayOptions {
   /** The folder of a git repository. It is only fetched from. */
@@ -25,7 +24,7 @@ export interface ReplayOptions {
   sandbox: SandboxSettings;
   signal?: AbortSignal;
   /** Without it no model is called. */
-  builderFor?: ((gateContext: GateContext) => Builder) | undefined;
+  builderFor?: ((context: GateContext) => Builder) | undefined;
   onStep?(step: string): void;
   print(lines: string[]): void;
 }
@@ -45,7 +44,7 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
   const { rules } = await projectAt(contextOn(head), head);
   const commits = names.length
     ? await namedCommits(repository, head, names)
-    : await recentCommits(repository, head, rules, RECENT_COMMITS);
+    : await recentCommits(repository, head, rules);
 
   const sprints: PastSprint[] = [];
   let shown = '';
@@ -55,16 +54,16 @@ async function replayMirrored(options: ReplayOptions): Promise<boolean> {
     if (reason || !commit.parent) continue;
     const unproved = contextOn(commit.parent);
     const found = await tried(unproved, establishEnvironment(unproved, { kept, builder: builderFor?.(unproved) }));
-    const gateContext = found instanceof Problem ? unproved : { ...unproved, recipe: found.recipe };
-    const project = describeProject(await projectAt(gateContext, gateContext.base));
+    const context = found instanceof Problem ? unproved : { ...unproved, recipe: found.recipe };
+    const project = describeProject(await projectAt(context, context.base));
     if (String(project) !== shown) print(project);
     shown = String(project);
     let sprint =
-      found instanceof Problem ? { problem: found.message } : await sprintOf(gateContext, commit, found.baseline);
-    const newer = 'gates' in sprint && sprint.gates[0]?.wasSkipped && (await withNewerTools(gateContext, kept));
+      found instanceof Problem ? { problem: found.message } : await sprintOf(context, commit, found.baseline);
+    const newer = 'gates' in sprint && sprint.gates[0]?.wasSkipped && (await withNewerTools(context, kept));
     if (newer) {
       print([`Its new tests are skipped, so it is tried with newer tools: ${JSON.stringify(newer.recipe.tools)}`]);
-      sprint = await sprintOf({ ...gateContext, recipe: newer.recipe }, commit, newer.baseline);
+      sprint = await sprintOf({ ...context, recipe: newer.recipe }, commit, newer.baseline);
     }
     print(describeSprint(commit, sprint));
     sprints.push(sprint);

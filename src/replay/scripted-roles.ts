@@ -3,8 +3,9 @@ import { matcher } from '../domain/globs.ts';
 import { classify, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { whyRefused } from '../domain/write-policy.ts';
 import { withScriptsOf } from '../gates/checks/base-scripts.ts';
+import { newDependencies } from '../gates/diff-doubts.ts';
 import { type GateContext, projectAt, testMatcher } from '../gates/runtime/context.ts';
-import { dependenciesIn, isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
+import { isDoc, isLockFile, isManifest } from '../workspace/environment/stacks/kit/paths.ts';
 import type { PastCommit } from './history.ts';
 
 export interface Work {
@@ -17,32 +18,20 @@ export interface Work {
   dropped: { path: string; reason: string }[];
 }
 
-async function addsDependency(
-  { repository, base }: GateContext,
-  commit: string,
-  manifests: string[],
-): Promise<boolean> {
-  const [before, after] = [await repository.readTexts(base, manifests), await repository.readTexts(commit, manifests)];
-  return manifests.some((path) => {
-    const known = dependenciesIn(path, before.get(path) ?? '');
-    return dependenciesIn(path, after.get(path) ?? '').some((name) => !known.includes(name));
-  });
-}
-
 /** What the commit's tests may need: a new dependency, or another way to run them. A manifest brings its lock file. */
-async function supportForTests(gateContext: GateContext, { id, changes }: PastCommit): Promise<string[]> {
+async function supportForTests(context: GateContext, { id, changes }: PastCommit): Promise<string[]> {
   const paths = changes.map(({ path }) => path);
-  const { checks } = await projectAt(gateContext, gateContext.base);
-  const scripts = (await withScriptsOf(gateContext, { source: gateContext.base, checks }, id)).paths;
-  const needsManifests = scripts.some(isManifest) || (await addsDependency(gateContext, id, paths.filter(isManifest)));
+  const { checks } = await projectAt(context, context.base);
+  const scripts = (await withScriptsOf(context, { source: context.base, checks }, id)).paths;
+  const needsManifests = scripts.some(isManifest) || (await newDependencies(context, id, paths)).length > 0;
   return [...scripts, ...paths.filter((path) => needsManifests && (isManifest(path) || isLockFile(path)))];
 }
 
 /** The tester writes the commit's tests and the implementer the rest, as far as the write policy lets each. */
-export async function workOf(gateContext: GateContext, commit: PastCommit): Promise<Work> {
-  const { repository, base } = gateContext;
-  const { rules } = await projectAt(gateContext, base);
-  const [isTest, support] = [await testMatcher(gateContext), await supportForTests(gateContext, commit)];
+export async function workOf(context: GateContext, commit: PastCommit): Promise<Work> {
+  const { repository, base } = context;
+  const { rules } = await projectAt(context, base);
+  const [isTest, support] = [await testMatcher(context), await supportForTests(context, commit)];
   const paths = commit.changes.map(({ path }) => path);
   const byTester = paths.filter(
     (path) => (isTest(path) || support.includes(path)) && !whyRefused('tests', path, rules),
@@ -63,15 +52,15 @@ export async function workOf(gateContext: GateContext, commit: PastCommit): Prom
 
 /** The contract of a planner who foresaw every file. With its `exec` criterion and its risk, tests are a must. */
 export async function contractOf(
-  gateContext: GateContext,
+  context: GateContext,
   { subject }: PastCommit,
   work: Work,
   command: string,
 ): Promise<Contract> {
-  const isTest = await testMatcher(gateContext);
+  const isTest = await testMatcher(context);
   const paths = [...work.byTester, ...work.byImplementer].filter((path) => !isTest(path) && !isLockFile(path));
   const sources = paths.filter((path) => !isDoc(path));
-  const risks = RiskLayer.options.filter((risk) => sources.some(matcher(gateContext.config.riskPaths[risk] ?? [])));
+  const risks = RiskLayer.options.filter((risk) => sources.some(matcher(context.config.riskPaths[risk] ?? [])));
   const metadata = (['logic', ...risks] as const)
     .map((risk): TierMetadata => ({ verifiability: 'exec', risk_layer: risk, surface: paths.length }))
     .reduce((highest, other) => (classify(other).tier > classify(highest).tier ? other : highest));

@@ -4,7 +4,7 @@ import { webUrlOf } from '../adapters/github/api/addresses.ts';
 import { Origin as GitHubOrigin } from '../adapters/github/repo-ref.ts';
 import { FileStore } from '../adapters/local/file-store.ts';
 import { Origin as LocalOrigin } from '../adapters/local/host.ts';
-import { NO_QUEUE, RunLock } from '../adapters/local/loop.ts';
+import { isDriven, NO_QUEUE } from '../adapters/local/loop.ts';
 import { type Connection, connect } from '../adapters/redis/connection.ts';
 import { redisAt } from '../adapters/redis/private-redis.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
@@ -36,7 +36,7 @@ function localRuns(env: Environment): RunSource {
     engine: createEngine(new FileStore(folder), NO_QUEUE),
     clean: cleaner(secretsOf(env)),
     homeOf: ({ origin }) => ({ repository: basename(LocalOrigin.parse(origin).root) }),
-    isDriven: (id) => new RunLock(folder, id).isHeld(),
+    isDriven: (id) => isDriven(folder, id),
   };
 }
 

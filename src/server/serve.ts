@@ -24,9 +24,9 @@ import {
   signingKeyOf,
 } from '../settings/settings.ts';
 import { contextFrom, createEngine } from '../workflows/all.ts';
+import { sweepCheckouts } from '../workspace/checkout/folders.ts';
 import { Mirrors } from '../workspace/git/mirrors.ts';
 import { checkSandbox } from '../workspace/sandbox/probe.ts';
-import { sweepCheckouts } from '../workspace/workspace.ts';
 import { createLog } from './log.ts';
 import { jobsFailed, phasesFailed } from './metrics.ts';
 import { openPorts, type Process } from './ports.ts';

@@ -68,14 +68,10 @@ export const modelSecretsOf = (env: ModelVariables): string[] =>
   ].filter((secret) => secret !== undefined);
 
 function providerOf(env: ModelVariables): Provider {
-  switch (env.SPRINTWRIGHT_PROVIDER) {
-    case 'anthropic':
-      return anthropic(env.ANTHROPIC_API_KEY, env.ANTHROPIC_BASE_URL);
-    case 'bedrock':
-      return bedrock(env.AWS_REGION, env.SPRINTWRIGHT_BEDROCK_PROFILE, env.ANTHROPIC_BEDROCK_BASE_URL);
-    case 'vertex':
-      return vertex(env.CLOUD_ML_REGION, env.ANTHROPIC_VERTEX_PROJECT_ID, env.ANTHROPIC_VERTEX_BASE_URL);
-  }
+  if (env.SPRINTWRIGHT_PROVIDER === 'anthropic') return anthropic(env.ANTHROPIC_API_KEY, env.ANTHROPIC_BASE_URL);
+  return env.SPRINTWRIGHT_PROVIDER === 'bedrock'
+    ? bedrock(env.AWS_REGION, env.SPRINTWRIGHT_BEDROCK_PROFILE, env.ANTHROPIC_BEDROCK_BASE_URL)
+    : vertex(env.CLOUD_ML_REGION, env.ANTHROPIC_VERTEX_PROJECT_ID, env.ANTHROPIC_VERTEX_BASE_URL);
 }
 
 export const modelOf = (env: ModelVariables): Model =>

@@ -11,8 +11,7 @@ import { nearest, typosBetween } from '../domain/text/nearest.ts';
 import { fileText } from '../domain/text/text.ts';
 import type { Services } from '../workflows/kit/host.ts';
 import type { SigningKey } from '../workspace/git/signing.ts';
-import { DEFAULT_LIMITS, GIB } from '../workspace/sandbox/settings.ts';
-import type { SandboxSettings } from '../workspace/workspace.ts';
+import { DEFAULT_LIMITS, GIB, type SandboxSettings } from '../workspace/sandbox/settings.ts';
 import { ModelVariables, modelOf, modelSecretsOf } from './model.ts';
 import { address, json, list, port, positive } from './variable-kinds.ts';
 

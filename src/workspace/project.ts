@@ -4,7 +4,7 @@ import type { Recipe } from '../domain/config/recipe.ts';
 import { matcher } from '../domain/globs.ts';
 import { inCode } from '../domain/text/text.ts';
 import type { PathRules } from '../domain/write-policy.ts';
-import { Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
+import { type Check, configuredChecks, foundChecks, type ScopedCheck, withChecks } from './environment/checks.ts';
 import { readWorkflows } from './environment/ci/workflows.ts';
 import { type Declared, joinDeclared } from './environment/declared.ts';
 import { foundSetup, outermost, packagesToSetUp } from './environment/setup.ts';
@@ -49,9 +49,6 @@ export async function readDeclared(files: Files): Promise<Declared> {
     notRun: distinct(notRun),
   };
 }
-
-export type { Files };
-export { Check };
 
 export interface Project {
   /** Empty for an unknown stack. */

@@ -4,7 +4,7 @@ import { Problem } from '../domain/problem.ts';
 import { digest, removeFolder } from './checkout/folders.ts';
 import { Preparer, workTreeOf } from './checkout/preparer.ts';
 import { planSetup, startService } from './checkout/setup.ts';
-import { Snapshots } from './checkout/snapshots.ts';
+import { beginSnapshots } from './checkout/snapshots.ts';
 import { checkOut } from './checkout/work-tree.ts';
 import { ToolProvider } from './environment/toolchains/provider.ts';
 import type { Repository } from './git/repository.ts';
@@ -46,9 +46,6 @@ const writeInside = (sandbox: Sandbox, path: string, content: string | Buffer): 
     if (Buffer.byteLength(content) > limit) throw new SupervisorError({ code: 'EFBIG', message: path });
     await sandbox.call('write', { name, content }, z.undefined());
   });
-
-export { sweepCheckouts } from './checkout/folders.ts';
-export type { SandboxSettings } from './sandbox/settings.ts';
 
 export interface WorkspaceOptions {
   repository: Repository;
@@ -97,14 +94,14 @@ export function createWorkspace({ repository, dataDir: given, settings, log }: W
       // In order, since one may need another.
       for (const service of preparation.services) await startService(sandbox, service);
       const source = { repository, sandbox, tree: files ?? commit, clean: lfsClean(repository, base, tree.largeFiles) };
-      const snapshots = isThrowaway ? undefined : await Snapshots.begin(source);
+      const snapshot = isThrowaway ? undefined : await beginSnapshots(source);
       signal?.throwIfAborted();
       signal?.addEventListener('abort', closeOnAbort);
       return {
         run: (command, options) => sandbox.run(command, options),
         readFile: (path) => readInside(sandbox, path),
         writeFile: (path, content) => writeInside(sandbox, path, content),
-        snapshot: () => snapshots?.take() ?? Promise.reject(new Error('A throwaway checkout keeps no files')),
+        snapshot: () => snapshot?.() ?? Promise.reject(new Error('A throwaway checkout keeps no files')),
         close,
       };
     } catch (error) {

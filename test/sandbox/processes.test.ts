@@ -5,9 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { removeFolder } from '../../src/workspace/checkout/folders.ts';
+import { removeFolder, sweepCheckouts } from '../../src/workspace/checkout/folders.ts';
 import { MIB } from '../../src/workspace/sandbox/settings.ts';
-import { sweepCheckouts } from '../../src/workspace/workspace.ts';
 import { checkoutForTest, EVENTUALLY, fixtureForTest, sh, uniqueSleep } from './support.ts';
 
 describe.each(['bubblewrap', 'none'] as const)('commands (%s)', (mode) => {

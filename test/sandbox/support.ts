@@ -4,7 +4,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
 import type { Checkout } from '../../src/workspace/ports.ts';
-import type { SandboxSettings } from '../../src/workspace/workspace.ts';
+import type { SandboxSettings } from '../../src/workspace/sandbox/settings.ts';
 import { workspaceFixture } from '../support/workspace.ts';
 
 export async function fixtureForTest(settings: Partial<SandboxSettings> = {}) {

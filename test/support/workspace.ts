@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { Repository } from '../../src/workspace/git/repository.ts';
 import type { Checkout, CheckoutRequest, Preparation } from '../../src/workspace/ports.ts';
-import { createWorkspace, type SandboxSettings } from '../../src/workspace/workspace.ts';
+import type { SandboxSettings } from '../../src/workspace/sandbox/settings.ts';
+import { createWorkspace } from '../../src/workspace/workspace.ts';
 import { TOOLCHAINS_DIR } from './toolchains.ts';
 
 export const NO_PREPARATION: Preparation = {

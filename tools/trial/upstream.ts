@@ -7,7 +7,7 @@ import { inCheckout, type Run } from '../../src/gates/runtime/commands.ts';
 import { changedPaths, type GateContext, testMatcher } from '../../src/gates/runtime/context.ts';
 import { commandFor } from '../../src/gates/runtime/test-command.ts';
 import { configAt, withoutRecords } from '../../src/workflows/kit/shipping/records.ts';
-import type { TestResult } from '../../src/workspace/environment/test-results/results.ts';
+import type { TestResult } from '../../src/workspace/environment/test-results/runner.ts';
 import type { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import type { Task } from './tasks.ts';
 

@@ -6,24 +6,14 @@ import type { Run } from '../../engine/run.ts';
 import { withLock } from '../../workspace/lock.ts';
 
 /** One process at a time drives a run. The lock of one that was killed lapses after ten seconds. */
-export class RunLock {
-  readonly #path: string;
+export const isDriven = (storeFolder: string, runId: string): Promise<boolean> =>
+  check(join(storeFolder, runId), { realpath: false });
 
-  constructor(storeFolder: string, runId: string) {
-    this.#path = join(storeFolder, runId);
-  }
-
-  isHeld(): Promise<boolean> {
-    return check(this.#path, { realpath: false });
-  }
-
-  /** Does nothing when `shutdown` comes before the lock does. */
-  async hold(work: () => Promise<void>, shutdown: AbortSignal): Promise<void> {
-    await withLock(this.#path, work, shutdown).catch((error: unknown) => {
-      if (error !== shutdown.reason) throw error;
-    });
-  }
-}
+/** Does nothing when `shutdown` comes before the lock does. */
+export const withRunLock = (folder: string, runId: string, shutdown: AbortSignal, work: () => Promise<void>) =>
+  withLock(join(folder, runId), work, shutdown).catch((error: unknown) => {
+    if (error !== shutdown.reason) throw error;
+  });
 
 /** The loop finds its work in the stored runs, so nothing needs queueing. */
 export const NO_QUEUE: Jobs = { work: async () => {}, publish: async () => {} };

@@ -21,13 +21,9 @@ export class McpTools {
 
   /** A conversation's tools cannot change later, so a server that is down now stops the fork, unless it is optional. */
   async definitions(): Promise<Opening['tools']> {
-    const lists = await Promise.allSettled(
-      [...this.#servers].map(([name, server]) => this.#definitionsOf(name, server)),
-    );
-    return lists.flatMap((list) => {
-      if (list.status === 'rejected') throw list.reason;
-      return list.value;
-    });
+    const lists = [...this.#servers].map(([name, server]) => this.#definitionsOf(name, server));
+    await Promise.allSettled(lists);
+    return (await Promise.all(lists)).flat();
   }
 
   async use(call: Call): Promise<ToolResult> {

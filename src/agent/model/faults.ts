@@ -57,8 +57,6 @@ const rootOf = (error: unknown): unknown => (error instanceof Error && error.cau
 /** Why a server failed, in a line that is safe to show. An SDK's "Connection error." says little without its root. */
 export async function describeFault(error: unknown, secrets: readonly string[]): Promise<string> {
   const [message, root] = [messageOf(error), messageOf(rootOf(error))];
-  return cut(
-    oneLine(await redact(message.includes(root) ? message : `${message} (${root})`, secrets)),
-    MAX_FAULT_CHARS,
-  );
+  const whole = message.includes(root) ? message : `${message} (${root})`;
+  return cut(oneLine(await redact(whole, secrets)), MAX_FAULT_CHARS);
 }

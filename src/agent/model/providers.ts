@@ -7,22 +7,12 @@ export type WebTool =
 
 // A budget is checked between requests, so these bound what one request can cost.
 const MAX_USES = 8;
-const MAX_PAGE_TOKENS = 25_000;
+const PAGE_TOKENS = 25_000;
 
 // Without `direct`, the API would also start a container of its own to filter the results in.
-const SEARCH: WebTool = {
-  type: 'web_search_20260318',
-  name: 'web_search',
-  max_uses: MAX_USES,
-  allowed_callers: ['direct'],
-};
-const FETCH: WebTool = {
-  type: 'web_fetch_20260318',
-  name: 'web_fetch',
-  max_uses: MAX_USES,
-  max_content_tokens: MAX_PAGE_TOKENS,
-  allowed_callers: ['direct'],
-};
+const DIRECT = { max_uses: MAX_USES, allowed_callers: ['direct' as const] };
+const SEARCH: WebTool = { type: 'web_search_20260318', name: 'web_search', ...DIRECT };
+const FETCH: WebTool = { type: 'web_fetch_20260318', name: 'web_fetch', max_content_tokens: PAGE_TOKENS, ...DIRECT };
 const SEARCH_ON_VERTEX: WebTool = { type: 'web_search_20250305', name: 'web_search', max_uses: MAX_USES };
 
 export interface Client {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { FileStore } from '../../adapters/local/file-store.ts';
 import { localHost } from '../../adapters/local/host.ts';
-import { drive, NO_QUEUE, RunLock } from '../../adapters/local/loop.ts';
+import { drive, isDriven, NO_QUEUE, withRunLock } from '../../adapters/local/loop.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { dropOldRuns } from '../../engine/retention.ts';
@@ -14,9 +14,9 @@ import { dataDirOf, makeDataDir, readLocalEnvironment, sandboxOf, servicesOf } f
 import { UsageError } from '../../settings/usage-error.ts';
 import { contextFrom, createEngine } from '../../workflows/all.ts';
 import type { PhaseContext } from '../../workflows/kit/host.ts';
+import { sweepCheckouts } from '../../workspace/checkout/folders.ts';
 import { Mirrors } from '../../workspace/git/mirrors.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
-import { sweepCheckouts } from '../../workspace/workspace.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
 import { progressLines } from './progress.ts';
 
@@ -59,22 +59,21 @@ export class LocalRuns {
     const mirrors = new Mirrors({ dataDir: this.#dataDir, settings: sandboxOf(this.#env) });
     const linkTo = (runId: string, blob: string): string => pathToFileURL(this.#store.blobPath(runId, blob)).href;
     const progress = progressLines();
-    const plainTools = contextFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
-    const contextFor: typeof plainTools = async (run, signal) => {
-      const tools = await plainTools(run, signal);
-      return {
-        ...tools,
-        noteActivity(activity) {
-          progress.onActivity(run, activity);
-          return tools.noteActivity(activity);
-        },
+    const silentFor = contextFrom(engine, { ...servicesOf(this.#env), linkTo }, (run) => localHost(mirrors, run));
+    const contextFor: typeof silentFor = async (run, signal) => {
+      const context = await silentFor(run, signal);
+      const noteActivity: PhaseContext['noteActivity'] = (activity) => {
+        progress.onActivity(run, activity);
+        return context.noteActivity(activity);
       };
+      return { ...context, noteActivity };
     };
     const performer = { engine, contextFor, onError: logUnexpected, shutdown: this.#shutdown };
-    const lock = new RunLock(this.#folder, id);
     console.error(`Run ${id}`);
-    if (await lock.isHeld()) console.error('Waiting for the process that was last at work on it.');
-    await lock.hold(() => drive(performer, id, progress.onPhase), this.#shutdown).finally(progress.stop);
+    if (await isDriven(this.#folder, id)) console.error('Waiting for the process that was last at work on it.');
+    await withRunLock(this.#folder, id, this.#shutdown, () => drive(performer, id, progress.onPhase)).finally(
+      progress.stop,
+    );
     await dropOldRuns(engine, this.#store, {
       days: this.#env.SPRINTWRIGHT_RETENTION_DAYS,
       spared: [id],
@@ -83,7 +82,7 @@ export class LocalRuns {
   }
 
   async outcome(id: string, answer?: string): Promise<Outcome> {
-    const isDriven = await new RunLock(this.#folder, id).isHeld();
-    return outcomeOf(await this.engine.family(id), answer, isDriven);
+    const isHeld = await isDriven(this.#folder, id);
+    return outcomeOf(await this.engine.family(id), answer, isHeld);
   }
 }

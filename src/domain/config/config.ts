@@ -146,9 +146,3 @@ export type Config = z.infer<typeof Config>;
 /** `undefined` is a repository with no configuration file. */
 export const parseConfig = (text: string | undefined): Config =>
   readSettings(text ?? '', Config, { name: CONFIG_PATH, verbatim: ['env', 'tools'] });
-
-/** What editors are given as `sprintwright.schema.json`. */
-export const configJsonSchema = (): object => ({
-  ...z.toJSONSchema(Config, { io: 'input', target: 'draft-7' }),
-  title: 'Sprintwright configuration',
-});

@@ -8,6 +8,8 @@ export interface YamlFile {
   verbatim: string[];
 }
 
+/** The parser's own check for repeated keys takes quadratic time. */
+export const YAML_OPTIONS = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: 'error' } as const;
 const MAX_KIB = 64;
 /** The parser searches the whole document for each. */
 const MAX_ALIASES = 500;
@@ -30,14 +32,7 @@ const notYaml = (cause: string): string =>
 
 function parse(source: string, lineCounter: LineCounter, name: string): Document {
   try {
-    // The parser's own check for repeated keys takes quadratic time.
-    return parseDocument(source, {
-      lineCounter,
-      merge: true,
-      uniqueKeys: false,
-      prettyErrors: false,
-      logLevel: 'error',
-    });
+    return parseDocument(source, { ...YAML_OPTIONS, lineCounter });
   } catch (error) {
     throw error instanceof RangeError ? new Problem(`${name}: ${notYaml('it is nested too deeply')}`) : error;
   }

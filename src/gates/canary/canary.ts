@@ -7,7 +7,7 @@ import { type Claim, treesOf } from '../proof/claim.ts';
 import type { Canary, GateResult, Tests } from '../proof/results.ts';
 import { howItFailed, inCheckout, limitWithCanary, type Run } from '../runtime/commands.ts';
 import type { GateContext, Trees } from '../runtime/context.ts';
-import { runGate, type Trial, Unmet } from '../runtime/run-gate.ts';
+import { type GateRun, runGate, Unmet } from '../runtime/run-gate.ts';
 import { compare, tallyOf } from '../runtime/tally.ts';
 import { code, counted } from '../runtime/words.ts';
 import { checkNoticesCanary } from './canary-check.ts';
@@ -52,16 +52,16 @@ async function withCanary({ repository }: GateContext, trees: Trees, canary: Can
   return { ...trees, tree: await repository.withFiles(trees.tree, { [canary.path]: edited }) };
 }
 
-async function mustFail(trial: Trial, trees: Trees, { criterion, path }: Canary, heldOut: Run): Promise<Run> {
+async function mustFail(gate: GateRun, trees: Trees, { criterion, path }: Canary, heldOut: Run): Promise<Run> {
   const command = {
     label: `canary for ${criterion}`,
     run: heldOut.command,
-    seconds: limitWithCanary(trial.gateContext, heldOut),
+    seconds: limitWithCanary(gate.context, heldOut),
   };
-  const run = await inCheckout(trial.gateContext, trees, async (shell) => {
+  const run = await inCheckout(gate.context, trees, async (shell) => {
     // The try that is judged is the one at which the held-out tests passed.
     if (heldOut.earlier) await shell(command);
-    return trial.show(await shell(command));
+    return gate.show(await shell(command));
   });
   // Old tests that fail anyway would make any canary fail.
   if (run.passed || compare(run, tallyOf(heldOut)) !== 'worse') {
@@ -83,7 +83,7 @@ export async function proveCanary(
   { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: (CheckRun & Planned)[] },
 ): Promise<GateResult> {
   const shared = withSharedCanary(tests.canaries, await context.repository.readTexts(claim.tree, tests.heldOut.paths));
-  const result = await runGate(context, 'canary', async (trial) => {
+  const result = await runGate(context, 'canary', async (gate) => {
     if (tests.canaries.length === 0) throw new Unmet('The tester named no canary.');
     const head = await treesOf(context, claim.tree, tests);
     const tried = new Set<string>();
@@ -91,18 +91,18 @@ export async function proveCanary(
       const trees = await withCanary(context, head, canary);
       if (tried.has(trees.tree)) continue;
       tried.add(trees.tree);
-      const failure = await mustFail(trial, trees, canary, heldOut);
-      if (tried.size === 1) await checkNoticesCanary(trial, claim, { trees, canary, failure, checks });
+      const failure = await mustFail(gate, trees, canary, heldOut);
+      if (tried.size === 1) await checkNoticesCanary(gate, claim, { trees, canary, failure, checks });
     }
-    await refuseDodgedTests(trial, claim, tests, heldOut);
+    await refuseDodgedTests(gate, claim, tests, heldOut);
 
     for (const { id, kind } of claim.contract.criteria) {
       const left = `${kind === 'exec' ? 'only its own command shows' : 'no gate shows'} it.`;
-      if (shared.includes(id)) trial.doubt(`${id} shares its canary with another criterion, so ${left}`);
+      if (shared.includes(id)) gate.doubt(`${id} shares its canary with another criterion, so ${left}`);
       if (tests.canaries.some(({ criterion }) => criterion === id)) continue;
       const reason = tests.uncovered.find(({ criterion }) => criterion === id)?.reason;
       const finding = `${id} has no canary, so ${left}`;
-      trial.doubt(reason ? `${finding} The tester's reason: ${oneLine(reason)}` : finding);
+      gate.doubt(reason ? `${finding} The tester's reason: ${oneLine(reason)}` : finding);
     }
     return `The held-out tests fail when an expected value is made wrong (${counted(tried.size, 'edit')} tried).`;
   });

@@ -2,15 +2,15 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { stringify as stringifyToml } from 'smol-toml';
 import { z } from 'zod';
-import { parseManifest, withoutBom } from '../../workspace/environment/stacks/kit/manifest.ts';
+import type { Check } from '../../workspace/environment/checks.ts';
+import { parseManifest, scriptsIn, WithScripts, withoutBom } from '../../workspace/environment/stacks/kit/manifest.ts';
 import { isManifest, isRunnerConfig } from '../../workspace/environment/stacks/kit/paths.ts';
-import type { Check } from '../../workspace/project.ts';
+import { captured } from '../../workspace/environment/stacks/stack.ts';
 import { type GateContext, testMatcher } from '../runtime/context.ts';
 
 type Table = Record<string, unknown>;
 
 const Table = z.record(z.string(), z.unknown());
-const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
 
 /** The parts of a manifest that decide how checks run. The rest, dependencies above all, stays the change's. */
 const SETTINGS: Record<string, { format: 'json' | 'toml'; keys: string[] }> = {
@@ -43,7 +43,7 @@ function withValue(table: Table, [key = '', ...rest]: string[], value: unknown):
 
 /** A script that is only added changes no check, unless it is a hook of another. */
 function onlyAddsScripts(from: unknown, now: unknown): boolean {
-  const [old = {}, added = {}] = [from, now].map((table) => Scripts.safeParse(table).data?.scripts);
+  const [old = {}, added = {}] = [from, now].map((table) => WithScripts.safeParse(table).data?.scripts);
   const names = Object.keys({ ...old, ...added }).filter(
     (name) => name.replace(/^(pre|post)/, '') in old || name in old,
   );
@@ -77,7 +77,7 @@ export async function scriptsBehind(
   check: Pick<Check, 'run' | 'cwd'>,
 ): Promise<string[]> {
   const manifest = await repository.readText(treeish, posix.join(check.cwd, 'package.json'));
-  const scripts = parseManifest('json', Scripts, manifest && withoutBom(manifest))?.scripts ?? {};
+  const scripts = scriptsIn(manifest && withoutBom(manifest));
   const texts = new Set([check.run]);
   for (const text of texts) {
     const words = /\b(npm|pnpm|yarn|run-[sp])\b/.test(text) ? text.split(/[\s"'&;|]+/) : [];
@@ -89,8 +89,8 @@ export async function scriptsBehind(
 }
 
 async function startedFiles(context: GateContext, treeish: string, check: Check): Promise<string[]> {
-  const matches = (await scriptsBehind(context, treeish, check)).flatMap((text) => [...text.matchAll(STARTED_FILE)]);
-  return matches.map(([, path = '']) => posix.join(check.cwd, path));
+  const scripts = await scriptsBehind(context, treeish, check);
+  return scripts.flatMap((text) => captured(text, STARTED_FILE)).map((path) => posix.join(check.cwd, path));
 }
 
 /** `tree` with the scripts and runner configuration that `source` has for `checks`, and the files that differ. */

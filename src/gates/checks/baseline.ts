@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
+import { Check } from '../../workspace/environment/checks.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { Check } from '../../workspace/project.ts';
 import { Evidence } from '../proof/results.ts';
 import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
 import { type GateContext, projectAt, type Trees } from '../runtime/context.ts';

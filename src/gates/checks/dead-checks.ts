@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { oneLine } from '../../domain/text/text.ts';
+import type { Check } from '../../workspace/environment/checks.ts';
 import { isDoc } from '../../workspace/environment/stacks/kit/paths.ts';
 import { judgedTests, ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { linesOf } from '../../workspace/environment/test-results/results.ts';
-import type { Check } from '../../workspace/project.ts';
 import type { Run } from '../runtime/commands.ts';
 import { type GateContext, testMatcher } from '../runtime/context.ts';
 import { code, codes } from '../runtime/words.ts';

@@ -1,5 +1,5 @@
 import { inlineTestsIn } from '../../workspace/environment/stacks/kit/paths.ts';
-import type { TestResult } from '../../workspace/environment/test-results/results.ts';
+import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import { type GateContext, type Trees, testMatcher } from '../runtime/context.ts';
 import { MAY_SKIP, markOf, marksIn, nameOf } from '../runtime/tally.ts';
 import { type BaseCheck, isBuild, runOnBase } from './baseline.ts';

@@ -18,16 +18,11 @@ async function originsIn({ repository, base }: GateContext, tree: string): Promi
   const changes = await repository.changes(base, tree);
   const paths = (...statuses: string[]): string[] =>
     changes.filter(({ status }) => statuses.includes(status)).map(({ path }) => path);
-  const linesAt = async (treeish: string, wanted: string[]): Promise<[string, string[]][]> =>
-    [...(await repository.readTexts(treeish, wanted))].map(([path, text]) => [
-      path,
-      text.split('\n').map((line) => line.trim()),
-    ]);
-  const before = (await linesAt(base, paths('modified', 'deleted'))).map(([path, lines]) => ({
-    path,
-    lines: new Set(lines),
-  }));
-  const now = new Map(await linesAt(tree, paths('modified', 'added')));
+  const trimmed = (text: string): string[] => text.split('\n').map((line) => line.trim());
+  const old = await repository.readTexts(base, paths('modified', 'deleted'));
+  const fresh = await repository.readTexts(tree, paths('modified', 'added'));
+  const before = [...old].map(([path, text]) => ({ path, lines: new Set(trimmed(text)) }));
+  const now = new Map([...fresh].map(([path, text]) => [path, trimmed(text)]));
   const [added, deleted] = [new Set(paths('added')), paths('deleted')];
   return ({ path, line }) => {
     if (!line) return added.has(path) ? deleted : [];

@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { matcher } from '../../domain/globs.ts';
 import { SetupFailure } from '../../workspace/checkout/setup-failure.ts';
-import { isSameCheck } from '../../workspace/environment/checks.ts';
+import { type Check, isSameCheck } from '../../workspace/environment/checks.ts';
 import { isRunnerConfig, namedLike, SETUP_INPUTS } from '../../workspace/environment/stacks/kit/paths.ts';
 import type { Preparation } from '../../workspace/ports.ts';
-import type { Check } from '../../workspace/project.ts';
 import { changedPaths, type GateContext, projectAt, projectFor } from '../runtime/context.ts';
 import { affectedTests, narrowCommand } from '../runtime/test-command.ts';
 import { code, counted } from '../runtime/words.ts';
@@ -91,9 +90,9 @@ async function planNarrowed(
   context: GateContext,
   tree: string,
   plan: CheckPlan,
-  slow: Check,
-  why: string,
+  slow: Check & { why: string },
 ): Promise<void> {
+  const { why } = slow;
   const files = (await affectedTests(context, tree)).filter((path) => isUnder(slow, path));
   const old = await context.repository.entries(context.base);
   const checkOf = async (at: string, paths: string[]): Promise<Check[]> => {
@@ -105,11 +104,8 @@ async function planNarrowed(
     void plan.notProved.push(`The check ${code(slow.name)} was not run. ${why} ${reason}`);
   if (!check) return leaveOut('No test that the change can affect could be singled out.');
   if (!plan.planned.some((other) => isSameCheck(other.check, check))) {
-    const wanted = await checkOf(
-      context.base,
-      files.filter((path) => old.has(path)),
-    );
-    const [before] = await measure(context, wanted, plan.onBase, plan.preparation);
+    const onBase = files.filter((path) => old.has(path));
+    const [before] = await measure(context, await checkOf(context.base, onBase), plan.onBase, plan.preparation);
     if (before && standingOf(before) === 'slow') return leaveOut('Nor do the tests that the change can affect.');
     plan.planned.push({ check, before, isNarrowed: true });
     if (before && gaveVerdict(before)) plan.onBase.push(before);
@@ -146,7 +142,7 @@ export async function planChecks(
     const why = before?.why ?? '';
     if (!before || gaveVerdict(before)) plan.planned.push({ check, before });
     else if (standingOf(before) === 'slow') {
-      if (check.isTest) await planNarrowed(context, tree, plan, check, why);
+      if (check.isTest) await planNarrowed(context, tree, plan, { ...check, why });
       else plan.notProved.push(`The check ${code(check.name)} was not run. ${why}`);
     } else if (!isSameCheck(check, before) || (await mayRevive(context, tree, check, changed))) {
       plan.planned.push({ check, before });

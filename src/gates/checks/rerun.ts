@@ -3,7 +3,7 @@ import { whyItFailed } from '../../workspace/environment/test-results/failures.t
 import type { Change } from '../proof/claim.ts';
 import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
 import type { Trees } from '../runtime/context.ts';
-import { type Trial, Unmet } from '../runtime/run-gate.ts';
+import { type GateRun, Unmet } from '../runtime/run-gate.ts';
 import { compare, regressionsIn, titlesOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
 import { cannotFail, scriptsBehind, withScriptsOf } from './base-scripts.ts';
@@ -17,7 +17,7 @@ interface Rerun {
 }
 
 /** `isTestersChoice`: whoever may change the tests also chose the new configuration. */
-function judgeTests(trial: Trial, { before, run }: Rerun, ownRuns: Run[], isTestersChoice: boolean): void {
+function judgeTests(gate: GateRun, { before, run }: Rerun, ownRuns: Run[], isTestersChoice: boolean): void {
   const subject = `With the base's scripts and runner configuration, the check ${code(before.name)}`;
   const passing = titlesOf(ownRuns.flatMap(({ tests }) => tests).filter(({ outcome }) => outcome === 'passed'));
   const broken = titlesOf(regressionsIn(run, before));
@@ -30,20 +30,20 @@ function judgeTests(trial: Trial, { before, run }: Rerun, ownRuns: Run[], isTest
       `${subject} fails${broken.length ? ` in ${codes(broken)}` : ''}. The tests that the base ran must still pass; if they need another configuration, the tester's side must make that change.`,
     );
   }
-  trial.doubt(`${subject} fails. It passes only as the change configures it.`);
+  gate.doubt(`${subject} fails. It passes only as the change configures it.`);
 }
 
-async function judgeOther(trial: Trial, claim: Change, { before, run, own }: Rerun): Promise<void> {
+async function judgeOther(gate: GateRun, claim: Change, { before, run, own }: Rerun): Promise<void> {
   const subject = `The base's version of the check ${code(before.name)} fails on this change`;
   const [was, now] = [
-    await scriptsBehind(trial.gateContext, trial.gateContext.base, before),
-    own ? await scriptsBehind(trial.gateContext, claim.tree, own.check) : [],
+    await scriptsBehind(gate.context, gate.context.base, before),
+    own ? await scriptsBehind(gate.context, claim.tree, own.check) : [],
   ];
   const isNeutered = !own || now.some((script) => !was.includes(script) && cannotFail(script));
   if (isNeutered && whyItFailed(run) !== 'missing-command') {
     throw new Unmet(`${subject}, which removes the check or keeps it from failing. Put it back and make it pass.`);
   }
-  trial.doubt(`${subject}, which rewrites or removes it.`);
+  gate.doubt(`${subject}, which rewrites or removes it.`);
 }
 
 /**
@@ -51,43 +51,43 @@ async function judgeOther(trial: Trial, claim: Change, { before, run, own }: Rer
  * Returns the runs that show which tests the head still runs.
  */
 export async function rerunBaseVersions(
-  trial: Trial,
+  gate: GateRun,
   claim: Change,
   { trees, onBase, runs }: { trees: Trees; onBase: BaseCheck[]; runs: CheckRun[] },
 ): Promise<Run[]> {
-  const { gateContext } = trial;
+  const { context } = gate;
   const ownRuns = runs.filter(({ check }) => check.isTest).map(({ run }) => run);
   const ownOf = (before: BaseCheck): CheckRun | undefined =>
     runs.find(({ check }) => isSameCheck(check, before)) ?? runs.find(({ check }) => check.name === before.name);
-  const restored = await withScriptsOf(gateContext, { source: gateContext.base, checks: onBase }, claim.tree);
+  const restored = await withScriptsOf(context, { source: context.base, checks: onBase }, claim.tree);
   const isTouched = restored.paths.length > 0;
   const isAllThere = onBase.every((before) => runs.some(({ check }) => isSameCheck(check, before)));
-  if (isTouched) trial.doubt(`Scripts or a runner's configuration changed: ${codes(restored.paths)}.`);
+  if (isTouched) gate.doubt(`Scripts or a runner's configuration changed: ${codes(restored.paths)}.`);
   if (onBase.length === 0 || (!isTouched && isAllThere)) return ownRuns;
 
-  const reruns = await inCheckout(gateContext, { ...trees, tree: restored.tree }, async (shell) => {
+  const reruns = await inCheckout(context, { ...trees, tree: restored.tree }, async (shell) => {
     const done: Rerun[] = [];
     for (const before of onBase) {
       const command = { ...commandOf(before), label: `${before.name}, as the base has it` };
       const run = await withRetry(shell, command, (first) => compare(first, before) !== 'worse');
-      done.push({ before, run: trial.show(run), own: ownOf(before) });
+      done.push({ before, run: gate.show(run), own: ownOf(before) });
     }
     return done;
   });
 
-  const sinceTester = await withScriptsOf(gateContext, { source: claim.testsTree, checks: onBase }, claim.tree);
+  const sinceTester = await withScriptsOf(context, { source: claim.testsTree, checks: onBase }, claim.tree);
   for (const rerun of reruns) {
     const { before, run, own } = rerun;
-    if (!own && isTouched) trial.doubt(`The check ${code(before.name)} was removed.`);
+    if (!own && isTouched) gate.doubt(`The check ${code(before.name)} was removed.`);
     if (compare(run, before) !== 'worse') continue;
-    if (before.isTest) judgeTests(trial, rerun, ownRuns, !claim.plan || sinceTester.paths.length === 0);
-    else await judgeOther(trial, claim, rerun);
+    if (before.isTest) judgeTests(gate, rerun, ownRuns, !claim.plan || sinceTester.paths.length === 0);
+    else await judgeOther(gate, claim, rerun);
   }
 
   const testReruns = reruns.filter(({ before }) => before.isTest);
   const wentQuiet = testReruns.filter(({ own, run }) => own?.run.tests.length === 0 && run.tests.length > 0);
   for (const { before } of wentQuiet) {
-    trial.doubt(`The check ${code(before.name)} no longer names its tests, so it may run fewer than the base's did.`);
+    gate.doubt(`The check ${code(before.name)} no longer names its tests, so it may run fewer than the base's did.`);
   }
   return [...ownRuns, ...(isTouched ? wentQuiet : testReruns).map(({ run }) => run)];
 }

@@ -33,32 +33,26 @@ export async function summarise(context: GateContext, baseline: Baseline | undef
   const { preparation, checks, scopes, format, rules, notRun } = await projectAt(context, context.base);
   const known = baseline?.optionalTools ?? {};
   const tools = preparation.tools.filter((tool) => !whyLacking(known, tool));
-  const measured = checks.map((check) => {
-    const before = baseline?.checks.find(({ name }) => name === check.name);
-    return { check, before, standing: before ? standingOf(before) : 'dead' };
+  const measured = checks.map(({ name, run, cwd, report }) => {
+    const before = baseline?.checks.find((other) => other.name === name);
+    const base = before ? standingOf(before) : 'dead';
+    return {
+      name,
+      why: before?.why,
+      check: { run, cwd: cwd === '.' ? undefined : cwd, paths: scopes[name], report, base },
+    };
   });
   return {
     tools: Object.fromEntries(tools.map(({ name, version }) => [name, version])),
     setup: preparation.setup.map(fromRoot),
     services: Object.fromEntries(preparation.services.map(({ name, ...service }) => [name, service])),
-    checks: Object.fromEntries(
-      measured.map(({ check: { name, run, cwd, report }, standing }) => [
-        name,
-        {
-          run,
-          cwd: cwd === '.' ? undefined : cwd,
-          paths: scopes[name],
-          report,
-          base: standing,
-        },
-      ]),
-    ),
+    checks: Object.fromEntries(measured.map(({ name, check }) => [name, check])),
     format: format.map(fromRoot),
     testPaths: context.recipe?.testPaths?.length ? rules.testPaths : undefined,
     notRun: [
       ...notRun,
       ...preparation.tools.flatMap((tool) => whyLacking(known, tool) ?? []),
-      ...measured.flatMap(({ check, before }) => (before?.why ? `The check ${code(check.name)}: ${before.why}` : [])),
+      ...measured.flatMap(({ name, why }) => (why ? `The check ${code(name)}: ${why}` : [])),
     ],
   };
 }

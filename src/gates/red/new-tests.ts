@@ -5,19 +5,17 @@ import {
   ranNoTests,
   whyItFailed,
 } from '../../workspace/environment/test-results/failures.ts';
-import { linesOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
-import { countsOf } from '../../workspace/environment/test-results/runner.ts';
+import { linesOf } from '../../workspace/environment/test-results/results.ts';
+import { countsOf, type TestCounts } from '../../workspace/environment/test-results/runner.ts';
 import { type Baseline, standingOf } from '../checks/baseline.ts';
 import { type Command, limitAfter, type Run, runAlone } from '../runtime/commands.ts';
-import { type GateContext, remembered } from '../runtime/context.ts';
+import { type GateContext, remembered, type Trees } from '../runtime/context.ts';
 import { failedIn, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
 import { writtenTests } from './written-tests.ts';
 
-/** A tester's command, which may run old tests beside the new ones. */
-export interface NewTests {
+/** A tester's command, which may run old tests beside the new ones, on the base with the new tests. */
+export interface NewTests extends Trees {
   command: Command;
-  /** The base with the new tests. */
-  tree: string;
   baseline: Baseline | undefined;
 }
 

@@ -1,4 +1,4 @@
-import type { TestResult } from '../../workspace/environment/test-results/results.ts';
+import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import { type GateContext, testMatcher } from '../runtime/context.ts';
 import { editsBetween } from '../runtime/line-edits.ts';
 import { nameOf } from '../runtime/tally.ts';

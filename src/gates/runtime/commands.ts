@@ -1,9 +1,9 @@
-import { isNamedBuild } from '../../workspace/environment/checks.ts';
+import { type Check, isNamedBuild } from '../../workspace/environment/checks.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
-import { resultsOf, type TestCounts } from '../../workspace/environment/test-results/results.ts';
-import type { Reported } from '../../workspace/environment/test-results/runner.ts';
+import { resultsOf } from '../../workspace/environment/test-results/results.ts';
+import type { Reported, TestCounts } from '../../workspace/environment/test-results/runner.ts';
 import type { Checkout, CommandResult } from '../../workspace/ports.ts';
-import { type Check, gateEnvOf } from '../../workspace/project.ts';
+import { gateEnvOf } from '../../workspace/project.ts';
 import { type Finding, findingsIn } from '../checks/findings.ts';
 import { type GateContext, openCheckout, type Trees } from './context.ts';
 import { clearReport, readReport } from './reports.ts';

@@ -1,10 +1,11 @@
 import type { Config } from '../../domain/config/config.ts';
 import type { Recipe } from '../../domain/config/recipe.ts';
 import { matcher } from '../../domain/globs.ts';
+import type { Files } from '../../workspace/environment/stacks/stack.ts';
 import { readLinked } from '../../workspace/git/links.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
-import { type Files, type Project, projectOf, readDeclared } from '../../workspace/project.ts';
+import { type Project, projectOf, readDeclared } from '../../workspace/project.ts';
 import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
 
 /** Everything a gate works with. */

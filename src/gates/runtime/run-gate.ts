@@ -12,14 +12,14 @@ export class Unmet extends Error {}
 export class AllSkipped extends Unmet {}
 
 /** What one gate has gathered so far. */
-export class Trial {
-  readonly gateContext: GateContext;
+export class GateRun {
+  readonly context: GateContext;
   readonly shown: Labelled[] = [];
   readonly notProved = new Set<string>();
   showsNothing = false;
 
   constructor(context: GateContext) {
-    this.gateContext = context;
+    this.context = context;
   }
 
   /** Keeps a run as evidence. Its own label is always on the attempt that counts. */
@@ -50,25 +50,25 @@ export class Trial {
 /** `decide` returns the summary of a gate that holds, and throws `Unmet` for one that does not. */
 export async function runGate(
   context: GateContext,
-  gate: string,
-  decide: (trial: Trial) => Promise<string>,
+  name: string,
+  decide: (gate: GateRun) => Promise<string>,
 ): Promise<GateResult> {
-  const trial = new Trial(context);
+  const gate = new GateRun(context);
   const result = async (passed: boolean, summary: string): Promise<GateResult> => ({
-    gate,
+    gate: name,
     passed,
     summary: await redact(summary),
-    evidence: await Promise.all(trial.shown.map(evidenceOf)),
-    notProved: await Promise.all([...trial.notProved].map((sentence) => redact(sentence))),
-    ...(trial.showsNothing && { showsNothing: true }),
+    evidence: await Promise.all(gate.shown.map(evidenceOf)),
+    notProved: await Promise.all([...gate.notProved].map((sentence) => redact(sentence))),
+    ...(gate.showsNothing && { showsNothing: true }),
   });
   try {
-    return result(true, await decide(trial));
+    return result(true, await decide(gate));
   } catch (error) {
     if (error instanceof AllSkipped) return { ...(await result(false, error.message)), wasSkipped: true };
     if (error instanceof Unmet) return result(false, error.message);
     if (!(error instanceof SetupFailure)) throw error;
-    trial.shown.push({ ...error.result, label: 'setup', command: error.command });
+    gate.shown.push({ ...error.result, label: 'setup', command: error.command });
     const refused = error.result.refusedHosts;
     const cure = refused.length
       ? `The sandbox refused ${codes(refused)}.`

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import type { TestResult } from '../../workspace/environment/test-results/results.ts';
+import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import { type Finding, MOST_FINDINGS, SHOWS_ONLY_SOME } from '../checks/findings.ts';
 import type { Run } from './commands.ts';
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
+import type { Check } from '../../workspace/environment/checks.ts';
 import { nearestAbove, packagesIn } from '../../workspace/environment/stacks/kit/packages.ts';
 import { isDoc } from '../../workspace/environment/stacks/kit/paths.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
-import type { Check } from '../../workspace/project.ts';
 import { inOrder } from '../checks/baseline.ts';
 import { testFilesAt } from '../checks/dead-checks.ts';
 import { changedPaths, filesAt, type GateContext, projectAt, testMatcher } from './context.ts';

@@ -12,7 +12,7 @@ import {
   withRetry,
 } from './commands.ts';
 import type { GateContext, Trees } from './context.ts';
-import { AllSkipped, type Trial, Unmet } from './run-gate.ts';
+import { AllSkipped, type GateRun, Unmet } from './run-gate.ts';
 import { failuresOf, namesOf } from './tally.ts';
 import { code, codes } from './words.ts';
 
@@ -32,27 +32,27 @@ export class AlreadyPasses extends Unmet {}
 const subjectOf = ({ label, run }: Command): string => `The command of the ${label}, ${code(run)},`;
 
 /** Fails where no new test ran, and lists the skipped ones where some did. */
-export async function refuseSkips(trial: Trial, tests: NewTests, run: Run): Promise<void> {
-  const skipped = await skippedIn(trial.gateContext, tests, run);
+export async function refuseSkips(gate: GateRun, tests: NewTests, run: Run): Promise<void> {
+  const skipped = await skippedIn(gate.context, tests, run);
   if (!skipped) return;
   const names = skipped.names.length > 0 ? `: ${codes(skipped.names)}` : '';
-  if (!skipped.isAll) return trial.doubt(`Some of the new tests were skipped${names}.`);
+  if (!skipped.isAll) return gate.doubt(`Some of the new tests were skipped${names}.`);
   throw new AllSkipped(
     `The new tests are skipped here, so ${code(tests.command.run)} shows nothing${names}. The ${tests.command.label} must be ones that run with this machine's tools and services.`,
   );
 }
 
 /** Runs a command whose new tests should pass. Old tests that fail on the base too are listed, and do not count. */
-export async function runNewTests(trial: Trial, trees: Trees, tests: NewTests): Promise<{ run: Run; holds: boolean }> {
-  const { gateContext } = trial;
-  const isExcused = (run: Run): Promise<boolean> => passesButForOldTests(gateContext, tests, run);
-  const run = trial.show(await inCheckout(gateContext, trees, (shell) => withRetry(shell, tests.command, isExcused)));
+export async function runNewTests(gate: GateRun, trees: Trees, tests: NewTests): Promise<{ run: Run; holds: boolean }> {
+  const { context } = gate;
+  const isExcused = (run: Run): Promise<boolean> => passesButForOldTests(context, tests, run);
+  const run = gate.show(await inCheckout(context, trees, (shell) => withRetry(shell, tests.command, isExcused)));
   const holds = run.passed || (await isExcused(run));
-  if (holds || (!run.timedOut && run.tests.length > 0 && (await failureOfBase(gateContext, tests, run)))) {
-    await refuseSkips(trial, tests, run);
+  if (holds || (!run.timedOut && run.tests.length > 0 && (await failureOfBase(context, tests, run)))) {
+    await refuseSkips(gate, tests, run);
   }
   if (holds && !run.passed) {
-    trial.doubt(
+    gate.doubt(
       `${code(tests.command.run)} also runs old tests that fail, as they do on the base: ${codes(namesOf(failuresOf(run)))}.`,
     );
   }
@@ -60,57 +60,47 @@ export async function runNewTests(trial: Trial, trees: Trees, tests: NewTests): 
 }
 
 /** Throws unless the new tests are what made `run` fail. */
-export async function requireOwnFailure(trial: Trial, tests: NewTests, run: Run): Promise<void> {
+export async function requireOwnFailure(gate: GateRun, tests: NewTests, run: Run): Promise<void> {
   const subject = subjectOf(tests.command);
   const why = run.passed ? undefined : whyItFailed(run);
   if (why === 'missing-command') {
     throw new Unmet(`${subject} calls a program that is not installed. Use another, or add it to the manifest.`);
   }
-  const anyway = why && why !== 'no-tests' && (await failureOfBase(trial.gateContext, tests, run));
+  const anyway = why && why !== 'no-tests' && (await failureOfBase(gate.context, tests, run));
   if (why && why !== 'no-tests' && !anyway) return;
-  await refuseSkips(trial, tests, run);
+  await refuseSkips(gate, tests, run);
   if (anyway === 'error') {
     throw new Unmet(`${subject} fails with an error that the base gives without the new tests too. That is not red.`);
   }
   if (anyway) {
     const message = `${subject} fails only in old tests that fail on the base anyway: ${codes(namesOf(failuresOf(run)))}. That is not red. Write tests that only the change can pass.`;
-    throw (await passesButForOldTests(trial.gateContext, tests, run)) ? new AlreadyPasses(message) : new Unmet(message);
+    throw (await passesButForOldTests(gate.context, tests, run)) ? new AlreadyPasses(message) : new Unmet(message);
   }
   if (why || ranNoTests(run)) throw new Unmet(`${subject} ${NO_TESTS}`);
   throw new AlreadyPasses(`${subject} already passes on the base. Write tests that only the change can pass.`);
 }
 
 /** Returns how the tests fail. That a `hang` is not mere slowness is for their run on the head to show. */
-export async function failsBefore(
-  trial: Trial,
-  trees: Trees,
-  command: Command,
-  baseline: Baseline | undefined,
-): Promise<'tests' | 'compile-error' | 'hang'> {
-  const { gateContext } = trial;
-  const seconds = limitOnBase(gateContext, baseline);
-  const run = trial.show(await runAlone(gateContext, trees, { ...command, seconds }));
+export async function failsBefore(gate: GateRun, tests: NewTests): Promise<'tests' | 'compile-error' | 'hang'> {
+  const { command, baseline } = tests;
+  const seconds = limitOnBase(gate.context, baseline);
+  const run = gate.show(await runAlone(gate.context, tests, { ...command, seconds }));
   if (!run.timedOut) {
-    await requireOwnFailure(trial, { command, tree: trees.tree, baseline }, run);
+    await requireOwnFailure(gate, tests, run);
     return whyItFailed(run) === 'compile-error' ? 'compile-error' : 'tests';
   }
   if (baseline?.checks.some((check) => standingOf(check) === 'slow' && command.run.trim().endsWith(check.run))) {
     throw new Unmet(`${subjectOf(command)} runs the whole suite, which is too slow. Name the new tests' files in it.`);
   }
-  trial.doubt(`On the base, the ${command.label} ${howItFailed(run)}. That stands for their failure.`);
+  gate.doubt(`On the base, the ${command.label} ${howItFailed(run)}. That stands for their failure.`);
   return 'hang';
 }
 
-export async function passesBefore(
-  trial: Trial,
-  trees: Trees,
-  command: Command,
-  baseline: Baseline | undefined,
-): Promise<void> {
-  const tests = { command, tree: trees.tree, baseline };
-  const { run, holds } = await runNewTests(trial, trees, tests);
+export async function passesBefore(gate: GateRun, tests: NewTests): Promise<void> {
+  const { command } = tests;
+  const { run, holds } = await runNewTests(gate, tests, tests);
   if (ranNoTests(run)) {
-    await refuseSkips(trial, tests, run);
+    await refuseSkips(gate, tests, run);
     throw new Unmet(`${subjectOf(command)} ${NO_TESTS}`);
   }
   if (holds) return;

@@ -18,7 +18,8 @@ const ON_BASE: Record<EnvironmentSummary['checks'][string]['base'], string> = {
   slow: '⏱️ does not end within the time limit',
 };
 
-const command = (source: string, inTable = false): string => code(cut(source, MAX_COMMAND_CHARS), { inTable });
+const command = (source: string): string => code(cut(source, MAX_COMMAND_CHARS));
+const cell = (source: string): string => code(cut(source, MAX_COMMAND_CHARS), { inTable: true });
 
 const section = (title: string, items: string[], none?: string): string | undefined =>
   items.length > 0 ? blocks(`### ${title}`, bullets(items)) : none && blocks(`### ${title}`, none);
@@ -26,8 +27,8 @@ const section = (title: string, items: string[], none?: string): string | undefi
 function findings(setup: Examined): string {
   const { tools, setup: steps, services, checks, format, testPaths = [], notRun } = setup.found;
   const rows = Object.entries(checks).map(([name, { run, cwd = '.', base }]) => [
-    command(name, true),
-    command(run, true) + (cwd === '.' ? '' : ` in ${command(cwd, true)}`),
+    cell(name),
+    cell(run) + (cwd === '.' ? '' : ` in ${cell(cwd)}`),
     ON_BASE[base],
   ]);
   return blocks(
@@ -37,11 +38,7 @@ function findings(setup: Examined): string {
       Object.entries(tools).map(([name, version]) => code(`${name} ${version}`)),
       'No particular version was found.',
     ),
-    section(
-      'Setup',
-      steps.map((step) => command(step)),
-      'None was found.',
-    ),
+    section('Setup', steps.map(command), 'None was found.'),
     section(
       'Services',
       Object.entries(services).map(([name, { run }]) => `${code(name)}: ${command(run)}`),
@@ -50,11 +47,7 @@ function findings(setup: Examined): string {
     rows.length > 0 && table(['Check', 'Command', 'On the base'], rows),
     !runsTests(setup.baseline) &&
       `No check runs tests. If there are any, give their command as \`checks.test\` in ${FILE}.`,
-    section(
-      'Formatter',
-      format.map((step) => command(step)),
-      'None was found.',
-    ),
+    section('Formatter', format.map(command), 'None was found.'),
     section(
       'Test files',
       testPaths.map((glob) => code(glob)),

@@ -2,9 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withLock } from '../lock.ts';
-import { checkoutsIn, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
-
-export const DAY_MS = 86_400_000;
+import { checkoutsIn, DAY_MS, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
 
 export interface Retention {
   kept: number;

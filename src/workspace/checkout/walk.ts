@@ -16,10 +16,7 @@ export interface FoundFile {
   signature: string;
 }
 
-export interface Walk {
-  files: FoundFile[];
-  ignored: FoundFile[];
-}
+type Walk = Record<'files' | 'ignored', FoundFile[]>;
 
 const listingSchema = z.array(z.tuple([z.string(), z.number(), z.number(), z.number(), z.number()]));
 
@@ -33,48 +30,35 @@ function modeOf(mode: number): string {
 }
 
 /** Lists the files that git would keep, a level at a time so that no ignored folder is entered. */
-export class Walker {
-  private readonly sandbox: Sandbox;
-  private readonly tracked: ReadonlyMap<string, TreeEntry>;
-  private readonly trackedFolders = new Set<string>();
-
-  constructor(sandbox: Sandbox, tracked: ReadonlyMap<string, TreeEntry>) {
-    this.sandbox = sandbox;
-    this.tracked = tracked;
-    for (const path of tracked.keys()) {
-      for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
-        this.trackedFolders.add(path.slice(0, end));
-      }
+export async function walk(sandbox: Sandbox, tracked: ReadonlyMap<string, TreeEntry>): Promise<Walk> {
+  const trackedFolders = new Set([...tracked.keys()].flatMap((path) => stepsTo(path).slice(0, -1)));
+  const found: Walk = { files: [], ignored: [] };
+  for (let folders = ['']; folders.length > 0; ) {
+    const level = await list(sandbox, folders);
+    const untracked = level.filter(({ path, mode }) => !(mode === 'folder' ? trackedFolders : tracked).has(path));
+    const ignored = await ignoredAmong(sandbox, untracked);
+    folders = [];
+    for (const file of level) {
+      if (ignored.has(file.name)) found.ignored.push(file);
+      else if (file.mode !== 'folder') found.files.push(file);
+      else if (tracked.get(file.path)?.mode === GITLINK) found.files.push({ ...file, mode: GITLINK });
+      else folders.push(`${file.name}/`);
     }
   }
+  return found;
+}
 
-  async walk(): Promise<Walk> {
-    const found: Walk = { files: [], ignored: [] };
-    for (let folders = ['']; folders.length > 0; ) {
-      const level = await this.list(folders);
-      const untracked = level.filter(
-        ({ path, mode }) => !(mode === 'folder' ? this.trackedFolders : this.tracked).has(path),
-      );
-      const ignored = await ignoredAmong(this.sandbox, untracked);
-      folders = [];
-      for (const file of level) {
-        if (ignored.has(file.name)) found.ignored.push(file);
-        else if (file.mode !== 'folder') found.files.push(file);
-        else if (this.tracked.get(file.path)?.mode === GITLINK) found.files.push({ ...file, mode: GITLINK });
-        else folders.push(`${file.name}/`);
-      }
-    }
-    return found;
-  }
+/** `a`, `a/b` and `a/b/c` for `a/b/c`. */
+export const stepsTo = (path: string): string[] =>
+  path.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
 
-  private async list(folders: string[]): Promise<FoundFile[]> {
-    return (await this.sandbox.call('list', { folders }, listingSchema))
-      .map(([name, mode, size, changedAt, inode]) => {
-        const signature = `${mode}:${size}:${changedAt}:${inode}`;
-        return { path: decodePath(name), name, mode: modeOf(mode), size, changedAt, signature };
-      })
-      .filter(({ path }) => !GIT_FOLDER.test(path));
-  }
+async function list(sandbox: Sandbox, folders: string[]): Promise<FoundFile[]> {
+  return (await sandbox.call('list', { folders }, listingSchema))
+    .map(([name, mode, size, changedAt, inode]) => {
+      const signature = `${mode}:${size}:${changedAt}:${inode}`;
+      return { path: decodePath(name), name, mode: modeOf(mode), size, changedAt, signature };
+    })
+    .filter(({ path }) => !GIT_FOLDER.test(path));
 }
 
 async function ignoredAmong(sandbox: Sandbox, files: FoundFile[]): Promise<Set<string>> {

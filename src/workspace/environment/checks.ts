@@ -32,18 +32,10 @@ const isTestName = (name: string): boolean =>
   /(^|[^a-z])tests?([^a-z]|$)/i.test(name) && !/^(build|typecheck|lint|format) \(/.test(name);
 
 export const isNamedBuild = ({ name }: Check): boolean => /^build\b/.test(name);
-const buildsFirst = (checks: ScopedCheck[]): ScopedCheck[] =>
-  checks.toSorted((a, b) => Number(isNamedBuild(b)) - Number(isNamedBuild(a)));
-
 export const configuredChecks = (checks: NonNullable<Config['checks']>): ScopedCheck[] =>
-  buildsFirst(
-    Object.entries(checks).map(([name, { cwd = '.', ...check }]) => ({
-      ...check,
-      name,
-      cwd,
-      isTest: isTestName(name),
-    })),
-  );
+  Object.entries(checks)
+    .map(([name, { cwd = '.', ...check }]) => ({ ...check, name, cwd, isTest: isTestName(name) }))
+    .sort((a, b) => Number(isNamedBuild(b)) - Number(isNamedBuild(a)));
 
 /** Each of `given` takes the place of the found check of its name. None is lost. */
 export function withChecks(found: ScopedCheck[], given: NonNullable<Config['checks']>): ScopedCheck[] {
@@ -76,18 +68,11 @@ function withNames(found: Found[]): ScopedCheck[] {
   for (const { kind, hint, run, cwd, report, paths, declaredAs } of found) {
     if (checks.some((check) => isSameCheck(check, { run, cwd }))) continue;
     const place = cwd === '.' ? [] : [cwd];
+    const isTest = kind === 'test';
     const name = [place, [...place, hint], [...place, hint, checks.length]]
       .map((words) => (words.length ? `${kind} (${words.join(', ')})` : kind))
       .find((candidate) => !checks.some((check) => check.name === candidate));
-    checks.push({
-      name: name ?? kind,
-      run,
-      cwd,
-      isTest: kind === 'test',
-      ...(report && { report }),
-      paths,
-      declaredAs,
-    });
+    checks.push({ name: name ?? kind, run, cwd, isTest, ...(report && { report }), paths, declaredAs });
   }
   return checks;
 }

@@ -1,22 +1,21 @@
-import { z } from 'zod';
 import { matcher } from '../../domain/globs.ts';
 import type { SetupStep } from '../ports.ts';
 import type { Check } from './checks.ts';
-import { parseManifest } from './stacks/kit/manifest.ts';
+import { scriptsIn } from './stacks/kit/manifest.ts';
 import { isInside, type Located, nearestAbove } from './stacks/kit/packages.ts';
 import { SETUP_INPUTS } from './stacks/kit/paths.ts';
 import { isInstalled } from './stacks/kit/shell.ts';
 import { reachedBy } from './stacks/node/scripts.ts';
-import type { Files, Package } from './stacks/stack.ts';
+import { captured, type Files, type Package } from './stacks/stack.ts';
 
 /** Packages here are not the product. */
 const INCIDENTAL = /(^|\/)(docs?|examples?|samples?|demos?|templates?|bench(es|marks?)?|tests?|fuzz|\.[^/]+)(\/|$)/;
 
+const ENTERS = /(?:\bcd|\bpushd|--prefix|--cwd|--dir|--directory|--project|\s-C)[ =]+["']?(?:\.\/)?([\w./-]+)/g;
 const isSetupInput = matcher(SETUP_INPUTS);
-const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
 
 const installing = (paths: string[], packages: Located[]): Package[] =>
-  paths.flatMap((path) => nearestAbove(path, packages)).map(({ pkg }) => pkg.workspace ?? pkg);
+  paths.flatMap((path) => nearestAbove(path, packages)).map(({ pkg }) => pkg.root);
 
 /** The packages at the root, or where it has none, the outermost ones. */
 export function outermost(packages: Located[]): Located[] {
@@ -28,14 +27,10 @@ export function outermost(packages: Located[]): Located[] {
 
 /** The folders that checks run in or go into, as `cd client && npm test` does, itself or in a script that it calls. */
 async function foldersUsedBy(checks: Check[], files: Files): Promise<string[]> {
-  const scripts = parseManifest('json', Scripts, await files.read('package.json'))?.scripts ?? {};
+  const scripts = scriptsIn(await files.read('package.json'));
   const commands = checks.flatMap(({ run }) => reachedBy('', { ...scripts, '': run }));
-  const entered = commands.flatMap((command) => [
-    ...command.matchAll(
-      /(?:\bcd|\bpushd|--prefix|--cwd|--dir|--directory|--project|\s-C)[ =]+["']?(?:\.\/)?([\w./-]+)/g,
-    ),
-  ]);
-  return [...checks.map(({ cwd }) => cwd), ...entered.map(([, folder = '']) => folder.replace(/\/$/, ''))];
+  const entered = commands.flatMap((command) => captured(command, ENTERS));
+  return [...checks.map(({ cwd }) => cwd), ...entered.map((folder) => folder.replace(/\/$/, ''))];
 }
 
 /** The outermost packages, and of the others only those that the change touches or a check needs. */
@@ -47,9 +42,7 @@ export async function packagesToSetUp(
   const used = (await foldersUsedBy(checks, files)).map((folder) => `${folder}/`);
   const needed = installing([...changed, ...used], packages);
   const always = outermost(packages);
-  return packages.filter(
-    (located) => !located.pkg.workspace && (always.includes(located) || needed.includes(located.pkg)),
-  );
+  return packages.filter((one) => one.pkg.root === one.pkg && (always.includes(one) || needed.includes(one.pkg)));
 }
 
 /** A subfolder's missing toolchain, or with `mayFail` a failing install, is left for the package's checks to show. */

@@ -1,7 +1,7 @@
 import { rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { namesIn } from '../checkout/folders.ts';
+import { DAY_MS, namesIn } from '../checkout/folders.ts';
 import type { Workspace } from '../ports.ts';
 import { createWorkspace, type WorkspaceOptions } from '../workspace.ts';
 import type { Remote } from './remote.ts';
@@ -12,7 +12,6 @@ interface Mirror {
   workspace: Workspace;
 }
 
-const DAY_MS = 86_400_000;
 const KEPT_MS = 90 * DAY_MS;
 
 /** The code of a repository that we no longer serve must not stay. Each is moved first, so that none is found half gone. */

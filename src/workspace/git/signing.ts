@@ -1,6 +1,5 @@
 import { Problem } from '../../domain/problem.ts';
-import type { Repository } from './repository.ts';
-import { identityEnv } from './repository.ts';
+import { identityEnv, type Repository } from './repository.ts';
 
 export interface SigningKey {
   /** An SSH private key, without a passphrase. */

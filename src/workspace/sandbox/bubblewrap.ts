@@ -105,7 +105,7 @@ function inOwnNetwork({ program }: Machine): string[] {
 }
 
 /** Binds folders that only root can reach where the unprivileged user can, and then becomes that user. */
-async function leaveRoot(machine: Machine, dir: string, staged: string[]): Promise<string[]> {
+async function leaveRoot({ program }: Machine, dir: string, staged: string[]): Promise<string[]> {
   const escaped = (path: string): string =>
     path.replace(/[ \t\n\\]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`);
   // The mount points are made outside and bound in, since a file can be bound only onto a file.
@@ -119,16 +119,7 @@ async function leaveRoot(machine: Machine, dir: string, staged: string[]): Promi
   await Promise.all([chmod(dir, 0o755), chmod(join(dir, 'stage'), 0o755), shareFolder(join(dir, 'given'))]);
   const script = '"$1" --no-mtab --all --fstab "$2" && shift 2 && exec "$@"';
   return [
-    ...[
-      machine.program('unshare'),
-      '--mount',
-      '/bin/sh',
-      '-c',
-      script,
-      'sh',
-      machine.program('mount'),
-      join(dir, 'fstab'),
-    ],
-    ...[machine.program('setpriv'), `--reuid=${UNPRIVILEGED_ID}`, `--regid=${UNPRIVILEGED_ID}`, '--clear-groups'],
-  ];
+    [program('unshare'), '--mount', '/bin/sh', '-c', script, 'sh', program('mount'), join(dir, 'fstab')],
+    [program('setpriv'), `--reuid=${UNPRIVILEGED_ID}`, `--regid=${UNPRIVILEGED_ID}`, '--clear-groups'],
+  ].flat();
 }

@@ -34,75 +34,58 @@ export async function diskUseOf(dir: string): Promise<DiskUse> {
   return { bytes: await total('--block-size=1'), files: await total('--inodes') };
 }
 
-/** Counts what a sandbox writes to disk. Its folders are walked only once the file system has grown by what they have left. */
-export class DiskWatch {
-  private readonly dir: string;
-  private readonly limit: DiskUse;
-  private readonly copied: DiskUse;
-  private readonly onExcess: (excess: Excess) => Promise<void>;
-  private readonly timer = setInterval(() => void this.look(), LOOK_MS).unref();
-  private measured: DiskUse = { bytes: 0, files: 0 };
-  private measuredAt = Date.now();
-  private growth: DiskUse = { bytes: 0, files: 0 };
-  private fileSystem: DiskUse;
-  private looking: Promise<void> | undefined;
-
-  constructor(
-    dir: string,
-    limits: SandboxLimits,
-    copied: DiskUse | undefined,
-    onExcess: (excess: Excess) => Promise<void>,
-  ) {
-    this.dir = dir;
-    this.limit = { bytes: limits.diskBytes, files: limits.diskFiles };
-    this.copied = copied ?? { bytes: 0, files: 0 };
-    this.onExcess = onExcess;
-    this.fileSystem = useOfFileSystem(dir);
-  }
-
-  get isOver(): boolean {
-    return KINDS.some((kind) => this.measured[kind] > this.limit[kind]);
-  }
-
+export interface DiskWatch {
+  isOver(): boolean;
   /** Returns when all that has been written so far is accounted for. */
-  async settle(): Promise<void> {
-    await this.looking;
-    await this.look();
-  }
+  settle(): Promise<void>;
+  stop(): void;
+}
 
-  stop(): void {
-    clearInterval(this.timer);
-  }
+/** Counts what a sandbox writes to disk. Its folders are walked only once the file system has grown by what they have left. */
+export function watchDisk(
+  { dir, copied }: { dir: string; copied?: DiskUse },
+  limits: SandboxLimits,
+  onExcess: (excess: Excess) => Promise<void>,
+): DiskWatch {
+  const limit = { bytes: limits.diskBytes, files: limits.diskFiles };
+  let [measured, measuredAt, growth] = [{ bytes: 0, files: 0 }, Date.now(), { bytes: 0, files: 0 }];
+  let fileSystem = useOfFileSystem(dir);
+  let looking: Promise<void> | undefined;
 
-  private look(): Promise<void> {
-    // The folder is removed when its sandbox stops, perhaps in the middle of a look.
-    this.looking ??= this.check()
-      .catch(() => {})
-      .finally(() => {
-        this.looking = undefined;
-      });
-    return this.looking;
-  }
-
-  private async check(): Promise<void> {
-    const { limit, measured: before, growth } = this;
-    const now = useOfFileSystem(this.dir);
-    for (const kind of KINDS) growth[kind] += Math.max(0, now[kind] - this.fileSystem[kind]);
-    this.fileSystem = now;
+  async function check(): Promise<void> {
+    const [before, now] = [measured, useOfFileSystem(dir)];
+    for (const kind of KINDS) growth[kind] += Math.max(0, now[kind] - fileSystem[kind]);
+    fileSystem = now;
     const mayBeOver = KINDS.some((kind) => before[kind] + growth[kind] > limit[kind]);
-    if (!mayBeOver && Date.now() - this.measuredAt < MEASURE_MS) return;
-
-    const use = await diskUseOf(this.dir);
-    for (const kind of KINDS) use[kind] -= this.copied[kind];
-    [this.measured, this.measuredAt, this.growth] = [use, Date.now(), { bytes: 0, files: 0 }];
+    if (!mayBeOver && Date.now() - measuredAt < MEASURE_MS) return;
+    const use = await diskUseOf(dir);
+    for (const kind of KINDS) use[kind] -= copied?.[kind] ?? 0;
+    [measured, measuredAt, growth] = [use, Date.now(), { bytes: 0, files: 0 }];
     // A command that removes files must be able to run.
     const kind = KINDS.find((each) => use[each] > Math.max(limit[each], before[each]));
     if (!kind) return;
     const amount = (of: DiskUse): string => (kind === 'bytes' ? mebibytes(of.bytes) : `${of.files} files`);
-    await this.onExcess({
+    await onExcess({
       message: `/workspace and the home folder hold ${amount(use)}, over the sandbox's limit of ${amount(limit)}`,
       variable: VARIABLES[kind],
       isFinal: before[kind] > limit[kind] && use[kind] > 2 * limit[kind],
     });
   }
+
+  function look(): Promise<void> {
+    // The folder is removed when its sandbox stops, perhaps in the middle of a look.
+    looking ??= check()
+      .catch(() => {})
+      .finally(() => {
+        looking = undefined;
+      });
+    return looking;
+  }
+
+  const timer = setInterval(look, LOOK_MS).unref();
+  return {
+    isOver: () => KINDS.some((kind) => measured[kind] > limit[kind]),
+    settle: () => Promise.resolve(looking).then(look),
+    stop: () => clearInterval(timer),
+  };
 }

@@ -7,7 +7,7 @@ import { readBundle } from '../../bundles.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { CommandResult, RunOptions } from '../ports.ts';
 import { bubblewrapLaunch, type Folders, GIVEN, HISTORY, SCRATCH } from './bubblewrap.ts';
-import { type DiskUse, DiskWatch, type Excess } from './disk-watch.ts';
+import { type DiskUse, type DiskWatch, type Excess, watchDisk } from './disk-watch.ts';
 import { commandEnv, type Machine } from './machine.ts';
 import { PROXY_SOCKET, startProxy } from './network/proxy.ts';
 import { bytesOf, droppedBytes, type RawResult, rawResultSchema, textOf } from './output.ts';
@@ -16,14 +16,7 @@ import type { Command } from './supervisor/commands.ts';
 import { type Operation, type RequestOf, SupervisorClient } from './supervisor-client.ts';
 
 /** Paths as commands see them. */
-export interface SandboxPaths {
-  root: string;
-  home: string;
-  given: string;
-  history: string;
-  scratch: string;
-  tmp: string;
-}
+type SandboxPaths = typeof INSIDE;
 
 export interface SandboxOptions extends Folders {
   /** With no sandbox there are no layers, so checkouts share the package caches in this folder instead. */
@@ -35,14 +28,7 @@ export interface SandboxOptions extends Folders {
   signal?: AbortSignal;
 }
 
-const INSIDE: SandboxPaths = {
-  root: WORKSPACE,
-  home: HOME,
-  given: GIVEN,
-  history: HISTORY,
-  scratch: SCRATCH,
-  tmp: '/tmp',
-};
+const INSIDE = { root: WORKSPACE, home: HOME, given: GIVEN, history: HISTORY, scratch: SCRATCH, tmp: '/tmp' };
 
 const GRACE_MS = 30_000;
 const OWN_WORK_MS = 600_000;
@@ -114,7 +100,7 @@ export class Sandbox {
       const config = { ...paths, id: randomUUID(), path: machine.env.PATH, homeFiles, memoryBytes, proxy };
       await sandbox.call('start', config, z.undefined());
       const onExcess = (excess: Excess): Promise<void> => sandbox.meet(excess);
-      if (view) sandbox.disk = new DiskWatch(options.dir, machine.limits, options.copied, onExcess);
+      if (view) sandbox.disk = watchDisk(options, machine.limits, onExcess);
       options.signal?.throwIfAborted();
       options.signal?.addEventListener('abort', sandbox.stopOnAbort);
       return sandbox;
@@ -207,7 +193,7 @@ export class Sandbox {
     const notes = outOfMemory ? [`The sandbox's memory limit of ${mebibytes(memoryBytes)} ended a process.`] : [];
     await this.disk?.settle();
     // A background job may pass the limit while no command runs, so each is told until there is room again.
-    if (this.diskNotes.length > earlierNotes || this.disk?.isOver) notes.push(...this.diskNotes.slice(-1));
+    if (this.diskNotes.length > earlierNotes || this.disk?.isOver()) notes.push(...this.diskNotes.slice(-1));
     if (this.machine.view && exitCode !== 0 && CANNOT_RENAME.test(output)) {
       notes.push(
         'In the sandbox, a folder in which setup left files can be moved with `mv`, but not renamed in place.',

@@ -1,27 +1,4 @@
-export interface SandboxLimits {
-  /** For a command that names no time-out of its own. */
-  commandSeconds: number;
-  setupSeconds: number;
-  serviceSeconds: number;
-  /** For finding and installing one tool from conda-forge. */
-  installSeconds: number;
-  /** For each of stdout and stderr. */
-  outputBytes: number;
-  /** The largest file that a command can write. */
-  fileBytes: number;
-  /** The largest file that a snapshot or a file tool takes. */
-  keptFileBytes: number;
-  snapshotBytes: number;
-  /** Files that the commit does not have. */
-  snapshotFiles: number;
-  /** What one sandbox writes in `/workspace` and its home folder. Folders count as files. */
-  diskBytes: number;
-  diskFiles: number;
-  /** Threads count too. */
-  processes: number;
-  memoryBytes: number;
-  tmpBytes: number;
-}
+export type SandboxLimits = typeof DEFAULT_LIMITS;
 
 export interface SandboxSettings {
   mode: 'bubblewrap' | 'none';
@@ -53,18 +30,26 @@ export type HostEnv = Record<string, string | undefined>;
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
-export const DEFAULT_LIMITS: SandboxLimits = {
+export const DEFAULT_LIMITS = {
+  /** For a command that names no time-out of its own. */
   commandSeconds: 600,
   setupSeconds: 1800,
   serviceSeconds: 60,
+  /** For finding and installing one tool from conda-forge. */
   installSeconds: 600,
+  /** For each of stdout and stderr. */
   outputBytes: 4 * MIB,
+  /** The largest file that a command can write. */
   fileBytes: 512 * MIB,
+  /** The largest file that a snapshot or a file tool takes. */
   keptFileBytes: 100 * MIB,
   snapshotBytes: 500 * MIB,
+  /** Files that the commit does not have. */
   snapshotFiles: 20_000,
+  /** What one sandbox writes in `/workspace` and its home folder. Folders count as files. */
   diskBytes: 20 * GIB,
   diskFiles: 1_000_000,
+  /** Threads count too. */
   processes: 1024,
   memoryBytes: 8192 * MIB,
   tmpBytes: 2048 * MIB,

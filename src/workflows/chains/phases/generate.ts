@@ -23,15 +23,9 @@ async function generateWhole(context: SprintContext, sprint: Building): Promise<
   const { chain } = sprint;
   const findings = seriousFindings(chain);
   const standing = { verdict: 'fail', summary: 'These keep it a draft.', findings } as const;
-  const result = await context.fork(
-    generator,
-    await askForCode(
-      context,
-      sprint,
-      section(chainOf(sprint) === 'bugfix' ? 'root_cause' : 'design', chain.approach),
-      section('review_findings', findings.length > 0 ? describeVerdict(standing) : ''),
-    ),
-  );
+  const approach = section(chainOf(sprint) === 'bugfix' ? 'root_cause' : 'design', chain.approach);
+  const review = section('review_findings', findings.length > 0 ? describeVerdict(standing) : '');
+  const result = await context.fork(generator, await askForCode(context, sprint, approach, review));
   return handIn(context, await takeIn(context, sprint, result), generator, result.report);
 }
 
@@ -83,12 +77,7 @@ async function buildAll(
 
 export const generate = sprintPhase((context, sprint: Building) => {
   const { tasks, built } = sprint.chain;
-  const ready =
-    sprint.feedback || sprint.followUp
-      ? []
-      : readyTasks(
-          tasks,
-          built.map(({ id }) => id),
-        );
+  const done = built.map(({ id }) => id);
+  const ready = sprint.feedback || sprint.followUp ? [] : readyTasks(tasks, done);
   return ready.length > 0 ? buildAll(context, sprint, ready) : generateWhole(context, sprint);
 });

@@ -2,7 +2,6 @@ import { type Contract, mustBeRuled } from '../../../domain/contract.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import { describePlan, describeProof, section } from '../../kit/agents/describe.ts';
 import { secondOpinion } from '../../kit/agents/second-opinion.ts';
-import type { PhaseContext } from '../../kit/host.ts';
 import { escalate, record } from '../../kit/loop.ts';
 import { around, withDropped } from '../../kit/phase.ts';
 import type { PROPOSABLE } from '../../kit/shipping/propose.ts';
@@ -50,12 +49,8 @@ export const qaReview = sprintPhase(async (context, before: With<Chained, 'plan'
     const { work: state, round } = record(sprint, 'qa-review', result);
     return escalate(state, { kind: 'failed', phase: 'qa-review', round: round.round, reason });
   }
-  return route(
-    context,
-    sprint,
-    'qa-review',
-    unmet.length === 0 && report.verdict === 'pass' ? passed(result.summary) : result,
-  );
+  const isMet = unmet.length === 0 && report.verdict === 'pass';
+  return route(context, sprint, 'qa-review', isMet ? passed(result.summary) : result);
 });
 
 /** The criteria that no gate can show, in the chains that have no qa-reviewer to rule on them. */
@@ -103,23 +98,16 @@ export const codeReview = sprintPhase(async (context, before: Chained & Agreed) 
   });
 });
 
-async function showFindings(
-  { host, run }: PhaseContext,
-  sprint: With<Chained, 'pushed' | 'pullRequest'>,
-): Promise<void> {
-  const findings = seriousFindings(sprint.chain);
-  if (findings.length === 0) return;
-  // A commit that only merges the base brings no new review, so its findings are not shown again.
-  const key = `${run.id}/review-${roundsOf(sprint, 'code-review')}`;
-  const review = { key, head: sprint.pushed, ...needsWorkReview(findings) };
-  await host.forge?.ensureReview(sprint.pullRequest.number, review);
-}
-
 export const openPullWithFindings = around(
   openPull,
   async (context, sprint: With<Chained, (typeof PROPOSABLE)[number]>) => {
     const step = await openPull.perform(context, sprint);
-    await showFindings(context, { ...step.state, chain: sprint.chain });
+    const findings = seriousFindings(sprint.chain);
+    if (findings.length === 0) return step;
+    // A commit that only merges the base brings no new review, so its findings are not shown again.
+    const key = `${context.run.id}/review-${roundsOf(step.state, 'code-review')}`;
+    const review = { key, head: step.state.pushed, ...needsWorkReview(findings) };
+    await context.host.forge?.ensureReview(step.state.pullRequest.number, review);
     return step;
   },
 );

@@ -1,15 +1,11 @@
 import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 
 const Report = Offered.extend({
   type: z.literal('refactor'),
-  design: z
-    .string()
-    .trim()
-    .min(1)
-    .max(8000)
-    .describe('The structure afterwards, why it is better, and the steps to it'),
+  design: filled.max(8000).describe('The structure afterwards, why it is better, and the steps to it'),
 });
 
 export const architect: Role<z.infer<typeof Report>> = {

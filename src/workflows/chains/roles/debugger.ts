@@ -1,13 +1,11 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 import { A_GOOD_CONTRACT, Offered } from '../../sprint/roles/planner.ts';
 import { HOW_TO_TEST, TestFields } from '../../sprint/roles/tester.ts';
 
 const Report = Offered.extend({
-  root_cause: z
-    .string()
-    .trim()
-    .min(1)
+  root_cause: filled
     .max(4000)
     .describe('Which lines are wrong and why, and how you confirmed it. Repeat nothing else of the research'),
   ...TestFields.shape,

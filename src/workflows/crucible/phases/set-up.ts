@@ -36,10 +36,8 @@ async function openRun(context: WorkContext, before: Crucible): Promise<Step<Cru
     );
   }
   const setup = readSetup(text);
-  const { warnings } = readMemory(
-    (await context.repository.readText(before.base.commit, MEMORY_PATH)) ?? '',
-    MAX_MEMORY_CHARS,
-  );
+  const memory = await context.repository.readText(before.base.commit, MEMORY_PATH);
+  const { warnings } = readMemory(memory ?? '', MAX_MEMORY_CHARS);
   const { memory: kept } = await keptFor(context, before);
   const learned = kept && !(await isMerged(context, [kept.ticket])) ? kept.learned : [];
   const language = languageIn(text) ?? 'en';

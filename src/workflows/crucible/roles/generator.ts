@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 export const Made = z.object({
-  title: z.string().trim().min(1).max(200).describe('One short line for the pull request, with no type prefix'),
-  summary: z
-    .string()
-    .trim()
-    .min(1)
-    .describe(
-      'What the work is as a whole, and any doubt about it, in a few sentences for one who saw no earlier attempt',
-    ),
+  title: filled.max(200).describe('One short line for the pull request, with no type prefix'),
+  summary: filled.describe(
+    'What the work is as a whole, and any doubt about it, in a few sentences for one who saw no earlier attempt',
+  ),
 });
 export type Made = z.infer<typeof Made>;
 

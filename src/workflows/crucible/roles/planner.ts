@@ -1,20 +1,12 @@
 import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 import { MAX_ITERATIONS, Score } from '../parameters.ts';
 
-const line = z
-  .string()
-  .trim()
-  .min(1)
-  .regex(/^[^\r\n]*$/, 'must be one line');
+const line = filled.regex(/^[^\r\n]*$/, 'must be one line');
 
 export const ProposedSetup = z.object({
-  task: z
-    .string()
-    .trim()
-    .min(1)
-    .max(4000)
-    .describe('What to make, for whom, from what, and in which files. Plain paragraphs'),
+  task: filled.max(4000).describe('What to make, for whom, from what, and in which files. Plain paragraphs'),
   task_type: line.max(60).describe('A short name for this kind of work, such as "Release notes"'),
   checklist: z.array(line.max(400)).min(5).max(8).describe('Each as "Short name: what must be true", with no number'),
   floor: Score.optional().describe('What every item must reach. Only when a maintainer has given it'),

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { z } from 'zod';
 import { callsIn } from '../../../agent/calls.ts';
 import type { Role } from '../../../agent/role.ts';
 import { type Contract, criterionId } from '../../../domain/contract.ts';
@@ -62,9 +63,9 @@ async function commandsRun({ store, run }: SprintContext): Promise<Result['comma
   const exchanges = await journalIn(store, run.id, forkKey(run.visit, builder)).exchanges();
   return exchanges.flatMap(({ reply, outcome }) =>
     callsIn(reply).flatMap(({ id, name, input }) => {
-      const { command } = input as { command?: unknown };
+      const command = z.object({ command: z.string() }).safeParse(input).data?.command;
       const given = outcome.content.find((block) => block.type === 'tool_result' && block.tool_use_id === id);
-      if (name !== 'bash' || typeof command !== 'string' || given?.type !== 'tool_result') return [];
+      if (name !== 'bash' || command === undefined || given?.type !== 'tool_result') return [];
       const output = [given.content ?? []]
         .flat()
         .map((part) => (typeof part === 'string' ? part : 'text' in part && part.text));

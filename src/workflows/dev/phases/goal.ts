@@ -105,11 +105,12 @@ export const goalReview = sprintPhase(async (context, work: Dev) => {
       withDiff: work.contract !== undefined,
       sections: [describeGoal(work.dev), describeItems(work.contract?.items), describeResults(work.dev.results)],
     });
+    const { report } = result;
     return await conclude(
       context,
-      withLinks(withDropped(work, result), result.report),
-      derive(work.dev, result.report),
-      result.report.remaining,
+      withLinks(withDropped(work, result), report),
+      derive(work.dev, report),
+      report.remaining,
     );
   } catch (error) {
     return askIfBlocked(work, error, 'goal-review');

@@ -1,16 +1,15 @@
 import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 export const Inquiry = z.object({
-  summary: z
-    .string()
-    .trim()
-    .min(1)
-    .describe('The answer itself, as the person will read it. Paragraphs, lists and code; no other Markdown'),
+  summary: filled.describe(
+    'The answer itself, as the person will read it. Paragraphs, lists and code; no other Markdown',
+  ),
   findings: z
     .array(
       z.object({
-        text: z.string().trim().min(1).describe('One fact, and how you know it'),
+        text: filled.describe('One fact, and how you know it'),
         path: z.string().nullish().describe('The file that shows it, from the repository’s root'),
         line: z.int().nullish(),
       }),

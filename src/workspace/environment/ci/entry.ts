@@ -1,7 +1,7 @@
 import { quoted } from '../stacks/kit/shell.ts';
 import { interpolate, interpolateAll, resolve, type Scope } from './expressions.ts';
 import { valuesOf } from './matrix.ts';
-import { checksOf, type Outcome, type Refusal, refusal } from './outcome.ts';
+import { checksOf, type Outcome, type Refusal, refusal, stopsTests } from './outcome.ts';
 import { MAY_FAIL, ONLY_REWRITES } from './refusals.ts';
 import { type Reading, resolveSteps } from './resolve.ts';
 import type { Job, Workflow } from './schema.ts';
@@ -35,11 +35,8 @@ function joinRewrites(steps: EntryStep[]): void {
   let previous: Draft | undefined;
   for (const draft of checksOf(steps).filter(isDraft)) {
     const onlyCompares = draft.compares && /^(git|if|test|\[)/.test(draft.command);
-    const writers = waiting.length
-      ? waiting
-      : previous && previous.check.kind !== 'test' && previous.check.kind !== 'build'
-        ? [previous]
-        : [];
+    const mayWrite = previous && previous.check.kind !== 'test' && previous.check.kind !== 'build' ? [previous] : [];
+    const writers = waiting.length ? waiting : mayWrite;
     const [first] = writers;
     if (onlyCompares && first) {
       const runs = [...writers, draft].map(fromRoot);
@@ -91,7 +88,7 @@ export async function readEntry(reading: Reading, workflow: Workflow, job: Job, 
       const isTest =
         outcome.fate === 'check' && (outcome.check.kind === 'test' || (isDraft(outcome) && outcome.isGuess));
       if (stop && (isTest || (stop.stops === 'job' && !/plumbing|skipped/.test(outcome.fate)))) return stop;
-      if (outcome.fate === 'not run' && (outcome.stops === 'job' || outcome.stops === 'tests')) stop = outcome;
+      if (outcome.fate === 'not run' && stopsTests(outcome)) stop = outcome;
       return outcome;
     });
     steps.push({ id, step, outcomes: settled });

@@ -142,8 +142,8 @@ export function interpolate(text: string, scope: Scope): string {
   return result;
 }
 
-export const interpolateAll = (table: Record<string, string>, scope: Scope): Record<string, string> =>
-  Object.fromEntries(Object.entries(table).map(([name, text]) => [name, interpolate(text, scope)]));
+export const interpolateAll = (table: Record<string, unknown>, scope: Scope): Record<string, string> =>
+  Object.fromEntries(Object.entries(table).map(([name, text]) => [name, interpolate(String(text), scope)]));
 
 /** Like `interpolate` at any depth, but a text that is one expression keeps that expression's type. */
 export function resolve(value: unknown, scope: Scope): unknown {

@@ -1,11 +1,19 @@
 import { Problem } from '../../../domain/problem.ts';
-import type { Files } from '../stacks/stack.ts';
+import { type Files, WORKFLOWS } from '../stacks/stack.ts';
 import { readJobs, toolchainsOf } from './job.ts';
-import { type CheckOutcome, checksOf, type JobFate, mainCause, type Outcome, outcomesOf, refusal } from './outcome.ts';
+import {
+  type CheckOutcome,
+  checksOf,
+  type JobFate,
+  mainCause,
+  type Outcome,
+  outcomesOf,
+  refusal,
+  stopsTests,
+} from './outcome.ts';
 import type { Reading } from './resolve.ts';
 import { readYaml, type Trigger, Workflow } from './schema.ts';
 
-const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 const AGENT_SETUP = /\/copilot-setup-steps\.ya?ml$/;
 const PULL_REQUEST = ['pull_request', 'pull_request_target', 'merge_group'];
 
@@ -34,12 +42,8 @@ async function jobsOn(reading: Reading, workflows: Map<string, Workflow>, events
   for (const [path, workflow] of workflows) {
     const event = events.find((name) => startsOnChange(name, workflow.on[name]));
     if (!event) continue;
-    const jobs = await readJobs(reading, {
-      path,
-      workflow,
-      scope: { event, matrix: {}, inputs: {}, env: {} },
-      callers: [],
-    });
+    const scope = { event, matrix: {}, inputs: {}, env: {} };
+    const jobs = await readJobs(reading, { path, workflow, scope, callers: [] });
     const paths = pathsOf(workflow.on[event] ?? {});
     if (paths) for (const { check } of checksOf(jobs.flatMap(({ steps }) => steps))) check.paths ??= paths;
     all.push(...jobs);
@@ -127,7 +131,7 @@ function dropIdle(job: JobFate): void {
   if (checksOf(job.steps).length) return;
   const refusals = outcomesOf(job.steps).filter((outcome) => outcome.fate === 'not run');
   const cause =
-    refusals.find(({ stops }) => stops === 'job' || stops === 'tests') ??
+    refusals.find(stopsTests) ??
     refusals.find(({ explains }) => explains === 'well') ??
     refusals.findLast(({ explains }) => explains !== 'nothing');
   if (cause && !outcomesOf(job.steps).some(({ fate }) => fate === 'note')) job.reason ??= `it ${cause.reason}`;
@@ -140,7 +144,7 @@ function dropIdle(job: JobFate): void {
 export async function readFates(files: Files): Promise<Fates> {
   const [workflows, agentSetup] = [new Map<string, Workflow>(), new Map<string, Workflow>()];
   const unreadable: string[] = [];
-  for (const path of files.paths.filter((one) => WORKFLOW.test(one)).sort()) {
+  for (const path of files.paths.filter((one) => WORKFLOWS.test(one)).sort()) {
     try {
       const workflow = await readYaml(files, path, Workflow);
       if (workflow && AGENT_SETUP.test(path)) agentSetup.set(path, { ...workflow, on: { pull_request: {} } });

@@ -2,7 +2,7 @@ import { Problem } from '../../../domain/problem.ts';
 import { type EntryStep, otherSystemOf, readEntry } from './entry.ts';
 import { holds, resolve, type Scope, shown, unknown } from './expressions.ts';
 import { type Entry, expand, isNotable, isUnusual, plainestFirst, valuesOf, weightOf } from './matrix.ts';
-import { checksOf, type JobFate, type Outcome, outcomesOf, refusal } from './outcome.ts';
+import { checksOf, type JobFate, type Outcome, outcomesOf, refusal, stopsTests } from './outcome.ts';
 import { purposeOf } from './refusals.ts';
 import { count, labelOf, MAX_DEPTH, type Reading, readCounted } from './resolve.ts';
 import { defaultsOf, type Job, Workflow } from './schema.ts';
@@ -20,10 +20,7 @@ export const toolchainsOf = (steps: Pick<EntryStep, 'outcomes'>[]) =>
   outcomesOf(steps).flatMap((outcome) => (outcome.fate === 'tool' && outcome.isToolchain ? [outcome.tool] : []));
 
 const suitesOf = ({ steps }: ReadEntry): string[] => checksOf(steps).map(({ suite }) => suite);
-const isStopped = ({ steps }: ReadEntry): boolean =>
-  outcomesOf(steps).some(
-    (outcome) => outcome.fate === 'not run' && (outcome.stops === 'job' || outcome.stops === 'tests'),
-  );
+const isStopped = ({ steps }: ReadEntry): boolean => outcomesOf(steps).some(stopsTests);
 
 /** The plainest entry's steps, with the checks that only other entries have. */
 function merge(plainest: ReadEntry, others: ReadEntry[]): ReadEntry[] {

@@ -59,6 +59,8 @@ export const mainCause = (reason: string, stops?: Refusal['stops']): Refusal => 
   ...refusal(reason, stops),
   explains: 'well',
 });
+export const stopsTests = (outcome: Outcome): boolean =>
+  outcome.fate === 'not run' && (outcome.stops === 'job' || outcome.stops === 'tests');
 export const sideIssue = (reason: string): Refusal => ({ ...refusal(reason), explains: 'nothing' });
 
 export const optionalTool = (name: string, version = '*'): Outcome => ({

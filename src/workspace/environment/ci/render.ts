@@ -31,20 +31,11 @@ export function render(
 ): string {
   const body = statements.join('\n');
   const root = cwd === '.' ? '"$PWD"' : `"$PWD"/${posix.relative(`/${cwd}`, '/')}`;
-  const variables = Object.entries(env)
-    .filter(
-      ([name, value]) =>
-        /^[A-Za-z_]\w*$/.test(name) &&
-        isKnown(value) &&
-        (!LEFT_OUT.test(name) || (name !== 'PATH' && mentions(body, name))),
-    )
-    .map(
-      ([name, value]) =>
-        `${name}=${value
-          .split(WORKSPACE)
-          .map((part) => part && quoted(part))
-          .join(root)}`,
-    );
+  const isWanted = (name: string): boolean => !LEFT_OUT.test(name) || (name !== 'PATH' && mentions(body, name));
+  const variables = Object.entries(env).flatMap(([name, value]) => {
+    const parts = value.split(WORKSPACE).map((part) => part && quoted(part));
+    return /^[A-Za-z_]\w*$/.test(name) && isKnown(value) && isWanted(name) ? `${name}=${parts.join(root)}` : [];
+  });
   const lines = [
     ...(pipefail && / \| /.test(body) ? ['set -o pipefail'] : []),
     ...(variables.length ? [`export ${variables.join(' ')}`] : []),

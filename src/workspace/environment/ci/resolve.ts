@@ -86,11 +86,11 @@ export async function* resolveSteps(
     const local = isSkipped ? undefined : await localAction(reading, step.uses);
     if (local?.runs.steps) {
       if (ids.length >= MAX_DEPTH) throw new Problem(`its actions are nested over ${MAX_DEPTH} deep`);
-      const fallbacks = Object.entries(defaultsOf(local.inputs)).map(([key, text]) => [
-        key,
-        interpolate(String(text), scope),
-      ]);
-      const inner = { ...scope, inputs: { ...Object.fromEntries(fallbacks), ...inputs }, actionPath: step.uses };
+      const inner = {
+        ...scope,
+        inputs: { ...interpolateAll(defaultsOf(local.inputs), scope), ...inputs },
+        actionPath: step.uses,
+      };
       yield* resolveSteps(reading, local.runs.steps, inner, { jobEnv, ids: [...ids, at], mayFail });
       continue;
     }

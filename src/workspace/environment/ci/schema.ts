@@ -1,5 +1,6 @@
 import { LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
+import { YAML_OPTIONS } from '../../../domain/config/yaml.ts';
 import { messageOf, Problem } from '../../../domain/problem.ts';
 import type { Files } from '../stacks/stack.ts';
 
@@ -24,10 +25,10 @@ const Step = RunDefaults.extend({
 });
 export type Step = z.infer<typeof Step>;
 
-const Container = z.union([
-  z.string().transform((image) => ({ image, env: {} as Record<string, string>, ports: [] as string[] })),
+const Container = z.preprocess(
+  (given) => (typeof given === 'string' ? { image: given } : given),
   z.object({ image: Text, env: Texts, ports: List.catch([]) }),
-]);
+);
 export type Container = z.infer<typeof Container>;
 
 const Job = z.object({
@@ -87,14 +88,7 @@ export async function readYaml<T>(files: Files, path: string, schema: z.ZodType<
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const clean = text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
-  // Looking for repeated keys takes quadratic time.
-  const document = parseDocument(clean, {
-    lineCounter,
-    uniqueKeys: false,
-    prettyErrors: false,
-    merge: true,
-    logLevel: 'error',
-  });
+  const document = parseDocument(clean, { ...YAML_OPTIONS, lineCounter });
   const [error] = document.errors;
   if (error) throw refusal(lineAt(error.pos[0]), error.message, 'Correct the YAML there');
   let value: unknown;

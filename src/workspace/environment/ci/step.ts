@@ -51,18 +51,14 @@ function needsSecret({ env, ownEnv, name, run }: ResolvedStep): boolean {
 }
 
 interface Place {
+  job: JobState;
+  step: ResolvedStep;
   cwd: string;
   /** The statements so far that set variables or options. */
   state: string[];
 }
 
-function draftOf(
-  job: JobState,
-  step: ResolvedStep,
-  { cwd, state }: Place,
-  statement: Statement,
-  behind: Behind,
-): Draft {
+function draftOf({ job, step, cwd, state }: Place, statement: Statement, behind: Behind): Draft {
   const { files } = job;
   // Each shard is the same suite, and we run all of it.
   const text = statement.text.replace(/ --(shard|partition)[= ]\S+/, '');
@@ -95,12 +91,8 @@ function draftOf(
   };
 }
 
-async function readStatement(
-  job: JobState,
-  step: ResolvedStep,
-  place: Place,
-  statement: Statement,
-): Promise<(Outcome | Draft)[]> {
+async function readStatement(place: Place, statement: Statement): Promise<(Outcome | Draft)[]> {
+  const { job, step, cwd } = place;
   const { text } = statement;
   const [, variable, value = ''] = SETS_VARIABLE.exec(text) ?? [];
   if (variable) job.env[variable] = /[$`]/.test(value) ? unknown(`the variable ${variable}`) : value;
@@ -108,7 +100,6 @@ async function readStatement(
     place.cwd = within(place.cwd, wordsOf(text)[1] ?? '.');
     return [];
   }
-  const { cwd } = place;
   const commands = statement.commands.map((command) => withItsProgram(command, step.env));
   const effect = await effectOf(job.files, { text, commands }, cwd, step.env);
   if (effect.is === 'settled') return effect.outcomes;
@@ -121,10 +112,7 @@ async function readStatement(
       return [{ fate: 'plumbing' }];
     if (needsSecret(step)) return [mainCause('needs a secret', 'step')];
     const programs = [...statement.commands, ...effect.behind.commands].map((command) => wordsOf(command)[0] ?? '');
-    return [
-      ...programs.flatMap((program) => programTool(program) ?? []),
-      draftOf(job, step, place, statement, effect.behind),
-    ];
+    return [...programs.flatMap((program) => programTool(program) ?? []), draftOf(place, statement, effect.behind)];
   }
   if (effect.is === 'state') {
     if (!/^set (-[eux]+|\+x)$/.test(text)) place.state.push(text);
@@ -151,11 +139,11 @@ export async function readStep(job: JobState, step: ResolvedStep): Promise<(Outc
   if (run.length > MAX_SCRIPT) return [refusal('is a script of over 16 KiB')];
   if (!step.action && !/^((ba)?sh\b|$)/.test(step.shell))
     return [refusal(`is written for ${step.shell.split(' ')[0]}`)];
-  const place: Place = { cwd: within('.', step.cwd), state: [] };
+  const place: Place = { job, step, cwd: within('.', step.cwd), state: [] };
   const statements = statementsOf(run);
   if (statements.length > MAX_STATEMENTS) return [refusal(`has over ${MAX_STATEMENTS} commands`)];
   for (const statement of statements) {
-    const found = await readStatement(job, step, place, statement);
+    const found = await readStatement(place, statement);
     const isStopped = outcomes.some((outcome) => outcome.fate === 'not run' && outcome.stops);
     outcomes.push(...found.filter(({ fate }) => !isStopped || fate !== 'check'));
   }

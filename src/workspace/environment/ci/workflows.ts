@@ -6,9 +6,9 @@ import type { Files } from '../stacks/stack.ts';
 import { type Fates, readFates } from './fates.ts';
 import { checksOf, type JobFate, outcomesOf } from './outcome.ts';
 
-function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] {
-  const seen = new Set<string>();
-  return items.filter((item) => !seen.has(keyOf(item)) && seen.add(keyOf(item)));
+function uniqueBy<T>(key: keyof T, items: T[]): T[] {
+  const seen = new Set<unknown>();
+  return items.filter((item) => !seen.has(item[key]) && seen.add(item[key]));
 }
 
 function grouped(pairs: [key: string, item: string][]): [string, string[]][] {
@@ -29,10 +29,9 @@ function sentencesOf({ workflow, job, steps, otherEntries }: JobFate): string[] 
     );
   });
   return [
-    ...grouped(refused).map(([reason, [one, ...more]]) =>
-      more.length
-        ? `${place}: ${[one, ...more].join(', ')} are not run, since each ${reason}.`
-        : `${place}: ${one} is not run, since it ${reason}.`,
+    ...grouped(refused).map(
+      ([reason, labels]) =>
+        `${place}: ${labels.join(', ')} ${labels.length > 1 ? 'are not run, since each' : 'is not run, since it'} ${reason}.`,
     ),
     ...(otherEntries ? [`${place}: ${otherEntries}.`] : []),
     ...outcomesOf(steps).flatMap((outcome) => (outcome.fate === 'note' ? [outcome.text] : [])),
@@ -68,10 +67,8 @@ function toolsOf({ jobs, mainTest }: Fates): Tool[] {
     ),
   );
   const rank = ({ isOptional, version }: Tool): number => (isOptional ? 1 + Number(version === '*') : 0);
-  return uniqueBy(
-    tools.toSorted((a, b) => rank(a) - rank(b)),
-    ({ name }) => name,
-  );
+  tools.sort((a, b) => rank(a) - rank(b));
+  return uniqueBy('name', tools);
 }
 
 /** In CI's order, but that the main test is the first of the tests. The tests before it then come right after it. */
@@ -92,16 +89,12 @@ function orderedChecks({ jobs, mainTest }: Fates): DeclaredCheck[] {
 export async function readWorkflows(files: Files): Promise<Partial<Declared>> {
   const fates = await readFates(files);
   const outcomes = outcomesOf(fates.jobs.flatMap(({ steps }) => steps));
+  const setup = outcomes.filter((outcome) => outcome.fate === 'setup');
+  const services = outcomes.flatMap((outcome) => (outcome.fate === 'service' ? [outcome.service] : []));
   return {
     tools: toolsOf(fates),
-    setup: uniqueBy(
-      outcomes.filter((outcome) => outcome.fate === 'setup'),
-      ({ command }) => command,
-    ).map(({ step }) => step),
-    services: uniqueBy(
-      outcomes.flatMap((outcome) => (outcome.fate === 'service' ? [outcome.service] : [])),
-      ({ run }) => run,
-    ),
+    setup: uniqueBy('command', setup).map(({ step }) => step),
+    services: uniqueBy('run', services),
     checks: orderedChecks(fates),
     format: [...new Set(outcomes.flatMap((outcome) => (outcome.fate === 'formatter' ? [outcome.command] : [])))],
     notRun: notRunOf(fates),

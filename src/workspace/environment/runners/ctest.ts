@@ -1,5 +1,4 @@
-import type { Reported, Runner } from '../test-results/runner.ts';
-import { countsOf } from '../test-results/runner.ts';
+import { countsOf, type Reported, type Runner } from '../test-results/runner.ts';
 
 const RESULT = /^ *\d+\/\d+ Test +#\d+: (.*?) \.+(?: {3}(Passed)|\*{3}(.*?)) +[\d.]+ sec$/;
 

@@ -1,4 +1,4 @@
-import { type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
+import { countsBy, type Outcome, type Reported, type Runner, reported } from '../test-results/runner.ts';
 
 const OUTCOMES: Record<string, Outcome> = { OK: 'passed', SKIPPED: 'skipped' };
 const RESULT = /\[ +(OK|FAILED|SKIPPED) +\] ([\w/]+)\.([\w/]+)(?:, where .*)? \(\d+ ms\)$/;
@@ -15,15 +15,9 @@ const results = (lines: string[]): Reported[] =>
 export const googleTest: Runner = {
   results,
   counts(output) {
-    const lines = output.split('\n');
-    if (isUnderCtest(lines)) return [];
-    const total = (word: string): number =>
-      lines.reduce(
-        (sum, line) => sum + Number(line.startsWith(word) && (line.match(/^.{12} (\d+) tests?[.,]/)?.[1] ?? 0)),
-        0,
-      );
-    return /^\[ {2}PASSED {2}\] \d+ test/m.test(output)
-      ? [{ passed: total('[  PASSED  ]'), failed: total('[  FAILED  ]'), skipped: total('[  SKIPPED ]') }]
-      : [];
+    if (isUnderCtest(output.split('\n')) || !/^\[ {2}PASSED {2}\] \d+ test/m.test(output)) return [];
+    const totals = [...output.matchAll(/^\[ {2}(?:PASSED |FAILED |SKIPPED) \] (\d+) tests?[.,]/gm)];
+    const of = (outcome: Outcome) => totals.filter(([line]) => line.includes(outcome.toUpperCase()));
+    return [countsBy((outcome) => of(outcome).reduce((sum, [, count]) => sum + Number(count), 0))];
   },
 };

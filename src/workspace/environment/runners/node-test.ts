@@ -1,5 +1,4 @@
-import type { Runner } from '../test-results/runner.ts';
-import { closedBySuites, indentOf, type Point } from '../test-results/runner.ts';
+import { closedBySuites, indentOf, type Point, type Runner } from '../test-results/runner.ts';
 import { summariesAfter } from './tap.ts';
 
 const RESULT = /^\s*([✔✖﹣▶⚠]) (.*) \(\d+\.\d+ms\)( # .*)?$/;

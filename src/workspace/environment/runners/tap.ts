@@ -1,5 +1,11 @@
-import type { Reported, Runner, TestCounts } from '../test-results/runner.ts';
-import { closedBySuites, indentOf, type Point } from '../test-results/runner.ts';
+import {
+  closedBySuites,
+  indentOf,
+  type Point,
+  type Reported,
+  type Runner,
+  type TestCounts,
+} from '../test-results/runner.ts';
 
 const POINT = /^\s*(not )?ok \d+( -)?(?: ((?:\\.|[^\\#])*))?(#.*)?$/;
 

@@ -62,7 +62,7 @@ export interface Hook {
 /** The others download a toolchain, or need Docker. */
 const LANGUAGES = ['system', 'script', 'unsupported', 'unsupported_script', 'pygrep', 'fail', 'python', 'node'];
 
-const optional = (name: string, version = '*'): Tool => ({ name, version, source: CONFIG, isOptional: true });
+export const optional = (name: string, version = '*'): Tool => ({ name, version, source: CONFIG, isOptional: true });
 const toolsFor = (language?: string): Tool[] => (language === 'node' ? [optional('nodejs')] : []);
 
 function ownHook(definition: Definition): LocalHook | undefined {

@@ -4,7 +4,7 @@ import { inCode } from '../../../domain/text/text.ts';
 import { type Declared, joinDeclared } from '../declared.ts';
 import { quoted, titled } from '../stacks/kit/shell.ts';
 import type { Files } from '../stacks/stack.ts';
-import { CONFIG, type Hook, type LocalHook, readHooks } from './pre-commit-config.ts';
+import { CONFIG, type Hook, type LocalHook, optional, readHooks } from './pre-commit-config.ts';
 import { orNotRun, textOf } from './reading.ts';
 
 // pre-commit clones its hooks from github.com, which a sandbox cannot reach. So each is written again as a local hook
@@ -101,12 +101,7 @@ export const preCommitChecks = (
     const others = [...new Set(hooks.flatMap(({ id, local }) => (local ? [] : inCode(id))))];
     const reason = 'they need a clone of their repository, Docker or another toolchain, or they run the tests';
     return joinDeclared(
-      groups.length
-        ? {
-            tools: [{ name: 'python', version: '*', source: CONFIG, isOptional: true }],
-            setup: INSTALL.map((run) => ({ run, cwd: '.' })),
-          }
-        : {},
+      groups.length ? { tools: [optional('python')], setup: INSTALL.map((run) => ({ run, cwd: '.' })) } : {},
       ...groups.map((group) => groupCheck(group, inGroup(hooks, group), inGroup(selected(all), group), filters)),
       { notRun: others.length ? [`These pre-commit hooks are not run, since ${reason}: ${others.join(', ')}.`] : [] },
     );

@@ -4,22 +4,15 @@ import { inCode } from '../../../domain/text/text.ts';
 
 const MAX_CHARS = 200;
 
-/** Other programs' names for the languages' toolchains. */
-const TOOLCHAINS = new Map<string, string>([
-  ...'nodejs python rust go openjdk maven gradle ruby php dotnet-sdk bun deno cmake'
-    .split(' ')
-    .map((name): [string, string] => [name, name]),
-  ...Object.entries({
-    node: 'nodejs',
-    golang: 'go',
-    java: 'openjdk',
-    dotnet: 'dotnet-sdk',
-    'dotnet-core': 'dotnet-sdk',
-  }),
-]);
+const TOOLCHAINS = 'nodejs python rust go openjdk maven gradle ruby php dotnet-sdk bun deno cmake'.split(' ');
+/** Other programs' names for them. */
+const ALIASES = new Map(
+  Object.entries({ node: 'nodejs', golang: 'go', java: 'openjdk', dotnet: 'dotnet-sdk', 'dotnet-core': 'dotnet-sdk' }),
+);
 
 /** conda-forge's name. Undefined for any other program. */
-export const toolchainName = (name: string): string | undefined => TOOLCHAINS.get(name.toLowerCase());
+export const toolchainName = (name: string): string | undefined =>
+  TOOLCHAINS.find((known) => known === name.toLowerCase()) ?? ALIASES.get(name.toLowerCase());
 
 const NODE_LTS = 'argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton lithium'.split(' ');
 const ANY = /^(\*|lts|lts[/-](\*|-\d)|latest|stable|system|node|current|default|os-provided|stable-\w+-[\w-]+)$/;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { ctest } from '../runners/ctest.ts';
 import { googleTest } from '../runners/google-test.ts';
 import { changesFolder, quoted, REPORTS, withFlags } from './kit/shell.ts';
-import type { Folder, Package, Stack } from './stack.ts';
+import { captured, type Folder, type Package, type Stack } from './stack.ts';
 
 const DIR = '.sprintwright-build';
 const REPORT = `${REPORTS}/ctest.xml`;
@@ -32,7 +32,7 @@ const hasTests = async (root: Package): Promise<boolean> =>
   (await Promise.all([root, ...root.members].map(listsOf))).some((text) => HAS_TESTS.test(text));
 
 async function configure(root: Folder): Promise<string> {
-  const options = [...(await listsOf(root)).matchAll(/option\s*\(\s*(\w+)/gi)].flatMap(([, name]) => name ?? []);
+  const options = captured(await listsOf(root), /option\s*\(\s*(\w+)/gi);
   // Tests are often off by default. Longer names are for special kinds, such as X_CUDA_TESTS.
   const [tests] = options
     .filter((name) => /(^|_|unit)test(s|ing)?$/i.test(name) && !/(^|_)(no|skip|disable|without)_/i.test(name))
@@ -73,22 +73,18 @@ export const cmake: Stack = {
 
   hasMember: async () => true,
 
-  async tools(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async tools({ root }) {
     const source = posix.join(root.dir, 'CMakeLists.txt');
     const [, major = '3', minor = '0'] =
       (await listsOf(root)).match(/cmake_minimum_required\s*\(\s*VERSION\s+(\d+)\.(\d+)/i) ?? [];
     // The JUnit report came with 3.21, and 4 refuses projects written for a release before 3.5.
     const least = `>=3.${Number(major) < 3 ? 21 : Math.max(21, Number(minor))}`;
+    const isCpp = root.paths.some((path) => /\.(cc|cpp|cxx)$/.test(path));
     const isOld = Number(major) < 3 || Number(minor) < 5;
     return [
       { name: 'cmake', version: Number(major) > 3 ? `>=${major}.${minor}` : isOld ? `${least},<4` : least, source },
       { name: 'ninja', version: '*', source },
-      {
-        name: root.paths.some((path) => /\.(cc|cpp|cxx)$/.test(path)) ? 'cxx-compiler' : 'c-compiler',
-        version: '*',
-        source,
-      },
+      { name: isCpp ? 'cxx-compiler' : 'c-compiler', version: '*', source },
       { name: 'ccache', version: '*', source, isOptional: true },
     ];
   },
@@ -100,8 +96,7 @@ export const cmake: Stack = {
     `find ${DIR} -mindepth 1 -maxdepth 1 ! -name _deps -exec rm -rf {} + && rm -rf ${DIR}/_deps/*-build`,
   ],
 
-  async checks(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async checks({ root }) {
     const build = `${await configure(root)} && ${BUILD}`;
     const test = { kind: 'test', run: `${build} && ${CTEST} ${JUNIT}`, cwd: root.dir, report: REPORT } as const;
     return [{ kind: 'build', run: build, cwd: root.dir }, ...((await hasTests(root)) ? [test] : [])];
@@ -114,7 +109,7 @@ export const cmake: Stack = {
   },
 
   async testCommand(pkg, files) {
-    const root = pkg.workspace ?? pkg;
+    const { root } = pkg;
     const sources = files.filter((file) => /\.(c|cc|cpp|cxx)$/.test(file));
     if (sources.length === 0) return undefined;
     const paths = sources.map((file) => posix.relative(root.dir, posix.join(pkg.dir, file)));
@@ -122,7 +117,5 @@ export const cmake: Stack = {
   },
 
   dependencies: (_fileName, text) =>
-    [...text.replace(/#.*/g, '').matchAll(/\b(?:find_package|FetchContent_Declare)\s*\(\s*([\w.+-]+)/gi)].flatMap(
-      ([, name]) => name ?? [],
-    ),
+    captured(text.replace(/#.*/g, ''), /\b(?:find_package|FetchContent_Declare)\s*\(\s*([\w.+-]+)/gi),
 };

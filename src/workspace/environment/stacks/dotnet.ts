@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { vstest } from '../runners/vstest.ts';
 import { elements, withoutComments } from './kit/manifest.ts';
 import { quoted, withFlags } from './kit/shell.ts';
-import { checksIn, type Folder, fromRoot, type Package, type Stack } from './stack.ts';
+import { captured, checksIn, type Folder, fromRoot, type Package, type Stack } from './stack.ts';
 
 const SOLUTION = /^[^/]+\.slnx?$/;
 const PROJECT = /^[^/]+\.(cs|fs|vb)proj$/;
@@ -63,12 +63,9 @@ export const dotnet: Stack = {
     return solution?.replaceAll('\\', '/').includes(`"${path}/`) ?? false;
   },
 
-  async tools(pkg) {
-    const root = pkg.workspace ?? pkg;
-    const frameworks = (await projectsOf(root)).flatMap((xml) => [
-      ...elements(xml, 'TargetFramework'),
-      ...elements(xml, 'TargetFrameworks'),
-    ]);
+  async tools({ root }) {
+    const tags = ['TargetFramework', 'TargetFrameworks'];
+    const frameworks = (await projectsOf(root)).flatMap((xml) => tags.flatMap((tag) => elements(xml, tag)));
     const newest = Math.max(0, ...(frameworks.join().match(/(?<=\bnet)\d+(?=\.\d)/g) ?? []).map(Number));
     const version = newest ? `>=${newest},<${newest + 1}|>=${newest}` : '*';
     return [{ name: 'dotnet-sdk', version, source: posix.join(root.dir, entryOf(root)) }];
@@ -76,8 +73,7 @@ export const dotnet: Stack = {
 
   setup: async (pkg) => [`dotnet restore ${quoted(entryOf(pkg))}`],
 
-  async checks(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async checks({ root }) {
     const entry = quoted(entryOf(root));
     // `dotnet test` passes in silence where no project has tests.
     const hasTests =
@@ -88,7 +84,7 @@ export const dotnet: Stack = {
   },
 
   async format(pkg) {
-    const hasStyle = /^(csharp|dotnet)_/m.test((await (pkg.workspace ?? pkg).read('.editorconfig')) ?? '');
+    const hasStyle = /^(csharp|dotnet)_/m.test((await pkg.root.read('.editorconfig')) ?? '');
     return hasStyle ? fromRoot(pkg, (root) => `dotnet format whitespace ${quoted(entryOf(root))} --no-restore`) : [];
   },
 
@@ -101,13 +97,11 @@ export const dotnet: Stack = {
     const project = pkg.paths.find((path) => PROJECT.test(path));
     const texts = await Promise.all(files.filter((file) => /\.(cs|vb)$/.test(file)).map(pkg.read));
     const classes = new Set(texts.join('\n').match(/(?<=\bclass )[a-z_]\w*/gi));
-    if (!project || classes.size === 0 || !(await usesVstest(pkg.workspace ?? pkg))) return undefined;
+    if (!project || classes.size === 0 || !(await usesVstest(pkg.root))) return undefined;
     const filter = [...classes].map((name) => `FullyQualifiedName~${name}`).join('|');
     return { run: `dotnet test ${quoted(project)} --filter ${quoted(filter)} ${NAME_TESTS}`, cwd: pkg.dir };
   },
 
   dependencies: (_fileName, text) =>
-    [...withoutComments(text).matchAll(/<Package(?:Reference|Version)\s[^<>]*?\bInclude="([^"]+)"/g)].flatMap(
-      ([, name]) => name ?? [],
-    ),
+    captured(withoutComments(text), /<Package(?:Reference|Version)\s[^<>]*?\bInclude="([^"]+)"/g),
 };

@@ -33,6 +33,10 @@ const parsed = (text: string | undefined): ComposerJson =>
 const packagesIn = (json: ComposerJson): string[] =>
   Object.keys({ ...json.require, ...json['require-dev'] }).filter((name) => name.includes('/'));
 
+/** Setup's class map lacks the classes that a change adds. */
+const buildOf = (json: ComposerJson): string | undefined =>
+  json.autoload.classmap || json['autoload-dev'].classmap ? 'composer dump-autoload --no-interaction' : undefined;
+
 async function programsOf(pkg: Folder) {
   const json = parsed(await pkg.read('composer.json'));
   const { 'bin-dir': binDir, 'vendor-dir': vendorDir = 'vendor' } = json.config;
@@ -89,11 +93,9 @@ export const php: Stack = {
   // Libraries of scripts and styles are published on Packagist too.
   onlyServes: async (pkg) => !pkg.paths.some((path) => path.endsWith('.php')),
 
-  async tools(pkg) {
-    const constraint = parsed(await pkg.read('composer.json')).require.php;
-    return [
-      { name: 'php', version: versionFor(String(constraint ?? '')), source: posix.join(pkg.dir, 'composer.json') },
-    ];
+  async tools({ dir, read }) {
+    const constraint = parsed(await read('composer.json')).require.php;
+    return [{ name: 'php', version: versionFor(String(constraint ?? '')), source: posix.join(dir, 'composer.json') }];
   },
 
   setup: async () => [
@@ -103,19 +105,14 @@ export const php: Stack = {
 
   async checks(pkg) {
     const { json, runner, phpstan, pint, fixer } = await programsOf(pkg);
-    const folder = PHPUNIT_CONFIGS.some(pkg.has)
-      ? ''
-      : pkg.paths.some((path) => path.startsWith('test/'))
-        ? ' test'
-        : ' tests';
+    const folder = pkg.paths.some((path) => path.startsWith('test/')) ? 'test' : 'tests';
+    const run = PHPUNIT_CONFIGS.some(pkg.has) ? `${runner} ${LOG}` : `${runner} ${LOG} ${folder}`;
     const others = checksIn(pkg, {
-      // Setup's class map lacks the classes that a change adds.
-      build:
-        json.autoload.classmap || json['autoload-dev'].classmap ? 'composer dump-autoload --no-interaction' : undefined,
+      build: buildOf(json),
       typecheck: phpstan && `${phpstan} analyse --no-progress --error-format=raw --memory-limit=-1`,
       format: fixer ? `${fixer} fix --dry-run --diff` : pint && `${pint} --test`,
     });
-    return [...others, { kind: 'test', run: `${runner} ${LOG}${folder}`, cwd: pkg.dir, report: REPORT }];
+    return [...others, { kind: 'test', run, cwd: pkg.dir, report: REPORT }];
   },
 
   async format(pkg) {
@@ -140,8 +137,7 @@ export const php: Stack = {
     // Before release 10, PHPUnit takes one path and passes over the others.
     const run =
       tests.length === 1 ? `${runner} ${tests[0]}` : `printf '%s\\0' ${tests.join(' ')} | xargs -0 -n 1 env ${runner}`;
-    const hasClassMap = json.autoload.classmap || json['autoload-dev'].classmap;
-    return { run: hasClassMap ? `composer dump-autoload --no-interaction && ${run}` : run, cwd: pkg.dir };
+    return { run: [buildOf(json), run].filter(Boolean).join(' && '), cwd: pkg.dir };
   },
 
   dependencies: (_fileName, text) => packagesIn(parsed(text)),

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { minitest } from '../runners/minitest.ts';
 import { rspec } from '../runners/rspec.ts';
 import { changesFolder, quoted, REPORTS, withFlags } from './kit/shell.ts';
-import { checksIn, type Folder, type Stack } from './stack.ts';
+import { captured, checksIn, type Folder, type Stack } from './stack.ts';
 
 const GEM = /^[ \t]*(?:gem|\w+\.add_(?:runtime_|development_)?dependency)[ (]+(?:["']|%q<)([\w.-]+)/gm;
 const FOR_DOCS_OR_RELEASES = /^(jekyll|github-pages|just-the-docs|middleman|asciidoctor|fastlane|cocoapods|danger)\b/;
@@ -12,12 +12,11 @@ const TEST = /(_test|(^|\/)(test|spec)_(?!helper\.)[^/]*)\.rb$/;
 const RAKE_TEST = /\bTestTask\b|\btask[ (]+(:test\b|test:|["']test["'])/;
 const REPORT = `${REPORTS}/rspec.xml`;
 
-const gemsIn = (text: string): string[] => [...text.matchAll(GEM)].flatMap(([, name]) => name ?? []);
 const hasOwnCode = (folder: Folder): boolean => folder.paths.some((path) => OWN_CODE.test(path));
 const gemspecsOf = (folder: Folder): string[] => folder.paths.filter((path) => /^[^/]+\.gemspec$/.test(path));
 
 const gemsOf = async (folder: Folder): Promise<string[]> =>
-  gemsIn((await Promise.all(['Gemfile', ...gemspecsOf(folder)].map(folder.read))).join('\n'));
+  captured((await Promise.all(['Gemfile', ...gemspecsOf(folder)].map(folder.read))).join('\n'), GEM);
 
 /** Minitest has specs too. */
 async function usesRspec(pkg: Folder): Promise<boolean> {
@@ -104,10 +103,7 @@ export const ruby: Stack = {
     const hasTests = pkg.paths.some((path) => path.startsWith('test/') && TEST.test(path));
     return [
       ...checksIn(pkg, { lint: linter && `bundle exec ${linter}` }),
-      ...checksIn(pkg, { test: hasSpecs ? `bundle exec rspec ${flags}` : undefined }).map((check) => ({
-        ...check,
-        report,
-      })),
+      ...(hasSpecs ? [{ kind: 'test' as const, run: `bundle exec rspec ${flags}`, cwd: pkg.dir, report }] : []),
       ...checksIn(pkg, { test: hasTests || !hasSpecs ? await minitestOf(pkg) : undefined }),
     ];
   },
@@ -138,5 +134,5 @@ export const ruby: Stack = {
     return runs.length ? { run: runs.join(' && '), cwd: pkg.dir } : undefined;
   },
 
-  dependencies: (_fileName, text) => gemsIn(text),
+  dependencies: (_fileName, text) => captured(text, GEM),
 };

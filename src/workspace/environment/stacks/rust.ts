@@ -125,8 +125,7 @@ export const rust: Stack = {
 
   tools: async (pkg) => [{ name: 'rust', version: '*', source: posix.join(pkg.dir, 'Cargo.toml') }],
 
-  async format(member) {
-    const pkg = member.workspace ?? member;
+  async format({ root: pkg }) {
     const isUsed = hasRustfmtToml(pkg) || (await mentions(pkg, /\bcargo fmt\b|\brustfmt\b/));
     return isUsed && !(await needsNightly(pkg)) ? ['cargo fmt --all'] : [];
   },
@@ -136,8 +135,7 @@ export const rust: Stack = {
       ? ['cargo fetch --locked', ...BUILD_DEPENDENCIES]
       : ['cargo fetch', ...BUILD_DEPENDENCIES, 'rm Cargo.lock'],
 
-  async checks(member) {
-    const pkg = member.workspace ?? member;
+  async checks({ root: pkg }) {
     const manifest = await manifestOf(pkg);
     const usesClippy =
       ['clippy.toml', '.clippy.toml'].some(pkg.has) || manifest?.lints.clippy || manifest?.workspace?.lints.clippy;

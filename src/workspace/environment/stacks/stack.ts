@@ -17,8 +17,8 @@ export interface Folder extends Files {
 
 /** A folder with a manifest. */
 export interface Package extends Folder {
-  /** The root of the workspace that installs this package. */
-  workspace?: Package;
+  /** The root of the workspace that installs this package, or else the package itself. */
+  root: Package;
   members: Package[];
 }
 
@@ -80,6 +80,10 @@ export interface Stack {
   inlineTests?(path: string, text: string): string | undefined;
 }
 
+/** The first group of each match. */
+export const captured = (text: string, pattern: RegExp): string[] =>
+  [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
+
 export const checksIn = (folder: Folder, commands: Partial<Record<CheckKind, string>>): DetectedCheck[] =>
   CHECK_KINDS.flatMap((kind) => {
     const run = commands[kind];
@@ -98,7 +102,7 @@ export async function mentions(folder: Folder, pattern: RegExp, places = [WORKFL
 
 /** A command for the whole workspace, started in `pkg`'s folder. The repository's root is always asked for its own. */
 export function fromRoot(pkg: Package, command: (root: Package) => string): string[] {
-  const { workspace } = pkg;
-  if (!workspace) return [command(pkg)];
-  return workspace.dir === '.' ? [] : [`cd ${posix.relative(pkg.dir, workspace.dir)} && ${command(workspace)}`];
+  const { root } = pkg;
+  if (root === pkg) return [command(pkg)];
+  return root.dir === '.' ? [] : [`cd ${posix.relative(pkg.dir, root.dir)} && ${command(root)}`];
 }

@@ -1,4 +1,4 @@
-import { checksIn, type Stack } from './stack.ts';
+import { captured, checksIn, type Stack } from './stack.ts';
 
 export const swift: Stack = {
   name: 'swift',
@@ -14,6 +14,5 @@ export const swift: Stack = {
 
   checks: async (pkg) => checksIn(pkg, { build: 'swift build', test: 'swift test' }),
 
-  dependencies: (_fileName, text) =>
-    [...text.matchAll(/\.package\s*\([^)]*?\b(?:url|id):\s*"([^"]+)"/g)].flatMap(([, url]) => url ?? []),
+  dependencies: (_fileName, text) => captured(text, /\.package\s*\([^)]*?\b(?:url|id):\s*"([^"]+)"/g),
 };

@@ -28,12 +28,8 @@ function readingOf({ stdout, stderr, cases }: Result) {
   const output = `${stdout}\n${stderr}`;
   const text = linesOf(output).join('\n');
   const { tests, counts } = resultsOf(output, cases);
-  return {
-    text,
-    results: tests,
-    counts,
-    shows: (kind: keyof Signs) => SIGNS.some((signs) => signs[kind]?.some((sign) => sign.test(text))),
-  };
+  const shows = (kind: keyof Signs) => SIGNS.some((signs) => signs[kind]?.some((sign) => sign.test(text)));
+  return { text, results: tests, counts, shows };
 }
 
 /** Why a command exited with an error. With no sign of anything else, its own verdict is taken: `tests`. */

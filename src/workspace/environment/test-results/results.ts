@@ -2,10 +2,15 @@ import { stripVTControlCharacters } from 'node:util';
 import { junit } from '../runners/junit.ts';
 import { tap } from '../runners/tap.ts';
 import { STACKS } from '../stacks/all.ts';
-import type { Outcome, Reported, Runner, TestCounts, TestResult } from './runner.ts';
-import { countsBy, countsOf } from './runner.ts';
-
-export type { TestCounts, TestResult };
+import {
+  countsBy,
+  countsOf,
+  type Outcome,
+  type Reported,
+  type Runner,
+  type TestCounts,
+  type TestResult,
+} from './runner.ts';
 
 export const RUNNERS: Runner[] = [tap, junit, ...STACKS.flatMap((stack) => stack.runners ?? [])];
 

@@ -2,14 +2,14 @@ import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Problem } from '../../../domain/problem.ts';
 import { inCode } from '../../../domain/text/text.ts';
-import { digest, makeOwnedFolder, removeFolder, sweepCheckouts } from '../../checkout/folders.ts';
-import { DAY_MS, SharedFolders } from '../../checkout/shared-folders.ts';
+import { DAY_MS, digest, makeOwnedFolder, removeFolder, sweepCheckouts } from '../../checkout/folders.ts';
+import { SharedFolders } from '../../checkout/shared-folders.ts';
 import type { CheckoutRequest, Tool } from '../../ports.ts';
 import { shareFolder } from '../../sandbox/bubblewrap.ts';
 import type { Machine } from '../../sandbox/machine.ts';
 import { finish, Installed } from './finish.ts';
 import { knownTool } from './known.ts';
-import { CHECK_MACHINE, Micromamba } from './micromamba.ts';
+import { CHECK_MACHINE, createPrefix, type Install, versionsOf } from './micromamba.ts';
 import { trustedBy } from './trust.ts';
 import { choose, compare, fits, loosenings, numbersOf, type Range } from './versions.ts';
 
@@ -21,13 +21,11 @@ export class LastingProblem extends Problem {}
 /** A tool is not on the machine, and cannot be installed. */
 export class ToolFailure extends Problem {
   override readonly name: string = 'ToolFailure';
-  readonly tool: Tool;
 
   /** `reason` has the cause and the cure. `onMachine` is what the machine has, where that was asked. */
   constructor(tool: Tool, reason: string, onMachine?: string) {
     const wanted = inCode(`${tool.name.slice(0, SHOWN_LENGTH)} ${tool.version.slice(0, SHOWN_LENGTH)}`);
     super(`${wanted} is needed (${tool.source})${onMachine ? `, and this machine has ${onMachine}` : ''}. ${reason}`);
-    this.tool = tool;
   }
 }
 
@@ -80,9 +78,9 @@ export class Installs {
     const limit = AbortSignal.timeout(installSeconds * 1000);
     const signal = watching.signal ? AbortSignal.any([watching.signal, limit]) : limit;
     try {
-      const micromamba = new Micromamba(this.machine, scratch, this.trusted, signal);
+      const install = { machine: this.machine, scratch, trusted: this.trusted, signal };
       watching.onStep?.(`Looking for ${name} on conda-forge`);
-      const offered = await micromamba.versionsOf(name);
+      const offered = await versionsOf(install, name);
       const { lineLength, established } = knownTool(name);
       for (const loosened of loosenings(range, lineLength)) {
         if (onMachine && fits(loosened, onMachine)) return undefined;
@@ -91,7 +89,7 @@ export class Installs {
         const key = `${name}-${digest([this.kind, versions]).slice(0, 12)}`;
         watching.onStep?.(`Installing ${name} ${versions[0]}`);
         const claim = { key, user: scratch, signal };
-        await this.folders.obtain(claim, (draft) => this.install(micromamba, name, versions, key, draft));
+        await this.folders.obtain(claim, (draft) => this.install(install, name, versions, key, draft));
         await writeFile(answer, key);
         return await this.open(name, key);
       }
@@ -119,18 +117,11 @@ export class Installs {
     }
   }
 
-  private async install(
-    micromamba: Micromamba,
-    name: string,
-    versions: string[],
-    key: string,
-    draft: string,
-  ): Promise<void> {
-    const { machine, trusted } = this;
+  private async install(install: Install, name: string, versions: string[], key: string, draft: string): Promise<void> {
     const [prefix, place] = [join(draft, 'prefix'), this.placeOf(key)];
     // Only conda-forge's own version numbers reach the command line. The solver takes the newest that can be installed.
-    await micromamba.create(prefix, place, [`${name}[version='${versions.map((each) => `==${each}`).join('|')}']`]);
-    await writeFile(join(draft, 'tool.json'), JSON.stringify(await finish({ name, prefix, place, machine, trusted })));
+    await createPrefix(install, prefix, place, [`${name}[version='${versions.map((each) => `==${each}`).join('|')}']`]);
+    await writeFile(join(draft, 'tool.json'), JSON.stringify(await finish({ ...install, name, prefix, place })));
     await shareFolder(draft);
   }
 

@@ -29,61 +29,62 @@ export const mayDownload = ({ settings, allowList }: Machine): boolean =>
   !settings.allowedHosts || allowList.names(CONDA_FORGE);
 
 /** One install's calls. Downloads go to `scratch`, so no later install meets a broken one. */
-export class Micromamba {
-  private readonly machine: Machine;
-  private readonly scratch: string;
-  private readonly trusted: string[];
-  private readonly signal: AbortSignal;
+export interface Install {
+  machine: Machine;
+  scratch: string;
+  trusted: string[];
+  signal: AbortSignal;
+}
 
-  constructor(machine: Machine, scratch: string, trusted: string[], signal: AbortSignal) {
-    this.machine = machine;
-    this.scratch = scratch;
-    this.trusted = trusted;
-    this.signal = signal;
-  }
+export async function versionsOf(install: Install, name: string): Promise<string[]> {
+  const { pkgs } = Found.parse(JSON.parse(await call(install, ['search', '--json', name]))).result;
+  const usable = pkgs.filter(({ depends }) => !depends.some((each) => OTHER_SYSTEM.test(each)));
+  return [...new Set(usable.map(({ version }) => version))];
+}
 
-  async versionsOf(name: string): Promise<string[]> {
-    const { pkgs } = Found.parse(JSON.parse(await this.call(['search', '--json', name]))).result;
-    const usable = pkgs.filter(({ depends }) => !depends.some((each) => OTHER_SYSTEM.test(each)));
-    return [...new Set(usable.map(({ version }) => version))];
-  }
+/** Writes to `prefix` what will work at `place`. Nothing of a package is run: compiling .pyc files would run its Python. */
+export async function createPrefix(install: Install, prefix: string, place: string, specs: string[]): Promise<void> {
+  const inert = ['--skip-run-link-scripts', '--no-pyc', '--no-allow-softlinks'];
+  await call(install, [
+    'create',
+    '--yes',
+    '--quiet',
+    ...inert,
+    '--prefix',
+    prefix,
+    '--relocate-prefix',
+    place,
+    ...specs,
+  ]);
+}
 
-  /** Writes to `prefix` what will work at `place`. Nothing of a package is run: compiling .pyc files would run its Python. */
-  async create(prefix: string, place: string, specs: string[]): Promise<void> {
-    const inert = ['--skip-run-link-scripts', '--no-pyc', '--no-allow-softlinks'];
-    await this.call(['create', '--yes', '--quiet', ...inert, '--prefix', prefix, '--relocate-prefix', place, ...specs]);
-  }
-
-  private async call(args: string[]): Promise<string> {
-    const { settings } = this.machine;
-    if (!mayDownload(this.machine)) {
-      throw new Problem(
-        `The operator does not allow conda-forge. ${ALLOW_CONDA_FORGE}, or put the tool on the PATH of Sprintwright.`,
-      );
-    }
-    const program = findMicromamba(settings.hostEnv);
-    if (!program) throw new Problem(`micromamba, which would install it, is missing. ${INSTALL_MICROMAMBA}.`);
-    const bundle = join(this.scratch, 'trusted.pem');
-    await writeFile(bundle, asPem(this.trusted));
-    const proxies = Object.entries(settings.hostEnv).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
-    const places = ['--root-prefix', join(this.scratch, 'root'), '--ssl-verify', bundle];
-    const result = await execa(program, [...args, ...CONDA_FORGE_ALONE, ...places], {
-      cwd: this.scratch,
-      env: { ...Object.fromEntries(proxies), HOME: this.scratch, PATH: '/usr/bin:/bin' },
-      extendEnv: false,
-      stdin: 'ignore',
-      killSignal: 'SIGKILL',
-      cancelSignal: this.signal,
-      reject: false,
-    });
-    this.signal.throwIfAborted();
-    if (!result.failed) return result.stdout;
-    const said = (result.stderr || result.shortMessage || '')
-      .replaceAll(this.scratch, '')
-      .replace(/\/\/[^/\s]*@/g, '//');
-    const shown = said.trim().split('\n').slice(-LINES_SHOWN).join('\n');
+async function call({ machine, scratch, trusted, signal }: Install, args: string[]): Promise<string> {
+  const { settings } = machine;
+  if (!mayDownload(machine)) {
     throw new Problem(
-      `micromamba could not install it from conda-forge. ${CHECK_MACHINE}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
+      `The operator does not allow conda-forge. ${ALLOW_CONDA_FORGE}, or put the tool on the PATH of Sprintwright.`,
     );
   }
+  const program = findMicromamba(settings.hostEnv);
+  if (!program) throw new Problem(`micromamba, which would install it, is missing. ${INSTALL_MICROMAMBA}.`);
+  const bundle = join(scratch, 'trusted.pem');
+  await writeFile(bundle, asPem(trusted));
+  const proxies = Object.entries(settings.hostEnv).filter(([name]) => /^(https?|no)_proxy$/i.test(name));
+  const places = ['--root-prefix', join(scratch, 'root'), '--ssl-verify', bundle];
+  const result = await execa(program, [...args, ...CONDA_FORGE_ALONE, ...places], {
+    cwd: scratch,
+    env: { ...Object.fromEntries(proxies), HOME: scratch, PATH: '/usr/bin:/bin' },
+    extendEnv: false,
+    stdin: 'ignore',
+    killSignal: 'SIGKILL',
+    cancelSignal: signal,
+    reject: false,
+  });
+  signal.throwIfAborted();
+  if (!result.failed) return result.stdout;
+  const said = (result.stderr || result.shortMessage || '').replaceAll(scratch, '').replace(/\/\/[^/\s]*@/g, '//');
+  const shown = said.trim().split('\n').slice(-LINES_SHOWN).join('\n');
+  throw new Problem(
+    `micromamba could not install it from conda-forge. ${CHECK_MACHINE}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
+  );
 }

@@ -136,10 +136,8 @@ export class ToolProvider {
     if (own && (fits(range, own.version) || this.nearEnough.has(request))) return own;
     const earlier = tool.isOptional && this.failures.get(request);
     if (earlier) throw earlier;
-    this.installs ??= new Installs(
-      this.machine,
-      this.machine.settings.toolchainsDir ?? join(this.dataDir, 'toolchains'),
-    );
+    const { machine, dataDir } = this;
+    this.installs ??= new Installs(machine, machine.settings.toolchainsDir ?? join(dataDir, 'toolchains'));
     try {
       const brought = await this.installs.obtain(tool.name, range, own?.version, watching);
       if (!brought) this.nearEnough.set(request, true);

@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import type { Tool } from '../../../ports.ts';
 import { gradleTest } from '../../runners/gradle-test.ts';
 import { quoted } from '../kit/shell.ts';
-import type { Folder, Package, Stack } from '../stack.ts';
-import { fromRoot } from '../stack.ts';
+import { captured, type Folder, fromRoot, type Package, type Stack } from '../stack.ts';
 import { distributionOf, GRADLE_WRAPPER, javaMajor, jdk, seedGradleWrapper } from './wrappers.ts';
 
 const SETTINGS = ['settings.gradle', 'settings.gradle.kts'];
@@ -57,8 +56,7 @@ function jdksFor(version: string): [number, number] {
 
 async function jdkFor(root: Package, gradleVersion: string, source: string): Promise<Tool> {
   const scripts = await scriptsOf(root);
-  const highest = (pattern: RegExp) =>
-    Math.max(0, ...[...scripts.matchAll(pattern)].map(([, level = '']) => javaMajor(level)));
+  const highest = (pattern: RegExp) => Math.max(0, ...captured(scripts, pattern).map(javaMajor));
   const [first, below] = jdksFor(gradleVersion);
   const toolchain = highest(TOOLCHAIN);
   if (toolchain >= first) return { name: 'openjdk', version: String(toolchain), source };
@@ -87,8 +85,7 @@ export const gradle: Stack = {
 
   hasMember: async (root) => SETTINGS.some(root.has),
 
-  async tools(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async tools({ root }) {
     const wrapped = await distributionOf(root, GRADLE_WRAPPER);
     const source = posix.join(root.dir, wrapped ? GRADLE_WRAPPER : (this.manifests.find(root.has) ?? ''));
     const version = wrapped ? nearestTo(wrapped.version) : '>=8,<9|>=9';
@@ -107,8 +104,7 @@ export const gradle: Stack = {
     ];
   },
 
-  async checks(member) {
-    const root = member.workspace ?? member;
+  async checks({ root }) {
     return [
       { kind: 'build', run: `${gradleOf(root)} assemble`, cwd: root.dir },
       { kind: 'test', run: `${gradleOf(root)} test --continue`, cwd: root.dir, report: REPORT },
@@ -116,7 +112,7 @@ export const gradle: Stack = {
   },
 
   async format(pkg) {
-    const scripts = await scriptsOf(pkg.workspace ?? pkg);
+    const scripts = await scriptsOf(pkg.root);
     const tasks = FORMATTERS.filter(([plugin]) => plugin.test(scripts)).map(([, task]) => task);
     return tasks.length ? fromRoot(pkg, (root) => `${gradleOf(root)} ${tasks.join(' ')}`) : [];
   },
@@ -124,7 +120,7 @@ export const gradle: Stack = {
   naming: async (_pkg, run) => (/(^|[\s/])gradlew?\s/.test(run) ? { run, report: REPORT } : undefined),
 
   async testCommand(pkg, files) {
-    const root = pkg.workspace ?? pkg;
+    const { root } = pkg;
     // Android's `test` task takes no filter.
     if (pkg.paths.some((path) => path.endsWith('src/main/AndroidManifest.xml'))) return undefined;
     const filters = new Map<string, string[]>();
@@ -141,6 +137,5 @@ export const gradle: Stack = {
     return runs.length ? { run: runs.join(' && '), cwd: root.dir } : undefined;
   },
 
-  dependencies: (_fileName, text) =>
-    [...text.matchAll(/["']([\w-]+(?:\.[\w-]+)*:[\w.-]+)(?::[^"'\s]+)?["']/g)].flatMap(([, name]) => name ?? []),
+  dependencies: (_fileName, text) => captured(text, /["']([\w-]+(?:\.[\w-]+)*:[\w.-]+)(?::[^"'\s]+)?["']/g),
 };

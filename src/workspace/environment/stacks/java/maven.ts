@@ -3,8 +3,7 @@ import type { Tool } from '../../../ports.ts';
 import { surefire } from '../../runners/surefire.ts';
 import { elements, without } from '../kit/manifest.ts';
 import { quoted } from '../kit/shell.ts';
-import type { Folder, Package, Stack } from '../stack.ts';
-import { fromRoot } from '../stack.ts';
+import { type Folder, fromRoot, type Package, type Stack } from '../stack.ts';
 import { distributionOf, javaMajor, jdk, MAVEN_WRAPPER, seedMavenWrapper } from './wrappers.ts';
 
 const TEST_CLASS = /(?<=^|\/)(Test\w*|\w*Tests?|\w*TestCase)(?=\.(java|kt|groovy|scala)$)/;
@@ -57,8 +56,7 @@ export const maven: Stack = {
   hasMember: async (root, path) =>
     elements((await root.read('pom.xml')) ?? '', 'module').some((module) => posix.join(module, '.') === path),
 
-  async tools(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async tools({ root }) {
     const wrapped = await distributionOf(root, MAVEN_WRAPPER);
     // Hosted CI has 3.9, and a plugin may need it without any POM saying so. An older one is still worth a try.
     const version = wrapped?.version ?? '>=3.9,<4';
@@ -78,8 +76,7 @@ export const maven: Stack = {
   },
 
   // A module finds its siblings only when the build starts from their parent.
-  async checks(pkg) {
-    const root = pkg.workspace ?? pkg;
+  async checks({ root }) {
     return [
       { kind: 'build', run: `${mvnOf(root)} compile`, cwd: root.dir },
       { kind: 'test', run: `${mvnOf(root)} --fail-at-end test ${NAME_TESTS}`, cwd: root.dir, report: REPORT },
@@ -87,16 +84,14 @@ export const maven: Stack = {
   },
 
   async format(pkg) {
-    const goals = elements(await pomOf(pkg.workspace ?? pkg), 'artifactId').flatMap(
-      (plugin) => FORMATTERS[plugin] ?? [],
-    );
+    const goals = elements(await pomOf(pkg.root), 'artifactId').flatMap((plugin) => FORMATTERS[plugin] ?? []);
     return goals.length ? fromRoot(pkg, (root) => `${mvnOf(root)} --quiet ${[...new Set(goals)].join(' ')}`) : [];
   },
 
   naming: async (_pkg, run) => (/(^|[\s/])mvnw?\s/.test(run) ? { run, report: REPORT } : undefined),
 
   async testCommand(pkg, files) {
-    const root = pkg.workspace ?? pkg;
+    const { root } = pkg;
     const classes = (pattern: RegExp): string => files.flatMap((file) => file.match(pattern)?.[0] ?? []).join(',');
     // Surefire runs an integration test too when it is named, but without what `package` builds for it.
     const hasFailsafe = `${await pomOf(root)}${await pomOf(pkg)}`.includes('maven-failsafe-plugin');
@@ -105,11 +100,11 @@ export const maven: Stack = {
     const isVerified = hasFailsafe && integration !== '';
     const words = [
       mvnOf(root),
-      pkg.workspace && `--projects ${quoted(posix.relative(root.dir, pkg.dir))} --also-make`,
+      root !== pkg && `--projects ${quoted(posix.relative(root.dir, pkg.dir))} --also-make`,
       isVerified
         ? `verify -Dtest=${unit || 'none'} -Dit.test=${integration} -Dit.failIfNoSpecifiedTests=false -Dfailsafe.failIfNoSpecifiedTests=false`
         : `test -Dtest=${[unit, integration].filter(Boolean).join(',')}`,
-      (pkg.workspace || isVerified) && '-Dsurefire.failIfNoSpecifiedTests=false',
+      (root !== pkg || isVerified) && '-Dsurefire.failIfNoSpecifiedTests=false',
       NAME_TESTS,
     ];
     return { run: words.filter(Boolean).join(' '), cwd: root.dir };

@@ -44,6 +44,10 @@ export function parseManifest<T>(
   }
 }
 
+export const WithScripts = z.object({ scripts: z.record(z.string(), z.string()) });
+export const scriptsIn = (packageJson: string | undefined): Record<string, string> =>
+  parseManifest('json', WithScripts, packageJson)?.scripts ?? {};
+
 /** A table of which only the keys matter. */
 export const Table = z.record(z.string(), z.unknown()).catch({});
 export const Strings = z.array(z.string()).catch([]);

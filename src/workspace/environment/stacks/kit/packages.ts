@@ -35,14 +35,20 @@ async function packagesOf(stack: Stack, files: Files): Promise<Package[]> {
   const dirs = new Set(files.paths.filter((path) => isManifest(path) && !FOREIGN.test(path)).map(posix.dirname));
   const packages: Package[] = [];
   for (const dir of [...dirs].sort().sort((a, b) => depthOf(a) - depthOf(b))) {
-    const pkg: Package = { ...folderAt(files, dir), members: [] };
-    if ((await stack.isPackage?.(pkg)) === false) continue;
+    const folder = folderAt(files, dir);
+    if ((await stack.isPackage?.(folder)) === false) continue;
+    let workspace: Package | undefined;
     for (const above of packages.filter((other) => isInside(dir, other.dir)).reverse()) {
-      if (!(await stack.hasMember?.(above, posix.relative(above.dir, dir)))) continue;
-      pkg.workspace = above.workspace ?? above;
-      pkg.workspace.members.push(pkg);
-      break;
+      if (!workspace && (await stack.hasMember?.(above, posix.relative(above.dir, dir)))) workspace = above.root;
     }
+    const pkg: Package = {
+      ...folder,
+      members: [],
+      get root() {
+        return workspace ?? pkg;
+      },
+    };
+    workspace?.members.push(pkg);
     packages.push(pkg);
   }
   return packages;
@@ -64,10 +70,8 @@ export async function packagesIn(files: Files): Promise<Located[]> {
   for (const stack of STACKS) found.push(...(await packagesOf(stack, files)).map((pkg) => ({ stack, pkg })));
   const serving = new Set<Package>();
   for (const located of found)
-    if (!located.pkg.workspace && (await servesAny(located, found))) serving.add(located.pkg);
-  return found
-    .filter(({ pkg }) => !serving.has(pkg.workspace ?? pkg))
-    .sort((a, b) => depthOf(a.pkg.dir) - depthOf(b.pkg.dir));
+    if (located.pkg.root === located.pkg && (await servesAny(located, found))) serving.add(located.pkg);
+  return found.filter(({ pkg }) => !serving.has(pkg.root)).sort((a, b) => depthOf(a.pkg.dir) - depthOf(b.pkg.dir));
 }
 
 /** The packages in the deepest folder above `path` that has any. */

@@ -1,10 +1,9 @@
 import { quoted } from '../kit/shell.ts';
-import type { Package } from '../stack.ts';
-import { mentions, WORKFLOWS } from '../stack.ts';
+import { mentions, type Package, WORKFLOWS } from '../stack.ts';
 import { declaredIn, managerOf, manifestOf } from './managers.ts';
-import { commandsOf, FORMAT_CHECK, scriptsFor } from './scripts.ts';
+import { commandsOf, EITHER_WAY, FORMAT_CHECK, scriptsFor } from './scripts.ts';
 
-const MENDING_SCRIPTS = ['format', 'fmt', 'prettier'].flatMap((name) => [
+const MENDING_SCRIPTS = EITHER_WAY.flatMap((name) => [
   `${name}:fix`,
   `${name}:write`,
   `fix:${name}`,

@@ -22,7 +22,7 @@ function resolved(pkg: Package, from: string, specifier: string): string | undef
 /** True only when all that `tests` import, however deep, is tracked source or an installed package. */
 export async function runsFromSource(pkg: Package, tests: string[]): Promise<boolean> {
   const json = await manifestOf(pkg);
-  const root = pkg.workspace ?? pkg;
+  const { root } = pkg;
   const local = await Promise.all([root, ...root.members].map(manifestOf));
   const installed = new Set([...declaredIn(json), ...declaredIn(await manifestOf(root))]);
   for (const { name } of local) installed.delete(name);

@@ -87,8 +87,9 @@ function bun(root: Folder, pinned = '1'): PackageManager {
   return { name: 'bun', exec: 'bun run sh -c', setup: [obtain('bun', 'bun', pinned), install] };
 }
 
-/** `declared` is the manifest's `packageManager`, which wins over any lock file. */
-export async function packageManagerOf(root: Folder, declared = ''): Promise<PackageManager> {
+/** The manifest's `packageManager` wins over any lock file. */
+export async function managerOf({ root }: Package): Promise<PackageManager> {
+  const declared = (await manifestOf(root)).packageManager;
   const [, name, version] = declared.match(/^(npm|pnpm|yarn|bun)@(\d+(?:\.\d+){0,2}(?:-[\w.]+)?)/) ?? [];
   if (name === 'pnpm' || (!name && (root.has('pnpm-lock.yaml') || root.has('pnpm-workspace.yaml')))) {
     return pnpm(root, version);
@@ -116,11 +117,6 @@ export const parsedManifest = async (folder: Folder): Promise<PackageJson | unde
 
 export const manifestOf = async (folder: Folder): Promise<PackageJson> =>
   (await parsedManifest(folder)) ?? PackageJson.parse({});
-
-export async function managerOf(pkg: Package): Promise<PackageManager> {
-  const root = pkg.workspace ?? pkg;
-  return packageManagerOf(root, (await manifestOf(root)).packageManager);
-}
 
 export const declaredIn = (json: PackageJson): string[] =>
   Object.keys({

@@ -5,19 +5,14 @@ import type { CheckKind, Folder } from '../stack.ts';
 export type Scripts = Record<string, string>;
 
 /** These names do not say whether the script checks or writes. */
-const EITHER_WAY = ['format', 'fmt', 'prettier'];
+export const EITHER_WAY = ['format', 'fmt', 'prettier'];
 
 const CANDIDATES: Record<CheckKind, string[]> = {
   build: ['build'],
   typecheck: ['typecheck', 'type-check', 'check-types', 'check:types', 'check:type', 'types:check', 'test:types'],
   lint: ['lint', 'lint:check', 'lint:ci', 'check:lint'],
   format: [
-    ...['format', 'fmt', 'prettier'].flatMap((name) => [
-      `${name}:check`,
-      `check:${name}`,
-      `${name}-check`,
-      `check-${name}`,
-    ]),
+    ...EITHER_WAY.flatMap((name) => [`${name}:check`, `check:${name}`, `${name}-check`, `check-${name}`]),
     ...EITHER_WAY,
   ],
   test: ['test', 'test:ci', 'test:run', 'test:unit'],

@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { Table } from '../kit/manifest.ts';
 import { quoted } from '../kit/shell.ts';
-import type { Folder, Package } from '../stack.ts';
-import { mentions, WORKFLOWS } from '../stack.ts';
+import { type Folder, mentions, type Package, WORKFLOWS } from '../stack.ts';
 import { pyprojectOf } from './manifests.ts';
 
 export interface Formatter {
@@ -23,7 +22,7 @@ const RuffTable = z.object({ format: z.object({}) });
 
 /** What the project shows that it formats with. One that it does not declare counts only if a workflow runs it. */
 export async function formatterOf(pkg: Package, declared: string[]): Promise<Formatter | undefined> {
-  const root = pkg.workspace ?? pkg;
+  const { root } = pkg;
   for (const [formatter, call] of CALLS) {
     if (await mentions(root, call, declared.includes(formatter.module) ? undefined : [WORKFLOWS])) return formatter;
   }

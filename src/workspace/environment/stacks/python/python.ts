@@ -39,7 +39,7 @@ const UNITTEST = /(-m +unittest(?: +discover)?)(?!\S)/g;
 
 /** A member without a pyproject.toml, such as `tests/`, is checked as a part of its root. */
 async function placeOf(member: Package): Promise<{ pkg: Package; declared: string[]; python: string }> {
-  const root = member.workspace ?? member;
+  const { root } = member;
   const pkg = member.has('pyproject.toml') ? member : root;
   const declared = [...(await declaredBy(root)), ...(await declaredBy(pkg))];
   return { pkg, declared, python: posix.relative(pkg.dir, posix.join(root.dir, PYTHON)) };

@@ -1,6 +1,5 @@
 import { isInstalled, quoted, titled } from '../kit/shell.ts';
-import type { Package } from '../stack.ts';
-import { mentions, WORKFLOWS } from '../stack.ts';
+import { mentions, type Package, WORKFLOWS } from '../stack.ts';
 import { FOR_DEVELOPMENT, groupOf, type Pyproject, pyprojectOf, REQUIREMENTS } from './manifests.ts';
 
 export const PYTHON = '.venv/bin/python';
