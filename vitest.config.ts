@@ -5,8 +5,8 @@ const within = (...folders: string[]): string[] => folders.map((folder) => `test
 
 const UNIT = within('unit');
 /** Real git, Redis and sandboxes, a part at a time. */
-const INTEGRATION = within('integration', 'sandbox', 'stand-ins', 'upgrade', 'proof');
-/** Every other folder is slow: it runs whole sprints, builds with other languages' toolchains, or kills workers. */
+const INTEGRATION = within('integration', 'sandbox', 'stand-ins', 'upgrade');
+/** Every other folder is slow: it runs whole sprints or proofs, builds with other languages' toolchains, or kills workers. */
 const NOT_SLOW = [...UNIT, ...INTEGRATION, 'test/cases/**', 'test/fixtures/**'];
 const LIMITS = { testTimeout: 180_000, hookTimeout: 120_000 };
 
