@@ -48,11 +48,12 @@ export const linesOf = (schemas: Record<string, ZodType>): string[] =>
     linesAt(name, z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' })),
   );
 
+/** The roles that a configuration can name are left out, so that a new role needs no migration. */
 export const linesOfWorkflow = ({ phases, state }): string[] => [
   ...Object.keys(phases)
     .sort()
     .map((name) => `phase ${name}: ${phases[name].kind}`),
-  ...linesOf({ state }),
+  ...linesOf({ state }).filter((line) => !line.includes('.config.models{key}')),
 ];
 
 function fieldsIn(lines: string[]): Map<string, { isOptional: boolean; types: string[] }> {

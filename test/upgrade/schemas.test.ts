@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
+import { MODEL_KEYS } from '../../src/domain/config/config.ts';
 import { linesOf, lossesBetween } from './schema-lines.ts';
 import { FORMATS, faultOf, freeze, releasedLines } from './schemas.ts';
 
@@ -16,6 +17,13 @@ test('what carries no version is read as every release stored it', () => {
   const released = Array.from({ length: version }, (_, index) => releasedLines({ name, version: index + 1 }) ?? []);
   expect(released[0]).not.toEqual([]);
   expect(released.flatMap((before) => lossesBetween(before, lines))).toEqual([]);
+});
+
+test('a role that a stored configuration can name is never removed', () => {
+  const line = releasedLines({ name: 'sprint', version: 1 }).find((each) =>
+    each.startsWith('state.config.models{key}'),
+  );
+  expect(MODEL_KEYS).toEqual(expect.arrayContaining(line.match(/(?<=")[\w-]+(?=")/g)));
 });
 
 const Letter = z.object({ to: z.array(z.object({ name: z.string() })), kind: z.enum(['card', 'note']).optional() });
