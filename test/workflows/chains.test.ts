@@ -267,7 +267,7 @@ describe.concurrent('/refactor', () => {
     });
     await issue.comment('/refactor');
     const pull = await repo.nextPull();
-    expect(await issue.nextComment(REPORT)).toMatch(/Its command passes before and after.*\*\*SHIP\*\*/s);
+    expect(await issue.nextComment(REPORT)).toMatch(/PASS \| Ran: exit 0 \(before: exit 0\).*\*\*SHIP\*\*/s);
     expect(rolesIn(script)).toEqual([
       'researcher',
       'architect',

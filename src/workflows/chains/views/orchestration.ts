@@ -4,6 +4,7 @@ import { commandOf, storyName } from '../../kit/state/work.ts';
 import { blocks, changeList, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
 import { failingWord } from '../../sprint/phase-order.ts';
+import { areRulingsCurrent } from '../../sprint/proof/criteria.ts';
 import { proofOf } from '../../sprint/proof/derive.ts';
 import type { Chained, Sprint } from '../../sprint/state.ts';
 import { headline } from '../../sprint/views/proof.ts';
@@ -35,13 +36,20 @@ function planReviewOf(sprint: Sprint, chain: Chain): string {
 
 const RULINGS = { proved: 'PASS', failed: 'FAIL', 'not-proved': 'INCONCLUSIVE' };
 
-function criteriaOf(sprint: Sprint): string {
+function criteriaOf(sprint: Chained): string {
   if (!sprint.contract) return 'No contract was agreed.';
-  const rows = proofOf(sprint).criteria.map(({ id, says, status, evidence }) => [
-    `**${id}** ${sentence(says, 300)}`,
-    RULINGS[status],
-    evidence.map((seen) => sentence(seen)).join('\n') || 'No gate has shown it.',
-  ]);
+  const doubts = areRulingsCurrent(sprint)
+    ? sprint.chain.rulings.filter(({ verdict }) => verdict === 'inconclusive')
+    : [];
+  const rows = proofOf(sprint).criteria.map(({ id, says, status, evidence }) => {
+    // A doubt is no evidence, but it is what stops the chain.
+    const doubt = doubts.flatMap((ruling) => (ruling.id === id ? `A model doubts it: ${ruling.evidence}` : []));
+    return [
+      `**${id}** ${sentence(says, 300)}`,
+      RULINGS[doubt.length > 0 && status === 'proved' ? 'not-proved' : status],
+      [...evidence, ...doubt].map((seen) => sentence(seen)).join('\n') || 'No gate has shown it.',
+    ];
+  });
   return table(['Criterion', 'Ruling', 'Why'], rows);
 }
 
