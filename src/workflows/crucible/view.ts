@@ -65,7 +65,7 @@ const DOING: Partial<Record<CruciblePhase, string>> = {
 
 const proposal = (setup: Setup, { replaces, setupNotes }: Crucible): string =>
   blocks(
-    '../ Proposed set-up',
+    '## Proposed set-up',
     `**Task**\n\n${prose(setup.task)}`,
     `**Task type:** ${text(setup.type)}`,
     `**Checklist**\n\n${setup.checklist.map((item, index) => `${index + 1}. ${text(item)}`).join('\n')}`,
@@ -131,7 +131,7 @@ export function cruciblePullRequest(crucible: Running, chosen: Attempt, usage: U
   return blocks(
     prose(cut(chosen.summary, 1500)),
     passes(chosen.marks, setup) ? `**Passed** in iteration ${chosen.iteration}.` : shortfall(chosen, setup),
-    '../# Scores',
+    '### Scores',
     JUDGED,
     !crucible.sandboxed &&
       '**Commands ran without a sandbox** (`SPRINTWRIGHT_SANDBOX=none`), so a role could have tampered with these scores.',
