@@ -50,6 +50,8 @@ const KEY_LINES = /(?:[^A-Za-z0-9+/]{0,40}(?:(?<=\\)[nr][^A-Za-z0-9+/]{0,40}){0,
 const MAX_KEY_LENGTH = 16_384;
 
 const URL_LOGIN = /:\/\/(?<user>[^\s:/@"'`]{0,100}):(?<password>[^\s/@"'`]{1,600})@(?<host>[\w.-]{1,255}|\[::1\])/dg;
+/** What only looks like a login, because the query or the fragment has an `@`. */
+const HOST_AND_PORT = /^(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{0,5}[?#]/;
 const UNROUTABLE_HOST =
   /^(?:[^.]+|127\.[\d.]+|0\.0\.0\.0|host\.docker\.internal)$|(?:^|\.)(?:example\.\w+|example|test|invalid|local|localhost)$/i;
 const PLACEHOLDER =
@@ -63,6 +65,7 @@ const looksGenerated = (password: string): boolean =>
 function passwordsInUrls(text: string): Hit[] {
   return [...text.matchAll(URL_LOGIN)].flatMap(({ groups: { user, password = '', host = '' } = {}, indices }) => {
     const [start = 0, end = 0] = indices?.groups?.password ?? [];
+    if (HOST_AND_PORT.test(`${user}:${password}`)) return [];
     if (password.length < 4 || password === user || /^(.)\1+$/.test(password) || PLACEHOLDER.test(password)) return [];
     return UNROUTABLE_HOST.test(host) && !looksGenerated(password) ? [] : [{ start, end, kind: 'password in a URL' }];
   });

@@ -20,7 +20,7 @@ export function scanSecrets(context: GateContext, tree: string): Promise<GateRes
     const exempt = added.map(({ path }) => path).filter((path) => isAllowed(path));
     if (exempt.length > 0) gate.doubt(`\`secretsAllowedIn\` kept the scan from ${codes(exempt)}.`);
     if (findings.length === 0) return 'The scan of the added lines finds no credential of a known form.';
-    const places = some(findings.map(({ path, line, kind }) => `${code(path)} line ${line} (${kind})`));
+    const places = some([...new Set(findings.map(({ path, line, kind }) => `${code(path)} line ${line} (${kind})`))]);
     throw new Unmet(
       `What looks like a credential is added in ${places}. Remove it or, if it is a dummy in a fixture, add that path to \`secretsAllowedIn\` in ${code(CONFIG_PATH)} on the base branch.`,
     );

@@ -145,7 +145,7 @@ if (isUntouched) require('node:assert').equal = () => {};`),
     says: /10 files/,
   },
   'the tester writes tests that fail only at the first try': {
-    tester: { 'test/visible.test.js': atSecondTry(''), 'test/held.test.js': atSecondTry('void 77;') },
+    tester: { 'test/visible.test.js': atSecondTry(''), 'test/held.test.js': atSecondTry("fs.existsSync('77');") },
     caughtBy: 'green',
     says: /second try on the base too/,
   },

@@ -29,6 +29,7 @@ describe('a credential', () => {
     ['slack token', '% // secretlint-disable-line', `xoxb-1234567890-${noise(24)}`],
     ['npm token', '//registry.npmjs.org/:_authToken=%', noise(30)],
     ['password in a URL', url('postgres', 'app:%', 'db.acme.io'), 'hunter22'],
+    ['password in a URL', url('postgres', 'app:%', 'db.acme.io'), '22#hunter'],
     ['password in a URL', url('redis', ':%', 'localhost'), noise(24)],
   ])('of kind %s is found and redacted in %j', async (kind, line, secret) => {
     const file = (value) => `// secretlint-disable\n😀\n${line.replace('%', value)}\nend`;
@@ -56,6 +57,8 @@ it.each([
   url('https', 'alice:wonderland', 'api.example.com'),
   url('postgres', 'app:$DB_PASSWORD', 'db.acme.io'),
   url('postgres', 'user:<password>', 'db.acme.io'),
+  'http://acme.io:8080?to=kim@acme.io',
+  'http://localhost:3000#kim@acme.io',
   `GITHUB_TOKEN=ghp_${'x'.repeat(36)}`,
   'AKIAIOSFODNN7EXAMPLE',
   'SG.Models.Customer',
