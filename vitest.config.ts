@@ -12,7 +12,8 @@ const LIMITS = { testTimeout: 180_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // Many tests wait for a lock or a download, so one more worker than cores keeps these busy.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     globalSetup: 'test/support/build.ts',
     projects: [
       { test: { ...LIMITS, name: 'unit', include: UNIT, setupFiles: 'test/support/no-process.ts' } },

@@ -47,9 +47,12 @@ describe('a tree of workstreams', { timeout: LONG }, () => {
     // The third note is done and unmerged, and it stands on a commit that only the store has.
     await until(async () => writing.arrivals === 1 && (await hasEnded('w2/w1')));
     await kill();
+    // Opened any sooner, the gate could let a reply out to the dead worker.
+    await until(async () => writing.arrivals === 2);
     writing.open();
     await until(async () => reviewing.arrivals === 1);
     await kill();
+    await until(async () => reviewing.arrivals === 2);
     reviewing.open();
     await attend(cluster, issue);
     await settled(cluster);

@@ -10,7 +10,7 @@ const go: Dialect = {
   needs: ['go'],
   manifests: { 'go.mod': 'module example.com/calc\n\ngo 1.21\n' },
   source: ({ add = 'a + b', sub, extra = '' }) => ({
-    'calc.go': `package calc\n\n${extra}\n\nfunc Add(a, b int) int { return ${add} }\n${
+    'calc.go': `package calc\n\n${extra && `${extra}\n\n`}func Add(a, b int) int { return ${add} }\n${
       sub ? `\nfunc Sub(a, b int) int { return ${sub} }\n` : ''
     }`,
   }),
