@@ -67,7 +67,7 @@ test.concurrent('a set-up is amended and approved, passes in its second iteratio
   expect(standing(repo.file(BRANCH, MEMORY), 'Guide')).toEqual(['1: 1']);
 
   const progress = await issue.nextComment(`Pull request #${pull.number}`);
-  expect(progress).toContain('### Scores');
+  expect(pull.body).toContain('### Scores');
   expect(progress).toContain('| **Minimum** | 0.3 ❌ | 0.9 |\n| **Mean** | 0.78 ❌ | 0.9 |');
   expect(progress).toMatch(/```mermaid\nxychart-beta\n[^`]*0 --> 1\n {2}bar \[0.78, 0.9\]\n {2}line \[0.3, 0.9\]\n```/);
   expect(
