@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { evidenceOf } from '../../src/gates/runtime/evidence.ts';
 import { namesOf } from '../../src/gates/runtime/tally.ts';
-import { testResults } from '../../src/workspace/environment/test-results/results.ts';
+import { linesOf, testResults } from '../../src/workspace/environment/test-results/results.ts';
 
 test('evidence keeps the first two frames of each stack, so that its message is shown', async () => {
   const stack = (message, count) => [message, ...Array.from({ length: count }, (_, n) => `    at f (a.js:${n}:1)`)];
@@ -52,4 +52,10 @@ test('failed tests that share a title are told apart', () => {
   const lines = ['A::test_clear', 'B::test_clear', 'B::test_get'].map((name) => `FAILED tests/test_a.py::${name} - no`);
   const names = namesOf(testResults(lines.join('\n')));
   expect(names).toEqual([expect.stringMatching(/A.*test_clear/), expect.stringMatching(/B.*test_clear/), 'test_get']);
+});
+
+test('a line that a loop repeats is read a thousand times, and what follows it still counts', () => {
+  const output = `${'again\n'.repeat(5000)}not ok 1 - adds\n`;
+  expect(linesOf(output).filter((line) => line === 'again')).toHaveLength(1000);
+  expect(linesOf(output)).toContain('not ok 1 - adds');
 });

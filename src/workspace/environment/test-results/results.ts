@@ -16,6 +16,8 @@ export const RUNNERS: Runner[] = [tap, junit, ...STACKS.flatMap((stack) => stack
 
 /** Far longer than a test's name. The cut bounds the time that any pattern can take. */
 const LONGEST_LINE = 1000;
+/** A loop can print one line millions of times, and every runner would read them all. */
+const MOST_REPEATS = 1000;
 /** How `pnpm --recursive` and turbo mark each package's lines. */
 const PACKAGE_PREFIX = /^(?:[\w@.-]*\/[\w@./-]+ |[\w@./-]+:)test(?::[\w-]+)?:(?: |$)/;
 const WEIGHT: Record<Outcome, number> = { skipped: 0, passed: 1, failed: 2 };
@@ -24,8 +26,12 @@ const WEIGHT: Record<Outcome, number> = { skipped: 0, passed: 1, failed: 2 };
 export function linesOf(output: string): string[] {
   const byPackage = new Map<string, string[]>();
   const text = stripVTControlCharacters(output).replace(/\n{4,}/g, '\n\n\n');
+  let [previous, repeats] = ['', 0];
   // JUnit XML may come as a single line.
   for (const raw of text.split(/(?<!\r)\r*\n|(?<=>)(?=<\/?test(?:case|suite))/)) {
+    repeats = raw === previous ? repeats + 1 : 0;
+    previous = raw;
+    if (repeats >= MOST_REPEATS) continue;
     const line = raw
       .slice(raw.lastIndexOf('\r') + 1)
       .slice(0, LONGEST_LINE)
