@@ -11,6 +11,7 @@ import {
   escalateReplies,
   isPhase,
   list,
+  treeOf,
   type With,
   Work,
   workReplies,
@@ -105,6 +106,14 @@ export const Sprint = Work.extend({
   chain: Chain.optional(),
 });
 export type Sprint = z.infer<typeof Sprint>;
+
+/** Each follow-up has its own rounds. The head keeps the Check Run that it has, which is still true of it. */
+export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
+  const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
+  // Older runs, and workstreams' judges, did not note which tree their evidence is about.
+  const { gatesTree = treeOf(sprint), rulingsTree = treeOf(sprint) } = sprint;
+  return { ...sprint, ...fresh, gatesTree, rulingsTree, followUp: FollowUp.parse(followUp) };
+}
 
 const visibleIn = ({ plan }: Sprint): string[] =>
   plan?.kind === 'tests' ? plan.paths.filter((path) => !plan.heldOut.paths.includes(path)) : [];

@@ -1,35 +1,21 @@
-import { cutMiddle, lastLines } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { conflict } from '../../../workspace/git/merge.ts';
 import { tipOf } from '../../kit/base.ts';
 import type { PullRequestNews, Review } from '../../kit/host.ts';
-import { escalate } from '../../kit/loop.ts';
 import { bodyOf, isStop } from '../../kit/messages.ts';
 import type { Waiting } from '../../kit/phase.ts';
-import { requireFields, treeOf, type With } from '../../kit/state/work.ts';
-import type { DynamicPhase } from '../../kit/table.ts';
+import { requireFields, type With } from '../../kit/state/work.ts';
 import { answers } from '../../kit/views/answers.ts';
 import { withUnprovedHead } from '../description.ts';
 import { publicTree } from '../held-out.ts';
 import { followIssue, merged } from '../issue-now.ts';
 import { beginWork, lightweightPhase, type Routed, sprintContext, sprintPhase } from '../phase.ts';
-import { FollowUp, type OnBranch, type Provable, type Sprint } from '../state.ts';
+import { following, type OnBranch, type Provable, type Sprint } from '../state.ts';
+import { repairOf } from './ci.ts';
 import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
-
-const MAX_CI_REPAIRS = 2;
-const LOG_LINES = 150;
-const LOG_CHARS = 20_000;
-
-/** Each follow-up has its own rounds. The head keeps the Check Run that it has, which is still true of it. */
-export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'request'> & Partial<FollowUp>): Sprint {
-  const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
-  // Older runs, and workstreams' judges, did not note which tree their evidence is about.
-  const { gatesTree = treeOf(sprint), rulingsTree = treeOf(sprint) } = sprint;
-  return { ...sprint, ...fresh, gatesTree, rulingsTree, followUp: FollowUp.parse(followUp) };
-}
 
 function describeReview({ asksForChanges, body, comments }: Review): string {
   const remarks = comments.map(
@@ -60,35 +46,6 @@ function revisionOf(sprint: Sprint, news: PullRequestNews): Routed | undefined {
   const words = reviews.flatMap(({ body, comments }) => [body, ...comments.map((comment) => comment.body)]);
   const wish = [...sprint.revisions, ...words.map(visibleText)].join(' ').trim();
   return beginWork(following(state, { kind: 'revision', request, wish, threads }));
-}
-
-async function repairOf(
-  sprint: Sprint,
-  news: PullRequestNews,
-): Promise<Step<Sprint, DynamicPhase | 'escalated'> | undefined> {
-  const checks = news.failedChecks.filter(({ id }) => !sprint.handled.includes(id));
-  // Just after a push GitHub still shows the earlier head, whose failures are dealt with.
-  if (checks.length === 0 || news.head !== sprint.pushed) return undefined;
-  const logs: string[] = [];
-  for (const { name, log } of checks) {
-    logs.push(`## ${name}\n${cutMiddle(lastLines(await log(), LOG_LINES), LOG_CHARS)}`);
-  }
-  const counted = {
-    ...sprint,
-    handled: [...sprint.handled, ...checks.map(({ id }) => id)],
-    ciRepairs: sprint.ciRepairs + 1,
-  };
-  const step = beginWork(
-    following(counted, { kind: 'ci', request: `The repository’s CI failed. Its logs end:\n\n${logs.join('\n\n')}` }),
-  );
-  if (sprint.ciRepairs < MAX_CI_REPAIRS) return step;
-  const reason = `CI still fails after ${MAX_CI_REPAIRS} repairs: ${checks.map(({ name }) => name).join(', ')}.`;
-  const stuck = escalate(
-    { ...step.state, ciRepairs: 1 },
-    { kind: 'rounds', phase: 'ci', round: MAX_CI_REPAIRS + 1, reason, retryAt: step.to },
-  );
-  // The head is pushed and proved, so there is nothing to hand off but the news.
-  return { ...stuck, to: 'escalated' };
 }
 
 /** Reads the pull request afresh and decides from that, so the order and number of webhooks do not matter. */

@@ -12,8 +12,8 @@ import { deliveredBy } from '../proof/criteria.ts';
 import { deriveProof } from '../proof/derive.ts';
 import { pushWithRecords } from '../records.ts';
 import type { Provable, Recordable, Sprint } from '../state.ts';
+import { following } from '../state.ts';
 import { unresolved } from './conflict.ts';
-import { following } from './follow-up.ts';
 import { claimOf } from './verify.ts';
 
 export const ship = sprintPhase(async (context, before: Provable & Recordable) => {
