@@ -18,7 +18,7 @@ import { versionOf } from '../../src/engine/workflow.ts';
 import { ProofRecord } from '../../src/gates/proof/record.ts';
 import { WORKFLOWS } from '../../src/workflows/all.ts';
 import { Kept as KeptCrucible } from '../../src/workflows/crucible/memory.ts';
-import { Patch } from '../../src/workflows/kit/agents/run-artifacts.ts';
+import { Output, Patch } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { AllKept } from '../../src/workflows/kit/environment/kept.ts';
 import { Day } from '../../src/workflows/kit/limits/daily-spend.ts';
 import { Signal } from '../../src/workflows/kit/messages.ts';
@@ -41,6 +41,7 @@ const STORE = {
   'fork-reply': Reply,
   'fork-outcome': Outcome,
   patch: Patch,
+  output: Output,
   crucible: KeptCrucible,
   edits: Edits,
   environment: AllKept,

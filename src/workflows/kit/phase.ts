@@ -8,7 +8,7 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import { stepListener } from './agents/activity.ts';
 import { type Briefing, briefFor } from './agents/brief.ts';
 import { type AgentRequest, type Changes, type Forked, forkRole } from './agents/fork-role.ts';
-import { keepPatch } from './agents/run-artifacts.ts';
+import { keepOutput, keepPatch } from './agents/run-artifacts.ts';
 import { keptIn } from './environment/kept.ts';
 import type { PhaseContext } from './host.ts';
 import { budgetOf } from './limits/budget.ts';
@@ -128,7 +128,11 @@ export const working = <State extends Work, Next extends Step<Work, AnyPhase>>(
     if (tree && (tree !== before.tree || report !== before.report)) {
       await keepPatch(context, base.commit, (await shownOf?.(context.host.repository, step.state)) ?? tree);
     }
-    return step;
+    const { history, feedback } = step.state;
+    const isNew = (index: number): boolean => index >= before.history.length && !history[index]?.stream;
+    if (feedback?.evidence.length && isNew(history.length - 1)) await keepOutput(context, feedback.evidence);
+    const dated = history.map((round, index) => (isNew(index) ? { ...round, visit: context.run.visit } : round));
+    return { ...step, state: { ...step.state, history: dated } };
   },
 });
 

@@ -19,6 +19,8 @@ export const isAbout = (item: z.infer<typeof Item>, story: Named): boolean =>
 export const StoryRun = z.object({
   request: Request,
   source: Source,
+  /** A GitHub login. */
+  startedBy: z.string().optional(),
   /** The label to take off at the end. */
   label: z.string().optional(),
   /** The Story in hand, or the one that is proposed. */

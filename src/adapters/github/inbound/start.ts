@@ -53,7 +53,7 @@ export async function start(context: EventContext, event: Asking, command: Start
   await engine.start({
     id,
     workflow: 'story',
-    state: StoryRun.parse({ ...startOf(command), source, label }),
+    state: StoryRun.parse({ ...startOf(command), source, label, startedBy: event.sender.login }),
     origin: { ...place, issue: issue.number },
     group: groupOf(place),
   });

@@ -4,6 +4,7 @@ import { cut } from '../../../domain/text/text.ts';
 import { withPrompt } from '../../../engine/first-release.ts';
 import type { Store } from '../../../engine/ports.ts';
 import type { Run } from '../../../engine/run.ts';
+import { Evidence } from '../../../gates/proof/results.ts';
 import type { PhaseContext } from '../host.ts';
 
 // What a worker leaves in the store for the run's page, whose process may have no git mirror.
@@ -37,6 +38,18 @@ export async function latestPatch(store: Store, run: Run): Promise<Patch | undef
     if (bytes) return Patch.parse(JSON.parse(bytes.toString()));
   }
   return undefined;
+}
+
+export const Output = z.array(Evidence);
+
+/** The commands of a failed round. The state holds only the latest round's. */
+export async function keepOutput({ store, run }: PhaseContext, evidence: Evidence[]): Promise<void> {
+  await store.putBlob(run.id, `output/${run.visit}`, Buffer.from(JSON.stringify(evidence)));
+}
+
+export async function outputOf(store: Store, runId: string, visit: number): Promise<Evidence[] | undefined> {
+  const bytes = await store.getBlob(runId, `output/${visit}`);
+  return bytes && Output.parse(JSON.parse(bytes.toString()));
 }
 
 export const journalIn = (store: Store, runId: string, fork: string): Journal =>

@@ -54,6 +54,8 @@ export const Round = Verdict.extend({
   round: z.int(),
   /** In merged work, the same for the rounds of one workstream. */
   stream: z.string().optional(),
+  /** The run's visit that gave it. */
+  visit: z.int().optional(),
 });
 export type Round = z.infer<typeof Round>;
 
