@@ -10,11 +10,17 @@ default_events:
   - pull_request
   - pull_request_review
   - push
+  - pull_request_review_comment
+  - status
+  - check_suite
+  - merge_group
 
 default_permissions:
   actions: read
   checks: write
   contents: write
   issues: write
+  merge_queues: read
   metadata: read
   pull_requests: write
+  statuses: read

@@ -80,8 +80,10 @@ async function checkGitHub(app: App): Promise<void> {
     if (error instanceof Problem) throw error;
     return app.log.warn(unreachable(app, error));
   }
-  for (const check of [checkPermissions, checkEvents])
-    await check(app).catch((error) => app.log.error(messageOf(error)));
+  for (const check of [checkPermissions, checkEvents]) {
+    const found = await check(app).catch((error) => app.log.error(messageOf(error)));
+    if (typeof found === 'object') app.log.warn(found.warning);
+  }
 }
 
 /** `serve` and `worker`. Returns after SIGTERM or SIGINT, once running phases have been handed back. */

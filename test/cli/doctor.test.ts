@@ -3,7 +3,13 @@ import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { App } from '../../src/adapters/github/api/app.ts';
-import { checkInstallations, checkKey, checkWebhook } from '../../src/adapters/github/registration.ts';
+import {
+  checkEvents,
+  checkInstallations,
+  checkKey,
+  checkPermissions,
+  checkWebhook,
+} from '../../src/adapters/github/registration.ts';
 import { createLog } from '../../src/server/log.ts';
 import { appSettingsOf } from '../../src/settings/credentials.ts';
 import { Environment } from '../../src/settings/settings.ts';
@@ -46,6 +52,20 @@ test('a sound installation is ready', async () => {
     /^ok +Webhooks .*the last one arrived.*^ok +Toolchains +Node.*^ok +micromamba .*\n\nReady\.\n$/ms,
   );
   expect(code).toBe(0);
+});
+
+test('an App without what is optional gets a warning that names it', async () => {
+  const events = ['check_run', 'issue_comment', 'issues', 'pull_request', 'pull_request_review', 'push'];
+  const older = await startGitHub({ events });
+  onTestFinished(() => older.close());
+  for (const name of ['merge_queues', 'statuses']) delete older.app.permissions[name];
+  const app = appWith({}, older);
+  expect(await checkPermissions(app)).toEqual({
+    warning: expect.stringContaining('merge_queues: read, statuses: read. Grant it at'),
+  });
+  expect(await checkEvents(app)).toEqual({
+    warning: expect.stringContaining('pull_request_review_comment, status, check_suite, merge_group. Subscribe at'),
+  });
 });
 
 test('everything that is wrong is named at once, each with its cure', async () => {

@@ -29,6 +29,8 @@ const Registered = z.object({
 export type Registered = z.infer<typeof Registered>;
 
 const LEVELS = ['read', 'write', 'admin'];
+/** The permissions and events without which only one feature is lost. */
+const OPTIONAL = ['merge_queues', 'statuses', 'pull_request_review_comment', 'status', 'check_suite', 'merge_group'];
 const REQUEST_MS = 60_000;
 
 export const readManifest = (): Manifest =>
@@ -42,6 +44,8 @@ export const missingPermissions = (granted: Permissions): string[] =>
 
 export const missingEvents = (subscribed: string[]): string[] =>
   readManifest().default_events.filter((event) => !subscribed.includes(event));
+
+export const isOptional = (missing: string): boolean => OPTIONAL.includes(missing.replace(/:.*/, ''));
 
 /** The last step of the manifest flow. GitHub gives the key only this once. */
 export async function redeem(apiUrl: string, code: string): Promise<Registered> {

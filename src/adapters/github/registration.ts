@@ -3,9 +3,11 @@ import { messageOf, Problem } from '../../domain/problem.ts';
 import { cut, oneLine } from '../../domain/text/text.ts';
 import { webUrlOf } from './api/addresses.ts';
 import { type App, ONCE } from './api/app.ts';
-import { missingEvents, missingPermissions, Permissions } from './manifest.ts';
+import { isOptional, missingEvents, missingPermissions, Permissions } from './manifest.ts';
 
 // Each check gives a line for a person, or throws a `Problem` with the cause and the cure.
+
+type Warning = { warning: string };
 
 const Installation = z.object({
   account: z.object({ login: z.string().default('an enterprise') }),
@@ -32,39 +34,50 @@ export async function checkKey(app: App): Promise<string> {
   return `GitHub accepts it for ${slug}, of ${owner?.login ?? 'an enterprise'}.`;
 }
 
-export async function checkPermissions(app: App): Promise<string> {
-  const missing = missingPermissions((await app.identity()).permissions).join(', ');
-  if (!missing) return 'It has all that app.yml asks for.';
-  throw new Problem(`The App lacks the permission ${missing}. Grant it at ${await settingsPage(app)}/permissions`);
+function lacking(missing: string[], text: string): Warning {
+  if (!missing.every(isOptional)) throw new Problem(text);
+  return { warning: `${text}\nAll else works without that. docs/operating.md says what each is for.` };
 }
 
-export async function checkEvents(app: App): Promise<string> {
-  const missing = missingEvents((await app.identity()).events).join(', ');
-  if (!missing) return 'It hears all that app.yml asks for.';
-  throw new Problem(`The App is not subscribed to ${missing}. Subscribe at ${await settingsPage(app)}/permissions`);
+export async function checkPermissions(app: App): Promise<string | Warning> {
+  const missing = missingPermissions((await app.identity()).permissions);
+  if (missing.length === 0) return 'It has all that app.yml asks for.';
+  const page = `${await settingsPage(app)}/permissions`;
+  return lacking(missing, `The App lacks the permission ${missing.join(', ')}. Grant it at ${page}`);
+}
+
+export async function checkEvents(app: App): Promise<string | Warning> {
+  const missing = missingEvents((await app.identity()).events);
+  if (missing.length === 0) return 'It hears all that app.yml asks for.';
+  const page = `${await settingsPage(app)}/permissions`;
+  return lacking(missing, `The App is not subscribed to ${missing.join(', ')}. Subscribe at ${page}`);
 }
 
 /** An installation keeps its old permissions until its owner accepts the new ones. */
-export async function checkInstallations(app: App): Promise<string> {
+export async function checkInstallations(app: App): Promise<string | Warning> {
   const [octokit, { html_url: page, permissions: asked }] = await Promise.all([app.probot.auth(), app.identity()]);
   const all = z.array(Installation).parse(await octokit.paginate('GET /app/installations', { per_page: 100, ...ONCE }));
   if (all.length === 0) throw new Problem(`The App is not installed anywhere. Install it at ${page}/installations/new`);
   const served: string[] = [];
+  let behind: Warning | undefined;
   for (const { account, html_url: settings, permissions, suspended_at: suspended } of all) {
     if (!(await app.serves(account.login))) continue;
     if (suspended) throw new Problem(`${account.login} has suspended the App. Unsuspend it at ${settings}`);
     const pending = missingPermissions(permissions).filter((each) => !missingPermissions(asked).includes(each));
     if (pending.length > 0) {
-      throw new Problem(`${account.login} has not accepted the permission ${pending.join(', ')}. Do so at ${settings}`);
+      behind = lacking(
+        pending,
+        `${account.login} has not accepted the permission ${pending.join(', ')}. Do so at ${settings}`,
+      );
     }
     served.push(account.login);
   }
-  if (served.length > 0) return `It serves ${served.join(', ')}.`;
+  if (served.length > 0) return behind ?? `It serves ${served.join(', ')}.`;
   const accounts = all.map(({ account }) => account.login).join(', ');
   throw new Problem(`The App is installed only for ${accounts}. Name one in SPRINTWRIGHT_ALLOWED_OWNERS.`);
 }
 
-export async function checkWebhook(app: App, relay: string | undefined): Promise<string | { warning: string }> {
+export async function checkWebhook(app: App, relay: string | undefined): Promise<string | Warning> {
   const octokit = await app.probot.auth();
   const { url, content_type: type } = Hook.parse((await octokit.request('GET /app/hook/config', ONCE)).data);
   const page = await settingsPage(app);

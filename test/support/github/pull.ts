@@ -1,9 +1,9 @@
 import { addCheckRun, type CheckRun } from './check-run.ts';
 import { NO_COMMIT, WEB_FLOW } from './git.ts';
 import { type As, MAINTAINER, timestamp } from './hub.ts';
-import { Issue, type NewIssue } from './issue.ts';
-import { pullJson, reviewJson } from './pull-shapes.ts';
-import { invalid } from './refusal.ts';
+import { Issue, type NewIssue, type Reaction } from './issue.ts';
+import { pullJson, reviewCommentJson, reviewJson } from './pull-shapes.ts';
+import { found, invalid } from './refusal.ts';
 import type { Repository } from './repository.ts';
 import type { RefUpdate } from './rules.ts';
 
@@ -32,6 +32,7 @@ export interface ReviewComment {
   line?: number;
   body: string;
   inReplyTo?: number;
+  reactions?: Reaction[];
 }
 
 export interface NewReview extends As {
@@ -133,7 +134,30 @@ export class Pull extends Issue {
       review: { ...reviewJson(this, review), state: state.toLowerCase(), body },
       pull_request: pullJson(this),
     });
+    for (const comment of this.reviewComments.filter((each) => each.review === review)) {
+      const fields = { action: 'created', comment: reviewCommentJson(this, comment), pull_request: pullJson(this) };
+      await this.repository.emit('pull_request_review_comment', as, fields);
+    }
     return review;
+  }
+
+  /** "Add single comment", or a reply in a thread. Each is a review of its own. */
+  async commentOnLine(comment: NonNullable<NewReview['comments']>[number], as: As = {}): Promise<ReviewComment> {
+    const review = await this.review({ state: 'commented', comments: [comment], ...as });
+    return found(this.reviewComments.find((each) => each.review === review));
+  }
+
+  /** Waits for a reply by the App in this comment's thread. */
+  async replyTo({ id, inReplyTo = id }: ReviewComment, match = ''): Promise<string> {
+    const { hub } = this.repository;
+    const isIt = (each: ReviewComment) =>
+      each.inReplyTo === inReplyTo && each.id > id && each.review.author === hub.app.login && each.body.includes(match);
+    const said = () => [...this.comments, ...this.reviewComments].map(({ body }) => body).join('\n---\n');
+    const reply = await hub.until(
+      () => this.reviewComments.find(isIt),
+      () => `a reply with "${match}":\n${said()}`,
+    );
+    return reply.body;
   }
 
   retarget(base: string, { as = MAINTAINER }: As = {}): Promise<void> {

@@ -3,9 +3,9 @@ import type { Engine } from '../../../engine/engine.ts';
 import type { PhaseContext } from '../../../workflows/kit/host.ts';
 import type { Signal } from '../../../workflows/kit/messages.ts';
 import type { Client } from '../api/client.ts';
-import { sayOnce } from '../api/comments.ts';
 import { orGone } from '../api/refusals.ts';
-import type { Event, EventOf } from './events.ts';
+import { sayAt } from '../api/threads.ts';
+import { type Event, type EventOf, whereOf } from './events.ts';
 
 /** What handling one repository's event takes. */
 export interface EventContext {
@@ -24,7 +24,7 @@ export const deliver = (
   engine.deliver(run, { id: event.id, at: event.at, from: 'sender' in event ? event.sender.login : 'github', body });
 
 export const answer = ({ client }: EventContext, event: Asking, text: string): Promise<void> =>
-  sayOnce(client, event.issue.number, `answer/${event.id}`, text);
+  sayAt(client, whereOf(event.id) ?? event.issue, `answer/${event.id}`, text);
 
 export const removeLabel = ({ octokit, repo }: Client, issue: number, name: string): Promise<unknown> =>
   octokit.issues.removeLabel({ ...repo, issue_number: issue, name }).catch(orGone);

@@ -56,6 +56,16 @@ export const Event = z.discriminatedUnion('kind', [
 export type Event = z.infer<typeof Event>;
 export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;
 
-/** The id says where a command was written, so that it is answered there. */
+/** A message's id says where it was written, so that it is answered there. */
 export const commentMessageId = (issue: number, comment: number): string => `comment-${issue}-${comment}`;
-export const issueOfMessage = (id: string): number | undefined => Number(/^comment-(\d+)-/.exec(id)?.[1]) || undefined;
+export const reviewMessageId = (pull: number, review: number): string => `review-${pull}-${review}`;
+/** `thread` is the id of the thread's first comment. */
+export const lineMessageId = (pull: number, thread: number, comment: number): string =>
+  `thread-${pull}-${thread}-${comment}`;
+
+/** The issue or pull request of a message, and its review thread if it is in one. A label has no place. */
+export function whereOf(messageId: string): { number: number; thread?: number } | undefined {
+  const [, kind, number, thread] = /^(comment|review|thread)-(\d+)-(\d+)/.exec(messageId) ?? [];
+  if (!number) return undefined;
+  return { number: Number(number), ...(kind === 'thread' && { thread: Number(thread) }) };
+}

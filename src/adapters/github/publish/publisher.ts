@@ -11,7 +11,8 @@ import { ensureCheck } from '../api/checks.ts';
 import type { Client } from '../api/client.ts';
 import { createComment, editComment, findComment } from '../api/comments.ts';
 import { isGone, isReadOnly, NotInstalled, orGone } from '../api/refusals.ts';
-import { issueOfMessage } from '../inbound/events.ts';
+import { sayAt } from '../api/threads.ts';
+import { whereOf } from '../inbound/events.ts';
 import { Origin } from '../repo-ref.ts';
 import { takeLiveEdit } from './live-edits.ts';
 
@@ -59,7 +60,10 @@ class Publisher {
   /** `gist` is the body without what is not worth an edit by itself. */
   async comment(comment: CommentView, gist: string, movedAt: number): Promise<void> {
     const { key, body, answers, isLive } = withPageLink(comment, this.#client.app.settings.publicUrl);
-    const issue = (answers && issueOfMessage(answers)) || this.#issue;
+    const where = whereOf(answers ?? '');
+    // A reply in a review thread is written once, and never edited.
+    if (where?.thread) return this.#tell(key, 'said', () => sayAt(this.#client, where, key, body));
+    const issue = where?.number ?? this.#issue;
     const digest = digestOf(gist);
     const told = this.#memory[key];
     if (told?.digest === digest || this.#shut.has(issue)) return;

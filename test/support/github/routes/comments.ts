@@ -60,4 +60,10 @@ export const commentRoutes = [
     unlocked(issue);
     return react(comment.reactions, call);
   }),
+  route<Emoji>('POST /pulls/comments/{comment_id}/reactions', ['pull_requests:write'], (call) => {
+    const all = call.repository.pulls.flatMap(({ reviewComments }) => reviewComments);
+    const comment = found(all.find(({ id }) => id === Number(call.params.comment_id)));
+    comment.reactions ??= [];
+    return react(comment.reactions, call);
+  }),
 ];
