@@ -13,6 +13,7 @@ import { orGone } from './api/refusals.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
+import { readConversation } from './conversation/read.ts';
 import { clientOf, ensureIssue } from './publish/own-issue.ts';
 import { ensureReview } from './publish/own-review.ts';
 import { rememberBase, rememberPull } from './registry.ts';
@@ -111,6 +112,12 @@ export async function gitHubHost(
       const push = { client, repository, commit, branch };
       return client.persist(() => (signingKey ? pushWithKey(push, signingKey) : pushVerified(push)), signal);
     },
+    conversation: (where, config) =>
+      attempt(async () => {
+        const issue = await readIssue(client, where.number);
+        const keep = (name: string, bytes: Buffer): Promise<unknown> => store.putBlob(rootOf(run.id), name, bytes);
+        return readConversation(client, { ...where, issue, keep }, config);
+      }),
     forge: forgeFor(client, repository, store, rootOf(run.id), attempt),
   };
 }

@@ -5,14 +5,13 @@ import { Problem } from '../../domain/problem.ts';
 import { itemsOf, readStories, type StoryText, withoutTicks } from '../../domain/story/story.ts';
 import type { Store } from '../../engine/ports.ts';
 import { update } from '../../engine/update.ts';
-import { readCommand } from '../../workflows/commands.ts';
 import { IssueGone } from '../../workflows/kit/host.ts';
 import type { Source, Undone } from '../../workflows/kit/state/source.ts';
 import type { Client } from './api/client.ts';
-import { commentsOn } from './api/comments.ts';
 import { imagesIn } from './api/images.ts';
 import { isGone, NotInstalled, orGone, statusOf, Transferred } from './api/refusals.ts';
-import { maySteer, steeringCheck } from './inbound/access.ts';
+import { readConversation } from './conversation/read.ts';
+import { maySteer } from './inbound/access.ts';
 import type { EventOf, Issue } from './inbound/events.ts';
 import { Account, groupOf } from './repo-ref.ts';
 
@@ -43,8 +42,6 @@ export type RestIssue = z.infer<typeof RestIssue>;
 export const isDropped = ({ state, state_reason: reason, pull_request: pull }: RestIssue): boolean =>
   state === 'closed' && (pull ? !pull.merged_at : reason === 'not_planned' || reason === 'duplicate');
 
-/** For all of them together, and more than GitHub lets one have. */
-const MAX_COMMENT_CHARS = 240_000;
 const REMEMBERED_EDITS = 20;
 const REMEMBERED_TICKS = 500;
 
@@ -95,30 +92,6 @@ export async function readIssue({ octokit, repo }: Client, issue: number): Promi
   return RestIssue.parse(data);
 }
 
-async function trustedComments(
-  client: Client,
-  issue: Issue,
-  at: number,
-  config: Config,
-): Promise<Pick<Source, 'comments' | 'warnings'>> {
-  const isWriter = steeringCheck(client, config);
-  const { slug } = await client.app.identity();
-  const comments: Source['comments'] = [];
-  for (const { user, body, created_at, updated_at } of await commentsOn(client, issue.number)) {
-    if (!user || user.login === (await client.app.login()) || Date.parse(created_at) > at || readCommand(body, slug))
-      continue;
-    const isAuthorised = user.login === issue.user?.login && Date.parse(updated_at) <= at;
-    if (isAuthorised || (await isWriter(user))) comments.push({ author: user.login, body });
-  }
-  let room = MAX_COMMENT_CHARS;
-  const lacking = comments.findLastIndex(({ body }) => {
-    room -= body.length;
-    return room < 0;
-  });
-  const warning = `The comments are too long to be read whole, so no role got the first ${lacking + 1}. Put what counts into the issue.`;
-  return { comments: comments.slice(lacking + 1), warnings: lacking < 0 ? [] : [warning] };
-}
-
 async function subIssuesOf(
   client: Client,
   store: Store,
@@ -150,19 +123,17 @@ export async function freeze(
   config: Config,
 ): Promise<Source> {
   const now = await readIssue(client, issue.number);
+  const keep = (name: string, bytes: Buffer): Promise<unknown> => store.putBlob(run, name, bytes);
   const { images, warnings } =
     now.body === issue.body
-      ? await imagesIn(now.body_html ?? '', client.app.settings.apiUrl, (name, bytes) =>
-          store.putBlob(run, name, bytes),
-        )
+      ? await imagesIn(now.body_html ?? '', client.app.settings.apiUrl, keep)
       : {
           images: [],
           warnings: ['The issue was edited after the go-ahead. The earlier text is used, without its images.'],
         };
-  const [said, below] = await Promise.all([
-    trustedComments(client, issue, at, config),
-    issue.pull_request ? { subIssues: [], warnings: [] } : subIssuesOf(client, store, now),
-  ]);
+  const below = issue.pull_request ? { subIssues: [], warnings: [] } : await subIssuesOf(client, store, now);
+  const known = below.subIssues.map(({ number }) => number);
+  const said = await readConversation(client, { number: issue.number, issue, frozenAt: at, known, keep }, config);
   return {
     issue: issue.number,
     ...(issue.pull_request && { isPull: true }),
@@ -172,7 +143,7 @@ export async function freeze(
     frozenAt: at,
     comments: said.comments,
     subIssues: below.subIssues,
-    images,
+    images: [...images, ...said.images],
     warnings: [...warnings, ...said.warnings, ...below.warnings],
   };
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import type { Run } from '../../engine/run.ts';
 import type { Host } from '../../workflows/kit/host.ts';
+import { NO_CONVERSATION } from '../../workflows/kit/state/conversation.ts';
 import { askClone, cloneAround } from '../../workspace/git/clone-kinds.ts';
 import type { Mirrors } from '../../workspace/git/mirrors.ts';
 
@@ -37,6 +38,7 @@ export async function localHost(mirrors: Mirrors, run: Run): Promise<Host> {
     repository,
     workspace,
     author: { name: 'Sprintwright', email: 'sprintwright@noreply.invalid' },
+    conversation: async () => NO_CONVERSATION,
     async branches() {
       const heads = await repository.fetch();
       const detached = start === 'HEAD' && (await repository.resolve('origin/HEAD'));

@@ -18,14 +18,15 @@ export const waitFor = <State, To extends string>(
 ): Waiting<State, State, To> =>
   waitForPerson(repliesOf, (state, { word, text, advice }) => effects[word]?.(state, text, advice) ?? {});
 
-export const advised = <State extends Work>(work: State, text: string): State =>
-  text
-    ? {
-        ...work,
-        advice: [...work.advice, text],
-        ...(isPhase(work.escalation?.phase, 'prepare') && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
-      }
-    : work;
+/** Even a bare reply may follow comments that say what to do. */
+export const advised = <State extends Work>(work: State, text: string): State => ({
+  ...work,
+  hasUnread: true,
+  ...(text && {
+    advice: [...work.advice, text],
+    ...(isPhase(work.escalation?.phase, 'prepare') && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
+  }),
+});
 
 function retry<State extends Work>(work: State, text: string): MessageResult<State, 'retry'> {
   if (!work.escalation) return {};
@@ -58,7 +59,10 @@ function answer<State extends Work>(work: State, given: string | undefined): Mes
   const { text, recommended = '', back, approved = back } = work.question;
   const answered = [...work.answered, { question: text, answer: given ?? recommended }];
   return {
-    step: { to: dynamic(given === undefined ? approved : back), state: { ...work, answered, question: undefined } },
+    step: {
+      to: dynamic(given === undefined ? approved : back),
+      state: { ...work, answered, question: undefined, hasUnread: true },
+    },
   };
 }
 

@@ -6,6 +6,7 @@ import type { Store } from '../../engine/ports.ts';
 import type { Activity, Run } from '../../engine/run.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { Workspace } from '../../workspace/ports.ts';
+import type { Conversation, Where } from './state/conversation.ts';
 import type { Gone, Source } from './state/source.ts';
 import type { RegisteredCommand, Table } from './table.ts';
 
@@ -40,6 +41,8 @@ export interface Host {
   /** Fetches, and says what is there. */
   branches(): Promise<Branches>;
   push(commit: string, branch: string): Promise<Pushed>;
+  /** What was said on an issue or pull request. To have it in the briefs of some work, set its `hasUnread`. */
+  conversation(where: Where, config: Config): Promise<Conversation>;
   /** Missing for a local repository, which has no issues or pull requests. */
   forge?: Forge;
 }

@@ -7,6 +7,7 @@ import type { GateContext } from '../../gates/runtime/context.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { stepListener } from './agents/activity.ts';
 import { type Briefing, briefFor } from './agents/brief.ts';
+import { withConversation } from './agents/conversation.ts';
 import { type AgentRequest, type Changes, type Forked, forkRole } from './agents/fork-role.ts';
 import { keepOutput, keepPatch } from './agents/run-artifacts.ts';
 import { keptIn } from './environment/kept.ts';
@@ -122,7 +123,8 @@ export const working = <State extends Work, Next extends Step<Work, AnyPhase>>(
   async perform(context, before) {
     const work = { ...before, sandboxed: (isLightweight || (await isStillSandboxed(context))) && before.sandboxed };
     await gather(context, { commits: [work.base.commit, work.pushed], trees: [work.tree] });
-    const ready = isLightweight ? work : await withKeptRecipe(context, work);
+    const told = work.hasUnread && !isLightweight ? await withConversation(context.host, work) : work;
+    const ready = isLightweight ? told : await withKeptRecipe(context, told);
     const step = await perform(workContext(context, ready), ready);
     const { tree, report, base } = step.state;
     if (tree && (tree !== before.tree || report !== before.report)) {

@@ -2,12 +2,15 @@ import { testsIn } from '../../gates/proof/claim.ts';
 import { fitInRecord } from '../../gates/proof/held-out-files.ts';
 import { codes } from '../../gates/runtime/words.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
+import type { Censor } from '../kit/agents/conversation.ts';
 import { describeContract } from '../kit/agents/describe.ts';
 import { treeOf } from '../kit/state/work.ts';
 import type { Sprint } from './state.ts';
 
 /** Shorter values are too common to give anything away, and blanking them would garble a finding. */
 const TELLING_LENGTH = 6;
+/** A line that calls something with a number or a string, however short those are. */
+const TELLING_LINE = /\w\(.*[\d'"]/;
 const LITERAL = /"([^"\n]*)"|'([^'\n]*)'|(?<![\w.])\d[\d.]+\d(?!\w)/g;
 
 export interface HeldOut {
@@ -97,6 +100,7 @@ export async function censorFor(
     files: new Map(hidden.map((path) => [path, [before.get(path), after.get(path)].join('\n')])),
     // CI's log may quote the record, which has each file as one JSON string.
     values: [
+      ...[...before.values()].flatMap((text) => text.split('\n').filter((line) => TELLING_LINE.test(line))),
       ...plan.canaries.map(({ old }) => old),
       ...[...before.values()].map((text) => JSON.stringify(text).slice(1, -1)),
     ],
@@ -104,6 +108,16 @@ export async function censorFor(
   const visible = await repository.diff(sprint.base.commit, await visibleTree(repository, sprint));
   const open = [visible, sprint.contract && describeContract(sprint.contract), sprint.story.body].join('\n');
   return (text) => redactHeldOut(text, heldOut, open);
+}
+
+/** What keeps the held-out tests out of a conversation, if there are any and anything was said. */
+export async function conversationCensor(
+  context: { repository: Repository },
+  sprint: Sprint,
+): Promise<Censor | undefined> {
+  const { plan, story, conversation } = sprint;
+  if (plan?.kind !== 'tests' || story.comments.length + (conversation?.comments.length ?? 0) === 0) return undefined;
+  return { paths: secretPaths(sprint), redact: await censorFor(context, sprint, secretPaths(sprint)) };
 }
 
 /** A maintainer's words are given whole. CI's log and a list of conflicts may quote the held-out tests. */

@@ -8,7 +8,7 @@ import { type AnyPhase, type Task, type WorkContext, type Working, workContext, 
 import { treeOf } from '../kit/state/work.ts';
 import { type DynamicPhase, dynamic, type Table } from '../kit/table.ts';
 import { gather } from '../kit/trees.ts';
-import { openRequest, publicTree, visibleTree } from './held-out.ts';
+import { conversationCensor, openRequest, publicTree, visibleTree } from './held-out.ts';
 import { codePhase, phaseOrderOf } from './phase-order.ts';
 import { type Sprint, type SprintPhase, withTestsSeen } from './state.ts';
 
@@ -35,7 +35,8 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
       // It may say how to work, which a contract does not.
       const withRequest = !sprint.request.workflow || (sprint.chain && !role.hasNoCheckout);
       const tree = task.seesHeldOut ? treeOf(sprint) : visible;
-      return shared.fork(role, { ...task, withRequest, sections, visible, tree });
+      const censor = task.seesHeldOut ? undefined : await conversationCensor(shared, sprint);
+      return shared.fork(role, { ...task, censor, withRequest, sections, visible, tree });
     },
   };
 }

@@ -35,6 +35,7 @@ function afresh(sprint: Sprint): Sprint {
     headProof,
     hasSaidCloses,
     answered,
+    hasUnread: true,
     earlierReport: describedAs(sprint),
     chain: sprint.chain && { isInterviewed: sprint.chain.isInterviewed, research: sprint.chain.research },
     forced: sprint.forced.filter((what) => what === 'dependency'),

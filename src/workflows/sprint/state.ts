@@ -112,7 +112,8 @@ export function following(sprint: Sprint, followUp: Pick<FollowUp, 'kind' | 'req
   const fresh = { checkRun: undefined, failures: {}, attempts: [], feedback: undefined };
   // Older runs, and workstreams' judges, did not note which tree their evidence is about.
   const { gatesTree = treeOf(sprint), rulingsTree = treeOf(sprint) } = sprint;
-  return { ...sprint, ...fresh, gatesTree, rulingsTree, followUp: FollowUp.parse(followUp) };
+  const hasUnread = sprint.hasUnread || followUp.kind === 'revision';
+  return { ...sprint, ...fresh, hasUnread, gatesTree, rulingsTree, followUp: FollowUp.parse(followUp) };
 }
 
 const visibleIn = ({ plan }: Sprint): string[] =>

@@ -8,6 +8,7 @@ import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
 import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
 import { type Assignment, storyName, type Work } from '../state/work.ts';
+import { type Censor, describeConversation, describeRemarks } from './conversation.ts';
 import { describeContract, describeEvidence, describeVerdict, section } from './describe.ts';
 import { repositoryBrief } from './repository-brief.ts';
 
@@ -19,6 +20,8 @@ export interface Briefing {
   withRequest?: boolean;
   withDiff?: boolean;
   sections?: string[];
+  /** Set where there are held-out tests that the role may not see. */
+  censor?: Censor | undefined;
 }
 
 interface Setting {
@@ -32,14 +35,13 @@ interface Setting {
 /** A Story is never cut: its size was checked when it was read. */
 const WHOLE = Infinity;
 
-function describeStory({ id, title, body, items, comments }: Assignment, isNumbered: boolean): string {
+function describeStory({ id, title, body, items, comments }: Assignment, isNumbered: boolean, censor?: Censor): string {
   const list = items.map(({ text, met }, index) => `${index + 1}. [${met ? 'met' : 'unmet'}] ${text}`);
-  const remarks = comments.map((comment) => `Comment by ${comment.author}:\n${visibleText(comment.body)}`);
   const parts = [
     `Story ${storyName({ id, title })}`,
     body,
     isNumbered && `The Definition of Done, as \`dod_items\` counts it:\n${list.join('\n')}`,
-    ...remarks,
+    describeRemarks(comments, censor),
   ];
   return parts.filter(Boolean).join('\n\n');
 }
@@ -62,9 +64,9 @@ async function diffOf({ gateContext, tree }: Setting): Promise<string> {
   return section('diff', `Lock files are left out here. \`git show HEAD\` has all of it.\n\n${diff}`);
 }
 
-async function imagesOf({ context, work }: Setting): Promise<Block[]> {
+async function imagesOf({ context }: Setting, names: string[]): Promise<Block[]> {
   const images = await Promise.all(
-    work.story.images.map((name) => context.store.getBlob(rootOf(context.run.id), name)),
+    [...new Set(names)].map((name) => context.store.getBlob(rootOf(context.run.id), name)),
   );
   return images.flatMap((bytes) => (bytes && !whyTooLarge(bytes) && imageBlock(bytes)) || []);
 }
@@ -98,23 +100,25 @@ function handOff({ context, work, role }: Setting): string[] {
 /** What changes least comes first, so that a role's later rounds find it in the cache. */
 export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
   const { context, gateContext, work, role, tree } = setting;
-  const { withStory, withDiff } = briefing;
+  const { withStory, withDiff, censor } = briefing;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
   const parts = [
     ...(role.hasNoCheckout ? [] : await repositoryBrief(gateContext, role, tree, failing ?? [])),
-    section('story', withStory && describeStory(work.story, withStory === 'and its plans'), WHOLE),
+    section('story', withStory && describeStory(work.story, withStory === 'and its plans', censor), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
     section('request', withStory || briefing.withRequest ? work.request.text : undefined, WHOLE),
     section(
       'answers',
       withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),
     ),
+    describeConversation(work.conversation, censor, work.story.comments),
     ...handOff(setting),
     ...(briefing.sections ?? []),
     withDiff ? await diffOf(setting) : '',
     section('advice', [...work.advice, ...notesIn(context.run)].join('\n\n')),
     `<task>\n${briefing.task} Write what people will read in ${language}.\n</task>`,
   ];
-  return [...(withStory ? await imagesOf(setting) : []), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];
+  const images = [...(withStory ? work.story.images : []), ...(work.conversation?.images ?? [])];
+  return [...(await imagesOf(setting, images)), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];
 }

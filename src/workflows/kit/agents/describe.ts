@@ -9,7 +9,8 @@ import type { Round } from '../state/work.ts';
 const MAX_SECTION_CHARS = 60_000;
 
 /** The tags that a role obeys, and those that hold people's text. */
-const SPOKEN_FOR = /<(?=\s*\/?\s*(?:task|advice|instructions|story|request|answers|follow_up|contract)\b)/gi;
+const SPOKEN_FOR =
+  /<(?=\s*\/?\s*(?:task|advice|instructions|story|request|answers|follow_up|conversation|contract)\b)/gi;
 
 /** One tagged part of a brief, or nothing when there is no text. The text cannot close its tag or open one of ours. */
 export function section(tag: string, text: string | undefined, maxChars = MAX_SECTION_CHARS): string {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Arguments, type Command } from '../../../domain/commands/commands.ts';
+import { Conversation } from './conversation.ts';
 
 /** What a command asked for. */
 export const Request = Arguments.extend({
@@ -51,7 +52,7 @@ export const Source = Undone.extend({
   title: z.string(),
   body: z.string(),
   frozenAt: z.number(),
-  comments: z.array(z.object({ author: z.string(), body: z.string() })),
+  comments: Conversation.shape.comments,
   subIssues: z.array(SubIssue),
   /** Names of blobs of the Story's run. */
   images: z.array(z.string()),

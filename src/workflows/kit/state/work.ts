@@ -7,6 +7,7 @@ import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';
 import { Evidence } from '../../../gates/proof/results.ts';
 import type { Table } from '../table.ts';
+import { Conversation } from './conversation.ts';
 import { Gone, Request, Source } from './source.ts';
 
 export const Escalation = z.object({
@@ -113,6 +114,10 @@ export const Work = z.object({
   advice: list(z.string()),
   /** What of the advice is about the environment. The builder gets no other, since that may tell of the Story. */
   setupAdvice: z.array(z.string()).optional(),
+  /** What has been said since the Story was frozen. Every role gets it. */
+  conversation: Conversation.optional(),
+  /** A person has spoken, so the next phase that may call a role reads the conversation first. */
+  hasUnread: z.boolean().optional(),
   question: Question.optional(),
   answered: list(z.object({ question: z.string(), answer: z.string() })),
   /** How often a spent budget was granted again. */

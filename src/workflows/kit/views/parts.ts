@@ -50,7 +50,7 @@ export const changeList = (changes: Work['changes']): string =>
     ...(changes.length > MAX_FILES ? [`and ${changes.length - MAX_FILES} more`] : []),
   ]);
 
-export function warningsOf({ warnings, baseline }: Work): string | false {
-  const all = [...warnings, ...(baseline?.warnings ?? [])];
+export function warningsOf({ warnings, baseline, conversation }: Work): string | false {
+  const all = [...warnings, ...(conversation?.warnings ?? []), ...(baseline?.warnings ?? [])];
   return all.length > 0 && `Warnings:\n${bullets(all.map((warning) => sentence(warning)))}`;
 }
