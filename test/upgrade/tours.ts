@@ -87,6 +87,14 @@ export const TOURS: Record<string, Tour> = {
     habits: { 'in-review': say('/sprint stop') },
   },
   refactor: { files: numbers, issues: [doubling], command: '/refactor' },
+  revised: {
+    files: numbers,
+    issues: [doubling],
+    command: '/refactor',
+    habits: {
+      'in-review': inTurn((issue) => pullsOf(issue)[0]?.comment('/revise Say it plainly.'), say('/sprint stop')),
+    },
+  },
   feature: { files: numbers, issues: [doubling], command: '/feature --interview' },
   guide: {
     files: { ...NOTES_FILES, '.crucible/config.md': caseText('en/config.md') },

@@ -13,6 +13,7 @@ import { orGone } from './api/refusals.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
+import { pushesTo } from './conversation/pushes.ts';
 import { readConversation } from './conversation/read.ts';
 import { clientOf, ensureIssue } from './publish/own-issue.ts';
 import { ensureReview } from './publish/own-review.ts';
@@ -103,10 +104,11 @@ export async function gitHubHost(
       followed ??= await client.follow();
       return operation(followed.defaultBranch);
     }, signal);
+  const author = signingKey?.author ?? (await client.persist(() => app.author(client), signal));
   return {
     repository,
     workspace,
-    author: signingKey?.author ?? (await client.persist(() => app.author(client), signal)),
+    author,
     branches: () => attempt(async (defaultBranch) => ({ defaultBranch, heads: await repository.fetch() })),
     push(commit, branch) {
       const push = { client, repository, commit, branch };
@@ -116,7 +118,9 @@ export async function gitHubHost(
       attempt(async () => {
         const issue = await readIssue(client, where.number);
         const keep = (name: string, bytes: Buffer): Promise<unknown> => store.putBlob(rootOf(run.id), name, bytes);
-        return readConversation(client, { ...where, issue, keep }, config);
+        const said = await readConversation(client, { ...where, issue, keep }, config);
+        const pushes = issue.pull_request ? await pushesTo(client, repository, where.number, author.email) : [];
+        return { ...said, comments: [...said.comments, ...pushes] };
       }),
     forge: forgeFor(client, repository, store, rootOf(run.id), attempt),
   };

@@ -4,6 +4,7 @@ import { defineWorkflow } from '../kit/define.ts';
 import { toVersion2 } from '../kit/migrations.ts';
 import { PROPOSABLE } from '../kit/shipping/propose.ts';
 import { CONTRACT_PHASES, ESCALATION_PHASES, PULL_REQUEST_PHASES, TIER_PHASES } from '../sprint/definition.ts';
+import { isRevision } from '../sprint/phase-order.ts';
 import { identify } from '../sprint/phases/prepare.ts';
 import { onMessage } from '../sprint/replies.ts';
 import { Sprint } from '../sprint/state.ts';
@@ -86,8 +87,9 @@ export const chainWorkflow = defineWorkflow({
       run: codeReview,
       actor: (sprint: Sprint) => (isFeature(sprint) ? 'code-reviewer and security-reviewer' : 'code-reviewer'),
       needs: ['chain', 'contract'],
-      next: 'untested-hunks',
+      next: (sprint: Sprint) => (isRevision(sprint) ? 'post-mortem' : 'untested-hunks'),
     },
+    'post-mortem': TIER_PHASES['post-mortem'],
 
     ...PULL_REQUEST_PHASES,
     'open-pull': { run: openPullWithFindings, needs: [...PROPOSABLE, 'chain'], to: ['inspect'] },

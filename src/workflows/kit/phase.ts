@@ -7,7 +7,7 @@ import type { GateContext } from '../../gates/runtime/context.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { stepListener } from './agents/activity.ts';
 import { type Briefing, briefFor } from './agents/brief.ts';
-import { withConversation } from './agents/conversation.ts';
+import { withUnread } from './agents/conversation.ts';
 import { type AgentRequest, type Changes, type Forked, forkRole } from './agents/fork-role.ts';
 import { keepOutput, keepPatch } from './agents/run-artifacts.ts';
 import { keptIn } from './environment/kept.ts';
@@ -123,7 +123,7 @@ export const working = <State extends Work, Next extends Step<Work, AnyPhase>>(
   async perform(context, before) {
     const work = { ...before, sandboxed: (isLightweight || (await isStillSandboxed(context))) && before.sandboxed };
     await gather(context, { commits: [work.base.commit, work.pushed], trees: [work.tree] });
-    const told = work.hasUnread && !isLightweight ? await withConversation(context.host, work) : work;
+    const told = isLightweight ? work : await withUnread(context, work);
     const ready = isLightweight ? told : await withKeptRecipe(context, told);
     const step = await perform(workContext(context, ready), ready);
     const { tree, report, base } = step.state;

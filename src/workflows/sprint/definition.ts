@@ -6,7 +6,8 @@ import { codePhase, nextInTier } from './phase-order.ts';
 import { contract, contractReview } from './phases/contract.ts';
 import { inReview, inspect, reprove } from './phases/follow-up.ts';
 import { handOff, leave } from './phases/hand-off.ts';
-import { auditTests, drawLessons, e2eEvaluate, reviewImpl } from './phases/judges.ts';
+import { auditTests, e2eEvaluate, reviewImpl } from './phases/judges.ts';
+import { drawLessons } from './phases/lessons.ts';
 import { identify, prepare, tier } from './phases/prepare.ts';
 import { redTest } from './phases/red-test.ts';
 import { openPull, ship } from './phases/ship.ts';
@@ -66,7 +67,7 @@ export const TIER_PHASES = {
     back: codePhase,
     limit: 3,
   },
-  'post-mortem': { run: drawLessons, role: postMortem, next: 'untested-hunks' },
+  'post-mortem': { run: drawLessons, role: postMortem, next: 'untested-hunks', to: ['untested-hunks'] },
 } as const;
 
 export const PULL_REQUEST_PHASES = {

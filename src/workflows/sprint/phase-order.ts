@@ -8,7 +8,7 @@ import { ticketExecutor } from './roles/ticket-executor.ts';
 import { isSprintPhase, type Sprint, type SprintPhase } from './state.ts';
 
 const PHASES = {
-  T1: ['execute', 'verify-local', 'e2e-evaluate'],
+  T1: ['execute', 'verify-local', 'e2e-evaluate', 'post-mortem'],
   T2: ['red-test', 'implement', 'verify-test', 'e2e-evaluate', 'post-mortem'],
   T3: ['red-test', 'audit-tests', 'implement', 'verify-test', 'review-impl', 'e2e-evaluate', 'post-mortem'],
 } as const satisfies Record<Tier, SprintPhase[]>;
@@ -36,6 +36,8 @@ export function failingWord(work: Work, phase: string): string {
 }
 
 const isT1 = (sprint: Sprint): boolean => sprint.decision?.tier === 'T1' && !chainOf(sprint);
+/** A maintainer has had to correct the work, which is a lesson at any tier. */
+export const isRevision = ({ followUp }: Sprint): boolean => followUp?.kind === 'revision';
 export const codePhase = (sprint: Sprint): 'execute' | 'implement' => (isT1(sprint) ? 'execute' : 'implement');
 export const verifyPhase = (sprint: Sprint): 'verify-local' | 'verify-test' =>
   isT1(sprint) ? 'verify-local' : 'verify-test';
@@ -66,7 +68,7 @@ function tierOrderOf(sprint: Sprint): TierPhase[] {
   ).length;
   const isNeeded: Partial<Record<TierPhase, boolean>> = {
     'e2e-evaluate': tier !== 'T1' || sprint.contract?.criteria.some(({ kind }) => kind === 'assert') === true,
-    'post-mortem': !sprint.followUp && (tier === 'T3' || iterates >= 2),
+    'post-mortem': sprint.followUp ? isRevision(sprint) : tier === 'T3' || (tier === 'T2' && iterates >= 2),
   };
   return PHASES[tier].filter((phase) => isNeeded[phase] ?? true);
 }
@@ -81,7 +83,8 @@ export function nextInTier(sprint: Sprint, phase: string): TierPhase | 'untested
 /** The phases from the agreed contract to its proof: the chain's, or the tier's. */
 export function phaseOrderOf(sprint: Sprint): SprintPhase[] {
   const chain = chainOf(sprint);
-  return chain ? CHAIN_PHASES[chain] : tierOrderOf(sprint);
+  if (!chain) return tierOrderOf(sprint);
+  return isRevision(sprint) ? [...CHAIN_PHASES[chain], 'post-mortem'] : CHAIN_PHASES[chain];
 }
 
 /** The role that writes the code. */

@@ -30,6 +30,8 @@ export interface ReviewComment {
   review: Review;
   path: string;
   line?: number;
+  /** The first line of a range that ends at `line`. */
+  startLine?: number;
   body: string;
   inReplyTo?: number;
   reactions?: Reaction[];
@@ -39,7 +41,7 @@ export interface NewReview extends As {
   /** `approved`, `changes_requested` or `commented`, in either letter case. */
   state: string;
   body?: string | null;
-  comments?: Pick<ReviewComment, 'path' | 'line' | 'body' | 'inReplyTo'>[];
+  comments?: Pick<ReviewComment, 'path' | 'line' | 'startLine' | 'body' | 'inReplyTo'>[];
 }
 
 const CLOSING_KEYWORD = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;

@@ -70,7 +70,7 @@ export function pushJson(repository: Repository, { ref, before, after }: RefUpda
 }
 
 /** The body in the forms that the media type asks for. Only its HTML holds image URLs that can be fetched. */
-function bodyFields(body: string | null, accept: string) {
+export function bodyFields(body: string | null, accept: string) {
   if (!/\.(full|html)\b/.test(accept)) return { body };
   const html = micromark(body ?? '', { allowDangerousHtml: true, extensions: [gfm()], htmlExtensions: [gfmHtml()] });
   const signed = html.replace(new RegExp(`${ATTACHMENTS}([\\w-]+)`, 'g'), `${SIGNED_IMAGES}$1.png?jwt=signed`);

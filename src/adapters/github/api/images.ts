@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
 import { messageOf } from '../../../domain/problem.ts';
 
-const MAX_IMAGES = 5;
+export const MAX_IMAGES = 5;
 const FETCH_MS = 20_000;
 const SOURCE = /<img\b(?![^>]*\sclass="emoji")[^>]*?\ssrc="([^"]+)"/g;
 
@@ -26,23 +26,28 @@ async function download(url: URL, apiUrl: string): Promise<Buffer> {
   return bytes;
 }
 
-/** The images of a rendered issue. Its URLs are signed, so they are fetched with no token. */
+export const imageSources = (html: string): string[] => [
+  ...new Set([...html.matchAll(SOURCE)].map(([, source = '']) => source.replaceAll('&amp;', '&'))),
+];
+
+/** The images of a rendered text. Its URLs are signed, so they are fetched with no token. */
 export async function imagesIn(
   html: string,
   apiUrl: string,
   keep: (name: string, bytes: Buffer) => Promise<unknown>,
+  { of = 'the issue', max = MAX_IMAGES } = {},
 ): Promise<{ images: string[]; warnings: string[] }> {
-  const sources = [...new Set([...html.matchAll(SOURCE)].map(([, source = '']) => source.replaceAll('&amp;', '&')))];
+  const sources = imageSources(html);
   const images: string[] = [];
-  const warnings = sources.length > MAX_IMAGES ? [`Only the first ${MAX_IMAGES} of the issue’s images were read.`] : [];
-  for (const [index, source] of sources.slice(0, MAX_IMAGES).entries()) {
+  const warnings = sources.length > max ? [`Only ${max} of the ${sources.length} images of ${of} were read.`] : [];
+  for (const [index, source] of sources.slice(0, max).entries()) {
     try {
       const bytes = await download(new URL(source), apiUrl);
       const name = `image/${createHash('sha256').update(bytes).digest('hex')}`;
       await keep(name, bytes);
       images.push(name);
     } catch (error) {
-      warnings.push(`Image ${index + 1} of the issue was skipped: ${messageOf(error)}.`);
+      warnings.push(`Image ${index + 1} of ${of} was skipped: ${messageOf(error)}.`);
     }
   }
   return { images, warnings };

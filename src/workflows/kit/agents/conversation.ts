@@ -1,7 +1,8 @@
 import { visibleText } from '../../../domain/text/visible-text.ts';
-import type { Host } from '../host.ts';
+import type { Host, PhaseContext } from '../host.ts';
+import { notesIn } from '../messages.ts';
 import type { Conversation, Remark } from '../state/conversation.ts';
-import type { Work } from '../state/work.ts';
+import { isPhase, type Work } from '../state/work.ts';
 import { section } from './describe.ts';
 
 /** For a role that may not see the held-out tests. */
@@ -96,4 +97,11 @@ export async function withConversation<State extends Work>(host: Host, work: Sta
     warnings: parts.flatMap(({ warnings }) => warnings),
   };
   return { ...work, conversation, hasUnread: undefined };
+}
+
+/** Reads it again if a person has replied or left a note. Ending or handing off the work must not depend on that. */
+export async function withUnread<State extends Work>({ host, run }: PhaseContext, work: State): Promise<State> {
+  const notesRead = notesIn(run).length;
+  const hasNews = work.hasUnread || notesRead > (work.notesRead ?? 0);
+  return hasNews && !isPhase(run.phase, 'hand-off', 'leave') ? withConversation(host, { ...work, notesRead }) : work;
 }

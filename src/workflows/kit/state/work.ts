@@ -118,6 +118,8 @@ export const Work = z.object({
   conversation: Conversation.optional(),
   /** A person has spoken, so the next phase that may call a role reads the conversation first. */
   hasUnread: z.boolean().optional(),
+  /** How many notes there were when it was read. */
+  notesRead: z.int().optional(),
   question: Question.optional(),
   answered: list(z.object({ question: z.string(), answer: z.string() })),
   /** How often a spent budget was granted again. */

@@ -2,15 +2,14 @@ import { createHash } from 'node:crypto';
 import type { Image } from '../../../agent/image.ts';
 import { browser } from '../../../agent/tools/browser.ts';
 import { type Contract, mustBeRuled } from '../../../domain/contract.ts';
-import { failed, passed } from '../../../domain/verdict.ts';
-import { describeHistory, describePlan, section } from '../../kit/agents/describe.ts';
+import { failed } from '../../../domain/verdict.ts';
+import { describePlan, section } from '../../kit/agents/describe.ts';
 import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
 import { treeOf, type With } from '../../kit/state/work.ts';
 import { route, sprintPhase } from '../phase.ts';
 import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
-import { postMortem } from '../roles/post-mortem.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
 import type { Agreed, Sprint } from '../state.ts';
@@ -111,20 +110,4 @@ export const e2eEvaluate = sprintPhase(async (context, sprint: Agreed) => {
     ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
     findings: [...findings, ...report.findings],
   });
-});
-
-export const drawLessons = sprintPhase(async (context, sprint) => {
-  const result = await context.fork(postMortem, {
-    task: 'Draw this sprint’s lessons.',
-    seesHeldOut: true,
-    withDiff: true,
-    sections: [section('history', describeHistory(sprint.history))],
-  });
-  const { summary, lessons, cited } = result.report;
-  return route(
-    context,
-    { ...withDropped(sprint, result), lessons: { lessons, cited } },
-    'post-mortem',
-    passed(summary),
-  );
 });

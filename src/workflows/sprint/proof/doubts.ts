@@ -68,6 +68,7 @@ export function incidentsIn(sprint: Sprint): string[] {
     ...(notes?.trim() ? [`The ${coderOf(sprint).name} notes: ${notes}`] : []),
     ...remarksOf(sprint, { minor: false }),
     ...warnings,
+    ...(sprint.conversation?.warnings ?? []),
     ...[...new Set(dropped.map(({ role }) => role))].map((role) => {
       const paths = dropped.filter((write) => write.role === role).map(({ path }) => path);
       return `The ${role} wrote outside its allowed paths, and this was dropped: ${codes(paths)}.`;

@@ -214,6 +214,7 @@ export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'esca
         comments: source.comments,
         images: source.images,
       },
+      hasUnread: story.advice.length > 0 || undefined,
       forced: waitingFor.length > 0 ? ['dependency'] : [],
       advice: [
         ...story.advice,

@@ -104,7 +104,7 @@ export const pullRoutes = [
   ),
   route('POST /pulls/{pull_number}/requested_reviewers', WRITE, requestReviewers),
   route('GET /pulls/{pull_number}/reviews', READ, (call) =>
-    page(call, pullOf(call).reviews, (review) => reviewJson(pullOf(call), review)),
+    page(call, pullOf(call).reviews, (review) => reviewJson(pullOf(call), review, call.accept)),
   ),
   route('POST /pulls/{pull_number}/reviews', WRITE, createReview),
   route('GET /pulls/{pull_number}/reviews/{review_id}', READ, (call) => ok(reviewJson(pullOf(call), reviewOf(call)))),
@@ -114,7 +114,9 @@ export const pullRoutes = [
     return page(call, comments, (comment) => reviewCommentJson(pullOf(call), comment, 'review-comment'));
   }),
   route('GET /pulls/{pull_number}/comments', READ, (call) =>
-    page(call, pullOf(call).reviewComments, (comment) => reviewCommentJson(pullOf(call), comment)),
+    page(call, pullOf(call).reviewComments, (comment) =>
+      reviewCommentJson(pullOf(call), comment, undefined, call.accept),
+    ),
   ),
   route('POST /pulls/{pull_number}/comments/{comment_id}/replies', WRITE, reply),
 ];
