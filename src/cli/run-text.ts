@@ -2,7 +2,7 @@ import type { RunDetails } from '../adapters/web/data/details.ts';
 import type { Stats } from '../adapters/web/data/stats.ts';
 import type { Summary } from '../adapters/web/data/summary.ts';
 import { type Entry, inputText, type Transcript } from '../adapters/web/data/transcript.ts';
-import { ago, decimal, dollars, nameOf, percent, SEALED, span } from '../adapters/web/data/words.ts';
+import { ago, decimal, dollars, percent, SEALED, span } from '../adapters/web/data/words.ts';
 import { cut, oneLine } from '../domain/text/text.ts';
 import type { Patch } from '../workflows/kit/agents/run-artifacts.ts';
 import { blocks, cost, counted, dotted } from '../workflows/kit/views/parts.ts';
@@ -24,8 +24,8 @@ const section = (title: string, rows: string[][]): string | false =>
 
 export function listText({ total, runs }: { total: number; runs: Summary[] }, isApp = false): string {
   if (total === 0) return isApp ? 'The App has no runs yet.' : 'There are no local runs yet. --app lists the App’s.';
-  const rows = runs.map(({ id, status, phase, tier = '–', usd, movedAt, repository, issue, title }) => {
-    const story = `${repository}${issue ? `#${issue}` : ''}: ${cut(oneLine(title), 60)}`;
+  const rows = runs.map(({ id, status, phase, tier = '–', usd, movedAt, repository, issue, command, task, title }) => {
+    const story = `${repository}${issue ? `#${issue}` : ''}: ${cut(oneLine(`${command ?? ''} ${task ?? title}`), 60)}`;
     return [id, status, phase, tier, dollars(usd), ago(movedAt), story];
   });
   return blocks(
@@ -67,7 +67,7 @@ export function runText(run: RunDetails & { changes: Patch['files'] }, command: 
   const changes = run.changes.map(({ path, added, removed }) => [`+${added}`, `-${removed}`, oneLine(path)]);
   const state = dotted(run.status, run.outcome, run.tier, span(run.workedMs), cost(run.usage));
   return blocks(
-    `== ${run.id}, ${nameOf(run)}: ${oneLine(run.title)}\n${dotted(state, run.branch, run.pullRequest?.url)}`,
+    `== ${run.id}, ${run.name}: ${oneLine(run.title)}\n${dotted(state, run.branch, run.pullRequest?.url)}`,
     run.activity && `${run.activity.text} (for ${span(run.activity.ms)})`,
     run.asking && `${run.asking.title}\n${indented(run.asking.text)}`,
     section('Phases', phases),

@@ -15,21 +15,24 @@ import { type Handler, sendText, startServer } from './http-server.ts';
 import { type Monitoring, monitoringRoutes, startMetrics, webhooksTaken } from './metrics.ts';
 import { appRuns } from './run-sources.ts';
 
-function accessPolicyOf(env: Environment, app: App): AccessPolicy {
+function accessPolicyOf({ env, app }: Process, redis: Connection): AccessPolicy {
   const { SPRINTWRIGHT_PUBLIC_URL: publicUrl, GITHUB_CLIENT_ID: id, GITHUB_CLIENT_SECRET: secret } = env;
   if (publicUrl && id && secret) {
     const accounts = new GitHubAccounts(app.settings.apiUrl, { id, secret });
-    return signIn({ publicUrl, secret, accounts, operators: env.SPRINTWRIGHT_OPERATORS ?? [] });
+    const operators = env.SPRINTWRIGHT_OPERATORS ?? [];
+    const onError = (err: unknown): void => app.log.warn({ err }, 'GitHub failed during a sign-in or sign-out');
+    return signIn({ publicUrl, secret, accounts, operators, store: new RedisStore(redis), onError });
   }
   if (publicUrl) app.log.warn('Nobody can open a run’s page. Set GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET');
   return NO_SIGN_IN;
 }
 
-function pagesOf({ env, app }: Process, redis: Connection, queues: Queues): Handler {
+function pagesOf(process: Process, redis: Connection, queues: Queues): Handler {
+  const { env, app } = process;
   const publicUrl = env.SPRINTWRIGHT_PUBLIC_URL;
   return site({
     source: { ...appRuns(env, redis), restingSince: () => queues.restingSince() },
-    policy: accessPolicyOf(env, app),
+    policy: accessPolicyOf(process, redis),
     base: publicUrl ? new URL(publicUrl).pathname.replace(/\/$/, '') : '',
     queues: queues.all(),
     onError: (err) => app.log.warn({ err }, 'A page could not be shown'),

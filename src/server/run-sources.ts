@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { pino } from 'pino';
 import { webUrlOf } from '../adapters/github/api/addresses.ts';
+import { Memory } from '../adapters/github/publish/publisher.ts';
 import { Origin as GitHubOrigin } from '../adapters/github/repo-ref.ts';
 import { FileStore } from '../adapters/local/file-store.ts';
 import { Origin as LocalOrigin } from '../adapters/local/host.ts';
@@ -10,6 +11,7 @@ import { redisAt } from '../adapters/redis/private-redis.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import { cleaner } from '../adapters/web/data/clean.ts';
 import type { RunSource } from '../adapters/web/data/source.ts';
+import { rootOf } from '../engine/run.ts';
 import {
   dataDirOf,
   type Environment,
@@ -19,22 +21,33 @@ import {
   secretsOf,
 } from '../settings/settings.ts';
 import { createEngine } from '../workflows/all.ts';
+import { view } from '../workflows/view.ts';
 
-export const appRuns = (env: Environment, redis: Connection): RunSource => ({
-  engine: createEngine(new RedisStore(redis), NO_QUEUE),
-  clean: cleaner(secretsOf(env)),
-  homeOf({ origin }) {
-    const { owner, repo, issue } = GitHubOrigin.parse(origin);
-    const url = `${webUrlOf(env.GITHUB_API_URL)}/${owner}/${repo}/issues/${issue}`;
-    return { repository: `${owner}/${repo}`, issue: { number: issue, url } };
-  },
-});
+export function appRuns(env: Environment, redis: Connection): RunSource {
+  const store = new RedisStore(redis);
+  const urlOf = ({ owner, repo, issue }: GitHubOrigin): string =>
+    `${webUrlOf(env.GITHUB_API_URL)}/${owner}/${repo}/issues/${issue}`;
+  return {
+    engine: createEngine(store, NO_QUEUE),
+    clean: cleaner(secretsOf(env)),
+    viewOf: view,
+    homeOf(run) {
+      const origin = GitHubOrigin.parse(run.origin);
+      return { repository: `${origin.owner}/${origin.repo}`, issue: { number: origin.issue, url: urlOf(origin) } };
+    },
+    async commentUrl(run, { key }) {
+      const id = Memory.parse((await store.read(`published/${rootOf(run.id)}`))?.value)[key]?.id;
+      return id ? `${urlOf(GitHubOrigin.parse(run.origin))}#issuecomment-${id}` : undefined;
+    },
+  };
+}
 
 function localRuns(env: Environment): RunSource {
   const folder = join(dataDirOf(env), 'runs');
   return {
     engine: createEngine(new FileStore(folder), NO_QUEUE),
     clean: cleaner(secretsOf(env)),
+    viewOf: view,
     homeOf: ({ origin }) => ({ repository: basename(LocalOrigin.parse(origin).root) }),
     isDriven: (id) => isDriven(folder, id),
   };

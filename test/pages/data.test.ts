@@ -36,7 +36,12 @@ function world() {
   store.getBlob = async (id, name) => blobs.get(`${id}/${name}`);
   store.putBlob = async (id, name, bytes) => blobs.set(`${id}/${name}`, bytes) && bytes;
   const engine = new Engine(store, jobs, ['sprint', 'unheard-of'].map(workflowNamed));
-  const source: RunSource = { engine, homeOf: () => ({ repository: 'acme/app' }), clean: cleaner(['hunter-two']) };
+  const source: RunSource = {
+    engine,
+    homeOf: () => ({ repository: 'acme/app' }),
+    viewOf: () => ({ comments: [], replies: [] }),
+    clean: cleaner(['hunter-two']),
+  };
   const move = async (id: string, to: string, state: unknown, children?: { workflow: string; state: unknown }[]) =>
     engine.send(id, { type: 'finished', visit: (await engine.read(id)).visit, step: { to, state, children } });
   const tally = (id: string, key: string, usd: number, calls = 1) =>
@@ -154,6 +159,33 @@ test('what may hold a held-out value is kept back until the work ships', async (
   expect(await shown()).toBe(0);
   await move('r', 'wait', { ...state, report: 'Proved.' });
   expect(await shown()).toBe(10);
+});
+
+test('a verdict stays with its visit when another visit of its phase gave none, and the red gate’s output is sealed', async () => {
+  const { start, move, store, details } = world();
+  await start('r');
+  const history = [
+    { ...round('fail'), visit: 1 },
+    { ...round('fail'), phase: 'red-test', visit: 3 },
+    { ...round('fail'), visit: 2, stream: '0/' },
+    { ...round('pass'), visit: 4 },
+  ];
+  for (const visit of [1, 2, 3, 4]) {
+    const ran = {
+      label: 'lint',
+      command: '',
+      exitCode: 1,
+      timedOut: false,
+      durationMs: 1,
+      stdout: `${visit}`,
+      stderr: '',
+    };
+    await store.putBlob('r', `output/${visit}`, Buffer.from(JSON.stringify([ran])));
+    await move('r', visit < 4 ? 'work' : 'wait', { history });
+  }
+  const { phases, rounds } = await details('r');
+  expect(phases.map(({ verdict }) => verdict)).toEqual(['fail', undefined, 'fail', 'pass', undefined]);
+  expect(rounds.map(({ output }) => output[0]?.stdout)).toEqual(['1', undefined, undefined, undefined]);
 });
 
 test('a diff is numbered, and holds no secret', async () => {

@@ -6,6 +6,7 @@ import { groupOf } from '../../src/adapters/github/repo-ref.ts';
 import type { PageEnv } from '../../src/adapters/web/access-policy.ts';
 import { signIn } from '../../src/adapters/web/sign-in.ts';
 import { startGitHub } from '../support/github/server.ts';
+import { memory } from '../support/memory.ts';
 
 const github = await startGitHub();
 const repo = github.createRepository({ name: 'app', files: { 'README.md': '' }, collaborators: { reader: 'read' } });
@@ -18,7 +19,14 @@ afterAll(async () => {
 /** An App behind TLS, whose GitHub is an Enterprise Server. */
 function appWith(secret: string) {
   const accounts = new GitHubAccounts(`${github.url}/api/v3`, { id: github.app.clientId, secret });
-  const { routes, guard } = signIn({ publicUrl: 'https://app.example/', secret, operators: [], accounts });
+  const { routes, guard } = signIn({
+    publicUrl: 'https://app.example/',
+    secret,
+    operators: [],
+    accounts,
+    store: memory().store,
+    onError: console.error,
+  });
   return new Hono<PageEnv>()
     .use((c, next) => Promise.resolve(c.set('frame', { base: '' })).then(next))
     .route('/auth', routes)

@@ -93,7 +93,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
   });
 
   test('no page shows a held-out test before the work ships', async () => {
-    const forks = await page.locator('.timeline a').evaluateAll((links) => links.map(({ href }) => href));
+    const forks = await page.locator('.timeline .fork').evaluateAll((links) => links.map(({ href }) => href));
     const bodies = await Promise.all([...TABS.map((tab) => runUrl + tab), ...forks].map(bodyAt));
     expect(bodies.filter((body) => body.includes(HELD_OUT) || body.includes('double-large'))).toEqual([]);
     expect(bodies[1]).toContain('test/double.test.js');
@@ -108,7 +108,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
     go.on();
     await page.getByText(`That holds only for 2. ${MARKUP} [redacted] [redacted]`).waitFor();
     await repo.nextPull();
-    await page.getByRole('link', { name: 'Pull request #' }).waitFor();
+    await page.getByRole('link', { name: /^Pull request #/ }).waitFor();
 
     expect(await page.evaluate('window.isSameLoad')).toBe(true);
     expect(await page.locator('details[open]', { hasText: 'ls test' }).count()).toBe(1);
@@ -153,7 +153,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
 
     await page.getByRole('link', { name: 'Sprintwright' }).click();
     await page.getByRole('link', { name: `Halve ${MARKUP}` }).waitFor();
-    expect(await page.locator('#waiting li').count()).toBe(2);
+    expect([await page.locator('#waiting li').count(), await page.locator('#review li').count()]).toEqual([1, 1]);
     expect(await page.locator('.chart').first().innerText()).toMatch(/T1\s+–\s+T2\s+100%/);
     await lookAt(page, 'overview');
     await page.getByRole('link', { name: 'Halve' }).click();
@@ -161,7 +161,7 @@ describe.skipIf(LACKS_BROWSER)('the run pages, in a real Chromium', async () => 
     await lookAt(page, 'escalated');
 
     const admin = await signIn('admin');
-    expect(await admin.locator('.runs a').allTextContents()).toEqual([`Halve ${MARKUP}`]);
+    expect(await admin.locator('.runs .title').allTextContents()).toEqual([`Halve ${MARKUP}`]);
     expect(await admin.locator('.chart').first().innerText()).not.toContain('%');
     expect(await admin.content()).not.toContain(repo.name);
   });

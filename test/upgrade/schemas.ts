@@ -9,6 +9,7 @@ import { Edits } from '../../src/adapters/github/source.ts';
 import { Origin as LocalOrigin } from '../../src/adapters/local/host.ts';
 import { PublishJob, WorkJob } from '../../src/adapters/redis/queues.ts';
 import { Summary } from '../../src/adapters/web/data/summary.ts';
+import { SignedOut } from '../../src/adapters/web/signed-out.ts';
 import { Outcome } from '../../src/agent/journal.ts';
 import { Opening, Reply } from '../../src/agent/model/model.ts';
 import { Command } from '../../src/domain/commands/commands.ts';
@@ -49,6 +50,7 @@ const STORE = {
   kept: KeptTicket,
   published: Memory,
   pulls: Pulls,
+  'signed-out': SignedOut,
   spend: Day,
   summary: Summary,
   turn: Holder,

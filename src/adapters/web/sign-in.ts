@@ -4,9 +4,11 @@ import { csrf } from 'hono/csrf';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
+import type { Store } from '../../engine/ports.ts';
 import { type AccessPolicy, type PageEnv, show } from './access-policy.ts';
 import { notice } from './html/layout.ts';
 import { SealedCookie } from './sealed-cookie.ts';
+import { isSignedOut, markSignedOut } from './signed-out.ts';
 
 interface Person {
   login: string;
@@ -30,6 +32,8 @@ export interface SignInSettings {
   /** Logins, in lower case. */
   operators: readonly string[];
   accounts: Accounts;
+  store: Store;
+  onError(error: unknown): void;
 }
 
 const Attempt = z.object({ state: z.string(), verifier: z.string(), next: z.string() });
@@ -42,6 +46,8 @@ const NextPath = z
 const ATTEMPT_SECONDS = 600;
 /** As long as GitHub lets a user's token live. */
 const SESSION_SECONDS = 8 * 3600;
+/** A cookie is still taken for a little while after it has expired. */
+const SKEW_SECONDS = 300;
 /** How long access that was taken away still holds. */
 const RECHECK_MS = 60_000;
 
@@ -55,7 +61,7 @@ export const NO_SIGN_IN: AccessPolicy = {
   },
 };
 
-export function signIn({ publicUrl, secret, operators, accounts }: SignInSettings): AccessPolicy {
+export function signIn({ publicUrl, secret, operators, accounts, store, onError }: SignInSettings): AccessPolicy {
   const home = publicUrl.replace(/\/$/, '');
   const callback = `${home}/auth/callback`;
   const sealing = { secret, isSecure: home.startsWith('https:') };
@@ -83,20 +89,25 @@ export function signIn({ publicUrl, secret, operators, accounts }: SignInSetting
       const [attempt, { state, code }] = [await attempts.read(c), c.req.query()];
       try {
         if (!attempt || attempt.state !== state) throw new Problem('It took too long, or began in another window.');
-        attempts.clear(c);
         if (!code) throw new Problem('It was turned down on GitHub.');
-        await sessions.write(c, await accounts.tokenFor(callback, code, attempt.verifier));
+        const token = await accounts.tokenFor(callback, code, attempt.verifier);
+        attempts.clear(c);
+        await sessions.write(c, token);
         return c.redirect(home + attempt.next);
       } catch (error) {
-        if (!(error instanceof Problem)) throw error;
-        return show(c, invitation('Sign-in did not finish', error.message, attempt?.next), 400);
+        const isRefusal = error instanceof Problem;
+        if (!isRefusal) onError(error);
+        const cause = isRefusal ? error.message : 'GitHub did not answer. Try again in a moment.';
+        return show(c, invitation('Sign-in did not finish', cause, attempt?.next), isRefusal ? 400 : 503);
       }
     })
     .post('/sign-out', csrf({ origin: new URL(home).origin }), async (c) => {
       const token = await sessions.read(c);
       sessions.clear(c);
-      // A copy of the cookie must be worth nothing too.
-      if (token) await accounts.revoke(token).finally(() => people.delete(token));
+      if (token) {
+        const until = Date.now() + (SESSION_SECONDS + SKEW_SECONDS) * 1000;
+        await Promise.all([markSignedOut(store, token, until), accounts.revoke(token).catch(onError)]);
+      }
       return c.redirect(`${home}/`, 303);
     });
 
@@ -104,7 +115,7 @@ export function signIn({ publicUrl, secret, operators, accounts }: SignInSetting
     routes,
     async guard(c, next) {
       const token = await sessions.read(c);
-      const person = token && (await people.fetch(token));
+      const person = token && !(await isSignedOut(store, token)) && (await people.fetch(token));
       if (!person) {
         const { pathname, search } = new URL(c.req.url);
         const text = 'Runs are shown to people who have access to their repository.';

@@ -40,3 +40,20 @@ export async function changesOf(source: RunSource, run: Run): Promise<ChangedFil
   const lines = [...byHeading.values()];
   return files.map((file, index) => ({ ...file, lines: lines[index] ?? [] }));
 }
+
+export interface Diff {
+  runId: string;
+  files: ChangedFile[];
+}
+
+/** A run's own diff, which holds those that it merged, or else its children's. */
+export async function diffsOf(source: RunSource, family: readonly Run[], run: Run): Promise<Diff[]> {
+  const diffOf = async (each: Run): Promise<Diff[]> => {
+    const files = await changesOf(source, each);
+    return files.length > 0 ? [{ runId: each.id, files }] : [];
+  };
+  const own = await diffOf(run);
+  return own.length > 0
+    ? own
+    : (await Promise.all(family.filter(({ parent }) => parent === run.id).map(diffOf))).flat();
+}

@@ -7,15 +7,34 @@ import type { GateResult } from '../../../gates/proof/results.ts';
 import { proofOf } from '../../../workflows/sprint/proof/derive.ts';
 import { type GatesProof, gatesProof, type Proof } from '../../../workflows/sprint/proof/proof.ts';
 import { Sprint } from '../../../workflows/sprint/state.ts';
-import { branchOf, type Facts, factsOf, isUnder, type Status, statusOf, titleOf } from './facts.ts';
+import {
+  branchOf,
+  type Facts,
+  factsOf,
+  isUnder,
+  nameOf,
+  type PullRequest,
+  pullRequestsOf,
+  type Status,
+  statusOf,
+  taskOf,
+  titleOf,
+} from './facts.ts';
+import { type Asking, askingOf, type Need, needOf } from './need.ts';
+import { type RoundEntry, roundsOf } from './rounds.ts';
 import type { Home, RunSource } from './source.ts';
 import { type ForkEntry, forksOf, type PhaseEntry, phasesOf } from './timeline.ts';
 
-export interface Relative {
+export interface Relative extends Pick<Facts, 'pullRequest' | 'outcome'> {
   id: string;
   parent?: string | undefined;
   workflow: string;
+  /** `sprint S-0001`, `/dev`, `workstream docs`. */
+  name: string;
   title: string;
+  task: string;
+  phase: string;
+  tier?: Tier | undefined;
   sprint?: string | undefined;
   status: Status;
   /** With all that descend from it. */
@@ -23,15 +42,21 @@ export interface Relative {
 }
 
 /** All that is shown of one run, with no secret and nothing that is sealed. */
-export interface RunDetails extends Relative, Home, Pick<Facts, 'pullRequest' | 'branch' | 'screenshots' | 'outcome'> {
-  phase: string;
-  tier?: Tier | undefined;
+export interface RunDetails extends Relative, Home, Pick<Facts, 'branch' | 'screenshots' | 'startedBy'> {
   createdAt: number;
+  /** These two count all that descend from it. */
   workedMs: number;
+  pullRequests: PullRequest[];
   /** The step that the phase is in, and how long it has taken so far. */
   activity?: { text: string; ms: number } | undefined;
   /** What a person is asked. */
-  asking?: { title: string; text: string } | undefined;
+  asking?: Asking | undefined;
+  /** What this run, or one under it, waits for. */
+  need?: Need | undefined;
+  /** The failed round that the need is about, with its place among its run's rounds. */
+  failure?: { round: RoundEntry; index: number } | undefined;
+  /** Markdown: the last word of a run that has ended. */
+  ending?: string | undefined;
   family: Relative[];
   phases: PhaseEntry[];
   forks: ForkEntry[];
@@ -39,7 +64,7 @@ export interface RunDetails extends Relative, Home, Pick<Facts, 'pullRequest' | 
   gates: GateResult[];
   /** The pull request's own. Work that has no contract to prove has only the gates' part. */
   proof: Proof | GatesProof;
-  rounds: (Facts['history'][number] & { sealed?: boolean })[];
+  rounds: RoundEntry[];
 }
 
 export interface Found {
@@ -59,17 +84,39 @@ function relativeOf(family: readonly Run[], run: Run, isDriven: boolean): Relati
     id: run.id,
     parent: run.parent,
     workflow: run.workflow,
+    name: nameOf(run),
     title: titleOf(facts) ?? run.id,
+    task: taskOf(facts) ?? run.id,
+    phase: run.phase,
+    outcome: facts.outcome,
+    tier: facts.decision?.tier,
+    pullRequest: facts.pullRequest,
     sprint: facts.ids?.sprint,
     status: statusOf(family, run, isDriven),
     usage: spentOn(...branchOf(family, run)),
   };
 }
 
-function askingOf({ escalation, question }: Facts): RunDetails['asking'] {
-  if (escalation) return { title: `Escalated in ${escalation.phase}`, text: escalation.reason };
-  return question && { title: 'A question for you', text: question.text };
+/** As for the roles that write code: held-out tests are secret until the proof is shown, or no role is left to see it. */
+const hasSecretsIn = (family: readonly Run[], run: Run): boolean =>
+  !family.some((each) => isUnder(run, each) && factsOf(each).report) && family.some(({ status }) => status !== 'ended');
+
+async function failureOf(source: RunSource, family: readonly Run[], run: Run): Promise<RunDetails['failure']> {
+  const { escalation } = factsOf(run);
+  if (!escalation) return undefined;
+  const hasSecrets = hasSecretsIn(family, run);
+  const rounds = await roundsOf(source, run, await forksOf(source, run, hasSecrets), hasSecrets);
+  const round = rounds.at(-1);
+  const isCause = round?.verdict === 'fail' && round.phase === escalation.phase && round.round === escalation.round;
+  return isCause ? { round, index: rounds.length - 1 } : undefined;
 }
+
+/** A run that fails gives its reason as its report, and its parent then adds nothing. */
+const endingOf = (branch: readonly Run[]): string | undefined =>
+  branch
+    .map(factsOf)
+    .map(({ ending, outcome, report }) => (outcome === 'failed' ? report : ending?.text))
+    .find(Boolean);
 
 /** The criteria's exit codes are no secret. */
 const withheld = ({ gate, passed, showsNothing, shared, evidence }: GateResult): GateResult => ({
@@ -80,36 +127,34 @@ const withheld = ({ gate, passed, showsNothing, shared, evidence }: GateResult):
 export async function detailsOf(source: RunSource, { run, family }: Found): Promise<RunDetails> {
   const facts = factsOf(run);
   const isDriven = (await source.isDriven?.(rootOf(run.id))) ?? true;
-  // As for the roles that write code: held-out tests are secret until the proof is shown, or no role is left to see it.
-  const hasShipped = family.some((each) => isUnder(run, each) && factsOf(each).report);
-  const hasSecrets = !hasShipped && family.some(({ status }) => status !== 'ended');
+  const hasSecrets = hasSecretsIn(family, run);
   const forks = await forksOf(source, run, hasSecrets);
-  const phases = phasesOf(source, run, facts.history);
-  const isOpen = (name: string): boolean => {
-    const visits = phases.filter(({ phase }) => phase === name).map(({ visit }) => visit);
-    return visits.length > 0 && !forks.some(({ visit, isSealed }) => isSealed && visits.includes(visit));
-  };
+  const rounds = await roundsOf(source, run, forks, hasSecrets);
+  const phases = phasesOf(source, run, rounds);
   const shown = ({ sealed, ...gate }: GateResult): GateResult => (sealed && hasSecrets ? withheld(gate) : gate);
   const gates = (facts.gates.length === 0 && facts.red ? [facts.red] : facts.gates).map(shown);
-  const rounds = facts.history.map((round) =>
-    hasSecrets && !isOpen(round.phase) ? { ...round, summary: '', findings: [], sealed: true } : round,
-  );
   const sprint = facts.contract && facts.decision && Sprint.safeParse(run.state).data;
   const proof = sprint
     ? proofOf({ ...sprint, gates, red: undefined, ...(hasSecrets && { history: rounds }) })
     : gatesProof({ gates, sandboxed: facts.sandboxed });
+  const branch = branchOf(family, run);
+  const workedMs = ({ workedMs, workingSince }: Run): number =>
+    workedMs + (workingSince && isDriven ? Date.now() - workingSince : 0);
+  const need = await needOf(source, family, run);
+  const asker = family.find(({ id }) => id === need?.asker.id);
   return source.clean<RunDetails>({
     ...relativeOf(family, run, isDriven),
     ...source.homeOf(run),
-    phase: run.phase,
-    outcome: facts.outcome,
-    tier: facts.decision?.tier,
+    startedBy: family[0] && factsOf(family[0]).startedBy,
     createdAt: run.createdAt,
-    workedMs: run.workedMs + (run.workingSince && isDriven ? Date.now() - run.workingSince : 0),
+    workedMs: branch.reduce((sum, each) => sum + workedMs(each), 0),
+    pullRequests: pullRequestsOf(branch),
     activity: run.activity && isDriven ? { text: run.activity.text, ms: Date.now() - run.activity.since } : undefined,
     branch: facts.branch,
-    pullRequest: facts.pullRequest,
-    asking: run.status === 'waiting' ? askingOf(facts) : undefined,
+    asking: run.status === 'waiting' ? askingOf(run) : undefined,
+    need,
+    failure: asker && (await failureOf(source, family, asker)),
+    ending: endingOf(branch),
     family: family.map((each) => relativeOf(family, each, isDriven)),
     phases,
     forks: forks.map((fork) => ({ ...fork, isLive: fork.isLive && isDriven })),

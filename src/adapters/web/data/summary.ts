@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { Tier } from '../../../domain/tier.ts';
 import { spentOn } from '../../../domain/usage.ts';
+import { askerOf } from '../../../engine/family.ts';
 import type { Run } from '../../../engine/run.ts';
-import { factsOf, Status, statusOf, titleOf } from './facts.ts';
+import { commandOf, factsOf, PullRequest, pullRequestsOf, Status, statusOf, taskOf, titleOf } from './facts.ts';
+import { askingOf, isReview } from './need.ts';
 import type { RunSource } from './source.ts';
 
 /** A sprint that has shipped, has ended without, or waits for a person's help. */
@@ -14,15 +16,23 @@ const Result = z.object({
 });
 export type Result = z.infer<typeof Result>;
 
-/** One line of the overview: a root run with all that descend from it. */
+/** One line of the overview: a root run with all that descend from it. A stored one that lacks a field is made again. */
 export const Summary = z.object({
   id: z.string(),
-  /** The run of the family that a person most likely wants to see. */
+  /** The run that waits or works, or else the youngest. */
   latest: z.string(),
+  /** The run whose page shows all of the work. */
+  whole: z.string(),
   group: z.string(),
   repository: z.string(),
   issue: z.int().optional(),
   title: z.string(),
+  /** Unset: `/generate`. `task` is the words after it. */
+  command: z.string().optional(),
+  task: z.string().optional(),
+  startedBy: z.string().optional(),
+  need: z.object({ title: z.string(), isReview: z.boolean() }).optional(),
+  pullRequests: z.array(PullRequest),
   status: Status,
   phase: z.string(),
   tier: Tier.optional(),
@@ -53,16 +63,27 @@ export async function summaryOf(source: RunSource, family: readonly Run[]): Prom
   const [root, latest] = [family[0], latestOf(family)];
   if (!root || !latest) return undefined;
   const { repository, issue } = source.homeOf(root);
-  const facts = factsOf(latest);
+  const children = family.filter(({ parent }) => parent === root.id);
+  // A workstream's outcome and tier are only those of a part.
+  const top = children.at(-1) ?? root;
+  const [own, facts, asker] = [factsOf(root), factsOf(top), askerOf(family)];
   const isDriven = root.status === 'ended' || ((await source.isDriven?.(root.id)) ?? true);
+  const status = statusOf(family, root, isDriven);
+  const isOneRun = children.length === 1 && statusOf(family, top, isDriven) === status;
   return {
     id: root.id,
     latest: latest.id,
+    whole: isOneRun ? top.id : root.id,
     group: root.group,
     repository,
     issue: issue?.number,
-    title: titleOf(factsOf(root)) ?? root.id,
-    status: statusOf(family, root, isDriven),
+    title: titleOf(own) ?? root.id,
+    command: commandOf(own),
+    task: taskOf(own) === titleOf(own) ? undefined : taskOf(own),
+    startedBy: own.startedBy,
+    need: asker && { title: askingOf(asker).title, isReview: isReview(asker) },
+    pullRequests: pullRequestsOf(family),
+    status,
     phase: latest.status === 'ended' ? (facts.outcome ?? latest.phase) : latest.phase,
     tier: facts.decision?.tier,
     createdAt: root.createdAt,

@@ -1,6 +1,7 @@
 import { Usage } from '../../../domain/usage.ts';
 import type { Run } from '../../../engine/run.ts';
 import { isMarkedUnsealed } from '../../../workflows/kit/agents/run-artifacts.ts';
+import { isPhase } from '../../../workflows/kit/state/work.ts';
 import type { Facts } from './facts.ts';
 import type { RunSource } from './source.ts';
 
@@ -23,6 +24,10 @@ export interface PhaseEntry {
   isIdle: boolean;
   isCurrent: boolean;
   verdict?: 'pass' | 'fail' | undefined;
+  /** The place of that verdict among the run's rounds. */
+  round?: number | undefined;
+  /** It went to a person before it had a verdict. */
+  isInterrupted: boolean;
 }
 
 /** Forks of one role that run at once have a label each. */
@@ -45,11 +50,12 @@ export function phasesOf({ engine }: RunSource, run: Run, history: Facts['histor
   const { trail } = run;
   return trail.map(({ phase, visit, at }, index) => {
     const isCurrent = visit === run.visit && run.status !== 'ended';
-    const past = trail.filter((entry) => entry.phase === phase && entry.visit !== run.visit);
-    const rounds = history.filter((round) => round.phase === phase);
-    // A visit that broke off left no round, and then nothing says which verdict belongs to which visit.
-    const round = past.length === rounds.length ? rounds[past.findIndex((entry) => entry.visit === visit)] : undefined;
+    const round = history.findLastIndex((each) => each.visit === visit);
+    const verdict = history[round]?.verdict;
+    const isKnown = !history.some((each) => each.phase === phase && !each.visit && !each.stream);
+    const isInterrupted = !verdict && isKnown && isPhase(trail[index + 1]?.phase, 'hand-off');
     const ms = (trail[index + 1]?.at ?? (isCurrent ? Date.now() : at)) - at;
-    return { phase, visit, at, ms, isIdle: phases[phase]?.kind !== 'work', isCurrent, verdict: round?.verdict };
+    const isIdle = phases[phase]?.kind !== 'work';
+    return { phase, visit, at, ms, isIdle, isCurrent, isInterrupted, ...(verdict && { verdict, round }) };
   });
 }

@@ -1,5 +1,4 @@
 import { duration } from '../../../workflows/kit/views/parts.ts';
-import type { Relative } from './details.ts';
 
 const HOUR_MS = 3_600_000;
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
@@ -25,7 +24,5 @@ export function ago(time: number): string {
   const ms = Date.now() - time;
   return ms < 60_000 ? 'just now' : `${span(ms).split(' ', 2).join(' ')} ago`;
 }
-
-export const nameOf = ({ workflow, sprint }: Relative): string => (sprint ? `${workflow} ${sprint}` : workflow);
 
 export const SEALED = 'Sealed until the work ships, since it may show held-out tests.';

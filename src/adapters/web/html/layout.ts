@@ -15,9 +15,11 @@ export interface Page {
   title: string;
   body: Html;
   refreshSeconds?: number | undefined;
+  /** Where its updates come from, when that is not its own address. */
+  source?: string | undefined;
 }
 
-export const layout = ({ base, login, seesQueues }: Frame, { title, body, refreshSeconds }: Page): Html =>
+export const layout = ({ base, login, seesQueues }: Frame, { title, body, refreshSeconds, source }: Page): Html =>
   html`<!doctype html>
 <html lang="en">
 <head>
@@ -37,7 +39,7 @@ export const layout = ({ base, login, seesQueues }: Frame, { title, body, refres
   ${login && html`<form method="post" action="${base}/auth/sign-out"><span>${login}</span><button>Sign out</button></form>`}
 </div></header>
 <p id="stale" role="status"></p>
-<main id="main" class="stack" data-refresh="${refreshSeconds}">${body}</main>
+<main id="main" class="stack" data-refresh="${refreshSeconds}" data-source="${source}">${body}</main>
 </body>
 </html>`;
 

@@ -1,10 +1,10 @@
 import { html } from 'hono/html';
 import type { DiffLine } from '../data/changes.ts';
-import type { Status } from '../data/facts.ts';
+import type { PullRequest, Status } from '../data/facts.ts';
 import { ago } from '../data/words.ts';
 import type { Html } from './layout.ts';
 
-export type Tone = Status | 'pass' | 'fail' | 'plain' | 'idle';
+export type Tone = Status | 'pass' | 'fail' | 'plain' | 'idle' | 'review';
 
 export const badge = (tone: Tone, label: string = tone): Html => html`<span class="badge ${tone}">${label}</span>`;
 
@@ -13,6 +13,8 @@ export const empty = (text: string): Html => html`<p class="empty">${text}</p>`;
 /** Someone's words, as text. Only what stands between backticks is set apart. */
 export const prose = (text: string): Html =>
   html`${text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}`;
+
+export const pullLink = ({ number, url }: PullRequest): Html => html`<a href="${url}">Pull request #${number}</a>`;
 
 export const current = (isCurrent: boolean): Html | false => isCurrent && html`aria-current="page"`;
 

@@ -58,11 +58,7 @@ function entryOf(entry: Entry, { id, imagePath, isLive }: EntryContext): Html {
 }
 
 export function transcriptPanel(frame: Frame, run: RunDetails, transcript: Transcript | undefined): Html {
-  if (!transcript) {
-    const isParent = run.family.some(({ parent }) => parent === run.id);
-    const text = isParent ? 'The work is done by the runs under this one.' : 'No model has replied in this run yet.';
-    return html`<div class="card">${empty(text)}</div>`;
-  }
+  if (!transcript) return html`<div class="card">${empty('No model has replied in this run.')}</div>`;
   const { key, role, model, brief, turns, usage, isLive, isSealed } = transcript;
   const path = forkPath(frame, run, key);
   const [first = 1, last = 0] = [turns[0]?.number, turns.at(-1)?.number];
@@ -73,13 +69,19 @@ export function transcriptPanel(frame: Frame, run: RunDetails, transcript: Trans
     );
     return html`<li id="${id}"><span class="quiet">${number}</span><div class="stack">${shown}</div></li>`;
   });
+  const newest = run.forks.at(-1);
+  const onward =
+    newest &&
+    newest.key !== key &&
+    run.phase !== 'ended' &&
+    html`<a id="newest" href="${forkPath(frame, run, newest.key)}">The run has moved on to ${newest.role} →</a>`;
   const body = html`<div class="inside stack tight">
       ${isSealed && html`<p class="callout idle">${SEALED} Only the tools that it used are shown.</p>`}
       ${brief && fold(`brief-${key}`, html`<b>brief</b><code>What it was given</code>`, html`<pre>${brief}</pre>`)}
       ${first > 1 && html`<a href="${path}?last=${first - 1}">Earlier turns</a>`}
     </div>
     <ol class="turns">${items}</ol>
-    <div class="inside">${last < usage.calls && html`<a href="${path}?last=${last + TURNS_PER_PAGE}">Later turns</a>`}</div>`;
+    <div class="inside row apart">${last < usage.calls && html`<a href="${path}?last=${last + TURNS_PER_PAGE}">Later turns</a>`}${onward}</div>`;
   return card(
     role,
     model ? body : empty(`This transcript has expired. They are kept for ${BLOB_DAYS} days after a run ends.`),
