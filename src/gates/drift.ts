@@ -1,8 +1,7 @@
 import { matcher } from '../domain/globs.ts';
 import { classify, higherTier, RiskLayer, type TierMetadata } from '../domain/tier.ts';
 import { isDoc, isLockFile } from '../workspace/environment/stacks/kit/paths.ts';
-import { revision } from '../workspace/git/host-git.ts';
-import { decodePath, recordsOf } from '../workspace/git/path-bytes.ts';
+import { listMoves } from '../workspace/git/diffs.ts';
 import type { Claim } from './proof/claim.ts';
 import type { GateResult } from './proof/results.ts';
 import { changedPaths, type GateContext, testMatcher } from './runtime/context.ts';
@@ -13,10 +12,8 @@ const isRecord = matcher(['.agent-core', '.crucible']);
 
 /** The old names of files that moved to a place that `counts`. */
 async function movedAway({ repository, base }: GateContext, tree: string, counts: string[]): Promise<Set<string>> {
-  const flags = ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R'];
-  const records = recordsOf(await repository.git.bytes(['diff-tree', ...flags, revision(base), revision(tree)]));
-  const paths = records.map((record) => decodePath(record));
-  return new Set(paths.filter((_, index) => index % 3 === 1 && counts.includes(paths[index + 1] ?? '')));
+  const moves = await listMoves(repository.git, base, tree);
+  return new Set(moves.flatMap(({ from, to }) => (counts.includes(to) ? from : [])));
 }
 
 export function proveDrift(context: GateContext, claim: Claim): Promise<GateResult> {

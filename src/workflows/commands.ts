@@ -14,7 +14,6 @@ const STEERING = [
   ['/sprint stop [COMMAND]', 'Ends the run and pushes its work. Single steps are stopped first.'],
   ['/sprint help', 'Shows this list'],
   ['/escalate retry | resume | renegotiate | edit | force | skip | abort', 'Answers a Handoff Document'],
-  ['/revise [advice]', 'Reworks our pull request'],
 ] as const;
 
 export const readCommand = (body: string, slug?: string): ReturnType<typeof parseCommand> =>

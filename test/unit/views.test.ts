@@ -11,7 +11,7 @@ import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
 import { commitMessage, pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
 import { deliveredBy } from '../../src/workflows/sprint/proof/criteria.ts';
 import { proofOf } from '../../src/workflows/sprint/proof/derive.ts';
-import { revisedCriteria } from '../../src/workflows/sprint/revised-criteria.ts';
+import { revisedCriteria } from '../../src/workflows/sprint/revision/criteria.ts';
 import { Sprint, sprintReplies } from '../../src/workflows/sprint/state.ts';
 import { contractComment } from '../../src/workflows/sprint/views/contract.ts';
 import { sprintHandoff } from '../../src/workflows/sprint/views/handoff.ts';

@@ -14,7 +14,9 @@ import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
 import { pushesTo } from './conversation/pushes.ts';
+import { sayAt } from './api/threads.ts';
 import { readConversation } from './conversation/read.ts';
+import { whereOf } from './inbound/events.ts';
 import { clientOf, ensureIssue } from './publish/own-issue.ts';
 import { ensureReview } from './publish/own-review.ts';
 import { rememberBase, rememberPull } from './registry.ts';
@@ -60,6 +62,7 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     },
     fetchPullRequest: (number) => persistent(fetchPullRequest)(repository, number),
     ensureReply: persistent(ensureReply),
+    ensureComment: (number, key, text, message = '') => persistent(sayAt)(whereOf(message) ?? { number }, key, text),
     ensureReview: persistent(ensureReview),
     async ensureIssue(draft) {
       const there = await persistent(clientOf)(draft.repository);

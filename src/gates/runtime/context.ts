@@ -15,6 +15,9 @@ export interface GateContext {
   config: Config;
   /** The commit that the change is proved against. */
   base: string;
+  /** In place of `base`, where that is someone's pull request: the commits whose instructions and declarations count. */
+  instructedBy?: string | undefined;
+  declaredBy?: string | undefined;
   recipe?: Recipe | undefined;
   /** Those of the baseline that results are compared with. */
   optionalTools?: OptionalTools | undefined;
@@ -69,8 +72,8 @@ export async function projectFor(
   treeish: string,
   changed: string[] | undefined,
 ): Promise<Project> {
-  const { config, recipe, base } = context;
-  const read = async () => readDeclared(await filesAt(context, base));
+  const { config, recipe, base, declaredBy = base } = context;
+  const read = async () => readDeclared(await filesAt(context, declaredBy));
   const declared = context.ignoresDeclared ? undefined : await remembered(context, base, 'declared', read);
   return projectOf(await filesAt(context, treeish), config, { changed, declared, recipe });
 }

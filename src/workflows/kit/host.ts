@@ -69,7 +69,10 @@ export interface Review {
   /** False for remarks, which wait for someone to ask for a revision. */
   asksForChanges: boolean;
   body: string;
-  comments: { id: number; path: string; line: number | null; body: string }[];
+  /** The id that it has as a message, if it holds a command. */
+  message?: string;
+  /** `thread` is the id of the thread's first comment. */
+  comments: { id: number; message?: string; thread?: number; path: string; line: number | null; body: string }[];
 }
 
 export interface PullRequestNews {
@@ -87,6 +90,8 @@ export interface PullRequestNews {
 /** A pull request, or the local branch that stands for one. */
 export interface ProposedChange {
   head: string;
+  /** Its own branch. */
+  branch?: string;
   /** The branch that it would be merged into. */
   base: string;
   /** It comes from another repository, so its code is a stranger's. */
@@ -110,7 +115,7 @@ export interface ReviewDraft {
   key: string;
   head: string;
   body: string;
-  comments: { path: string; line: number; body: string }[];
+  comments: { path: string; startLine?: number; line: number; body: string }[];
 }
 
 export interface IssueDraft {
@@ -147,6 +152,8 @@ export interface Forge {
   /** Brings its head into the mirror, from another repository too. */
   fetchPullRequest(number: number): Promise<ProposedChange>;
   ensureReply(pullRequest: number, comment: number, text: string): Promise<void>;
+  /** Once for each key: where the `message` was written, or else on the issue or pull request. */
+  ensureComment(number: number, key: string, text: string, message?: string): Promise<void>;
   /** Once for each key, and never an approval. A comment on a line outside the diff goes into the body. */
   ensureReview(pullRequest: number, review: ReviewDraft): Promise<void>;
   /** Once for each key. Throws a `Problem` where the App is not installed. */

@@ -11,6 +11,7 @@ import { withUnread } from './agents/conversation.ts';
 import { type AgentRequest, type Changes, type Forked, forkRole } from './agents/fork-role.ts';
 import { keepOutput, keepPatch } from './agents/run-artifacts.ts';
 import { keptIn } from './environment/kept.ts';
+import { wary } from './environment/untrusted.ts';
 import type { PhaseContext } from './host.ts';
 import { budgetOf } from './limits/budget.ts';
 import { treeOf, type Work } from './state/work.ts';
@@ -47,9 +48,12 @@ export function budgetFor({ ceilings }: PhaseContext, work: Work): Work['config'
 
 export function workContext(context: PhaseContext, work: Work): WorkContext {
   const { repository, workspace } = context.host;
+  const { start, isFork } = work.onHead ?? {};
   const gateContext = {
     repository,
-    workspace,
+    workspace: start && isFork ? wary(workspace, start) : workspace,
+    instructedBy: start,
+    declaredBy: isFork ? start : undefined,
     config: work.config,
     base: work.base.commit,
     recipe: work.recipe,

@@ -82,7 +82,7 @@ export const PULL_REQUEST_PHASES = {
   inspect: {
     run: inspect,
     needs: ['pullRequest', 'branch', 'pushed'],
-    to: ['in-review', 'reprove', 'contract', 'tier', 'escalated', 'leave', 'ended'],
+    to: ['inspect', 'in-review', 'reprove', 'contract', 'tier', 'escalated', 'leave', 'ended'],
   },
   reprove: { run: reprove, needs: [...PROVABLE, 'ids', 'followUp'], to: ['untested-hunks', 'inspect'] },
 } as const;

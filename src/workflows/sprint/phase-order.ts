@@ -66,9 +66,10 @@ function tierOrderOf(sprint: Sprint): TierPhase[] {
   const iterates = sprint.history.filter(
     ({ phase, verdict }) => isSprintPhase(phase, 'e2e-evaluate') && verdict === 'fail',
   ).length;
+  const wasHard = tier === 'T3' || (tier === 'T2' && iterates >= 2);
   const isNeeded: Partial<Record<TierPhase, boolean>> = {
     'e2e-evaluate': tier !== 'T1' || sprint.contract?.criteria.some(({ kind }) => kind === 'assert') === true,
-    'post-mortem': sprint.followUp ? isRevision(sprint) : tier === 'T3' || (tier === 'T2' && iterates >= 2),
+    'post-mortem': !sprint.onHead && (sprint.followUp ? isRevision(sprint) : wasHard),
   };
   return PHASES[tier].filter((phase) => isNeeded[phase] ?? true);
 }

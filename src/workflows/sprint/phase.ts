@@ -10,6 +10,7 @@ import { type DynamicPhase, dynamic, type Table } from '../kit/table.ts';
 import { gather } from '../kit/trees.ts';
 import { conversationCensor, openRequest, publicTree, visibleTree } from './held-out.ts';
 import { codePhase, phaseOrderOf } from './phase-order.ts';
+import { describeChanges, withoutUndoing } from './revision/their-changes.ts';
 import { type Sprint, type SprintPhase, withTestsSeen } from './state.ts';
 
 export interface SprintContext extends WorkContext {
@@ -30,13 +31,15 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
           'follow_up',
           task.seesHeldOut ? sprint.followUp?.request : await openRequest(shared.repository, sprint),
         ),
+        section('changes_by_people', describeChanges(sprint.theirChanges)),
         ...(task.sections ?? []),
       ];
       // It may say how to work, which a contract does not.
       const withRequest = !sprint.request.workflow || (sprint.chain && !role.hasNoCheckout);
       const tree = task.seesHeldOut ? treeOf(sprint) : visible;
       const censor = task.seesHeldOut ? undefined : await conversationCensor(shared, sprint);
-      return shared.fork(role, { ...task, censor, withRequest, sections, visible, tree });
+      const result = await shared.fork(role, { ...task, censor, withRequest, sections, visible, tree });
+      return { ...result, ...withoutUndoing(result, role, sprint.theirChanges, sprint.followUp?.wish) };
     },
   };
 }

@@ -22,8 +22,8 @@ export type ReplyPhase = 'prepare' | 'contract' | 'tier' | 'retry' | 'leave' | D
 function afresh(sprint: Sprint): Sprint {
   const { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed } = sprint;
   const { offers, history, advice, grants, escalations, branch, pushed, pullRequest, handled } = sprint;
-  const { theirRecords, pushedLessons, theirLessons } = sprint;
-  const onBranch = { branch, pushed, theirRecords, pushedLessons, theirLessons };
+  const { theirRecords, pushedLessons, theirLessons, theirChanges, onHead } = sprint;
+  const onBranch = { branch, pushed, theirRecords, pushedLessons, theirLessons, theirChanges, onHead };
   const setting = { request, story, config, base, storedTicket, warnings, ids, recipe, baseline, sandboxed };
   const past = { offers, history, advice, grants, escalations, pullRequest, handled, ...onBranch };
   const { spentAtGrant, shipped, headProof, hasSaidCloses, answered } = sprint;
@@ -82,7 +82,7 @@ function force(sprint: Sprint): MessageResult<Sprint, ReplyPhase> {
   return { step: { to: 'tier', state: { ...going, contract, forced: [...sprint.forced, 'contract'] } } };
 }
 
-const EFFECTS: Effects<Sprint, ReplyPhase> = {
+export const EFFECTS: Effects<Sprint, ReplyPhase> = {
   ...escalationEffects<Sprint>(),
   '/sprint approve': (sprint, text) => ({ step: beginWork(advised(sprint, text)) }),
   '/escalate resume': (sprint, text) => ({
@@ -111,6 +111,7 @@ export function onMessage(
     return { keep: !run.inbox.some((kept) => JSON.stringify(kept.body) === JSON.stringify(body)) };
   }
   if (!isCommand(body)) return {};
+  if (body.name === 'revise' && sprint.handled.includes(message.id)) return { answer: answers.accepted('/revise') };
   const isPromised = run.answers.some(({ to }) => to === message.id);
   if (body.name === 'revise' && (isPromised || (run.status === 'working' && (sprint.pullRequest || sprint.report)))) {
     return { answer: answers.queued(), keep: true };

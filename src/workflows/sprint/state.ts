@@ -5,6 +5,7 @@ import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
 import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
+import { Replies } from '../kit/agents/judgement.ts';
 import {
   Assignment,
   type CommonPhase,
@@ -17,7 +18,9 @@ import {
   workReplies,
 } from '../kit/state/work.ts';
 import { Proof } from './proof/proof.ts';
-import { type NewCriteria, revisedCriteria } from './revised-criteria.ts';
+import { type NewCriteria, revisedCriteria } from './revision/criteria.ts';
+import { Thread } from './revision/request.ts';
+import { TheirChange } from './revision/their-changes.ts';
 import { Acceptance } from './roles/acceptance-tester.ts';
 import { NoContract } from './roles/planner.ts';
 
@@ -44,7 +47,20 @@ export const FollowUp = z.object({
   threads: list(z.int()),
   /** Files that a merge left conflict markers in. */
   marked: z.array(z.string()).optional(),
-  replies: list(z.object({ comment: z.int(), text: z.string() })),
+  replies: Replies.default([]),
+  reviewThreads: z.array(Thread).optional(),
+  testerReplies: Replies.optional(),
+  /** To a question outside the review threads. */
+  answer: z.string().optional(),
+  isInConversation: z.boolean().optional(),
+  /** The id of the last message that asked for it. */
+  askedBy: z.string().optional(),
+  /** The branch and the work as a revision found them. */
+  from: z.object({ head: z.string(), tree: z.string() }).optional(),
+  /** The tester is called only if behaviour turns out to change. */
+  isCoderFirst: z.boolean().optional(),
+  /** It changed nothing, and only its answers are left to post. */
+  isOnlyAnswered: z.boolean().optional(),
 });
 export type FollowUp = z.infer<typeof FollowUp>;
 
@@ -79,6 +95,8 @@ export const Sprint = Work.extend({
   hunks: z.object({ hunks: z.array(Hunk), notProved: z.array(z.string()) }).optional(),
   /** What the role that wrote the code wants its reviewer to know. */
   notes: z.string().optional(),
+  /** Its replies to review comments, outside a follow-up. */
+  replies: Replies.optional(),
   mends: list(z.string()),
   attempts: list(z.string()),
   lessons: z
@@ -102,6 +120,8 @@ export const Sprint = Work.extend({
   handled: list(z.string()),
   /** The advice of each `/revise` that is still to be taken up. */
   revisions: list(z.string()),
+  askedBy: FollowUp.shape.askedBy,
+  theirChanges: z.array(TheirChange).optional(),
   ciRepairs: z.int().default(0),
   chain: Chain.optional(),
 });

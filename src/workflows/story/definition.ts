@@ -5,7 +5,9 @@ import { type Reply, waitForPerson } from '../kit/asking.ts';
 import { defineWorkflow } from '../kit/define.ts';
 import { bodyOf, causeOf, goneBy, onCommand } from '../kit/messages.ts';
 import { toVersion2 } from '../kit/migrations.ts';
+import { answers } from '../kit/views/answers.ts';
 import { storyStatus } from '../kit/views/progress.ts';
+import { askIn } from '../revise/state.ts';
 import { advance, afterSprint, skip } from './phases/advance.ts';
 import { ask, end, read } from './phases/read.ts';
 import { type StoryPhase, StoryRun, storyReplies } from './state.ts';
@@ -36,6 +38,7 @@ function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<S
   ) {
     return { step: end(story, 'stopped', endings.stopped(story)) };
   }
+  if (story.request.asks && askIn(message)) return { answer: answers.queued(), keep: true };
   return onCommand(body, run, { status: storyStatus(run), replies: storyReplies(story, run.phase) }, message.at);
 }
 
@@ -63,7 +66,7 @@ export const storyWorkflow = defineWorkflow({
     read: { run: read, to: ['sprint', 'confirm', 'escalated', 'ended'] },
     confirm: { run: askPerson, to: ['read', 'advance', 'ended'] },
     escalated: { run: askPerson, to: ['read', 'advance', 'ended'] },
-    sprint: { run: afterSprint, to: ['advance', 'ended'] },
+    sprint: { run: afterSprint, to: ['read', 'advance', 'ended'] },
     advance: { run: advance, to: ['read', 'ended'] },
     ended: { run: { kind: 'end' } },
   },

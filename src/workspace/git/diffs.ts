@@ -25,6 +25,14 @@ export async function listChanges(git: HostGit, from: string, to: string): Promi
   });
 }
 
+/** The files that git takes to have been renamed. */
+export async function listMoves(git: HostGit, from: string, to: string): Promise<{ from: string; to: string }[]> {
+  const flags = ['-r', '-z', '--name-status', '--find-renames', '--diff-filter=R'];
+  const records = recordsOf(await git.bytes(['diff-tree', ...flags, revision(from), revision(to)]));
+  const pathAt = (index: number): string => decodePath(records[index] ?? '');
+  return records.flatMap((_, index) => (index % 3 === 0 ? { from: pathAt(index + 1), to: pathAt(index + 2) } : []));
+}
+
 export async function patchOf(git: HostGit, from: string, to: string): Promise<string> {
   const patches = async (flags: string[]): Promise<string[]> => {
     const output = await git.bytes(['-c', 'core.quotePath=false', ...diffTree(['-p', ...flags], from, to)]);

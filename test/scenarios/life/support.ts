@@ -60,7 +60,7 @@ export function useNotes(env?: Env) {
       ...rest,
       body,
       config: LEAN + config,
-      roles: { planner: planning(), 'ticket-executor': noting(), ...roles },
+      roles: { planner: planning(), 'ticket-executor': [noting(), noting('Revised.')], ...roles },
     });
   async function opened(options?: Scenario) {
     const made = await notes(options);

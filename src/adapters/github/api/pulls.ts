@@ -24,7 +24,7 @@ const Pull = z.object({
   body: z.string().nullable(),
   user: Account.nullable(),
   /** A forked repository that was deleted is null. */
-  head: z.object({ sha: z.string(), repo: z.object({ id: z.int() }).nullable() }),
+  head: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.int() }).nullable() }),
   base: z.object({ ref: z.string() }),
 });
 type Pull = z.infer<typeof Pull>;
@@ -149,6 +149,7 @@ export async function fetchPullRequest(
   const isForeign = head.repo?.id !== client.place.id;
   return {
     head: head.sha,
+    branch: head.ref,
     base: base.ref,
     isForeign,
     mayBeOurs: !isForeign && user?.login === (await client.app.login()),

@@ -3,6 +3,7 @@ import { commandLines } from '../../../domain/commands/command-lines.ts';
 import type { Config } from '../../../domain/config/config.ts';
 import type { Review } from '../../../workflows/kit/host.ts';
 import { steeringCheck } from '../inbound/access.ts';
+import { lineMessageId, reviewMessageId } from '../inbound/events.ts';
 import { Account } from '../repo-ref.ts';
 import type { Client } from './client.ts';
 import { hasMarker, markedBody } from './comments.ts';
@@ -54,11 +55,19 @@ export async function standingReviews(client: Client, number: number, config: Co
   const comments = standing.length > 0 ? await reviewComments(client, number) : [];
   return standing.map((review) => ({
     id: `review-${review.id}`,
+    message: reviewMessageId(number, review.id),
     asksForChanges: asksForChanges(review),
     body: review.body ?? '',
     comments: comments
       .filter((comment) => comment.pull_request_review_id === review.id)
-      .map(({ id, path, line, original_line, body }) => ({ id, path, line: line ?? original_line ?? null, body })),
+      .map(({ id, in_reply_to_id, path, line, original_line, body }) => ({
+        id,
+        message: lineMessageId(number, in_reply_to_id ?? id, id),
+        thread: in_reply_to_id ?? id,
+        path,
+        line: line ?? original_line ?? null,
+        body,
+      })),
   }));
 }
 

@@ -9,6 +9,7 @@ import { SKIPPED_LABEL } from '../../../workflows/view.ts';
 import { claimRun } from '../registry.ts';
 import { groupOf } from '../repo-ref.ts';
 import { freeze, readIssue } from '../source.ts';
+import { triggerConfig } from './access.ts';
 import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
 
 type Start = Parameters<typeof startOf>[0];
@@ -21,6 +22,8 @@ async function objectionTo(
   step: RegisteredCommand | undefined,
 ): Promise<string | undefined> {
   const word = spell(command);
+  const isRevision = step?.name === 'revise';
+  if (isRevision && !issue.pull_request) return answers.onlyOnOpenPulls();
   if (issue.pull_request && !step) return answers.onlyOnIssues(word);
   if (issue.pull_request && step?.change && command.base) return answers.hasOwnBase(word);
   if (!issue.pull_request && step?.change === 'needed') return answers.onlyOnPulls(word);
@@ -28,6 +31,7 @@ async function objectionTo(
   if (step?.evenIfClosed || (step && !issue.pull_request)) return undefined;
   // The webhook may be late, and the issue closed since.
   if ((await readIssue(client, issue.number)).state === 'open') return undefined;
+  if (isRevision) return answers.onlyOnOpenPulls();
   return step ? answers.pullIsClosed(word) : answers.issueIsClosed(word);
 }
 
@@ -50,11 +54,17 @@ export async function start(context: EventContext, event: Asking, command: Start
   const source = await freeze({ client, store: engine.store, run: id }, issue, event.at, config);
   if (!step && issue.labels?.some((label) => label?.name === SKIPPED_LABEL) && !(await engine.read(id)))
     await removeLabel(client, issue.number, SKIPPED_LABEL);
+  const { request, advice } = startOf(command);
+  const asks = step?.name === 'revise' ? [{ text: command.text, message: event.id }] : undefined;
   await engine.start({
     id,
     workflow: 'story',
-    state: StoryRun.parse({ ...startOf(command), source, label, startedBy: event.sender.login }),
+    state: StoryRun.parse({ request: { ...request, asks }, advice, source, label, startedBy: event.sender.login }),
     origin: { ...place, issue: issue.number },
     group: groupOf(place),
   });
 }
+
+/** `/revise` on a pull request that no run looks after is a run of its own. */
+export const startRevision = async (context: EventContext, event: Asking, text: string): Promise<void> =>
+  start(context, event, { name: 'workflow', workflow: 'revise', text }, await triggerConfig(context.client));

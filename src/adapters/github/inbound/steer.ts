@@ -10,6 +10,7 @@ import { latestRun, ourPulls } from '../registry.ts';
 import type { RepoRef } from '../repo-ref.ts';
 import { type Asking, answer, deliver, type EventContext } from './context.ts';
 import type { Event } from './events.ts';
+import { startRevision } from './start.ts';
 
 /** A run that a command may be meant for. */
 interface Listener {
@@ -79,7 +80,8 @@ export async function steer(context: EventContext, event: Asking, command: Comma
   const others = listeners.filter((one) => !current.includes(one)).map(({ story }) => commandOf(story));
   if (isStop && others.length > 0) return answer(context, event, answers.goingOn(others));
   if (heard.includes(true)) return;
-  await answer(context, event, command.name === 'revise' ? answers.notOurs() : answers.nothingRunning(word));
+  if (command.name === 'revise') return startRevision(context, event, command.text);
+  await answer(context, event, answers.nothingRunning(word));
 }
 
 /** Nobody answers a Handoff Document once its issue or pull request is closed. A step that is at work may finish. */

@@ -31,9 +31,17 @@ async function submit(client: Client, number: number, review: ReviewDraft, onLin
   const body = blocks(
     review.body,
     rest.length > 0 && '### Outside the diff',
-    ...rest.flatMap(({ path, line, body }) => [code(`${path}:${line}`), body]),
+    ...rest.flatMap(({ path, line, startLine = line, body }) => [
+      code(`${path}:${startLine < line ? `${startLine}-` : ''}${line}`),
+      body,
+    ]),
   );
-  const comments = onLines.map(async ({ path, line, body }) => ({ path, line, body: await outgoing(body) }));
+  const comments = onLines.map(async ({ path, line, startLine = line, body }) => ({
+    path,
+    line,
+    ...(startLine < line && { start_line: startLine, start_side: 'RIGHT', side: 'RIGHT' }),
+    body: await outgoing(body),
+  }));
   await client.octokit.pulls
     .createReview({
       ...client.repo,

@@ -63,7 +63,7 @@ class Publisher {
     const where = whereOf(answers ?? '');
     // A reply in a review thread is written once, and never edited.
     if (where?.thread) return this.#tell(key, 'said', () => sayAt(this.#client, where, key, body));
-    const issue = where?.number ?? this.#issue;
+    const issue = where?.number ?? comment.on ?? this.#issue;
     const digest = digestOf(gist);
     const told = this.#memory[key];
     if (told?.digest === digest || this.#shut.has(issue)) return;

@@ -9,7 +9,7 @@ import { activityLine, storyStatus } from '../../kit/views/progress.ts';
 import { commentsOf, questionComment, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
 import { sprintReplies } from '../../sprint/state.ts';
 import { contractComment } from '../../sprint/views/contract.ts';
-import { sprintHandoff } from '../../sprint/views/handoff.ts';
+import { alsoWhereAsked, sprintHandoff } from '../../sprint/views/handoff.ts';
 import { checkRunOf } from '../../sprint/views/proof.ts';
 import { Dev, type DevPhase, isDevPhase, isTop, successId } from '../state.ts';
 import { KIND_NAMES, resultReport } from './reports.ts';
@@ -118,7 +118,7 @@ export function devView(shown: Shown<Dev, DevPhase>): WorkView {
   const [first, ...ending] = own.comments;
   const check = checkRunOf(work, run.status === 'ended');
   return {
-    comments: [...(first ? [first] : []), ...notices, ...result, ...asked, ...ending],
+    comments: [...(first ? [first] : []), ...notices, ...result, ...alsoWhereAsked(work, asked), ...ending],
     checks: check ? [check] : [],
     report: blocks(...[...notices, ...result].map(({ body }) => body), asked[0]?.body ?? own.report),
     replies: asker ? sprintReplies(Dev.parse(asker.state), asker.phase) : [],

@@ -16,6 +16,9 @@ Confirm a suspicion by running the code before you report it. Give each finding 
 
 \`critical\` and \`high\` mean that the change must not be merged as it is, and make your verdict a fail. Use \`medium\` for a real fault that can wait, and \`low\` for a remark or for a fault that was there before. Leave out praise, and whatever a formatter would catch. No findings is a fine result.`;
 
+export const Replies = z.array(z.object({ comment: z.int(), text: z.string() }));
+export type Replies = z.infer<typeof Replies>;
+
 export const WorkReport = z.object({
   summary: z
     .string()
@@ -28,9 +31,10 @@ export const WorkReport = z.object({
     .string()
     .optional()
     .describe('Only if the pull request’s reviewer must know of a doubt or something left undone'),
-  replies: z
-    .array(z.object({ comment: z.int(), text: z.string() }))
-    .optional()
-    .describe('Only when the brief has review comments: what you did about each, by its number'),
+  replies: Replies.optional().describe(
+    'Only when the brief has review comments: for each, by its number, what you changed for it or the answer to it',
+  ),
+  answer: z.string().optional().describe('Only in a revision: the answer to a question that is in no review comment'),
+  needs_tester: z.boolean().optional().describe('Only when the task asks for it'),
 });
 export type WorkReport = z.infer<typeof WorkReport>;

@@ -48,10 +48,10 @@ export async function repositoryBrief(
   tree: string,
   failing: Baseline['checks'],
 ): Promise<string[]> {
-  const { repository, base } = gateContext;
+  const { repository, base, instructedBy = base } = gateContext;
   const { checks, rules } = await projectAt(gateContext, tree);
   const paths = (await repository.listFiles(tree)).filter((path) => !path.startsWith(`${RECORDS}/`));
-  const lessons = await lessonsAt(repository, base);
+  const lessons = await lessonsAt(repository, instructedBy);
   const gotchas = mostHit(lessons.gotchas, MAX_GOTCHAS);
   const checkLines = checks.map(({ name, run, cwd }) => {
     const before = failing.find((check) => check.name === name);
@@ -68,7 +68,7 @@ export async function repositoryBrief(
     ),
     section('test_paths', mindsTestPaths ? globsInUse(rules.testPaths, paths).join(' ') : ''),
     section('protected_paths', role.writes === 'nothing' ? '' : rules.protectedPaths.join(' ')),
-    section('instructions', await instructionsAt(repository, base)),
+    section('instructions', await instructionsAt(repository, instructedBy)),
     section('gotchas', gotchas.map(({ hash, event, action }) => `[${hash}] ${event}: ${action}`).join('\n')),
     section('memory', lessons.memory, MAX_INSTRUCTIONS_CHARS),
   ];

@@ -4,7 +4,7 @@ import { budgetFor, type WorkContext } from '../phase.ts';
 import type { Work } from '../state/work.ts';
 import type { Builder } from './builder.ts';
 import { type Established, establishEnvironment } from './establish.ts';
-import { keptIn } from './kept.ts';
+import { type KeptEnvironments, keptIn } from './kept.ts';
 import { environmentBuilder } from './role.ts';
 
 const builderFor =
@@ -25,12 +25,18 @@ const builderFor =
     return report;
   };
 
+/** What was found from a fork's files is never kept, since later work would run it with the operator's secrets. */
+export function keptFor({ store, run }: WorkContext, { onHead }: Work): KeptEnvironments {
+  const kept = keptIn(store, run.group);
+  return onHead?.isFork ? { ...kept, keep: async () => {} } : kept;
+}
+
 /** Gives the work a proved environment and its baseline, before any other role is paid. */
 export async function prepareEnvironment<State extends Work>(
   context: WorkContext,
   work: State,
 ): Promise<State & Established> {
-  const kept = keptIn(context.store, context.run.group);
+  const kept = keptFor(context, work);
   return {
     ...work,
     ...(await establishEnvironment(context.gateContext, { kept, builder: builderFor(context, work) })),

@@ -2,11 +2,17 @@ import { z } from 'zod';
 import { Arguments, type Command } from '../../../domain/commands/commands.ts';
 import { Conversation } from './conversation.ts';
 
+/** A request for a revision, and the id of the message that made it. */
+export const Ask = z.object({ text: z.string(), message: z.string() });
+export type Ask = z.infer<typeof Ask>;
+
 /** What a command asked for. */
 export const Request = Arguments.extend({
   /** Unset: `/generate`. */
   workflow: z.object({ name: z.string() }).optional(),
   dryRun: z.boolean().default(false),
+  /** For `/revise` on a person's pull request. */
+  asks: z.array(Ask).optional(),
 });
 export type Request = z.infer<typeof Request>;
 

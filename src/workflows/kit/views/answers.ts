@@ -44,9 +44,9 @@ export const answers = {
     `Still going: ${commands.map((name) => `${code(name)}, which ${code(`/sprint stop ${name.slice(1)}`)} ends`).join('; ')}.`,
   stopIsOlder: (): string =>
     '`/sprint stop` was written before this run was asked for. Send it again if it still applies.',
-  notOurs: (): string => '`/revise` works only on an open pull request that Sprintwright made.',
+  onlyOnOpenPulls: (): string => '`/revise` works only on an open pull request.',
   onlyOnIssues: (word: string): string =>
-    `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/pr-review\`, \`/pr-description\`, \`/verify-local\` and \`/e2e-evaluate\`, and on a sprint’s own, \`/revise\`.`,
+    `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/pr-review\`, \`/pr-description\`, \`/verify-local\`, \`/e2e-evaluate\` and \`/revise\`.`,
   hasOwnBase: (word: string): string =>
     `On a pull request, ${code(word)} does not take \`--base\`: it uses the pull request’s own. Leave it out.`,
   onlyOnPulls: (word: string): string => `${code(word)} works on a pull request, not on an issue. Write it there.`,
@@ -55,6 +55,3 @@ export const answers = {
   refused: (): string =>
     'Only people with write access to this repository can start or steer Sprintwright. Ask a maintainer.',
 };
-
-export const threadReply = (text: string | undefined, commit: string): string =>
-  blocks(text && prose(text), `The revision is ${commit}.`);

@@ -13,7 +13,9 @@ export interface CommentView {
   key: string;
   body: string;
   /** The id of the message that it answers. */
-  answers?: string;
+  answers?: string | undefined;
+  /** The issue or pull request that it goes on, if it answers no message. Unset: the run's own. */
+  on?: number;
   /** More edits are on their way, so this one can wait to be merged with them. */
   isLive?: boolean;
 }

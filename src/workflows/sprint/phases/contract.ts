@@ -45,27 +45,30 @@ export async function withOffer<State extends Sprint>(
   return { ...sprint, offers: [...sprint.offers, { contract, onBase, notes }] };
 }
 
-export const contract = sprintPhase(async (context, before) => {
-  const result = await context.fork(planner, {
-    ...askForProposal(before, 'Propose the contract for the next sprint of this Story.'),
-    objection: (plan: Plan) =>
-      'proposal' in plan
-        ? whyNotProposed(before.story, plan.proposal)
-        : whyNotTheseItems(before.story, plan.noContract.dod_items),
+export const proposing = (task: string): Working<Sprint, Routed> =>
+  sprintPhase(async (context, before) => {
+    const result = await context.fork(planner, {
+      ...askForProposal(before, task),
+      objection: (plan: Plan) =>
+        'proposal' in plan
+          ? whyNotProposed(before.story, plan.proposal)
+          : whyNotTheseItems(before.story, plan.noContract.dod_items),
+    });
+    const plan = result.report;
+    const sprint = withDropped(before, result);
+    if ('proposal' in plan) {
+      return route(
+        context,
+        await withOffer(context, sprint, { ...plan.proposal, notes: plan.notes }),
+        'contract',
+        passed(plan.proposal.title),
+      );
+    }
+    const offers = [...sprint.offers, { noContract: plan.noContract, onBase: [], notes: plan.notes }];
+    return route(context, { ...sprint, offers }, 'contract', passed('No contract is needed.'));
   });
-  const plan = result.report;
-  const sprint = withDropped(before, result);
-  if ('proposal' in plan) {
-    return route(
-      context,
-      await withOffer(context, sprint, { ...plan.proposal, notes: plan.notes }),
-      'contract',
-      passed(plan.proposal.title),
-    );
-  }
-  const offers = [...sprint.offers, { noContract: plan.noContract, onBase: [], notes: plan.notes }];
-  return route(context, { ...sprint, offers }, 'contract', passed('No contract is needed.'));
-});
+
+export const contract = proposing('Propose the contract for the next sprint of this Story.');
 
 /** `judge` forks the role that reviews the last offer. */
 export const reviewing = <State extends Sprint>(
@@ -75,7 +78,7 @@ export const reviewing = <State extends Sprint>(
     const offer = before.offers.at(-1);
     if (!offer) return { to: 'contract', state: before };
     const { sprint, report } = await judge(context, before, {
-      task: 'Judge the planner’s proposal.',
+      task: `Judge the planner’s proposal.${before.onHead ? ' The <story> is someone’s open pull request, and the contract is for <request> alone. An answer to a mere question counts as `already_met`.' : ''}`,
       withStory: 'and its plans',
       sections: [
         section('proposal', describeOffer(offer)),

@@ -1,8 +1,6 @@
-import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { conflict } from '../../../workspace/git/merge.ts';
 import { tipOf } from '../../kit/base.ts';
-import type { PullRequestNews, Review } from '../../kit/host.ts';
 import { bodyOf, isStop } from '../../kit/messages.ts';
 import type { Waiting } from '../../kit/phase.ts';
 import { requireFields, type With } from '../../kit/state/work.ts';
@@ -10,20 +8,13 @@ import { answers } from '../../kit/views/answers.ts';
 import { withUnprovedHead } from '../description.ts';
 import { publicTree } from '../held-out.ts';
 import { followIssue, merged } from '../issue-now.ts';
-import { beginWork, lightweightPhase, type Routed, sprintContext, sprintPhase } from '../phase.ts';
+import { beginWork, lightweightPhase, sprintContext, sprintPhase } from '../phase.ts';
+import { answerRevision, revisionOf } from '../revision/follow-up.ts';
 import { following, type OnBranch, type Provable, type Sprint } from '../state.ts';
 import { repairOf } from './ci.ts';
 import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
-
-function describeReview({ asksForChanges, body, comments }: Review): string {
-  const remarks = comments.map(
-    ({ id, path, line, body: text }) => `Comment ${id} on ${path}:${line ?? 1}:\n${visibleText(text)}`,
-  );
-  const opening = asksForChanges ? 'A maintainer’s review requests changes.' : 'A maintainer’s review remarks:';
-  return [opening, visibleText(body), ...remarks].filter(Boolean).join('\n\n');
-}
 
 export const inReview: Waiting<Sprint, Sprint, 'inspect'> = {
   kind: 'wait',
@@ -31,22 +22,12 @@ export const inReview: Waiting<Sprint, Sprint, 'inspect'> = {
     const body = bodyOf(message);
     if (body.name === 'pull-request') return { step: { to: 'inspect', state: sprint } };
     if (body.name !== 'revise') return undefined;
-    const state = { ...sprint, revisions: [...sprint.revisions, body.text] };
+    // It came with a review that has been taken up.
+    if (sprint.handled.includes(message.id)) return {};
+    const state = { ...sprint, revisions: [...sprint.revisions, body.text], askedBy: message.id };
     return { answer: answers.accepted('/revise'), step: { to: 'inspect', state } };
   },
 };
-
-function revisionOf(sprint: Sprint, news: PullRequestNews): Routed | undefined {
-  const reviews = news.reviews.filter(({ id }) => !sprint.handled.includes(id));
-  if (!reviews.some(({ asksForChanges }) => asksForChanges) && sprint.revisions.length === 0) return undefined;
-  const asked = sprint.revisions.map((text) => `A maintainer asks for a revision. ${text}`);
-  const state = { ...sprint, revisions: [], handled: [...sprint.handled, ...reviews.map(({ id }) => id)] };
-  const request = [...reviews.map(describeReview), ...asked].join('\n\n');
-  const threads = reviews.flatMap(({ comments }) => comments.map(({ id }) => id));
-  const words = reviews.flatMap(({ body, comments }) => [body, ...comments.map((comment) => comment.body)]);
-  const wish = [...sprint.revisions, ...words.map(visibleText)].join(' ').trim();
-  return beginWork(following(state, { kind: 'revision', request, wish, threads }));
-}
 
 /** Reads the pull request afresh and decides from that, so the order and number of webhooks do not matter. */
 export const inspect = lightweightPhase(async (context, before: With<OnBranch, 'pullRequest'>) => {
@@ -60,6 +41,10 @@ export const inspect = lightweightPhase(async (context, before: With<OnBranch, '
   if (context.run.inbox.some(isStop)) return { to: 'leave', state: { ...sprint, outcome: 'stopped' } };
   // It was closed during a new contract or a follow-up, and has been reopened.
   if (!sprint.report) return { to: sprint.contract ? 'tier' : 'contract', state: sprint };
+  if (sprint.followUp?.isOnlyAnswered) {
+    await answerRevision(context, sprint, sprint.pullRequest.number);
+    return { to: 'inspect', state: { ...sprint, followUp: undefined } };
+  }
   if (sprint.followUp) return sprint.followUp.request ? beginWork(sprint) : { to: 'reprove', state: sprint };
 
   const branches = await host.branches();
@@ -74,7 +59,7 @@ export const inspect = lightweightPhase(async (context, before: With<OnBranch, '
     const summary = `Merge ${sprint.base.branch}, and prove the change again.`;
     return { to: 'reprove', state: following(sprint, { kind: 'conflict', request: '', summary }) };
   }
-  return revisionOf(sprint, news) ?? (await repairOf(sprint, news)) ?? { to: 'in-review', state: sprint };
+  return revisionOf(sprint, news.reviews) ?? (await repairOf(sprint, news)) ?? { to: 'in-review', state: sprint };
 });
 
 /** Takes in a base or a branch that has moved. A person's commits are judged and never changed. */

@@ -96,9 +96,12 @@ const hasUnproved = ({ report, followUp, tree, shipped, checkRun }: Sprint): boo
 /** After these a phase did not reach its end, so the sprint lacks what its fork wrote. */
 const CUT_SHORT: readonly Escalation['kind'][] = ['blocked', 'budget', 'failed', 'crashed'];
 
+export const salvageIfCutShort = async (context: SprintContext, sprint: With<Sprint, 'escalation'>): Promise<Sprint> =>
+  CUT_SHORT.includes(sprint.escalation.kind) ? salvage(context, sprint) : sprint;
+
 export const handOff = lightweightPhase(async (context, before: With<Sprint, 'escalation'>) => {
-  const { kind, phase } = before.escalation;
-  const sprint = CUT_SHORT.includes(kind) ? await salvage(context, before) : before;
+  const { phase } = before.escalation;
+  const sprint = await salvageIfCutShort(context, before);
   if (!hasUnproved(sprint)) return { to: 'escalated', state: sprint };
   const note = `Unfinished: the sprint escalated in ${phase}.`;
   const pushed = await pushUnfinished(context, sprint, 'in_progress', note);

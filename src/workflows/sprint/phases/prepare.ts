@@ -77,7 +77,7 @@ export const tier = ({ pushes }: { pushes: boolean }) =>
       return { to: 'ended', state: { ...state, outcome: 'dry-run' } };
     }
     if (pushes && !sprint.pushed && branches.heads.has(branch)) throw branchIsTaken(branch);
-    await host.forge?.checkRules(branch);
+    if (!sprint.onHead) await host.forge?.checkRules(branch);
     const isApproved =
       config.contract.approval === 'auto' || sprint.contractBy === 'person' || sprint.forced.includes('contract');
     return isApproved ? beginWork(state) : { to: 'approval', state };

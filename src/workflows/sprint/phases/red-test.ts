@@ -9,8 +9,9 @@ import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
 import { describePlan, section } from '../../kit/agents/describe.ts';
 import type { Changes } from '../../kit/agents/fork-role.ts';
+import type { Replies } from '../../kit/agents/judgement.ts';
 import { withNewerTools } from '../../kit/environment/establish.ts';
-import { keptIn } from '../../kit/environment/kept.ts';
+import { keptFor } from '../../kit/environment/prepare.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
 import { has, type With } from '../../kit/state/work.ts';
@@ -25,7 +26,9 @@ import {
   toPhase,
 } from '../phase.ts';
 import { codePhase } from '../phase-order.ts';
-import type { NewCriteria } from '../revised-criteria.ts';
+import { latestReplies } from '../revision/answers.ts';
+import type { NewCriteria } from '../revision/criteria.ts';
+import { followMoves, standingMoves } from '../revision/their-changes.ts';
 import { planFrom, tester } from '../roles/tester.ts';
 import { type Agreed, isSprintPhase, type Sprint, withNewCriteria } from '../state.ts';
 import { unresolved } from './conflict.ts';
@@ -45,7 +48,7 @@ export async function withTests<State extends Sprint>(
   const written = await withChanges({ repository, share }, sprint, changes);
   const testsTree = await share(await repository.overlay(sprint.testsTree ?? base, changes.tree, changes.kept));
   const paths = await repository.changedPaths(base, testsTree);
-  const plan = planFor(paths);
+  const plan = followMoves(planFor(paths), standingMoves(sprint.theirChanges, sprint.followUp?.wish));
   const { formatting } = changes;
   const fitted =
     plan.kind === 'tests' && formatting
@@ -106,10 +109,19 @@ async function withRevisedContract(
   return withNewCriteria(written, [{ assert: `As a maintainer asked: ${cutAtWord(oneLine(wish), MAX_WISH_CHARS)}` }]);
 }
 
+/** Its replies are posted, so they may not show the held-out tests. */
+async function withTesterHeard(context: SprintContext, sprint: Tested, given: Replies = []): Promise<Tested> {
+  const { followUp } = sprint;
+  if (followUp?.kind !== 'revision') return sprint;
+  const censor = await censorFor(context, sprint);
+  const replies = given.map(({ comment, text }) => ({ comment, text: censor(text) }));
+  const testerReplies = latestReplies(followUp.testerReplies ?? [], replies);
+  return { ...sprint, followUp: { ...followUp, isCoderFirst: false, testerReplies } };
+}
+
 async function judged(context: SprintContext, written: Agreed, summary: string): Promise<Routed> {
   let sprint = await withRed(context, written);
-  const newer =
-    sprint.red.wasSkipped && (await withNewerTools(context.gateContext, keptIn(context.store, context.run.group)));
+  const newer = sprint.red.wasSkipped && (await withNewerTools(context.gateContext, keptFor(context, sprint)));
   if (newer) sprint = await withRed(sprintContext(context, { ...written, ...newer }), { ...written, ...newer });
   return sprint.red.passed
     ? route(context, sprint, 'red-test', passed(summary))
@@ -152,7 +164,8 @@ export async function writeTests(context: SprintContext, before: Agreed, role = 
     if ('tests' in report) return planFrom(report.tests, paths);
     return standing?.kind === 'tests' ? { ...standing, paths } : { kind: 'none', reason: report.noTests };
   });
-  const written = await withRevisedContract(context, before, tested, report.newCriteria);
+  const revised = await withRevisedContract(context, before, tested, report.newCriteria);
+  const written = await withTesterHeard(context, revised, report.replies);
   // The role that writes code may not change these, so no later round could.
   const marked = (await unresolved(context, written)).filter(await testMatcher(context.gateContext));
   if (marked.length > 0)

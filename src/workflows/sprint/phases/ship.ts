@@ -3,7 +3,6 @@ import { digestOf, proofRecord } from '../../../gates/proof/record.ts';
 import { type PROPOSABLE, withPullRequest } from '../../kit/shipping/propose.ts';
 import { BaseOutdated, BranchMoved } from '../../kit/shipping/push.ts';
 import { describedAs, type With } from '../../kit/state/work.ts';
-import { threadReply } from '../../kit/views/answers.ts';
 import { descriptionOf } from '../description.ts';
 import { withIssueNow } from '../issue-now.ts';
 import { lightweightPhase, route, sprintPhase } from '../phase.ts';
@@ -11,6 +10,7 @@ import { verifyPhase } from '../phase-order.ts';
 import { deliveredBy } from '../proof/criteria.ts';
 import { deriveProof } from '../proof/derive.ts';
 import { pushWithRecords } from '../records.ts';
+import { answerRevision } from '../revision/follow-up.ts';
 import type { Provable, Recordable, Sprint } from '../state.ts';
 import { following } from '../state.ts';
 import { unresolved } from './conflict.ts';
@@ -44,7 +44,7 @@ export const ship = sprintPhase(async (context, before: Provable & Recordable) =
 
   const changes = await repository.changes(gateContext.base, proof.tree);
   const { kind, summary } = before.followUp ?? {};
-  const isRevised = summary && (kind === 'revision' || kind === 'ci');
+  const isRevised = summary && (kind === 'revision' || kind === 'ci') && claim.tree !== before.shipped?.tree;
   const shipped: Recordable = {
     ...pushed,
     revised: isRevised ? [...(before.revised ?? []), summary] : before.revised,
@@ -66,14 +66,12 @@ export const ship = sprintPhase(async (context, before: Provable & Recordable) =
 });
 
 /** Apart from `ship`, so that the run knows of its proved commit whatever GitHub then does. */
-export const openPull = lightweightPhase(async ({ host }, sprint: With<Sprint, (typeof PROPOSABLE)[number]>) => {
+export const openPull = lightweightPhase(async (context, sprint: With<Sprint, (typeof PROPOSABLE)[number]>) => {
+  const { host } = context;
   const { followUp } = sprint;
   const head = sprint.pushed;
   const opened = await withPullRequest(host, sprint, followUp && sprint.pullRequest?.number);
-  for (const thread of followUp?.threads ?? []) {
-    const reply = followUp?.replies.find(({ comment }) => comment === thread)?.text ?? followUp?.summary;
-    await host.forge?.ensureReply(opened.pullRequest.number, thread, threadReply(reply, head));
-  }
+  await answerRevision(context, sprint, opened.pullRequest.number, head);
   const checkRun = { head, conclusion: 'success' } as const;
   // The base may have moved, or CI failed, before anything could wake the run.
   return { to: 'inspect', state: { ...opened, checkRun, followUp: undefined } };

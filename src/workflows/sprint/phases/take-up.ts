@@ -16,6 +16,7 @@ import { dynamic } from '../../kit/table.ts';
 import { heldOutBeside, visibleTree } from '../held-out.ts';
 import { beginWork, type SprintContext, sprintContext, sprintPhase, toPhase } from '../phase.ts';
 import { followsTheGates, phaseOrderOf, verifyPhase } from '../phase-order.ts';
+import { changesBetween, followMoves, joinChanges, standingMoves } from '../revision/their-changes.ts';
 import { FollowUp, isSprintPhase, type OnBranch, type Sprint } from '../state.ts';
 
 /** Makes `tree`, on `base`, the sprint's work. Its test files become the tester's, and all must be proved again. */
@@ -27,7 +28,7 @@ export async function settleOn<State extends Sprint>(
 ): Promise<State> {
   const { repository } = old;
   const hasMoved = base !== before.base.commit;
-  const config = hasMoved ? await configAt(repository, base) : before.config;
+  const config = hasMoved && !before.onHead ? await configAt(repository, base) : before.config;
   const moved: State = { ...before, base: { ...before.base, commit: base }, config };
   const sprint = hasMoved && before.baseline ? await prepareEnvironment(sprintContext(old, moved), moved) : moved;
   const { gateContext, share } = sprintContext(old, sprint);
@@ -130,7 +131,14 @@ export async function takeUpBranch<State extends OnBranch>(
   const whole = await repository.overlay(await repository.overlay(tree, theirs, conflicts), treeOf(sprint), heldOut);
   const joined = await withoutRecords(repository, base, whole);
   const theirPart = await theirPartOf(context, sprint, base, head);
-  const settled = await settleOn(context, sprint, base, joined);
+  const brought = await repository.changedPaths(sprint.base.commit, base);
+  const since = await changesBetween(repository, ancestor, theirs, [...brought, ...heldOut]);
+  const followed = {
+    ...sprint,
+    theirChanges: joinChanges(sprint.theirChanges ?? [], since),
+    plan: sprint.plan && followMoves(sprint.plan, standingMoves(since)),
+  };
+  const settled = await settleOn(context, followed, base, joined);
   return { sprint: { ...settled, pushed: head, notPushed: undefined, ...theirPart }, overruled: conflicts };
 }
 

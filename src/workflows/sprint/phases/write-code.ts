@@ -5,14 +5,16 @@ import type { Briefing } from '../../kit/agents/brief.ts';
 import { section } from '../../kit/agents/describe.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
 import type { WorkReport } from '../../kit/agents/judgement.ts';
-import { withSign } from '../../kit/loop.ts';
+import { record, withSign } from '../../kit/loop.ts';
 import { type Task, type Working, withChanges } from '../../kit/phase.ts';
 import { treeOf } from '../../kit/state/work.ts';
 import { visibleTree } from '../held-out.ts';
-import { type Routed, route, type SprintContext, sprintPhase } from '../phase.ts';
+import { type Routed, route, type SprintContext, sprintPhase, toPhase } from '../phase.ts';
 import { codePhase } from '../phase-order.ts';
+import { latestReplies } from '../revision/answers.ts';
+import { isOnlyAnswered, withoutTester } from '../revision/follow-up.ts';
 import type { CodeReport } from '../roles/ticket-executor.ts';
-import { type Agreed, type Sprint, withNewCriteria } from '../state.ts';
+import { type Agreed, type FollowUp, type Sprint, withNewCriteria } from '../state.ts';
 
 async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, role: Role): Promise<string | false> {
   const untouched = await repository.treeOf(sprint.testsTree ?? sprint.base.commit);
@@ -33,8 +35,16 @@ async function visibleTests({ repository }: SprintContext, sprint: Sprint): Prom
 
 function taskOf({ followUp }: Sprint): string {
   if (!followUp) return 'Make the change that this contract asks for.';
-  const answer = followUp.threads.length > 0 ? ' Answer each review comment under `replies`.' : '';
-  return `The contract is implemented. Do what <follow_up> asks, within the contract.${answer} Your summary covers this revision alone, and its first sentence, of at most 60 characters, becomes the commit’s subject.`;
+  const answer =
+    followUp.threads.length > 0 ? ' Answer each review comment under `replies`, about that comment alone.' : '';
+  const question =
+    followUp.kind === 'revision'
+      ? ' A question gets an answer from the code, and no change. If nothing is asked but questions, change no file.'
+      : '';
+  const tester = followUp.isCoderFirst
+    ? ' No tester has seen this request. If it adds or changes behaviour, or needs a change to a test, change nothing and report `needs_tester: true` at once: you are called again after the tester. Otherwise report `needs_tester: false`.'
+    : '';
+  return `The contract is implemented. Do what <follow_up> asks, within the contract.${question}${answer}${tester} Your summary covers this revision alone, and its first sentence, of at most 60 characters, becomes the commit’s subject.`;
 }
 
 export const askForCode = async (
@@ -48,16 +58,33 @@ export const askForCode = async (
   sections: [...(await visibleTests(context, sprint)), ...more],
 });
 
-/** Ends a round of the role that writes code, whose files `written` already has. */
-export async function handIn(context: SprintContext, written: Sprint, role: Role, report: WorkReport): Promise<Routed> {
-  const { summary, notes, replies = [] } = report;
-  const { followUp } = written;
+/** A revision that only answers leaves the contract and the proof as they are. */
+function onlyAnswered(sprint: Sprint, followUp: FollowUp, summary: string): Routed {
+  const { work } = record(sprint, codePhase(sprint), passed(summary));
+  const contract = work.contract && { ...work.contract, criteria: followUp.criteria ?? work.contract.criteria };
+  return toPhase('inspect', { ...work, contract, followUp: { ...followUp, isOnlyAnswered: true } });
+}
+
+/** Ends a round of the role that writes code, whose files `given` already has. */
+export async function handIn(context: SprintContext, given: Sprint, role: Role, report: WorkReport): Promise<Routed> {
+  const { summary, notes } = report;
+  const written = await withoutTester(context, given, report);
+  if (!written) return toPhase('red-test', given);
+  const followUp = written.followUp && {
+    ...written.followUp,
+    summary,
+    answer: report.answer?.trim() || written.followUp.answer,
+    replies: latestReplies(written.followUp.replies, report.replies),
+  };
+  if (followUp && isOnlyAnswered(written)) return onlyAnswered(written, followUp, summary);
   const sprint: Sprint = {
     ...withSign(written, await signOfStaleness(context, written, role)),
     attempts: [...written.attempts, treeOf(written)],
     notes: followUp ? (notes ?? written.notes) : notes,
     model: modelFor(context, written.config, role),
-    ...(followUp ? { followUp: { ...followUp, summary, replies: [...replies, ...followUp.replies] } } : { summary }),
+    ...(followUp
+      ? { followUp }
+      : { summary, replies: report.replies && latestReplies(written.replies ?? [], report.replies) }),
   };
   return route(context, sprint, codePhase(sprint), passed(summary));
 }

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
 import { filled } from '../../../domain/text/filled.ts';
 import type { TestPlan } from '../../../gates/proof/results.ts';
-import { NewCriteria } from '../revised-criteria.ts';
+import { Replies } from '../../kit/agents/judgement.ts';
+import { NewCriteria } from '../revision/criteria.ts';
 
 const path = filled.transform((given) => given.replace(/^(\/workspace\/|\.\/)/, ''));
 const criterion = z
@@ -48,7 +49,7 @@ export const planFrom = (fields: TestFields, paths: string[]): TestPlan => ({
   uncovered: fields.no_canary ?? [],
 });
 
-export type TesterReport = { summary: string; newCriteria?: NewCriteria } & (
+export type TesterReport = { summary: string; newCriteria?: NewCriteria; replies?: Replies | undefined } & (
   | { tests: TestFields }
   | { noTests: string }
 );
@@ -57,18 +58,21 @@ const Report = TestFields.partial()
   .extend({
     summary: filled.optional().describe('What the tests cover, and anything else that you noticed, in a few sentences'),
     new_criteria: NewCriteria,
+    replies: Replies.optional().describe(
+      'Only for review comments, by number, for which you changed a visible test: what you did',
+    ),
     no_tests: z
       .union([filled, z.object({ reason: filled }), z.boolean()])
       .nullish()
       .describe('Why no test can show this change. Give it in place of the commands and canaries'),
   })
   .describe('Give summary, command, held_out and canaries, or else no_tests')
-  .transform(({ no_tests: none, new_criteria: newCriteria, ...report }, context): TesterReport => {
+  .transform(({ no_tests: none, new_criteria: newCriteria, replies, ...report }, context): TesterReport => {
     const reason = none === true ? report.summary : none instanceof Object ? none.reason : none;
-    if (reason) return { summary: report.summary ?? reason, noTests: reason, newCriteria };
+    if (reason) return { summary: report.summary ?? reason, noTests: reason, newCriteria, replies };
     const { data, error } = TestFields.extend({ summary: filled }).safeParse(report);
     for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
-    return data ? { summary: data.summary, tests: data, newCriteria } : z.NEVER;
+    return data ? { summary: data.summary, tests: data, newCriteria, replies } : z.NEVER;
   });
 
 export const HOW_TO_TEST = `# What to write

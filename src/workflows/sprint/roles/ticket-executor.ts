@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
 import { WorkReport } from '../../kit/agents/judgement.ts';
-import { NewCriteria } from '../revised-criteria.ts';
+import { NewCriteria } from '../revision/criteria.ts';
 
 const Report = WorkReport.extend({ new_criteria: NewCriteria });
 export type CodeReport = z.infer<typeof Report>;

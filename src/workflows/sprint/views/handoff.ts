@@ -4,6 +4,7 @@ import { code, text } from '../../../markdown/markdown.ts';
 import { commandOf, type Escalation, storyName } from '../../kit/state/work.ts';
 import { handoffDocument, historyOf, hypothesis, spentLine } from '../../kit/views/handoff.ts';
 import { changeList, counted, dotted, sentence } from '../../kit/views/parts.ts';
+import type { CommentView } from '../../kit/views/work.ts';
 import { failingWord } from '../phase-order.ts';
 import { type Sprint, sprintReplies } from '../state.ts';
 
@@ -35,11 +36,21 @@ function stateOf(sprint: Sprint, usage: Usage): string[] {
   ];
 }
 
+/** A revision's Handoff Document is also where the revision was asked for. */
+export function alsoWhereAsked({ followUp, pullRequest }: Sprint, comments: CommentView[]): CommentView[] {
+  if (followUp?.kind !== 'revision' || !pullRequest) return comments;
+  const copies = comments
+    .filter(({ key }) => /\/handoff-\d+$/.test(key))
+    .map(({ key, body }) => ({ key: `${key}-asked`, body, answers: followUp.askedBy, on: pullRequest.number }));
+  return [...comments, ...copies];
+}
+
 export function sprintHandoff(
   sprint: Sprint,
   escalation: Escalation,
   usage: Usage,
   own?: Record<string, string>,
+  replies = sprintReplies(sprint, 'escalated'),
 ): string {
   const { ids, decision, story } = sprint;
   const proposed = sprint.offers.findLast((offer) => offer.contract)?.contract;
@@ -55,7 +66,7 @@ export function sprintHandoff(
     history: historyOf(sprint, (phase) => failingWord(sprint, phase)),
     cause: hypothesis(sprint, escalation),
     state: stateOf(sprint, usage),
-    replies: sprintReplies(sprint, 'escalated'),
+    replies,
     effects: {
       ...(!sprint.pushed && { '/escalate abort': 'End the run. The ticket is open again.' }),
       ...own,

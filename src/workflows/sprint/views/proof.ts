@@ -25,9 +25,9 @@ export function gatesTitle({ gates }: Pick<Proof, 'gates'>): string {
 }
 
 /** Plain text, which names the commit so that it stays true when another is pushed. */
-export function headline(proof: Proof): string {
+export function headline(proof: Proof, unpushed = 'The work so far'): string {
   const { head, status, criteria, notProved } = proof;
-  const subject = head ? `Commit ${head.slice(0, 7)}` : 'The work so far';
+  const subject = head ? `Commit ${head.slice(0, 7)}` : unpushed;
   if (status === 'proved') {
     const left = notProved.length > 0 ? ` Read the ${counted(notProved.length, 'point')} under “Not proved”.` : '';
     const judged = criteria.flatMap(({ id, status, isSeenByCode }) => (status === 'proved' && !isSeenByCode ? id : []));
@@ -62,13 +62,13 @@ function criterionEntry({ id, kind, text, says, status, evidence }: Proof['crite
 }
 
 /** The verdict, and the chain from the Story's items to the evidence. */
-export function claimList(proof: Proof): string {
+export function claimList(proof: Proof, unpushed?: string): string {
   const items = proof.items.map((item) => {
     const shown = shownBy(item, proof);
     return `${sentence(item.text, 200)} (${item.status === 'proved' ? shown : `**${shown}**`})`;
   });
   return blocks(
-    `**${headline(proof)}**`,
+    `**${headline(proof, unpushed)}**`,
     proof.reason && sentence(proof.reason),
     // Markdown goes on after a fold only past a blank line.
     proof.criteria.map((criterion) => bullets([criterionEntry(criterion)])).join('\n\n'),

@@ -10,7 +10,7 @@ import { openingOf, phaseOrderOf } from '../phase-order.ts';
 import { metByMerge } from '../proof/criteria.ts';
 import { type Sprint, type SprintPhase, sprintReplies } from '../state.ts';
 import { contractComment, dryRunReport } from './contract.ts';
-import { sprintHandoff } from './handoff.ts';
+import { alsoWhereAsked, sprintHandoff } from './handoff.ts';
 import { checkRunOf } from './proof.ts';
 
 function rowsOf(sprint: Sprint, run: Run): string[][] {
@@ -26,7 +26,7 @@ function rowsOf(sprint: Sprint, run: Run): string[][] {
   const isDone: Partial<Record<SprintPhase, unknown>> = {
     prepare: sprint.baseline,
     'untested-hunks': sprint.hunks,
-    ship: sprint.report,
+    ship: sprint.report ?? sprint.headProof,
   };
   return phases.map((phase, index) => {
     const last = sprint.history.findLast((round) => round.phase === phase);
@@ -78,14 +78,17 @@ export function sprintView({ run, state: sprint, table }: Shown<Sprint, SprintPh
   const isConcluded = handoff ? !sprint.pullRequest : run.phase === 'in-review' || outcome === 'proposed';
   const orchestration = has(sprint, 'chain') && isConcluded && orchestrationReport(sprint);
   return {
-    comments: commentsOf(run, {
-      progress,
-      [`question-${run.visit}`]: question,
-      contract,
-      [handoff ? `blocked-${escalation?.number}` : 'report']: orchestration,
-      [`handoff-${escalation?.number}`]: handoff,
-      ending,
-    }),
+    comments: alsoWhereAsked(
+      sprint,
+      commentsOf(run, {
+        progress,
+        [`question-${run.visit}`]: question,
+        contract,
+        [handoff ? `blocked-${escalation?.number}` : 'report']: orchestration,
+        [`handoff-${escalation?.number}`]: handoff,
+        ending,
+      }),
+    ),
     checks: check ? [check] : [],
     report: blocks(orchestration, question || handoff || ending || sprint.report || contract || progress),
     replies: sprintReplies(sprint, run.phase),

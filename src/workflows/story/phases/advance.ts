@@ -2,6 +2,7 @@ import type { Step } from '../../../engine/workflow.ts';
 import { findBase } from '../../kit/base.ts';
 import { isNote } from '../../kit/messages.ts';
 import type { Joining, Working } from '../../kit/phase.ts';
+import { Revise } from '../../revise/state.ts';
 import { Sprint } from '../../sprint/state.ts';
 import { isAbout, type StoryRun } from '../state.ts';
 import { endings } from '../view.ts';
@@ -62,11 +63,13 @@ function afterWorkflow(story: StoryRun, { outcome, shipped }: Pick<Sprint, 'outc
   return end(story, ['closed', 'aborted', 'stopped'].includes(outcome ?? '') ? 'stopped' : 'done');
 }
 
-export const afterSprint: Joining<StoryRun, Next> = {
+export const afterSprint: Joining<StoryRun, Next | Step<StoryRun, 'read'>> = {
   kind: 'join',
   // A note is for the Story's later sprints too.
   shares: isNote,
   joined(story, [child]) {
+    const { later: asks = [] } = Revise.pick({ later: true }).parse(child);
+    if (asks.length > 0) return { to: 'read', state: { ...story, request: { ...story.request, asks } } };
     if (story.request.workflow) return afterWorkflow(story, Sprint.pick({ outcome: true, shipped: true }).parse(child));
     const sprint = Sprint.parse(child);
     if (sprint.outcome === 'merged') return afterMerge(story, sprint);

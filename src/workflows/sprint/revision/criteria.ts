@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type Criterion, criterionId } from '../../domain/contract.ts';
-import { filled } from '../../domain/text/filled.ts';
+import { type Criterion, criterionId } from '../../../domain/contract.ts';
+import { filled } from '../../../domain/text/filled.ts';
 
 export const NewCriteria = z
   .array(
