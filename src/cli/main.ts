@@ -160,7 +160,7 @@ program
   .command('reply')
   .description('answer a local run that waits, and carry on')
   .argument('<run>', 'the id that `run` printed')
-  .argument('<command...>', 'such as "/escalate retry"')
+  .argument('<words...>', 'your answer, or a command such as "/escalate retry"')
   .option(...JSON_FLAG)
   .action((run: string, words: string[], flags: Json) => local(flags, ({ reply }) => reply(run, words.join(' '))));
 

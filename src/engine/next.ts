@@ -65,7 +65,7 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
       if (!shares(workflow, run, message)) return run;
       // They may have ended just now, so the answer is not left to them.
       const { answer } = workflow.onMessage(run.state, message, run);
-      return keep(answer ? { ...run, answers: [...run.answers, { to: message.id, text: answer }] } : run, message);
+      return keep(answer ? { ...run, answers: [...run.answers, answerTo(message, answer)] } : run, message);
     }
     const taken = onMessage(workflow, { ...run, heard: [...run.heard, message.id] }, message, now, shownAt);
     return isEcho ? { ...taken, heard: run.heard, answers: run.answers } : taken;
@@ -79,6 +79,11 @@ export function next(workflow: Workflow, run: Run, event: Event, now: number): R
   const step = workflow.fail(run.state, run.phase, { kind: 'crashed', times: crashes });
   return move(workflow, { ...run, workingSince: undefined }, step, now);
 }
+
+const answerTo = ({ id, preface }: Message, answer: string): Run['answers'][number] => ({
+  to: id,
+  text: preface ? `${preface}\n\n${answer}` : answer,
+});
 
 const keep = (run: Run, message: Message): Run => ({
   ...run,
@@ -126,7 +131,7 @@ function onMessage(workflow: Workflow, run: Run, message: Message, now: number, 
   const isAnswered = run.answers.some(({ to }) => to === message.id);
   const answered: Run = {
     ...run,
-    answers: answer && !isAnswered ? [...run.answers, { to: message.id, text: answer }] : run.answers,
+    answers: answer && !isAnswered ? [...run.answers, answerTo(message, answer)] : run.answers,
     inbox: isKept ? [...run.inbox, message] : run.inbox,
   };
   return step ? move(workflow, answered, step, now) : answered;

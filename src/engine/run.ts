@@ -7,6 +7,8 @@ export const Message = z.object({
   at: z.number(),
   from: z.string(),
   body: z.unknown(),
+  /** Opens any answer to it. */
+  preface: z.string().optional(),
 });
 export type Message = z.infer<typeof Message>;
 

@@ -9,7 +9,8 @@ import type { QueueHandler } from '../adapters/redis/workers.ts';
 import { isAtRest } from '../engine/family.ts';
 import { type Performer, perform } from '../engine/perform.ts';
 import { dropOldRuns } from '../engine/retention.ts';
-import type { PhaseContext } from '../workflows/kit/host.ts';
+import { readCommand } from '../workflows/commands.ts';
+import type { PhaseContext, Services } from '../workflows/kit/host.ts';
 import { logging } from './log.ts';
 import { countPhase } from './metrics.ts';
 
@@ -22,6 +23,7 @@ export interface Worker {
   queues: Queues;
   store: RedisStore;
   performer: Performer<PhaseContext>;
+  services: Services;
   concurrency: number;
   retentionDays: number;
 }
@@ -37,6 +39,9 @@ function inTurn(): (key: string, task: () => Promise<void>) => Promise<void> {
     return turn;
   };
 }
+
+const mayNeedModel = (event: Event): boolean =>
+  event.kind === 'review' || (event.kind === 'comment' && !readCommand(event.comment.body));
 
 async function sweep({ app: { log }, performer: { engine }, queues }: Worker): Promise<void> {
   for (const run of await queues.dueForSweep()) {
@@ -62,7 +67,7 @@ async function performCounted(performer: Performer<PhaseContext>, id: string, vi
 
 /** What a worker does with the jobs of each queue. */
 export function queueHandlersOf(worker: Worker): Record<QueueName, QueueHandler> {
-  const { app, queues, performer, concurrency } = worker;
+  const { app, queues, performer, services, concurrency } = worker;
   const { engine, shutdown } = performer;
   const takeTurn = inTurn();
   const phase: QueueHandler['perform'] = async ({ data }) => {
@@ -86,7 +91,11 @@ export function queueHandlersOf(worker: Worker): Record<QueueName, QueueHandler>
       perform({ data }) {
         const event = Event.parse(data);
         const key = 'issue' in event ? `${event.place.id}/${event.issue.number}` : event.id;
-        return takeTurn(key, () => logging({ event: event.id }, () => dispatch(app, engine, event, shutdown)));
+        const handle = (): Promise<void> =>
+          logging({ event: event.id }, () => dispatch(app, engine, services, event, shutdown));
+        if (!mayNeedModel(event)) return takeTurn(key, handle);
+        // It waits for earlier commands, but a later one, such as a stop, must not wait for the model.
+        return takeTurn(key, async () => {}).then(() => takeTurn(`${key}/words`, handle));
       },
     },
     publish: {

@@ -50,7 +50,8 @@ async function work({ env, app, log, redisAddress, shutdown, atExit }: Process):
     mirrors: new Mirrors({ dataDir, settings: sandboxOf(env), log }),
     signingKey: signingKeyOf(env),
   };
-  const contextFor = contextFrom(engine, servicesOf(env), (run, signal) => {
+  const services = servicesOf(env);
+  const contextFor = contextFrom(engine, services, (run, signal) => {
     log.info({ run: run.id, phase: run.phase }, 'Working');
     return gitHubHost(parts, run, signal);
   });
@@ -63,6 +64,7 @@ async function work({ env, app, log, redisAddress, shutdown, atExit }: Process):
     queues,
     store,
     performer: { engine, contextFor, shutdown, onError },
+    services,
     concurrency: env.SPRINTWRIGHT_CONCURRENCY,
     retentionDays: env.SPRINTWRIGHT_RETENTION_DAYS,
   });

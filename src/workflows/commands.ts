@@ -19,6 +19,12 @@ const STEERING = [
 export const readCommand = (body: string, slug?: string): ReturnType<typeof parseCommand> =>
   parseCommand(COMMANDS, body, slug);
 
+const WITHOUT_MENTIONS = COMMANDS.map((command) => ({ ...command, takesMentions: false }));
+
+/** The same, but a mention with plain words is no command. */
+export const readSlashCommand = (body: string, slug: string): ReturnType<typeof parseCommand> =>
+  parseCommand(WITHOUT_MENTIONS, body, slug);
+
 /** The command of this name, if it runs beside the main run of its issue. */
 export const stepNamed = (name: string | undefined): RegisteredCommand | undefined =>
   COMMANDS.find((command) => command.isStep && command.name === name);
@@ -31,5 +37,6 @@ export function help(): string {
       [GENERATE, ...starting, ...STEERING].map(([command, does]) => [code(command, { inTable: true }), does]),
     ),
     'Every command that starts work takes `--base=BRANCH` and `--budget=USD`.',
+    'You can also mention this App, and say what you want in your own words.',
   );
 }

@@ -19,6 +19,7 @@ export const STEP_ROLES = {
       ],
     }),
   ),
+  answerer: fork(report({ answer: 'It multiplies by two, in `src/numbers.js:2`.' })),
   'pr-describer': fork(
     report({
       title: 'Add double',

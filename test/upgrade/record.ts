@@ -60,10 +60,11 @@ async function take(cluster: Cluster, name: string, tour: Tour): Promise<void> {
     await writeFile(pathOf(fixture), `${JSON.stringify(await freeze(cluster, repository, run))}\n`);
     console.log(fixture);
   });
-  await issue.comment(tour.command);
+  const comment = await issue.comment(tour.command);
   // A single step's runs are counted apart from the issue's own.
   const word = /^\/(sprint setup|\S+)/.exec(tour.command)[1];
-  const id = runIdOf(issue).replace(/-1$/, stepNamed(word) ? `-${word.replace(' ', '-')}-1` : '-1');
+  const series = stepNamed(word)?.isQuestion ? `${word}-${comment.id}` : word.replace(' ', '-');
+  const id = runIdOf(issue).replace(/-1$/, stepNamed(word) ? `-${series}-1` : '-1');
   await attend(cluster, issue, tour.habits ?? APPROVING, undefined, id);
   stop();
 }

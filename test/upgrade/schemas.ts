@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Event } from '../../src/adapters/github/inbound/events.ts';
+import { Sorted } from '../../src/adapters/github/inbound/plain.ts';
 import { Memory } from '../../src/adapters/github/publish/publisher.ts';
 import { Pulls } from '../../src/adapters/github/registry.ts';
 import { Origin } from '../../src/adapters/github/repo-ref.ts';
@@ -49,6 +50,7 @@ const STORE = {
   ids: Ledger,
   kept: KeptTicket,
   published: Memory,
+  sorted: Sorted,
   pulls: Pulls,
   'signed-out': SignedOut,
   spend: Day,

@@ -106,6 +106,7 @@ export const TOURS: Record<string, Tour> = {
   tree: { files: NOTES_FILES, issues: [request], command: '/dev Run cp README.md COPY.md + How so? then Why so?' },
   review: { files: FILES, issues: [], change: CHANGE, command: '/pr-review' },
   description: { files: FILES, issues: [], change: CHANGE, command: '/pr-description' },
+  question: { files: FILES, issues: [], change: CHANGE, command: '/ask Why twice?' },
   ticket: {
     files: { '.agent-core/tickets/T-0001.json': JSON.stringify(ticket) },
     issues: [request],

@@ -8,7 +8,7 @@ import type { SigningKey } from '../../workspace/git/signing.ts';
 import type { App } from './api/app.ts';
 import type { Client } from './api/client.ts';
 import { blockersOf, findIssues, reopen, tick } from './api/issues.ts';
-import { ensurePullRequest, fetchPullRequest, readPullRequest } from './api/pulls.ts';
+import { ensurePullRequest, fetchPullRequest, pullsClosing, readPullRequest } from './api/pulls.ts';
 import { orGone } from './api/refusals.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
@@ -51,6 +51,7 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     checkRules: persistent(checkRules),
     findIssues: persistent(findIssues),
     reopen: (...args) => persistent(reopen)(store, ...args),
+    pullsClosing: persistent(pullsClosing),
     blockersOf: persistent(blockersOf),
     // A sub-issue that is gone has no boxes, and its set goes on.
     tick: (...args) => persistent(tick)(store, ...args).catch(orGone),

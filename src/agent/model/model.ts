@@ -5,7 +5,7 @@ import { ModelUnavailable } from '../failure.ts';
 import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
 import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
-import { type Price, type Prices, priceOf, Tokens } from './prices.ts';
+import { CHEAP_MODEL, PRICES, type Price, type Prices, priceOf, Tokens } from './prices.ts';
 import type { Client, Provider, WebTool } from './providers.ts';
 import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
 
@@ -80,6 +80,11 @@ export class Model {
   /** For a repository that names none. */
   get defaultId(): string {
     return this.#settings.defaultId;
+  }
+
+  /** The cheapest model that the server of `model` is sure to have. */
+  cheapBeside(model: string): string {
+    return Object.hasOwn(PRICES, model) && !this.#settings.endpoints.has(model) ? CHEAP_MODEL : model;
   }
 
   priceOf(model: string, prices: Prices): Price {

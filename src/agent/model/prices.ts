@@ -35,6 +35,7 @@ export interface Price extends z.infer<typeof Listed> {
 }
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
+export const CHEAP_MODEL = 'claude-haiku-5-5';
 
 export const PRICES: Prices = {
   'claude-opus-5-6': { input: 4, output: 20 },

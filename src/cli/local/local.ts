@@ -13,6 +13,7 @@ import { startOf } from '../../workflows/kit/state/source.ts';
 import { StoryRun } from '../../workflows/story/state.ts';
 import { readStoryFile } from '../story.ts';
 import { type Outcome, withoutRun } from './outcome.ts';
+import { commandInWords } from './plain.ts';
 import { LocalRuns } from './runs.ts';
 
 const ENDING = ['/sprint stop', '/escalate abort'];
@@ -81,11 +82,14 @@ async function obstacleTo(runs: LocalRuns, id: string, word: string): Promise<st
 }
 
 export async function reply(given: string, commandText: string): Promise<Outcome> {
-  const body = commandFrom(commandText);
-  const word = spell(body);
+  const typed =
+    /^\s*\/[\w-]+(\s|$)/.test(commandText) || readCommand(commandText) ? commandFrom(commandText) : undefined;
   const runs = new LocalRuns();
   const { engine } = runs;
   const id = await runs.find(given);
+  const body = typed ?? (await commandInWords(runs, id, commandText));
+  if (typeof body === 'string') return runs.outcome(id, body);
+  const word = spell(body);
   if (word === '/sprint help') return runs.outcome(id, help());
   const hadWork = await runs.hasWork(id);
   const obstacle = await obstacleTo(runs, id, word);

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { FileStore } from '../../adapters/local/file-store.ts';
 import { localHost } from '../../adapters/local/host.ts';
 import { drive, isDriven, NO_QUEUE, withRunLock } from '../../adapters/local/loop.ts';
+import type { Config } from '../../domain/config/config.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { dropOldRuns } from '../../engine/retention.ts';
@@ -15,6 +16,7 @@ import { UsageError } from '../../settings/usage-error.ts';
 import { contextFrom, createEngine } from '../../workflows/all.ts';
 import type { PhaseContext } from '../../workflows/kit/host.ts';
 import { sweepCheckouts } from '../../workspace/checkout/folders.ts';
+import { type PlainMessage, sortMessage } from '../../workflows/sorting/sort.ts';
 import { Mirrors } from '../../workspace/git/mirrors.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
@@ -52,6 +54,14 @@ export class LocalRuns {
     await makeDataDir(this.#env);
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     await Promise.all([checkSandbox(sandboxOf(this.#env)), sweepCheckouts(this.#dataDir)]);
+  }
+
+  async sort(group: string, config: Config, message: PlainMessage): ReturnType<typeof sortMessage> {
+    await this.checkMachine();
+    return sortMessage(
+      { ...servicesOf(this.#env), store: this.#store, config, group, signal: this.#shutdown },
+      message,
+    );
   }
 
   async work(id: string): Promise<void> {

@@ -4,6 +4,7 @@ import { blocksOf } from '../text/markdown-blocks.ts';
 import { nearest, typosBetween } from '../text/nearest.ts';
 import { halfWidth, inCode } from '../text/text.ts';
 import { commandLines, mentionLines } from './command-lines.ts';
+import { withoutAnsweredMail } from './email.ts';
 import { Flags, takeFlags } from './flags.ts';
 import { unknown } from './mistakes.ts';
 import { Target, targetIn } from './target.ts';
@@ -20,7 +21,7 @@ export interface WorkflowCommand {
   name: string;
   /** What must follow its name: one of these words, or a ticket's id. */
   takes?: readonly string[] | 'ticket';
-  /** A mention of the App that holds no command is a request to this one. */
+  /** A mention of the App that holds no command is a request to this one, where no model sorts it. */
   takesMentions?: boolean;
 }
 type Workflows = readonly WorkflowCommand[];
@@ -196,7 +197,7 @@ function mentionOf(workflows: Workflows, slug: string, body: string): Command | 
   const mention = [...mentionLines(body)].find(({ name }) => name === slug.toLowerCase());
   if (!mention) return undefined;
   const [text, above] = [mention.text.trim(), mention.above()];
-  if (/^(-{0,2}help\W*)?$/i.test(text)) return readSprint(workflows, 'help');
+  if (/^(-{0,2}help\W*)?$/i.test(text)) return text || !above.trim() ? readSprint(workflows, 'help') : undefined;
   const taker = workflows.find(({ takesMentions }) => takesMentions);
   return firstCommand(workflows, text, above) ?? (taker && readWorkflow(taker, text, above));
 }
@@ -213,7 +214,8 @@ export function parseCommand(
   slug?: string,
 ): { command: Command } | { problem: string } | undefined {
   try {
-    const command = firstCommand(workflows, body) ?? (slug ? mentionOf(workflows, slug, body) : undefined);
+    const own = withoutAnsweredMail(body);
+    const command = firstCommand(workflows, own) ?? (slug ? mentionOf(workflows, slug, own) : undefined);
     return command && { command };
   } catch (error) {
     if (error instanceof Problem) return { problem: error.message };

@@ -14,7 +14,7 @@ export const MODEL_KEYS = [
   ...['qa-reviewer', 'code-reviewer', 'security-reviewer'],
   ...['crucible-planner', 'crucible-generator', 'evaluator', 'devils-advocate', 'self-reflector'],
   ...['classifier', 'analyzer', 'builder', 'investigator', 'goal-reviewer'],
-  'pr-describer',
+  ...['pr-describer', 'answerer', 'sorter'],
 ];
 
 const NOT_DOCS = '!**/*.{md,mdx,rst,adoc}';

@@ -36,9 +36,17 @@ export const chainWorkflow = defineWorkflow({
   state: Sprint.transform(withChainBegun),
   migrations: [toVersion2],
   commands: {
-    feature: { usage: '[--interview] [request]', does: 'Researches, plans, builds and reviews a feature' },
-    bugfix: { usage: '[request]', does: 'Finds a bug’s cause, reproduces it in a test, and fixes it' },
-    refactor: { usage: '[request]', does: 'Changes the design and keeps the behaviour' },
+    feature: {
+      usage: '[--interview] [request]',
+      does: 'Researches, plans, builds and reviews a feature',
+      closesIssue: true,
+    },
+    bugfix: {
+      usage: '[request]',
+      does: 'Finds a bug’s cause, reproduces it in a test, and fixes it',
+      closesIssue: true,
+    },
+    refactor: { usage: '[request]', does: 'Changes the design and keeps the behaviour', closesIssue: true },
   },
   view: sprintView,
   onMessage,

@@ -52,7 +52,7 @@ export const devWorkflow = defineWorkflow({
   commands: {
     dev: {
       usage: '[--single] REQUEST',
-      does: 'Takes any request or question. So does a mention of this App.',
+      does: 'Takes any request or question',
       takesMentions: true,
       ifEmpty: 'The request is empty. Say what you want after the command, as in `/dev how does login work?`',
     },

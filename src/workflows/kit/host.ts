@@ -142,6 +142,8 @@ export interface Forge {
   findIssues(reference: string, options?: { followsMoves: boolean }): Promise<FoundIssue[]>;
   /** Undoes the closing that the merge of this pull request brings. */
   reopen(issue: number, pullRequest: number): Promise<void>;
+  /** The open pull requests whose descriptions say that they close the issue. */
+  pullsClosing(issue: number): Promise<number[]>;
   /** The unfinished issues that GitHub's own dependencies name. */
   blockersOf(issue: number): Promise<string[]>;
   /** The issue as it now stands, or nothing when someone without write access has edited it. */

@@ -24,6 +24,10 @@ export interface CommandRow extends Omit<WorkflowCommand, 'name'> {
   /** Whether it looks at a pull request's change. */
   change?: 'needed' | 'optional';
   evenIfClosed?: boolean;
+  /** It is answered where it was written, beside any others, and never waits for a person. */
+  isQuestion?: boolean;
+  /** Its work closes the issue, so an open pull request that does so already is pointed out first. */
+  closesIssue?: boolean;
   /** What of the issue is its Story. Unset: the issue's own text. */
   reads?: 'sub-issues too' | 'nothing';
   /** The refusal, when it needs words and neither the command nor the issue has any. */

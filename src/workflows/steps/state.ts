@@ -4,7 +4,7 @@ import { ProofRecord } from '../../gates/proof/record.ts';
 import { GateResult } from '../../gates/proof/results.ts';
 import { Opinions, type With, Work } from '../kit/state/work.ts';
 
-/** The run of `/verify-local`, `/e2e-evaluate`, `/pr-review`, `/pr-description` or `/ticket-publish`. */
+/** The run of `/verify-local`, `/e2e-evaluate`, `/pr-review`, `/pr-description`, `/ticket-publish` or `/ask`. */
 export const SingleStep = Work.extend({
   /** The last commit of the change. Unset: the step looks at the base alone. */
   head: z.string().optional(),
@@ -22,7 +22,7 @@ export const SingleStep = Work.extend({
 export type SingleStep = z.infer<typeof SingleStep>;
 
 /** Each is a command, and the phase that does its work. */
-const StepName = z.enum(['verify-local', 'e2e-evaluate', 'pr-review', 'pr-description', 'ticket-publish']);
+const StepName = z.enum(['verify-local', 'e2e-evaluate', 'pr-review', 'pr-description', 'ticket-publish', 'ask']);
 export type StepName = z.infer<typeof StepName>;
 
 export const nameOf = ({ request }: SingleStep): StepName => StepName.parse(request.workflow?.name);

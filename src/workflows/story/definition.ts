@@ -19,7 +19,18 @@ function act(story: StoryRun, { word, text }: Reply): MessageResult<StoryRun, 'r
   const forced = word === '/escalate force' && story.current ? [...story.forced, story.current.id] : story.forced;
   const advice = text ? [...story.advice, text] : story.advice;
   const isConfirmed = story.isConfirmed || story.current !== undefined;
-  const state = { ...story, forced, advice, isConfirmed, signs: [], followsMerge: false, escalation: undefined };
+  const knownPulls = story.openPulls ? [...(story.knownPulls ?? []), ...story.openPulls] : story.knownPulls;
+  const state = {
+    ...story,
+    knownPulls,
+    openPulls: undefined,
+    forced,
+    advice,
+    isConfirmed,
+    signs: [],
+    followsMerge: false,
+    escalation: undefined,
+  };
   return { step: { to: word === '/escalate retry' ? 'advance' : 'read', state } };
 }
 
@@ -46,6 +57,7 @@ function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<S
 function fail(story: StoryRun, phase: StoryPhase, failure: Failure): Step<StoryRun, StoryPhase> {
   const gone = goneBy(failure);
   if (gone) return end(story, 'stopped', endings.gone(gone));
+  if (story.request.askedIn) return end(story, 'failed', endings.failed(causeOf(failure).reason, story));
   return phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
     ? end(story, 'failed', endings.failed(failure.error.message, story))
     : ask(story, causeOf(failure), phase);

@@ -27,6 +27,9 @@ export const StoryRun = z.object({
   current: Named.extend({ title: z.string() }).optional(),
   /** A set's first pick was made by a person. */
   isConfirmed: z.boolean().default(false),
+  /** Open pull requests that close the issue already: those that a person is asked about, and those they know of. */
+  openPulls: z.array(z.int()).optional(),
+  knownPulls: z.array(z.int()).optional(),
   skipped: z.array(Named).default([]),
   /** Stories that go on although a dependency is unfinished. */
   forced: z.array(z.string()).default([]),
@@ -48,7 +51,7 @@ export type StoryRun = z.infer<typeof StoryRun>;
 
 export function storyReplies(story: StoryRun, phase: string): string[] {
   if (isPhase<StoryPhase>(phase, 'confirm'))
-    return ['/sprint approve', ...escalateReplies({ skip: true, abort: true })];
+    return ['/sprint approve', ...escalateReplies({ skip: !story.request.workflow, abort: true })];
   if (!isPhase<StoryPhase>(phase, 'escalated')) return [];
   return escalateReplies({ retry: true, force: story.escalation?.kind === 'dependency', skip: true, abort: true });
 }

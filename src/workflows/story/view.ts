@@ -82,12 +82,24 @@ const storyHandoff = (story: StoryRun, escalation: Escalation): string =>
     effects: STORY_EFFECTS,
   });
 
+function confirmation({ current, openPulls }: StoryRun): string | undefined {
+  const name = current && `**${text(storyName(current))}**`;
+  if (!openPulls)
+    return (
+      name &&
+      `The next Story of this set is ${name}. Reply \`/sprint approve\` to start it, or \`/escalate skip\` to leave it.`
+    );
+  const pulls = openPulls.map((number) => `#${number}`).join(', ');
+  const subject =
+    openPulls.length > 1
+      ? `The open pull requests ${pulls} already close`
+      : `The open pull request ${pulls} already closes`;
+  return `${subject} ${name ?? 'this issue'}, so nothing has been started. Reply \`/sprint approve\` to start all the same, or \`/escalate abort\` to leave it.`;
+}
+
 export function storyView({ run, state: story }: Shown<StoryRun, StoryPhase>): WorkView {
-  const { escalation, current } = story;
-  const question =
-    run.phase === 'confirm' &&
-    current &&
-    `The next Story of this set is **${text(storyName(current))}**. Reply \`/sprint approve\` to start it, or \`/escalate skip\` to leave it.`;
+  const { escalation } = story;
+  const question = run.phase === 'confirm' && confirmation(story);
   const handoff = run.phase === 'escalated' && escalation && storyHandoff(story, escalation);
   const ending = story.ending?.text;
   return {

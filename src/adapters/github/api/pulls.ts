@@ -4,6 +4,7 @@ import { issuesClosedBy } from '../../../domain/issue-links.ts';
 import { messageOf } from '../../../domain/problem.ts';
 import { redact } from '../../../domain/secrets.ts';
 import { LINE_BREAK } from '../../../domain/text/markdown-blocks.ts';
+import { visibleText } from '../../../domain/text/visible-text.ts';
 import { isOwnTitle } from '../../../markdown/own-lines.ts';
 import type { ProposedChange, PullRequestDraft, PullRequestNews } from '../../../workflows/kit/host.ts';
 import { failureOf, fetchRefs } from '../../../workspace/git/remote.ts';
@@ -133,6 +134,15 @@ export async function readPullRequest(client: Client, number: number, config: Co
   const reviews = await standingReviews(client, number, config);
   return { ...refs, state: 'open', reviews, failedChecks: await failedChecks(client, refs.head) };
 }
+
+export const pullsClosing = ({ octokit, repo }: Client, issue: number): Promise<number[]> =>
+  octokit.paginate(octokit.pulls.list, { ...repo, state: 'open', per_page: 100 }, ({ data }) =>
+    z
+      .array(Pull)
+      .parse(data)
+      // Templates show `Fixes #1` as an example, in a comment.
+      .flatMap(({ number, body }) => (issuesClosedBy(visibleText(body ?? '')).includes(issue) ? number : [])),
+  );
 
 export async function fetchPullRequest(
   client: Client,

@@ -1,50 +1,24 @@
 import type { Engine } from '../../../engine/engine.ts';
 import { rootOf } from '../../../engine/run.ts';
-import { readCommand } from '../../../workflows/commands.ts';
-import type { PhaseContext } from '../../../workflows/kit/host.ts';
+import type { PhaseContext, Services } from '../../../workflows/kit/host.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import type { App } from '../api/app.ts';
 import { sayOnce } from '../api/comments.ts';
-import { orGone, orReadOnly } from '../api/refusals.ts';
-import { forgetPull, markHandled, ourPulls, wasHandled } from '../registry.ts';
+import { orGone } from '../api/refusals.ts';
+import { forgetPull, ourPulls } from '../registry.ts';
 import { Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
 import { isBot, maySteer, triggerConfig } from './access.ts';
-import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
+import { type Asking, deliver, type EventContext } from './context.ts';
 import type { Event, EventOf } from './events.ts';
 import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
-import { start } from './start.ts';
-import { endWaitingSteps, steer } from './steer.ts';
+import { carryOut, requestIn } from './requests.ts';
+import { onReview } from './review.ts';
+import { endWaitingSteps } from './steer.ts';
 
 async function onAsking(context: EventContext, event: Asking): Promise<void> {
-  const { engine, client } = context;
-  const { octokit, repo } = client;
-  const { sender, issue, place } = event;
-  if (sender.login === (await client.app.login())) return;
-  const read = readCommand(
-    event.kind === 'comment' ? event.comment.body : '/generate',
-    (await client.app.identity()).slug,
-  );
-  if (!read || (await wasHandled(engine.store, place, issue.number, event.id))) return;
-  const config = await triggerConfig(client);
-  if (event.kind === 'labeled' && event.label.toLowerCase() !== config.label.toLowerCase()) return;
-  if (!(await maySteer(client, sender, config))) {
-    if (isBot(sender)) return;
-    // With the label left on, a maintainer could not add it.
-    if (event.kind === 'labeled') await removeLabel(client, issue.number, event.label);
-    return sayOnce(client, issue.number, 'refusal', answers.refused());
-  }
-
-  const seen = { ...repo, content: 'eyes' } as const;
-  if (event.kind === 'labeled')
-    await octokit.reactions.createForIssue({ ...seen, issue_number: issue.number }).catch(orReadOnly);
-  else await octokit.reactions.createForIssueComment({ ...seen, comment_id: event.comment.id }).catch(orReadOnly);
-  if ('problem' in read) return answer(context, event, answers.problem(read.problem));
-  const { command } = read;
-  await (command.name === 'generate' || command.name === 'workflow'
-    ? start(context, event, command, config)
-    : steer(context, event, command));
-  await markHandled(engine.store, place, issue.number, event.id);
+  const request = await requestIn(context, event);
+  if (request) await carryOut(context, request);
 }
 
 async function onPullRequest(context: EventContext, event: EventOf<'pull-request'>): Promise<void> {
@@ -89,6 +63,7 @@ async function onUninstalled(engine: Engine<PhaseContext>, event: EventOf<'unins
 async function onEvent(context: EventContext, event: Exclude<Event, { kind: 'uninstalled' }>): Promise<void> {
   if (event.kind === 'pull-request') return onPullRequest(context, event);
   if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(context, event);
+  if (event.kind === 'review') return onReview(context, event);
   if (event.kind === 'edited') return onEdited(context, event);
   return onIssueEnded(context, event);
 }
@@ -97,6 +72,7 @@ async function onEvent(context: EventContext, event: Exclude<Event, { kind: 'uni
 export async function dispatch(
   app: App,
   engine: Engine<PhaseContext>,
+  services: Services,
   event: Event,
   signal: AbortSignal,
 ): Promise<void> {
@@ -105,5 +81,5 @@ export async function dispatch(
   if (!(await app.serves(owner)))
     return app.log.warn({ owner }, 'Ignored: SPRINTWRIGHT_ALLOWED_OWNERS does not name this owner');
   const client = app.clientFor(event.place);
-  await client.persist(() => onEvent({ engine, client }, event), signal).catch(orGone);
+  await client.persist(() => onEvent({ engine, client, services, signal }, event), signal).catch(orGone);
 }

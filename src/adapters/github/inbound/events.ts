@@ -23,6 +23,8 @@ const byPerson = { ...common, place: RepoRef, sender: Account, issue: Issue };
 export const Event = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('labeled'), ...byPerson, label: z.string() }),
   z.object({ kind: z.literal('comment'), ...byPerson, comment: z.object({ id: z.int(), body: z.string() }) }),
+  /** A review was submitted, or one of its comments was made. */
+  z.object({ kind: z.literal('review'), ...byPerson, review: z.int() }),
   z.object({ kind: z.literal('edited'), ...byPerson, bodyBefore: z.string().optional() }),
   z.object({
     kind: z.literal('closed'),
@@ -69,3 +71,10 @@ export function whereOf(messageId: string): { number: number; thread?: number } 
   if (!number) return undefined;
   return { number: Number(number), ...(kind === 'thread' && { thread: Number(thread) }) };
 }
+
+/** How GitHub's link to a message ends. */
+export const anchorOf = (messageId: string): string =>
+  messageId
+    .replace(/^comment-\d+-/, 'issuecomment-')
+    .replace(/^review-\d+-/, 'pullrequestreview-')
+    .replace(/^thread-\d+-\d+-/, 'discussion_r');

@@ -11,6 +11,7 @@ import { groupOf } from '../repo-ref.ts';
 import { freeze, readIssue } from '../source.ts';
 import { triggerConfig } from './access.ts';
 import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
+import { whereOf } from './events.ts';
 
 type Start = Parameters<typeof startOf>[0];
 
@@ -46,7 +47,10 @@ export async function start(context: EventContext, event: Asking, command: Start
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
     return answer(context, event, objection);
   }
-  const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step: step?.name }, event.id);
+  // Each question has a series of its own, so that none waits for another.
+  const series = step?.isQuestion ? `${step.name}-${event.id.split('-').at(-1)}` : step?.name;
+  const askedIn = step?.isQuestion ? { message: event.id, thread: whereOf(event.id)?.thread } : undefined;
+  const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step: series }, event.id);
   if (!isOwn && (await engine.read(id))) {
     // If that run has just ended, this request starts the next.
     return (await deliver(engine, id, event, command)) ? undefined : start(context, event, command, config);
@@ -54,7 +58,7 @@ export async function start(context: EventContext, event: Asking, command: Start
   const source = await freeze({ client, store: engine.store, run: id }, issue, event.at, config);
   if (!step && issue.labels?.some((label) => label?.name === SKIPPED_LABEL) && !(await engine.read(id)))
     await removeLabel(client, issue.number, SKIPPED_LABEL);
-  const { request, advice } = startOf(command);
+  const { request, advice } = startOf(command, askedIn);
   const asks = step?.name === 'revise' ? [{ text: command.text, message: event.id }] : undefined;
   await engine.start({
     id,
@@ -63,6 +67,7 @@ export async function start(context: EventContext, event: Asking, command: Start
     origin: { ...place, issue: issue.number },
     group: groupOf(place),
   });
+  if (event.preface) await answer(context, event, '');
 }
 
 /** `/revise` on a pull request that no run looks after is a run of its own. */

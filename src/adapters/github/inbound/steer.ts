@@ -32,7 +32,7 @@ const stepRuns = ({ engine }: EventContext, place: RepoRef, issue: number): Prom
   );
 
 /** The main run comes first. One that ended on this very command counts, or a repeat would go on to the next. */
-async function listenersTo(context: EventContext, event: Asking): Promise<Listener[]> {
+export async function listenersTo(context: EventContext, event: Asking): Promise<Listener[]> {
   const { engine } = context;
   const { place, issue } = event;
   const main = issue.pull_request

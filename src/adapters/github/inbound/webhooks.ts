@@ -4,7 +4,8 @@ import { readCommand } from '../../../workflows/commands.ts';
 import type { App } from '../api/app.ts';
 import { asksForChanges } from '../api/reviews.ts';
 import type { RepoRef } from '../repo-ref.ts';
-import { commentMessageId, Event } from './events.ts';
+import { isBot } from './access.ts';
+import { commentMessageId, Event, reviewMessageId } from './events.ts';
 
 interface Delivered {
   installation?: { id: number } | null;
@@ -59,8 +60,8 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   });
   webhooks.on('issue_comment.created', async ({ payload }) => {
     const { issue, comment, sender } = payload;
-    // Whether a mention is of this App is for the worker to find out, since that can take a call to GitHub.
-    if (!readCommand(comment.body) && !mentionsAnyone(comment.body)) return;
+    // A person's plain words may answer a question. That, and whom a mention names, is for the worker to find out.
+    if (isBot(sender) && !readCommand(comment.body) && !mentionsAnyone(comment.body)) return;
     const id = commentMessageId(issue.number, comment.id);
     await queue({
       kind: 'comment',
@@ -84,6 +85,14 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   webhooks.on('pull_request_review.submitted', async ({ id, payload }) => {
     const { review, pull_request: pull } = payload;
     if (asksForChanges(review)) await wake(id, payload, { number: pull.number, reviewer: review.user });
+  });
+  webhooks.on(['pull_request_review.submitted', 'pull_request_review_comment.created'], async ({ payload }) => {
+    const { pull_request: pull, sender } = payload;
+    const review = payload.action === 'submitted' ? payload.review.id : payload.comment.pull_request_review_id;
+    if (!review) return;
+    const issue = { ...pull, pull_request: { merged_at: pull.merged_at } };
+    const id = reviewMessageId(pull.number, review);
+    await queue({ kind: 'review', id, place: repoRefOf(payload), sender, issue, review });
   });
   webhooks.on('check_run.completed', async ({ id, payload }) => {
     const { app, conclusion, check_suite: suite } = payload.check_run;

@@ -13,16 +13,21 @@ export const Request = Arguments.extend({
   dryRun: z.boolean().default(false),
   /** For `/revise` on a person's pull request. */
   asks: z.array(Ask).optional(),
+  /** Of a question: the id of its message, and the first comment of its review thread. */
+  askedIn: z.object({ message: z.string(), thread: z.int().optional() }).optional(),
 });
 export type Request = z.infer<typeof Request>;
 
 /** What a Story's run starts with. */
-export function startOf(command: Extract<Command, { name: 'generate' | 'workflow' }>): {
+export function startOf(
+  command: Extract<Command, { name: 'generate' | 'workflow' }>,
+  askedIn?: Request['askedIn'],
+): {
   request: Request;
   advice: string[];
 } {
   const workflow = command.name === 'workflow' ? { name: command.workflow } : undefined;
-  return { request: Request.parse({ ...command, workflow }), advice: command.advice ? [command.advice] : [] };
+  return { request: Request.parse({ ...command, workflow, askedIn }), advice: command.advice ? [command.advice] : [] };
 }
 
 /** The signs that a person wants done again what a ticket says is done. */

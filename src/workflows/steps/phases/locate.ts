@@ -75,7 +75,12 @@ export const locate = working(
     const change = context.commands.find((command) => command.name === name)?.change;
     const hasChange = context.host.forge ? step.story.isPull : step.request.base !== undefined;
     const isOnChange = change === 'needed' || (change === 'optional' && hasChange);
-    return { to: name, state: isOnChange ? await withChange(context, step) : step };
+    if (!isOnChange) return { to: name, state: step };
+    const located = await orProblem(withChange(context, step));
+    if (!(located instanceof Problem)) return { to: name, state: located };
+    // A merged change is no change any more, but the base can answer a question about it.
+    if (name === 'ask') return { to: name, state: step };
+    throw located;
   },
   { isLightweight: true },
 );

@@ -24,6 +24,9 @@ export const subjectOf = ({ head, base }: SingleStep): string =>
 export const refusal = (step: SingleStep, problem: string): string =>
   blocks(`${code(commandOf(step))} cannot run.`, prose(problem));
 
+export const unanswered = (reason: string): string =>
+  blocks('This question got no answer.', prose(reason), 'To try again, ask again: with a mention, or after `/ask`.');
+
 /** `listed` are the findings that are not shown elsewhere. */
 function reviewBody(step: Reviewed, listed: Finding[]): string {
   const { summary, findings } = step.review;

@@ -59,6 +59,10 @@ export function stepView(given: Shown<SingleStep>): WorkView {
   const subject = isLocated ? `It looks at ${subjectOf(step)}.` : '';
   const checks = name === 'verify-local' && has(step, 'head') ? [gatesCheck(step, run.status === 'working')] : [];
   const shown = workView(given, { progress: subject, state: subject ? [subject] : [], checks });
+  if (name === 'ask') {
+    const ending = shown.comments.filter(({ key }) => key === `${run.id}/ending`);
+    return { ...shown, comments: ending.map((comment) => ({ ...comment, answers: step.request.askedIn?.message })) };
+  }
   // What takes a moment needs no progress comment, and a review is its own last word.
   const omitted = [!isLocated && 'progress', step.review && step.outcome === 'answered' && 'ending'];
   const comments = shown.comments.filter(({ key }) => !omitted.some((part) => key === `${run.id}/${part}`));

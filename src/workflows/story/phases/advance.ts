@@ -21,7 +21,10 @@ export function skip(story: StoryRun): Next {
   // No Story was read, so there is no telling which would come after it.
   if (!current) return end({ ...story, skipped: [{ id: source.title, issue: source.issue }] }, 'stopped');
   const skipped = [...story.skipped, current];
-  return { to: 'advance', state: { ...pastTicket(story), skipped, signs: [], escalation: undefined } };
+  return {
+    to: 'advance',
+    state: { ...pastTicket(story), skipped, signs: [], openPulls: undefined, escalation: undefined },
+  };
 }
 
 function afterMerge(story: StoryRun, sprint: Sprint): Next {

@@ -157,6 +157,17 @@ function overruledIn({ entries }: Backlog): string[] {
   );
 }
 
+/** Somebody may be doing this work already. */
+async function waitIfTaken(
+  forge: Forge | undefined,
+  story: StoryRun,
+  issue: number | null,
+): Promise<Step<StoryRun, 'confirm'> | undefined> {
+  const closing = (issue && (await forge?.pullsClosing(issue))) || [];
+  const openPulls = closing.filter((number) => !story.knownPulls?.includes(number));
+  return openPulls.length > 0 ? { to: 'confirm', state: { ...story, openPulls } } : undefined;
+}
+
 export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'escalated' | 'ended'>> = {
   kind: 'work',
   isLightweight: true,
@@ -166,7 +177,8 @@ export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'esca
     if (request.workflow) {
       const command = commands.find(({ name }) => name === request.workflow?.name);
       if (!command) throw new Problem(`This Sprintwright has no command \`${commandOf(given)}\`. Upgrade it.`);
-      return beginWorkflow(given, command, { base, config });
+      const wait = command.closesIssue && (await waitIfTaken(host.forge, given, source.issue));
+      return wait || beginWorkflow(given, command, { base, config });
     }
     const tickets = await ticketsAt(host.repository, base.commit);
     const backlogOf = (run: StoryRun): Promise<Backlog> =>
@@ -199,6 +211,8 @@ export const read: Working<StoryRun, Step<StoryRun, 'sprint' | 'confirm' | 'esca
       });
     }
     if (backlog.isSet && !request.target && !story.isConfirmed) return { to: 'confirm', state: story };
+    const wait = !request.dryRun && entry.belongsToIssue && (await waitIfTaken(host.forge, story, issue));
+    if (wait) return wait;
 
     const others = backlog.entries.filter((other) => other !== entry && other.issue === issue);
     const sprint = Sprint.parse({
