@@ -7,6 +7,8 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import type { SigningKey } from '../../workspace/git/signing.ts';
 import type { App } from './api/app.ts';
 import type { Client } from './api/client.ts';
+import { ensureComment } from './api/comments.ts';
+import { failedChecks } from './api/failed-checks.ts';
 import { blockersOf, findIssues, reopen, tick } from './api/issues.ts';
 import { ensurePullRequest, fetchPullRequest, pullsClosing, readPullRequest } from './api/pulls.ts';
 import { orGone } from './api/refusals.ts';
@@ -62,6 +64,8 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
       return news;
     },
     fetchPullRequest: (number) => persistent(fetchPullRequest)(repository, number),
+    failingOn: async (commit) => (await persistent(failedChecks)(commit)).map(({ name }) => name),
+    ensureComment: persistent(ensureComment),
     ensureReply: persistent(ensureReply),
     ensureComment: (number, key, text, message = '') => persistent(sayAt)(whereOf(message) ?? { number }, key, text),
     ensureReview: persistent(ensureReview),

@@ -1,5 +1,6 @@
 import type { Model } from '../../agent/model/model.ts';
 import type { Prices } from '../../agent/model/prices.ts';
+import type { CheckReport } from '../../domain/ci-failures.ts';
 import type { Config } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import type { Store } from '../../engine/ports.ts';
@@ -75,6 +76,15 @@ export interface Review {
   comments: { id: number; message?: string; thread?: number; path: string; line: number | null; body: string }[];
 }
 
+/** A check run or a commit status of the repository's CI. */
+export interface FailedCheck {
+  id: string;
+  name: string;
+  /** It waits for a person to do something on its own page. */
+  needsAction: boolean;
+  report(): Promise<CheckReport>;
+}
+
 export interface PullRequestNews {
   state: 'open' | 'closed' | 'merged';
   /** GitHub's own idea of it, which can lag behind the branch. */
@@ -84,7 +94,10 @@ export interface PullRequestNews {
   closes?: number[];
   /** The reviews that stand, of those who may steer. */
   reviews: Review[];
-  failedChecks: { id: string; name: string; log(): Promise<string> }[];
+  title: string;
+  /** No person has changed the title. */
+  isOwnTitle: boolean;
+  failedChecks: FailedCheck[];
 }
 
 /** A pull request, or the local branch that stands for one. */
@@ -151,6 +164,10 @@ export interface Forge {
   tick(issue: number, storyId: string, items: string[]): Promise<void>;
   ensurePullRequest(draft: PullRequestDraft): Promise<{ number: number; url: string; warnings: string[] }>;
   readPullRequest(number: number, config: Config): Promise<PullRequestNews>;
+  /** The names of the checks that fail on a commit. */
+  failingOn(commit: string): Promise<string[]>;
+  /** One comment for each key, which is edited when its Markdown changes. */
+  ensureComment(issue: number, key: string, body: string): Promise<void>;
   /** Brings its head into the mirror, from another repository too. */
   fetchPullRequest(number: number): Promise<ProposedChange>;
   ensureReply(pullRequest: number, comment: number, text: string): Promise<void>;

@@ -31,6 +31,8 @@ function afresh(sprint: Sprint): Sprint {
     ...setting,
     ...past,
     spentAtGrant,
+    statedRules: sprint.statedRules,
+    unrepaired: sprint.unrepaired,
     shipped,
     headProof,
     hasSaidCloses,

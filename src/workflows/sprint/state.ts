@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Cause } from '../../domain/ci-failures.ts';
 import { Contract, Criterion } from '../../domain/contract.ts';
 import { Ticket } from '../../domain/records/ticket.ts';
 import { TierDecision } from '../../domain/tier.ts';
@@ -123,6 +124,9 @@ export const Sprint = Work.extend({
   askedBy: FollowUp.shape.askedBy,
   theirChanges: z.array(TheirChange).optional(),
   ciRepairs: z.int().default(0),
+  titleMends: z.int().optional(),
+  /** The failed checks that people were told of, in place of a repair. */
+  unrepaired: z.array(z.object({ name: z.string(), cause: Cause })).optional(),
   chain: Chain.optional(),
 });
 export type Sprint = z.infer<typeof Sprint>;

@@ -1,4 +1,4 @@
-import { timestamp } from './hub.ts';
+import { MAINTAINER, timestamp } from './hub.ts';
 import { complete } from './openapi.ts';
 import { invalid } from './refusal.ts';
 import type { Repository } from './repository.ts';
@@ -92,4 +92,14 @@ export function updateCheckRun(repository: Repository, run: CheckRun, fields: Ch
     run.conclusion ? { ...fields, status: 'completed', conclusion: fields.conclusion ?? run.conclusion } : fields,
   );
   if (fields.conclusion) void announce(repository, run, 'completed');
+}
+
+/** A person presses “Re-run” on one check, or “Re-run all checks” on its suite. The check run itself stays as it is. */
+export function rerequest(repository: Repository, run: CheckRun, event: 'check_run' | 'check_suite' = 'check_run') {
+  const json = checkRunJson(repository, run);
+  const at = [`--points-at=${run.head_sha}`, '--format=%(refname:lstrip=2)', 'refs/heads'];
+  const [branch = null] = repository.git.lines(['for-each-ref', ...at]);
+  const suite = { ...json.check_suite, head_branch: branch, app: json.app, pull_requests: json.pull_requests };
+  const subject = event === 'check_run' ? { ...json, check_suite: suite } : complete('check-suite', suite);
+  return repository.emit(event, MAINTAINER, { action: 'rerequested', [event]: subject });
 }

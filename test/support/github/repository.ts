@@ -10,6 +10,7 @@ import { type NewPull, Pull } from './pull.ts';
 import { found } from './refusal.ts';
 import type { RefUpdate, Rule } from './rules.ts';
 import { pushJson, repositoryJson, userJson } from './shapes.ts';
+import type { Status } from './status.ts';
 
 export type Role = 'admin' | 'maintain' | 'write' | 'triage' | 'read';
 
@@ -54,6 +55,7 @@ export class Repository {
   readonly issues: Issue[] = [];
   readonly pulls: Pull[] = [];
   readonly checkRuns: CheckRun[] = [];
+  readonly statuses: Status[] = [];
   /** LFS objects, by oid. */
   readonly lfs = new Map<string, Buffer>();
   rules: Rule[] = [];

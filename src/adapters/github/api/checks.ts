@@ -1,10 +1,7 @@
-import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { PullRequestNews } from '../../../workflows/kit/host.ts';
 import type { CheckView } from '../../../workflows/kit/views/work.ts';
 import { outgoingCheck } from '../publish/outgoing.ts';
 import type { Client } from './client.ts';
-import { orGone } from './refusals.ts';
 
 const NAME = 'Sprintwright';
 const ANNOTATIONS_A_REQUEST = 50;
@@ -22,13 +19,13 @@ const CheckRun = z.object({
     annotations_count: z.int().default(0),
   }),
 });
-type CheckRun = z.infer<typeof CheckRun>;
+export type CheckRun = z.infer<typeof CheckRun>;
 
-async function checksOn({ octokit, repo }: Client, ref: string): Promise<CheckRun[]> {
+export async function checksOn({ octokit, repo }: Client, ref: string): Promise<CheckRun[]> {
   return z.array(CheckRun).parse(await octokit.paginate(octokit.checks.listForRef, { ...repo, ref, per_page: 100 }));
 }
 
-const isOurs = (client: Client, { app }: CheckRun): boolean => app?.id === client.app.settings.appId;
+export const isOurs = (client: Client, { app }: CheckRun): boolean => app?.id === client.app.settings.appId;
 
 export async function ensureCheck(client: Client, check: CheckView): Promise<void> {
   const { octokit, repo } = client;
@@ -66,27 +63,4 @@ export async function ensureCheck(client: Client, check: CheckView): Promise<voi
     if (id) await octokit.checks.update({ ...page(), check_run_id: id });
     else id = CheckRun.parse((await octokit.checks.create({ ...page(), name, head_sha: check.head })).data).id;
   } while (annotations.length > 0);
-}
-
-/** A job's log goes on after the failure, with the steps that clean up, and stamps each line with the time. */
-export function failingPart(log: string): string {
-  const lines = stripVTControlCharacters(log)
-    .split(/\r?\n/)
-    .map((line) => line.replace(/^\uFEFF?\d{4}-[\d-]+T[\d:.]+Z /, ''));
-  return lines.slice(0, lines.findLastIndex((line) => line.startsWith('##[error]')) + 1 || undefined).join('\n');
-}
-
-async function logOf(client: Client, { id, app, output }: CheckRun): Promise<string> {
-  const job = { ...client.repo, job_id: id };
-  const log =
-    app?.slug === 'github-actions' && (await client.octokit.actions.downloadJobLogsForWorkflowRun(job).catch(orGone));
-  return log
-    ? failingPart(Buffer.from(log.data as string).toString())
-    : [output.title, output.summary, output.text].filter(Boolean).join('\n');
-}
-
-export async function failedChecks(client: Client, head: string): Promise<PullRequestNews['failedChecks']> {
-  return (await checksOn(client, head))
-    .filter((run) => !isOurs(client, run) && (run.conclusion === 'failure' || run.conclusion === 'timed_out'))
-    .map((run) => ({ id: `check-${run.id}`, name: run.name, log: () => client.persist(() => logOf(client, run)) }));
 }

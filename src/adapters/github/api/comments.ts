@@ -80,3 +80,10 @@ export async function editComment(
 export async function sayOnce(client: Client, issue: number, key: string, body: string): Promise<void> {
   if (!(await findComment(client, issue, key))) await createComment(client, issue, key, body).catch(orReadOnly);
 }
+
+/** For what may be added to later. */
+export async function ensureComment(client: Client, issue: number, key: string, body: string): Promise<void> {
+  const id = await findComment(client, issue, key);
+  const write = id ? editComment(client, id, key, body) : createComment(client, issue, key, body, false);
+  await write.catch(orReadOnly);
+}

@@ -11,8 +11,8 @@ import { failureOf, fetchRefs } from '../../../workspace/git/remote.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import { outgoingOver } from '../publish/outgoing.ts';
 import { Account } from '../repo-ref.ts';
-import { failedChecks } from './checks.ts';
 import type { Client } from './client.ts';
+import { failedChecks } from './failed-checks.ts';
 import { statusOf } from './refusals.ts';
 import { standingReviews } from './reviews.ts';
 
@@ -122,7 +122,8 @@ export async function ensurePullRequest(
 
 export async function readPullRequest(client: Client, number: number, config: Config): Promise<PullRequestNews> {
   const pull = await readPull(client, number);
-  const refs = { head: pull.head.sha, base: pull.base.ref };
+  const { title } = pull;
+  const refs = { head: pull.head.sha, base: pull.base.ref, title, isOwnTitle: isOwnTitle(pull.body ?? '', title) };
   if (pull.state === 'closed')
     return {
       ...refs,

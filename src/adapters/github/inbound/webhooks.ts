@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { mentionsAnyone } from '../../../domain/commands/commands.ts';
 import { readCommand } from '../../../workflows/commands.ts';
 import type { App } from '../api/app.ts';
+import { isFailure } from '../api/failed-checks.ts';
 import { asksForChanges } from '../api/reviews.ts';
 import type { RepoRef } from '../repo-ref.ts';
 import { isBot } from './access.ts';
@@ -96,8 +97,13 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   });
   webhooks.on('check_run.completed', async ({ id, payload }) => {
     const { app, conclusion, check_suite: suite } = payload.check_run;
-    const hasFailed = conclusion === 'failure' || conclusion === 'timed_out';
-    if (hasFailed && app?.id !== settings.appId) await wake(id, payload, { branch: suite?.head_branch });
+    if (isFailure(conclusion) && app?.id !== settings.appId) await wake(id, payload, { branch: suite?.head_branch });
+  });
+  webhooks.on('status', async ({ id, payload }) => {
+    if (!isFailure(payload.state)) return;
+    // GitHub lists at most ten of the branches that have the commit, so unless it is just one, all are woken.
+    const [only, ...others] = payload.branches;
+    await wake(id, payload, { branch: others.length === 0 ? only?.name : undefined });
   });
   webhooks.on('push', async ({ id, payload }) => {
     const branch = /^refs\/heads\/(.*)/.exec(payload.ref)?.[1];

@@ -12,6 +12,7 @@ import { type Pushable, treeOf, type With, type Work } from '../state/work.ts';
 import { shareTree } from '../trees.ts';
 import { allTrailers, pullRequestTitle } from '../views/commit.ts';
 import { blocks } from '../views/parts.ts';
+import { styleFor } from './convention.ts';
 import { assignIds } from './ids.ts';
 import { withOwnFiles } from './own-files.ts';
 import { BaseOutdated, pushTree } from './push.ts';
@@ -19,6 +20,9 @@ import { ticketOf } from './records.ts';
 
 /** What a pull request is made from. */
 export const PROPOSABLE = ['contract', 'branch', 'pushed', 'report'] as const;
+
+export const titleOf = async ({ repository }: Host, work: With<Work, 'contract'>): Promise<string> =>
+  pullRequestTitle(work, await styleFor(repository, work, treeOf(work)));
 
 export async function withPullRequest<State extends With<Work, (typeof PROPOSABLE)[number]>>(
   host: Host,
@@ -36,7 +40,7 @@ export async function withPullRequest<State extends With<Work, (typeof PROPOSABL
     revises,
     issue: work.story.issue ?? undefined,
     base: base.branch,
-    title: pullRequestTitle(work),
+    title: await titleOf(host, work),
     body: work.report,
     earlierBody: work.earlierReport,
     settings: { ...settings, draft: settings.draft || work.isDraft === true },

@@ -9,6 +9,7 @@ import type { Pushed } from '../host.ts';
 import type { WorkContext } from '../phase.ts';
 import type { Pushable, Work } from '../state/work.ts';
 import { commitMessage, trailersOf } from '../views/commit.ts';
+import { styleFor } from './convention.ts';
 import { timestamp } from './records.ts';
 
 /** Someone pushed to the branch since we last did, and their work must be taken up first. */
@@ -71,7 +72,7 @@ export async function pushTree<State extends Pushable>(
     throw new BaseOutdated('The base’s history was rewritten after the work began.');
   const parent = head ?? work.pushed ?? gateContext.base;
   const parents = (await repository.isAncestor(gateContext.base, parent)) ? [parent] : [parent, gateContext.base];
-  const message = await redact(commitMessage(work, host.author, note));
+  const message = await redact(commitMessage(work, host.author, note, await styleFor(repository, work, tree)));
   const commit = await repository.commit({
     tree,
     parents,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Config } from '../../../domain/config/config.ts';
 import { Recipe } from '../../../domain/config/recipe.ts';
 import { Contract } from '../../../domain/contract.ts';
+import { Convention } from '../../../domain/conventions/convention.ts';
 import { Story } from '../../../domain/story/story.ts';
 import { Verdict } from '../../../domain/verdict.ts';
 import { Baseline } from '../../../gates/checks/baseline.ts';
@@ -145,6 +146,8 @@ export const Work = z.object({
   report: z.string().optional(),
   /** The body that the pull request still has, while a new one is on its way. */
   earlierReport: z.string().optional(),
+  /** What the repository's checks said when they refused a title or a commit message. */
+  statedRules: Convention.optional(),
   /** The pull request is not fit to merge as it is. */
   isDraft: z.boolean().optional(),
   pullRequest: z.object({ number: z.int(), url: z.string() }).optional(),

@@ -1,21 +1,34 @@
-import { cut, cutAtWord, oneLine } from '../../../domain/text/text.ts';
+import type { Convention } from '../../../domain/conventions/convention.ts';
+import { subjectIn } from '../../../domain/conventions/subject.ts';
+import { cut, oneLine } from '../../../domain/text/text.ts';
 import { plain } from '../../../markdown/markdown.ts';
 import type { Pushable, With, Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
 const MAX_SUBJECT_CHARS = 72;
+const BODY_WIDTH = 72;
 
-const wrapped = (text: string): string => text.replace(/(?=.{73})(.{1,72}) +/g, '$1\n');
+/** The repository's convention, and the scope that a change has in it. */
+export interface Style {
+  convention: Convention;
+  scope?: string | undefined;
+}
+const NO_STYLE: Style = { convention: {} };
+
+const wrapped = (text: string, width: number): string =>
+  text.replace(new RegExp(`(?=.{${width + 1}})(.{1,${width}}) +`, 'g'), '$1\n');
 
 export function trailersOf(work: With<Work, 'ids'>): string[] {
   const { ticket, sprint: id } = work.ids;
   return [`Ticket: ${ticket}`, `Sprint: ${id}`];
 }
 
-export function subjectOf(work: With<Work, 'contract'>): string {
-  const { type, title } = work.contract;
-  return `${type}: ${plain(oneLine(title))}`;
-}
+const subjectOf = (
+  work: With<Work, 'contract'>,
+  { convention, scope }: Style,
+  text: string,
+  maxChars?: number,
+): string => subjectIn(convention, { type: work.contract.type, scope, text: plain(oneLine(text)) }, maxChars);
 
 export function allTrailers(work: With<Work, 'ids'>, author?: { name: string; email: string }): string {
   const model = work.model?.replace(/[^\w.:/-]/g, '');
@@ -28,14 +41,20 @@ export function allTrailers(work: With<Work, 'ids'>, author?: { name: string; em
 }
 
 /** `note` stands in for the summary of work that is unfinished or revised, and its first sentence for the title. */
-export function commitMessage(work: Pushable, author: { name: string; email: string }, note?: string): string {
+export function commitMessage(
+  work: Pushable,
+  author: { name: string; email: string },
+  note?: string,
+  style = NO_STYLE,
+): string {
   const body = note ?? work.summary ?? work.contract.storyProgress;
   const [first = ''] = note?.trim().split(/\.?\n|\.(?= +[^a-z]|$)|。/) ?? [];
-  const own = first && cutAtWord(`${work.contract.type}: ${plain(oneLine(first))}`, MAX_SUBJECT_CHARS);
-  const isSaid = own.endsWith(`: ${body.replace(/\.$/, '')}`);
+  const own = first && subjectOf(work, style, first, MAX_SUBJECT_CHARS);
+  const isSaid = own !== '' && own.toLowerCase().endsWith(body.replace(/\.$/, '').toLowerCase());
+  const width = Math.min(style.convention.maxBodyWidth ?? BODY_WIDTH, BODY_WIDTH);
   const parts = [
-    own || subjectOf(work),
-    !isSaid && plain(wrapped(cut(body, MAX_BODY_CHARS))),
+    own || subjectOf(work, style, work.contract.title),
+    !isSaid && plain(wrapped(cut(body, MAX_BODY_CHARS), width)),
     allTrailers(work, author),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
@@ -43,4 +62,5 @@ export function commitMessage(work: Pushable, author: { name: string; email: str
 
 const MAX_TITLE = 70;
 
-export const pullRequestTitle = (work: With<Work, 'contract'>): string => cutAtWord(subjectOf(work), MAX_TITLE);
+export const pullRequestTitle = (work: With<Work, 'contract'>, style = NO_STYLE): string =>
+  subjectOf(work, style, work.contract.title, MAX_TITLE);

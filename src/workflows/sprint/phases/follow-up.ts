@@ -11,7 +11,7 @@ import { followIssue, merged } from '../issue-now.ts';
 import { beginWork, lightweightPhase, sprintContext, sprintPhase } from '../phase.ts';
 import { answerRevision, revisionOf } from '../revision/follow-up.ts';
 import { following, type OnBranch, type Provable, type Sprint } from '../state.ts';
-import { repairOf } from './ci.ts';
+import { answerCi } from './ci.ts';
 import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
@@ -59,7 +59,7 @@ export const inspect = lightweightPhase(async (context, before: With<OnBranch, '
     const summary = `Merge ${sprint.base.branch}, and prove the change again.`;
     return { to: 'reprove', state: following(sprint, { kind: 'conflict', request: '', summary }) };
   }
-  return revisionOf(sprint, news.reviews) ?? (await repairOf(sprint, news)) ?? { to: 'in-review', state: sprint };
+  return revisionOf(sprint, news.reviews) ?? answerCi(context, sprint, news, tip);
 });
 
 /** Takes in a base or a branch that has moved. A person's commits are judged and never changed. */

@@ -3,6 +3,7 @@ import { addCheckRun, type CheckFields, type CheckRun, checkRunJson, updateCheck
 import { complete } from '../openapi.ts';
 import { found, Refusal } from '../refusal.ts';
 import { created, ok, page, type RepositoryCall, route } from '../route.ts';
+import { repositoryJson } from '../shapes.ts';
 
 const runOf = ({ repository, params }: RepositoryCall): CheckRun =>
   found(repository.checkRuns.find(({ id }) => id === Number(params.check_run_id ?? params.job_id)));
@@ -25,6 +26,17 @@ function listForRef(call: RepositoryCall) {
   return page(call, runs, (run) => run, 'check_runs');
 }
 
+function combinedStatus(call: RepositoryCall) {
+  const sha = commitOf(call, call.params.ref);
+  const all = call.repository.statuses.filter((status) => status.sha === sha);
+  const latest = [...new Map(all.map((status) => [status.context, status])).values()];
+  const states = latest.map(({ state }) => state.replace('error', 'failure'));
+  const state = ['failure', 'pending'].find((worst) => states.includes(worst)) ?? states[0] ?? 'pending';
+  const repository = complete('minimal-repository', repositoryJson(call.repository));
+  const answer = page(call, latest, (status) => status, 'statuses');
+  return { ...answer, body: { ...(answer.body as object), state, sha, repository, commit_url: '', url: '' } };
+}
+
 export const checkRoutes = [
   route<CheckFields & { head_sha: string }>('POST /check-runs', ['checks:write'], (call) => {
     const { run } = addCheckRun(call.repository, { ...call.body, head_sha: commitOf(call, call.body.head_sha) });
@@ -41,6 +53,7 @@ export const checkRoutes = [
     page(call, runOf(call).annotations, (annotation) => complete('check-annotation', annotation)),
   ),
   route('GET /commits/{ref}/check-runs', ['checks:read'], listForRef),
+  route('GET /commits/{ref}/status', ['statuses:read'], combinedStatus),
   route('GET /actions/jobs/{job_id}/logs', ['actions:read'], (call) => {
     const path = `/job-logs/${randomUUID()}.txt`;
     call.hub.downloads.set(path, Buffer.from(found(runOf(call).log)));
