@@ -30,6 +30,19 @@ test('a run that waits keeps waiting through replies that cannot move it, and a 
   expect([late.code, late.stderr]).toEqual([2, expect.stringContaining('has ended')]);
 });
 
+test('plain words answer a run that waits, but never end it', async () => {
+  const { story, cli, script } = project({
+    roles: { planner: [fork(blocked('Integers, or any number?')), HONEST.planner] },
+  });
+  const { run } = (await cli(['run', story, '--dry-run', '--json'])).json;
+  const abort = await cli(['reply', run, 'abort it', '--json']);
+  expect([abort.code, abort.json.report]).toEqual([3, expect.stringContaining('`/escalate abort`')]);
+
+  const answered = await cli(['reply', run, 'Any', 'number.', '--json']);
+  expect([answered.code, answered.stderr]).toEqual([0, expect.stringContaining('with your words as the answer')]);
+  expect(script.forks('planner')[1].brief).toContain('Any number.');
+});
+
 test('after a manual fix on the branch, /escalate resume proves that head', async () => {
   const { story, git, commit, cli } = project({
     roles: { 'ticket-executor': [implementing('n * 3'), fork(blocked('I cannot find the fault.'))] },

@@ -5,6 +5,7 @@ import { removeFolder } from '../../src/workspace/checkout/folders.ts';
 import { type GitHubStandIn, startGitHub } from './github/server.ts';
 import { type ModelStandIn, startModel } from './model/server.ts';
 import { type Env, type Running, startProgram } from './program.ts';
+import { scriptSorter } from './sorting.ts';
 import { TOOLCHAINS_DIR } from './toolchains.ts';
 
 export const envFor = (github: GitHubStandIn, modelUrl: string, dataDir: string): Env => ({
@@ -26,6 +27,7 @@ export const envFor = (github: GitHubStandIn, modelUrl: string, dataDir: string)
 export interface Stage {
   github: GitHubStandIn;
   model: ModelStandIn;
+  sorter: ReturnType<typeof scriptSorter>;
   app: Running;
   env: Env;
   dataDir: string;
@@ -41,6 +43,7 @@ export async function startStage(overrides: Env = {}): Promise<Stage> {
   return {
     github,
     model,
+    sorter: scriptSorter(model),
     app,
     env,
     dataDir,

@@ -6,7 +6,14 @@ import { threadAnswer } from '../../src/workflows/sprint/revision/answers.ts';
 import { requestOf } from '../../src/workflows/sprint/revision/request.ts';
 import { followMoves, joinChanges, withoutUndoing } from '../../src/workflows/sprint/revision/their-changes.ts';
 
-const comment = (id: number, body: string, more = {}) => ({ id, message: `m${id}`, path: 'a.js', line: 1, body, ...more });
+const comment = (id: number, body: string, more = {}) => ({
+  id,
+  message: `m${id}`,
+  path: 'a.js',
+  line: 1,
+  body,
+  ...more,
+});
 const review = (id: string, body: string, ...comments) => ({ id, message: id, asksForChanges: false, body, comments });
 
 test.each([
@@ -39,7 +46,10 @@ test('a thread gets the replies to its own comments, as text', () => {
 });
 
 test('on a person’s pull request, only what was asked for is taken up', () => {
-  const reviews = [review('r1', 'Old.', comment(1, 'Done long ago.')), review('r2', '', comment(2, 'x'), comment(3, 'y'))];
+  const reviews = [
+    review('r1', 'Old.', comment(1, 'Done long ago.')),
+    review('r2', '', comment(2, 'x'), comment(3, 'y')),
+  ];
   const taken = (text: string, message: string) =>
     reviewsAskedFor(reviews, [{ text, message }]).flatMap(({ comments }) => comments.map(({ id }) => id));
   expect([taken('a', 'c'), taken('', 'c'), taken('', 'r2'), taken('', 'm3')]).toEqual([[], [1, 2, 3], [2, 3], [3]]);
@@ -57,7 +67,8 @@ test('a move is followed twice, and forgotten once the file is back', () => {
 test('a tester cannot bring back a file that a person took away, unless a maintainer names it', () => {
   const changes = [{ path: 't/a.js', status: 'deleted' }];
   const keptAfter = (wish: string) =>
-    withoutUndoing({ kept: ['t/a.js', 't/b.js'], dropped: [] }, { name: 'tester', writes: 'tests' }, changes, wish).kept;
+    withoutUndoing({ kept: ['t/a.js', 't/b.js'], dropped: [] }, { name: 'tester', writes: 'tests' }, changes, wish)
+      .kept;
   expect([keptAfter('More.'), keptAfter('Restore t/a.js')]).toEqual([['t/b.js'], ['t/a.js', 't/b.js']]);
 });
 

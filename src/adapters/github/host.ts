@@ -15,8 +15,8 @@ import { orGone } from './api/refusals.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
-import { pushesTo } from './conversation/pushes.ts';
 import { sayAt } from './api/threads.ts';
+import { pushesTo } from './conversation/pushes.ts';
 import { readConversation } from './conversation/read.ts';
 import { whereOf } from './inbound/events.ts';
 import { clientOf, ensureIssue } from './publish/own-issue.ts';
@@ -67,7 +67,7 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
     failingOn: async (commit) => (await persistent(failedChecks)(commit)).map(({ name }) => name),
     ensureComment: persistent(ensureComment),
     ensureReply: persistent(ensureReply),
-    ensureComment: (number, key, text, message = '') => persistent(sayAt)(whereOf(message) ?? { number }, key, text),
+    sayOnce: (number, key, text, message = '') => persistent(sayAt)(whereOf(message) ?? { number }, key, text),
     ensureReview: persistent(ensureReview),
     async ensureIssue(draft) {
       const there = await persistent(clientOf)(draft.repository);

@@ -15,8 +15,8 @@ import { dataDirOf, makeDataDir, readLocalEnvironment, sandboxOf, servicesOf } f
 import { UsageError } from '../../settings/usage-error.ts';
 import { contextFrom, createEngine } from '../../workflows/all.ts';
 import type { PhaseContext } from '../../workflows/kit/host.ts';
-import { sweepCheckouts } from '../../workspace/checkout/folders.ts';
 import { type PlainMessage, sortMessage } from '../../workflows/sorting/sort.ts';
+import { sweepCheckouts } from '../../workspace/checkout/folders.ts';
 import { Mirrors } from '../../workspace/git/mirrors.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';

@@ -1,4 +1,5 @@
 import { CommitType } from '../contract.ts';
+import { groupBy } from '../group-by.ts';
 import type { Convention } from './convention.ts';
 
 /** Fewer commits than this show no habit. */
@@ -47,7 +48,7 @@ export function habitsIn(subjects: string[]): Convention {
 }
 
 const mostCommon = (names: string[]): string | undefined =>
-  [...Map.groupBy(names, (name) => name)].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+  [...groupBy(names, (name) => name)].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 
 const wordsOf = (path: string): string[] =>
   path

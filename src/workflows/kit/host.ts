@@ -172,7 +172,7 @@ export interface Forge {
   fetchPullRequest(number: number): Promise<ProposedChange>;
   ensureReply(pullRequest: number, comment: number, text: string): Promise<void>;
   /** Once for each key: where the `message` was written, or else on the issue or pull request. */
-  ensureComment(number: number, key: string, text: string, message?: string): Promise<void>;
+  sayOnce(number: number, key: string, text: string, message?: string): Promise<void>;
   /** Once for each key, and never an approval. A comment on a line outside the diff goes into the body. */
   ensureReview(pullRequest: number, review: ReviewDraft): Promise<void>;
   /** Once for each key. Throws a `Problem` where the App is not installed. */

@@ -13,7 +13,7 @@ import { activityLine } from './views/progress.ts';
 
 /** News from GitHub. It only wakes a run, which then looks for itself. */
 export const Signal = z.discriminatedUnion('name', [
-  z.object({ name: z.literal('pull-request'), isClosed: z.boolean() }),
+  z.object({ name: z.literal('pull-request'), isClosed: z.boolean(), isRerun: z.boolean().optional() }),
   z.object({ name: z.literal('issue-closed'), gone: Gone.optional() }),
   z.object({ name: z.literal('uninstalled') }),
 ]);

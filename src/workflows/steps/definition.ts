@@ -42,6 +42,8 @@ export const stepWorkflow = defineWorkflow({
   fail(step, phase, failure) {
     // Nobody could reply to a question's Handoff Document, and asking again is as simple.
     if (nameOf(step) === 'ask') return ending(step, unanswered(causeOf(failure).reason), false);
+    // A merge queue does not wait for a person.
+    if (step.request.mergeGroup) return ending(step, refusal(step, causeOf(failure).reason), false);
     // Nothing has been paid for yet, so asking again is simpler than a Handoff Document.
     const isFree = phase === 'locate' || phase === 'ticket-publish';
     return isFree && failure.kind === 'threw' && failure.error instanceof Problem

@@ -57,7 +57,8 @@ function onMessage(story: StoryRun, message: Message, run: Run): MessageResult<S
 function fail(story: StoryRun, phase: StoryPhase, failure: Failure): Step<StoryRun, StoryPhase> {
   const gone = goneBy(failure);
   if (gone) return end(story, 'stopped', endings.gone(gone));
-  if (story.request.askedIn) return end(story, 'failed', endings.failed(causeOf(failure).reason, story));
+  if (story.request.askedIn || story.request.mergeGroup)
+    return end(story, 'failed', endings.failed(causeOf(failure).reason, story));
   return phase === 'read' && failure.kind === 'threw' && failure.error instanceof Problem
     ? end(story, 'failed', endings.failed(failure.error.message, story))
     : ask(story, causeOf(failure), phase);

@@ -24,10 +24,10 @@ export interface Operation {
 
 export const EXTRACT_PATH = new URL('openapi.generated.json', import.meta.url);
 
-const read = (path: URL) =>
-  JSON.parse(readFileSync(path, 'utf8')) as { operations: Record<string, Operation>; schemas: Record<string, Schema> };
-const { schemas, ...extract } = read(EXTRACT_PATH);
-const operations = { ...read(new URL('openapi.transcribed.json', import.meta.url)).operations, ...extract.operations };
+const { operations, schemas } = JSON.parse(readFileSync(EXTRACT_PATH, 'utf8')) as {
+  operations: Record<string, Operation>;
+  schemas: Record<string, Schema>;
+};
 
 const options = {
   strict: false,

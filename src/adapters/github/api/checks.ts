@@ -3,7 +3,7 @@ import type { CheckView } from '../../../workflows/kit/views/work.ts';
 import { outgoingCheck } from '../publish/outgoing.ts';
 import type { Client } from './client.ts';
 
-const NAME = 'Sprintwright';
+export const CHECK_NAME = 'Sprintwright';
 const ANNOTATIONS_A_REQUEST = 50;
 
 const CheckRun = z.object({
@@ -29,7 +29,7 @@ export const isOurs = (client: Client, { app }: CheckRun): boolean => app?.id ==
 
 export async function ensureCheck(client: Client, check: CheckView): Promise<void> {
   const { octokit, repo } = client;
-  const { name = NAME } = check;
+  const { name = CHECK_NAME } = check;
   const latest = (await checksOn(client, check.head)).find((run) => isOurs(client, run) && run.name === name);
   // GitHub does not reopen a completed check. A new one of the same name takes its place.
   const found = latest?.conclusion && latest.conclusion !== check.conclusion ? undefined : latest;

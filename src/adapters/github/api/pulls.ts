@@ -33,7 +33,7 @@ type Pull = z.infer<typeof Pull>;
 const NOT_READY =
   '> [!NOTE]\n> **Not ready:** this is meant as a draft, but this repository does not allow draft pull requests.';
 
-const readPull = async ({ octokit, repo }: Client, number: number): Promise<Pull> =>
+export const readPull = async ({ octokit, repo }: Client, number: number): Promise<Pull> =>
   Pull.parse((await octokit.pulls.get({ ...repo, pull_number: number })).data);
 
 /** A closed one counts if it has this very commit: it was closed before the run could note that it exists. */
@@ -136,14 +136,22 @@ export async function readPullRequest(client: Client, number: number, config: Co
   return { ...refs, state: 'open', reviews, failedChecks: await failedChecks(client, refs.head) };
 }
 
-export const pullsClosing = ({ octokit, repo }: Client, issue: number): Promise<number[]> =>
+const openPulls = ({ octokit, repo }: Client, isWanted: (pull: Pull) => boolean): Promise<number[]> =>
   octokit.paginate(octokit.pulls.list, { ...repo, state: 'open', per_page: 100 }, ({ data }) =>
     z
       .array(Pull)
       .parse(data)
-      // Templates show `Fixes #1` as an example, in a comment.
-      .flatMap(({ number, body }) => (issuesClosedBy(visibleText(body ?? '')).includes(issue) ? number : [])),
+      .filter(isWanted)
+      .map(({ number }) => number),
   );
+
+// Templates show `Fixes #1` as an example, in a comment.
+export const pullsClosing = (client: Client, issue: number): Promise<number[]> =>
+  openPulls(client, ({ body }) => issuesClosedBy(visibleText(body ?? '')).includes(issue));
+
+/** A check's webhook names no pull request when that comes from a fork. */
+export const pullWithHead = async (client: Client, commit: string): Promise<number | undefined> =>
+  (await openPulls(client, ({ head }) => head.sha === commit))[0];
 
 export async function fetchPullRequest(
   client: Client,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy } from '../../../domain/group-by.ts';
 import type { Remark } from '../../../workflows/kit/state/conversation.ts';
 import type { Client } from '../api/client.ts';
 import { Account } from '../repo-ref.ts';
@@ -79,10 +80,10 @@ async function reviewPosts({ octokit, repo }: Client, number: number): Promise<P
 
 async function threadsOn({ octokit, repo }: Client, number: number): Promise<Post[][]> {
   const found = await octokit.paginate(octokit.pulls.listReviewComments, { ...repo, pull_number: number, ...PAGES });
-  const threads = Map.groupBy(z.array(LineComment).parse(found), ({ id, in_reply_to_id }) => in_reply_to_id ?? id);
+  const threads = groupBy(z.array(LineComment).parse(found), ({ id, in_reply_to_id }) => in_reply_to_id ?? id);
   return [...threads].map(([id, comments]) =>
     comments.map((comment) => {
-      const [first = comment] = comments;
+      const [first] = comments;
       const range = /^\s*(?:`{3,}|~{3,})suggestion\b/m.test(comment.body ?? '') && rangeOf(first);
       return {
         ...postOf(comment, comment.created_at, comment.updated_at),

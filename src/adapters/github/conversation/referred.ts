@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy } from '../../../domain/group-by.ts';
 import { cutMiddle } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Remark } from '../../../workflows/kit/state/conversation.ts';
@@ -94,8 +95,7 @@ export async function readReferences(
     return reference.kind === 'code' ? codeAt(client, reference) : issueAt(client, judge, reference.number, anchors);
   }
   const keyOf = (reference: Reference): string => `${reference.label} ${'ref' in reference ? reference.ref : ''}`;
-  for (const [first, ...others] of Map.groupBy(references, keyOf).values()) {
-    if (!first) continue;
+  for (const [first, ...others] of groupBy(references, keyOf).values()) {
     const found = await read(
       first,
       [first, ...others].flatMap((each) => ('anchor' in each && each.anchor) || []),

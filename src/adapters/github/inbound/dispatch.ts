@@ -9,6 +9,7 @@ import { forgetPull, ourPulls } from '../registry.ts';
 import { Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
 import { isBot, maySteer, triggerConfig } from './access.ts';
+import { onMergeGroup, onRerun } from './check-requests.ts';
 import { type Asking, deliver, type EventContext } from './context.ts';
 import type { Event, EventOf } from './events.ts';
 import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
@@ -64,6 +65,8 @@ async function onEvent(context: EventContext, event: Exclude<Event, { kind: 'uni
   if (event.kind === 'pull-request') return onPullRequest(context, event);
   if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(context, event);
   if (event.kind === 'review') return onReview(context, event);
+  if (event.kind === 'rerun') return onRerun(context, event);
+  if (event.kind === 'merge-group') return onMergeGroup(context, event);
   if (event.kind === 'edited') return onEdited(context, event);
   return onIssueEnded(context, event);
 }

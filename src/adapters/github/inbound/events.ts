@@ -48,6 +48,17 @@ export const Event = z.discriminatedUnion('kind', [
     /** What it says that it closes, when it was merged into a branch where GitHub ignores that. */
     leftOpen: z.object({ author: z.string().optional(), issues: z.array(z.int()) }).optional(),
   }),
+  /** “Re-run” was pressed on a check of ours, or on all of them. */
+  z.object({ kind: z.literal('rerun'), ...common, place: RepoRef, sender: Account, head: z.string() }),
+  z.object({
+    kind: z.literal('merge-group'),
+    ...common,
+    place: RepoRef,
+    sender: Account,
+    number: z.int(),
+    head: z.string(),
+    base: z.string(),
+  }),
   z.object({
     kind: z.literal('uninstalled'),
     ...common,

@@ -1,7 +1,7 @@
 import { spell } from '../../../domain/commands/commands.ts';
 import type { Config } from '../../../domain/config/config.ts';
 import { stepNamed } from '../../../workflows/commands.ts';
-import { startOf } from '../../../workflows/kit/state/source.ts';
+import { type Request, startOf } from '../../../workflows/kit/state/source.ts';
 import type { RegisteredCommand } from '../../../workflows/kit/table.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import { StoryRun } from '../../../workflows/story/state.ts';
@@ -13,7 +13,7 @@ import { triggerConfig } from './access.ts';
 import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
 import { whereOf } from './events.ts';
 
-type Start = Parameters<typeof startOf>[0];
+type Start = Parameters<typeof startOf>[0] & Pick<Request, 'mergeGroup'>;
 
 /** Why the command cannot be carried out where it was written. */
 async function objectionTo(
@@ -47,8 +47,9 @@ export async function start(context: EventContext, event: Asking, command: Start
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
     return answer(context, event, objection);
   }
-  // Each question has a series of its own, so that none waits for another.
-  const series = step?.isQuestion ? `${step.name}-${event.id.split('-').at(-1)}` : step?.name;
+  // Each question and merge group has a series of its own, so that none waits for another.
+  const own = command.mergeGroup?.head.slice(0, 12) ?? (step?.isQuestion && event.id.split('-').at(-1));
+  const series = own ? `${step?.name}-${own}` : step?.name;
   const askedIn = step?.isQuestion ? { message: event.id, thread: whereOf(event.id)?.thread } : undefined;
   const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step: series }, event.id);
   if (!isOwn && (await engine.read(id))) {

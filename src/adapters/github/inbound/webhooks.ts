@@ -99,6 +99,19 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
     const { app, conclusion, check_suite: suite } = payload.check_run;
     if (isFailure(conclusion) && app?.id !== settings.appId) await wake(id, payload, { branch: suite?.head_branch });
   });
+  webhooks.on(['check_run.rerequested', 'check_suite.rerequested'], async ({ id, payload }) => {
+    const { app, head_sha: head } = 'check_run' in payload ? payload.check_run : payload.check_suite;
+    if (app?.id === settings.appId)
+      await queue({ kind: 'rerun', id, place: repoRefOf(payload), sender: payload.sender, head });
+  });
+  webhooks.on('merge_group.checks_requested', async ({ payload }) => {
+    const { head_sha: head, base_sha: base, head_ref: ref } = payload.merge_group;
+    // Only the name of the group's branch tells its pull request.
+    const number = Number(/\/pr-(\d+)-\w+$/.exec(ref)?.[1]);
+    const { repository, installation, sender } = payload;
+    const place = repository && repoRefOf({ repository, installation });
+    if (number && place) await queue({ kind: 'merge-group', id: `queue-${head}`, place, sender, number, head, base });
+  });
   webhooks.on('status', async ({ id, payload }) => {
     if (!isFailure(payload.state)) return;
     // GitHub lists at most ten of the branches that have the commit, so unless it is just one, all are woken.

@@ -15,6 +15,8 @@ export const Request = Arguments.extend({
   asks: z.array(Ask).optional(),
   /** Of a question: the id of its message, and the first comment of its review thread. */
   askedIn: z.object({ message: z.string(), thread: z.int().optional() }).optional(),
+  /** What a merge queue would merge, what that is on top of, and the checks to report it as. */
+  mergeGroup: z.object({ head: z.string(), base: z.string(), checks: z.array(z.string()) }).optional(),
 });
 export type Request = z.infer<typeof Request>;
 

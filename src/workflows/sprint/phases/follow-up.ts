@@ -16,11 +16,20 @@ import { mergeBaseIn } from './conflict.ts';
 import { isStillProved, takeUpBranch } from './take-up.ts';
 import { runGates } from './verify.ts';
 
+const provingPush = (sprint: Sprint, head: string): Sprint => ({
+  ...following(sprint, { kind: 'push', request: '', summary: 'Prove the commits that were pushed to the branch.' }),
+  checkRun: { head, conclusion: null },
+});
+
 export const inReview: Waiting<Sprint, Sprint, 'inspect'> = {
   kind: 'wait',
   onMessage(sprint, message) {
     const body = bodyOf(message);
-    if (body.name === 'pull-request') return { step: { to: 'inspect', state: sprint } };
+    if (body.name === 'pull-request') {
+      const { head, conclusion } = sprint.checkRun ?? {};
+      const isAgain = body.isRerun && head && conclusion === 'failure';
+      return { step: { to: 'inspect', state: isAgain ? provingPush(sprint, head) : sprint } };
+    }
     if (body.name !== 'revise') return undefined;
     // It came with a review that has been taken up.
     if (sprint.handled.includes(message.id)) return {};
@@ -49,11 +58,7 @@ export const inspect = lightweightPhase(async (context, before: With<OnBranch, '
 
   const branches = await host.branches();
   const head = branches.heads.get(sprint.branch);
-  if (head && head !== sprint.pushed) {
-    const summary = 'Prove the commits that were pushed to the branch.';
-    const state = following(sprint, { kind: 'push', request: '', summary });
-    return { to: 'reprove', state: { ...state, checkRun: { head, conclusion: null } } };
-  }
+  if (head && head !== sprint.pushed) return { to: 'reprove', state: provingPush(sprint, head) };
   const tip = tipOf(branches, sprint.base.branch);
   if (tip !== sprint.base.commit && (await conflict(repository, sprint.pushed, tip))) {
     const summary = `Merge ${sprint.base.branch}, and prove the change again.`;

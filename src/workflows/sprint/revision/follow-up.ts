@@ -1,6 +1,5 @@
 import type { Step } from '../../../engine/workflow.ts';
-import { isOnlyComments, isOnlyDocstrings } from '../../../gates/comments.ts';
-import { editsBetween } from '../../../gates/runtime/line-edits.ts';
+import { editsBetween, isOnlyComments, isOnlyDocstrings } from '../../../gates/runtime/line-edits.ts';
 import { codes } from '../../../gates/runtime/words.ts';
 import { prose } from '../../../markdown/markdown.ts';
 import { isDoc } from '../../../workspace/environment/stacks/kit/paths.ts';
@@ -86,5 +85,5 @@ export async function answerRevision(
   const words = answer ?? (head || !isInConversation ? undefined : summary);
   if (!words || (!isInConversation && threads.length === 1 && replies.length === 0)) return;
   const text = blocks(prose(words), revised?.where ?? NOTHING_CHANGED);
-  await forge?.ensureComment(pullRequest, `${run.id}/revision-${history.length}`, text, followUp.askedBy);
+  await forge?.sayOnce(pullRequest, `${run.id}/revision-${history.length}`, text, followUp.askedBy);
 }

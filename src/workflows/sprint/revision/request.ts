@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy } from '../../../domain/group-by.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import { isDoc } from '../../../workspace/environment/stacks/kit/paths.ts';
 import type { Review } from '../../kit/host.ts';
@@ -49,7 +50,7 @@ export function requestOf(reviews: readonly Review[], asked: readonly string[]):
     ...general.map((text) => ({ text, path: '' })),
     ...comments.map(({ body, path }) => ({ text: visibleText(body), path })),
   ];
-  const threads = Map.groupBy(comments, ({ id, thread = id }) => thread);
+  const threads = groupBy(comments, ({ id, thread = id }) => thread);
   return {
     request: [...reviews.map(describeReview), ...own.map((text) => `A maintainer asks for a revision. ${text}`)].join(
       '\n\n',

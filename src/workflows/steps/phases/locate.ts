@@ -46,14 +46,17 @@ async function withChange(context: PhaseContext, step: SingleStep): Promise<Sing
   const { forge, repository } = context.host;
   const pull = step.story.issue && (await forge?.fetchPullRequest(step.story.issue));
   const branches = await context.host.branches();
-  const { head, base: branch, isForeign, mayBeOurs } = pull || checkedOut(branches, step);
+  const { base: branch, isForeign, mayBeOurs, ...own } = pull || checkedOut(branches, step);
+  const { mergeGroup } = step.request;
+  const { head } = mergeGroup ?? own;
+  if (mergeGroup && !(await repository.has(head))) throw new Problem('The merge queue has dropped this merge group.');
   const tip = tipOf(branches, branch);
-  const start = await repository.mergeBase(tip, head);
+  const start = mergeGroup?.base ?? (await repository.mergeBase(tip, head));
   if (!start) throw new Problem(`The change has no history in common with ${inCode(branch)}. Choose another base.`);
   if ((await repository.changes(start, head)).length === 0)
     throw new Problem(`There is no change against ${inCode(branch)}. Commit one, or choose another base.`);
 
-  const ours = mayBeOurs ? await proofIn(repository, start, head) : undefined;
+  const ours = mayBeOurs && !mergeGroup ? await proofIn(repository, start, head) : undefined;
   const commit = ours?.proof?.base ?? start;
   const tree = ours ? await withoutRecords(repository, commit, head) : await repository.treeOf(head);
   const log = ['log', '--no-merges', '--reverse', `--max-count=${MAX_COMMITS}`, '--format=%B', `${start}..${head}`];

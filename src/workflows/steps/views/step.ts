@@ -1,6 +1,5 @@
 import { digestOf } from '../../../gates/proof/record.ts';
 import { code } from '../../../markdown/markdown.ts';
-import { has, type With } from '../../kit/state/work.ts';
 import { blocks } from '../../kit/views/parts.ts';
 import { type CheckView, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
 import { gatesProof } from '../../sprint/proof/proof.ts';
@@ -8,7 +7,7 @@ import { gateOutput, gatesTable, gatesTitle, notProvedList } from '../../sprint/
 import { conclusionOf, nameOf, type SingleStep } from '../state.ts';
 import { subjectOf } from './reports.ts';
 
-const NAME = 'Sprintwright /verify-local';
+export const VERIFY_CHECK = 'Sprintwright /verify-local';
 
 function titleOf(step: SingleStep): string {
   const { gates } = gatesProof(step);
@@ -24,10 +23,12 @@ function titleOf(step: SingleStep): string {
 }
 
 function summaryOf(step: SingleStep): string {
-  const { proof, staleProof } = step;
+  const { proof, staleProof, request } = step;
   const claims = gatesProof(step);
   return blocks(
     `Ran on ${subjectOf(step)}.${proof ? ` This replays the proof with the digest ${code(digestOf(proof))}.` : ''}`,
+    request.mergeGroup &&
+      'This is what the merge queue would merge. A sprint’s other gates, such as the held-out tests, ran on the pull request’s own head, and not here.',
     staleProof && `The proof in ${code(staleProof)} is for an earlier state of this branch, so it was not replayed.`,
     gatesTable(claims),
     notProvedList(claims),
@@ -41,8 +42,8 @@ export function gatesReport(step: SingleStep): string {
 }
 
 /** It has a name of its own, so that it never replaces a sprint's. */
-function gatesCheck(step: With<SingleStep, 'head'>, isWorking: boolean): CheckView {
-  const check = { name: NAME, head: step.head, text: '', untested: [] };
+function gatesCheck(step: SingleStep, head: string, isWorking: boolean): CheckView {
+  const check = { name: VERIFY_CHECK, head, text: '', untested: [] };
   if (step.gates.length > 0) {
     const text = gateOutput(gatesProof(step).gates);
     return { ...check, conclusion: conclusionOf(step), title: titleOf(step), summary: summaryOf(step), text };
@@ -57,14 +58,19 @@ export function stepView(given: Shown<SingleStep>): WorkView {
   const name = nameOf(step);
   const isLocated = name !== 'ticket-publish' && run.trail.some(({ phase }) => phase === name);
   const subject = isLocated ? `It looks at ${subjectOf(step)}.` : '';
-  const checks = name === 'verify-local' && has(step, 'head') ? [gatesCheck(step, run.status === 'working')] : [];
+  const { mergeGroup } = step.request;
+  const head = name === 'verify-local' && (mergeGroup?.head ?? step.head);
+  const check = head && gatesCheck(step, head, run.status === 'working');
+  const checks = check ? (mergeGroup?.checks ?? [VERIFY_CHECK]).map((each) => ({ ...check, name: each })) : [];
   const shown = workView(given, { progress: subject, state: subject ? [subject] : [], checks });
   if (name === 'ask') {
     const ending = shown.comments.filter(({ key }) => key === `${run.id}/ending`);
     return { ...shown, comments: ending.map((comment) => ({ ...comment, answers: step.request.askedIn?.message })) };
   }
   // What takes a moment needs no progress comment, and a review is its own last word.
-  const omitted = [!isLocated && 'progress', step.review && step.outcome === 'answered' && 'ending'];
+  // A merge group that passes has its checks, and needs no comment at all.
+  const isSaid = (step.review || mergeGroup) && step.outcome === 'answered';
+  const omitted = [(!isLocated || mergeGroup) && 'progress', isSaid && 'ending'];
   const comments = shown.comments.filter(({ key }) => !omitted.some((part) => key === `${run.id}/${part}`));
   return { ...shown, comments };
 }
