@@ -42,6 +42,8 @@ const ENDS = {
   tree: { runs: ['merged', ...Array(4).fill('answered')], pulls: 1, file: ['COPY.md', '# Notes'] },
   review: { runs: ['answered'], pulls: 1, reviews: 1, report: 'There is no changelog' },
   description: { runs: ['answered'], pulls: 1, report: 'Numbers can be doubled' },
+  question: { runs: ['answered'], pulls: 1, report: 'It multiplies by two' },
+  theirs: { runs: ['proposed'], pulls: 1, file: ['src/numbers.js', 'n * 2'] },
   ticket: { runs: ['answered'], pulls: 0, filed: 1, report: '`T-0001` is issue #2' },
 };
 

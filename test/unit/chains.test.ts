@@ -52,7 +52,7 @@ test('what stands on the gates, and what no chain does, follow from the orders o
     'review-impl e2e-evaluate post-mortem untested-hunks ship open-pull qa-review code-review',
   );
   expect(phases.filter((phase) => !chainWorkflow.phases[phase]).join(' ')).toBe(
-    'execute verify-local audit-tests review-impl e2e-evaluate post-mortem',
+    'execute verify-local audit-tests review-impl e2e-evaluate',
   );
 });
 

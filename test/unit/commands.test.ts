@@ -165,7 +165,7 @@ it.each([
 
 const PAGE = readFileSync(new URL('../../docs/commands.md', import.meta.url), 'utf8');
 const EVERY_COMMAND = [
-  ...['generate', 'revise', ...COMMANDS.map(({ name }) => name)].map((name) => `/${name}`),
+  ...['generate', ...COMMANDS.map(({ name }) => name)].map((name) => `/${name}`),
   ...SprintAction.options.map((action) => `/sprint ${action}`),
 ];
 

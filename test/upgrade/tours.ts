@@ -47,6 +47,8 @@ const ticket = { ticket_id: 'T-0001', title: 'Halve', body: 'A number can be hal
 
 /** Between them they pass through every phase. The cheapest go first, since their fixtures are cheap to drive too. */
 export const TOURS: Record<string, Tour> = {
+  question: { files: FILES, issues: [], change: CHANGE, command: '/ask Why twice?' },
+  theirs: { files: numbers, issues: [], change: { 'README.md': '# Sums\n' }, command: '/revise Double numbers' },
   environment: {
     files: { ...FILES, 'test/negate.test.js': testOf('negate', 1, -1) },
     issues: [request],
@@ -87,14 +89,6 @@ export const TOURS: Record<string, Tour> = {
     habits: { 'in-review': say('/sprint stop') },
   },
   refactor: { files: numbers, issues: [doubling], command: '/refactor' },
-  revised: {
-    files: numbers,
-    issues: [doubling],
-    command: '/refactor',
-    habits: {
-      'in-review': inTurn((issue) => pullsOf(issue)[0]?.comment('/revise Say it plainly.'), say('/sprint stop')),
-    },
-  },
   feature: { files: numbers, issues: [doubling], command: '/feature --interview' },
   guide: {
     files: { ...NOTES_FILES, '.crucible/config.md': caseText('en/config.md') },
@@ -106,7 +100,6 @@ export const TOURS: Record<string, Tour> = {
   tree: { files: NOTES_FILES, issues: [request], command: '/dev Run cp README.md COPY.md + How so? then Why so?' },
   review: { files: FILES, issues: [], change: CHANGE, command: '/pr-review' },
   description: { files: FILES, issues: [], change: CHANGE, command: '/pr-description' },
-  question: { files: FILES, issues: [], change: CHANGE, command: '/ask Why twice?' },
   ticket: {
     files: { '.agent-core/tickets/T-0001.json': JSON.stringify(ticket) },
     issues: [request],

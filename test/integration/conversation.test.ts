@@ -87,9 +87,10 @@ describe('a comment by someone without write access', () => {
 });
 
 test('500 comments by 200 people take few requests and bounded room, and what is left out is said', async () => {
-  const { issue, read } = await talk('long');
+  const { repo, issue, read } = await talk('long');
   for (let count = 0; count < 500; count++) {
     const as = count < 300 ? undefined : `visitor-${count}`;
+    if (as) repo.collaborators[as] = 'read';
     await issue.comment(`Remark ${count}. ${'x'.repeat(988)}`, { as });
   }
   const { text, warnings, requests } = await read(issue);
