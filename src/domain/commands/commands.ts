@@ -51,7 +51,7 @@ const GENERATE_NAMES = ['generate', 'tdd-cycle', 'ticket-cycle', 'create-ticket'
 /** Every first word of a command. */
 export const namesOf = (workflows: Workflows): string[] => [
   ...GENERATE_NAMES,
-  ...['escalate', 'sprint', 'revise'],
+  ...['escalate', 'sprint'],
   ...workflows.flatMap(({ name }) => (name.includes(' ') ? [] : name)),
 ];
 

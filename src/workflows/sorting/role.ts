@@ -10,7 +10,7 @@ export const MEANINGS: Record<Choice, string> = {
   retry: 'It gives what we were missing, such as an answer, a decision or advice, or tells us to try again.',
   resume: 'It says that a fix has been pushed to our branch, and that we should go on from there.',
   renegotiate: 'It wants other terms than our contract has: another scope, other criteria or another approach.',
-  note: 'It gives us advice, a fact or a further requirement for the work under way, or answers what we last asked.',
+  note: 'It gives us advice, a fact or a further requirement for the work under way, and no other choice fits better.',
   status: 'It asks only how far the work has come.',
   question: 'It asks us something, and an explanation would satisfy it. Nothing is to be changed.',
   revise: 'It asks for a change to the pull request, however politely, or accepts a change that we offered.',
@@ -33,7 +33,7 @@ A maintainer wrote the <message> in a conversation that Sprintwright, called "we
 # How to decide
 
 1. Decide first whom it speaks to. It is for other people when it names or asks one of them, replies to what one of them wrote, thinks aloud, or says what its writer will do. A mention of us inside a sentence may only speak about us.
-2. An answer to us decides something. An opinion that still seeks a colleague's agreement does not, and neither does "wait" or "not yet".
+2. An answer to us settles what we asked, even if it does so by agreeing with a colleague. An opinion that still seeks agreement does not, and "wait" or "not yet" is \`not-for-us\`.
 3. A request is often put as a question: "could you also cover the empty list?" asks for a change, and "does it cover the empty list?" asks for an explanation. If a message does both, take the change.
 4. Agreement with a condition or a correction is no approval. Take the choice that passes the correction on.
 5. Most choices start paid work. If we are not mentioned and you are in doubt, choose \`not-for-us\`: they can still mention us.

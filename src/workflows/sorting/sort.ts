@@ -51,7 +51,8 @@ function briefOf({ author, text, situation, slug, title, earlier }: PlainMessage
       : `This is the ${place} “${title}”. Our name here is @${slug}. The message is by ${author}, and ${isAddressed ? 'mentions' : 'does not mention'} us.`,
     RUNS[run],
     asked && 'We wait for a reply to what we asked.',
-    isLate && 'We had asked something, and another reply to that came just before this message.',
+    isLate &&
+      'We had asked something, and another reply to that came just before this message. A second answer is a `note`.',
   ];
   const choices = choicesIn(situation).map((choice) => `- ${choice}: ${MEANINGS[choice]}`);
   const parts = [
