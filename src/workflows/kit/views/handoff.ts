@@ -18,7 +18,7 @@ const EFFECTS: Record<string, string> = {
 
 const HINTS: Partial<Record<Escalation['kind'], string>> = {
   budget: '`/escalate retry` grants the budget once more, though never past the operator’s ceilings.',
-  blocked: 'Give your answer after `/escalate retry`.',
+  blocked: 'Reply with your answer, in plain words or after `/escalate retry`.',
   secrets: '`/escalate retry` has its author remove it or, once that path is allowed, goes on with the work as it is.',
   degraded: 'The last sprint showed these signs that the work is going stale. Look at it before the next one starts.',
 };

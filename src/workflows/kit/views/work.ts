@@ -48,7 +48,7 @@ export const questionComment = ({ text: question, recommended }: Question): stri
     '## Question',
     prose(question),
     recommended && `**Recommended**\n\n${prose(recommended)}`,
-    `Reply \`/sprint answer\` with your answer${recommended ? ', or `/sprint approve` to take the recommendation' : ''}.`,
+    `Reply with your answer, in plain words or after \`/sprint answer\`.${recommended ? ' `/sprint approve` takes the recommendation.' : ''}`,
   );
 
 /** What a workflow has to show of its own. All of it is Markdown. */
