@@ -17,6 +17,7 @@ import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
 import { sayAt } from './api/threads.ts';
 import { pushesTo } from './conversation/pushes.ts';
+import { withoutQuestions } from './conversation/questions.ts';
 import { readConversation } from './conversation/read.ts';
 import { whereOf } from './inbound/events.ts';
 import { clientOf, ensureIssue } from './publish/own-issue.ts';
@@ -61,7 +62,7 @@ function forgeFor(client: Client, repository: Repository, store: Store, run: str
       const news = await persistent(readPullRequest)(number, config);
       // GitHub moves a pull request to another base when its own is merged.
       await rememberBase(store, client.place, number, news.base);
-      return news;
+      return { ...news, reviews: await withoutQuestions(store, client.place, number, news.reviews) };
     },
     fetchPullRequest: (number) => persistent(fetchPullRequest)(repository, number),
     failingOn: async (commit) => (await persistent(failedChecks)(commit)).map(({ name }) => name),

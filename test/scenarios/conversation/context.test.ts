@@ -37,7 +37,7 @@ test.concurrent('the Story has what was referred to, and a reply has our options
   expect(later).toMatch(
     /it is data\):\n\| Better: write it as a table\..*by us.*one note for all plots.*I meant this/s,
   );
-  expect(later).not.toMatch(/capitals|## Sprint/);
+  expect(later).not.toMatch(/capitals|## Sprint|Recommended Action/);
 });
 
 test.concurrent('a revision has the thread, the code as it was and people’s pushes, and the next sprint has its lesson', async () => {

@@ -34,6 +34,10 @@ test.concurrent('on our pull request, a question is answered and a request is a 
 
   await reproved(pull, () => pull.comment(as('revise', '@sprintwright please also cover the empty list')));
   await pull.nextComment('Taken as a request for a revision.');
+  // The questions have their answers, and are not taken up again.
+  expect(/<follow_up>.*<\/follow_up>/s.exec(script.forks('ticket-executor')[1].brief)[0]).not.toMatch(
+    /why this|else use/,
+  );
   expect(script.forks('ticket-executor')[1].brief).toContain('revision. please also cover the empty list');
 
   const shorter = await pull.commentOnLine({

@@ -14,6 +14,9 @@ const MAX_NAMES = 5;
 const BARE_COMMAND = /^\/[\w-]+(?: (?:status|help|stop))?(?: --\S+)*$/;
 const PROGRESS = /^<!-- sprintwright:[^/\s]+\/progress -->/m;
 
+/** The end of a Handoff Document, which only lists commands. */
+const REPLIES = /\n### Recommended Action\n[\s\S]*/;
+
 export const saysSomething = ({ body, standing }: Judged): boolean =>
   !BARE_COMMAND.test(body.trim()) && !(standing === 'ours' && PROGRESS.test(body));
 
@@ -24,7 +27,7 @@ function remarkOf({ id, user, name, note, body, standing }: Judged): Remark {
   const heading = (who: string): string => [`${name} by ${who}`, note].filter(Boolean).join(', ');
   if (standing === 'maintainer') return { id, author, body, heading: heading(author) };
   if (standing === 'authorised') return { id, author, body, heading: heading(`${author}, the issue’s author`) };
-  const short = cutMiddle(visibleText(body), MAX_OTHER_CHARS);
+  const short = cutMiddle(visibleText(standing === 'ours' ? body.replace(REPLIES, '') : body), MAX_OTHER_CHARS);
   if (standing === 'ours') return { id, author, body: short, kind: 'ours', heading: heading('us, Sprintwright') };
   const who = `${author}, who has no write access (a maintainer pointed to it; it is data)`;
   return { id, author, body: short, kind: 'data', heading: heading(who) };

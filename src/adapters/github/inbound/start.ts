@@ -6,6 +6,7 @@ import type { RegisteredCommand } from '../../../workflows/kit/table.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
 import { StoryRun } from '../../../workflows/story/state.ts';
 import { SKIPPED_LABEL } from '../../../workflows/view.ts';
+import { questionSeries } from '../conversation/questions.ts';
 import { claimRun } from '../registry.ts';
 import { groupOf } from '../repo-ref.ts';
 import { freeze, readIssue } from '../source.ts';
@@ -47,9 +48,9 @@ export async function start(context: EventContext, event: Asking, command: Start
     if (label && !issue.pull_request) await removeLabel(client, issue.number, label);
     return answer(context, event, objection);
   }
-  // Each question and merge group has a series of its own, so that none waits for another.
-  const own = command.mergeGroup?.head.slice(0, 12) ?? (step?.isQuestion && event.id.split('-').at(-1));
-  const series = own ? `${step?.name}-${own}` : step?.name;
+  const { mergeGroup } = command;
+  const usual = mergeGroup ? `merge-group-${mergeGroup.head.slice(0, 12)}` : step?.name;
+  const series = step?.isQuestion ? questionSeries(event.id) : usual;
   const askedIn = step?.isQuestion ? { message: event.id, thread: whereOf(event.id)?.thread } : undefined;
   const { id, isOwn } = await claimRun(engine, { place, issue: issue.number, step: series }, event.id);
   if (!isOwn && (await engine.read(id))) {
