@@ -36,7 +36,7 @@ export const Proposal = z.object({
     .min(1)
     .describe('Numbers of the Definition of Done items this sprint works on'),
   completes: z.boolean().describe('False when the sprint only advances those items'),
-  scope: z.array(filled).min(1).max(3).describe('What will be true afterwards. No function or class names'),
+  scope: z.array(filled).min(1).max(3).describe('What will be true afterwards. Public names, but no internal ones'),
   acceptance_criteria: z
     .array(
       z.union(

@@ -26,7 +26,7 @@ import { askIn, Revise, reviseReplies } from './state.ts';
 import { reviseView } from './view.ts';
 
 const TASK =
-  'The <story> is someone’s open pull request, and your checkout is its head. Propose the smallest contract that does what <request> asks, as one more commit on it, and nothing else that the pull request could use. If the request only asks a question, or is met already, report `no_contract` as `already_met`, with your answer as the evidence.';
+  'The <story> is someone’s open pull request, and your checkout is its head. Propose the smallest contract that does what <request> asks, as one more commit on it, and nothing else that the pull request could use. An example in the request must hold as it is written. If the request only asks a question, or is met already, report `no_contract` as `already_met`, with your answer as the evidence.';
 
 const askPerson = { ...CONTRACT_PHASES.approval, run: waitFor(reviseReplies, EFFECTS) } as const;
 

@@ -8,6 +8,7 @@ import { journalIn } from '../kit/agents/run-artifacts.ts';
 import type { Services } from '../kit/host.ts';
 import { budgetOf } from '../kit/limits/budget.ts';
 import { DailySpend } from '../kit/limits/daily-spend.ts';
+import { withoutReplies } from '../kit/views/handoff.ts';
 import { type Choice, choicesIn, type Situation } from './choices.ts';
 import { MEANINGS, sorter } from './role.ts';
 
@@ -52,13 +53,15 @@ function briefOf({ author, text, situation, slug, title, earlier }: PlainMessage
     RUNS[run],
     asked && 'We wait for a reply to what we asked.',
     isLate &&
-      'We had asked something, and another reply to that came just before this message. A second answer is a `note`.',
+      'We had asked something, and another reply to that came just before this message. Only if this one answers it too is it a `note` for that reason.',
   ];
   const choices = choicesIn(situation).map((choice) => `- ${choice}: ${MEANINGS[choice]}`);
   const parts = [
     section('situation', facts.filter(Boolean).join(' ')),
-    section('what_we_asked', asked?.text, TEXT_CHARS),
-    ...earlier.map((comment) => section('earlier_comment', `${comment.author}:\n${comment.body}`, EARLIER_CHARS)),
+    section('what_we_asked', asked && withoutReplies(asked.text), TEXT_CHARS),
+    ...earlier.map((comment) =>
+      section('earlier_comment', `${comment.author}:\n${withoutReplies(comment.body)}`, EARLIER_CHARS),
+    ),
     section('message', text, TEXT_CHARS),
     section('choices', choices.join('\n')),
     '<task>\nReport which of the choices the message is.\n</task>',

@@ -1,6 +1,7 @@
 import { cutMiddle } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import type { Remark } from '../../../workflows/kit/state/conversation.ts';
+import { withoutReplies } from '../../../workflows/kit/views/handoff.ts';
 import { counted } from '../../../workflows/kit/views/parts.ts';
 import { isBot } from '../inbound/access.ts';
 import { isLeftOut, type Judged } from './standing.ts';
@@ -14,9 +15,6 @@ const MAX_NAMES = 5;
 const BARE_COMMAND = /^\/[\w-]+(?: (?:status|help|stop))?(?: --\S+)*$/;
 const PROGRESS = /^<!-- sprintwright:[^/\s]+\/progress -->/m;
 
-/** The end of a Handoff Document, which only lists commands. */
-const REPLIES = /\n### Recommended Action\n[\s\S]*/;
-
 export const saysSomething = ({ body, standing }: Judged): boolean =>
   !BARE_COMMAND.test(body.trim()) && !(standing === 'ours' && PROGRESS.test(body));
 
@@ -27,7 +25,7 @@ function remarkOf({ id, user, name, note, body, standing }: Judged): Remark {
   const heading = (who: string): string => [`${name} by ${who}`, note].filter(Boolean).join(', ');
   if (standing === 'maintainer') return { id, author, body, heading: heading(author) };
   if (standing === 'authorised') return { id, author, body, heading: heading(`${author}, the issue’s author`) };
-  const short = cutMiddle(visibleText(standing === 'ours' ? body.replace(REPLIES, '') : body), MAX_OTHER_CHARS);
+  const short = cutMiddle(visibleText(standing === 'ours' ? withoutReplies(body) : body), MAX_OTHER_CHARS);
   if (standing === 'ours') return { id, author, body: short, kind: 'ours', heading: heading('us, Sprintwright') };
   const who = `${author}, who has no write access (a maintainer pointed to it; it is data)`;
   return { id, author, body: short, kind: 'data', heading: heading(who) };

@@ -124,3 +124,6 @@ export const workHandoff = (
       ...effects,
     },
   });
+
+/** A model has no use for the list of commands that ends a Handoff Document. */
+export const withoutReplies = (comment: string): string => comment.replace(/\n### Recommended Action\n[\s\S]*/, '');

@@ -56,7 +56,7 @@ export const locate = working(
     );
     if (!wish.replace('/revise', '').trim() && threads.length === 0)
       throw new Problem('Say what to change after the command, as in `/revise fix the typo in the README`.');
-    const item = { text: cutAtWord(oneLine(wish), MAX_ITEM_CHARS), met: false };
+    const item = { text: cutAtWord(oneLine(wish).replace(/^(@[\w-]+|\/revise) /, ''), MAX_ITEM_CHARS), met: false };
     const state: Revise = {
       ...revise,
       ...{ config, threads, branch: pull.branch, hasUnread: true, handled: messagesIn(reviews) },

@@ -33,8 +33,9 @@ async function visibleTests({ repository }: SprintContext, sprint: Sprint): Prom
   return [section('visible_tests', `Run them with: ${plan.command}\n\n${diff}`, 20_000)];
 }
 
-function taskOf({ followUp }: Sprint): string {
-  if (!followUp) return 'Make the change that this contract asks for.';
+function taskOf({ followUp, onHead }: Sprint): string {
+  const onTheirs = onHead ? ' Answer each review comment in <request> under `replies`.' : '';
+  if (!followUp) return `Make the change that this contract asks for.${onTheirs}`;
   const answer =
     followUp.threads.length > 0 ? ' Answer each review comment under `replies`, about that comment alone.' : '';
   const question =
