@@ -3,7 +3,7 @@ import { pino } from 'pino';
 import { afterAll, describe, expect, test } from 'vitest';
 import { App } from '../../src/adapters/github/api/app.ts';
 import { blockersOf, findIssues, reopen, tick } from '../../src/adapters/github/api/issues.ts';
-import { readPullRequest } from '../../src/adapters/github/api/pulls.ts';
+import { pullsClosing, readPullRequest } from '../../src/adapters/github/api/pulls.ts';
 import { freeze, noteEdit } from '../../src/adapters/github/source.ts';
 import { FileStore } from '../../src/adapters/local/file-store.ts';
 import { parseConfig } from '../../src/domain/config/config.ts';
@@ -66,6 +66,7 @@ function hub(name: string) {
   const client = app.clientFor({ installation, id, owner, repo: name, cloneUrl });
   const forge = {
     findIssues: (...args) => findIssues(client, ...args),
+    pullsClosing: (number) => pullsClosing(client, number),
     blockersOf: (number) => blockersOf(client, number),
   };
   const ask = async ({ number, title, body }, commit = empty, more = {}) => {
@@ -248,9 +249,10 @@ test.for([
   };
   const issue = await repo.openIssue({ title: 'Garden', body: listOf(...items) });
   await repo.commit('topic', { 'a.txt': '' });
+  const begun = sprintOf(await ask(issue));
   const pull = await repo.openPull({ title: 'Plots', head: 'topic', body });
   const contract = contractFor('plots');
-  const sprint = { ...sprintOf(await ask(issue)), contract, shipped: contract, pullRequest: { number: pull.number } };
+  const sprint = { ...begun, contract, shipped: contract, pullRequest: { number: pull.number } };
   issue.body = listOf('plots', 'fees');
   const heard = await withIssueNow(forge, sprint);
   await pull.merge();

@@ -122,7 +122,10 @@ test('a phase that began without a sandbox and failed is known to the next worke
   const perform = async (sandboxed: boolean, work) => {
     const tools = await toolsOf();
     const host = { ...tools.host, workspace: { sandboxed } };
-    return working(work).perform({ ...tools, host }, { sandboxed: true, base: { commit: base }, baseline: {} });
+    return working(work).perform(
+      { ...tools, host },
+      { sandboxed: true, base: { commit: base }, baseline: {}, history: [] },
+    );
   };
   const isSandboxed = async () => (await perform(true, async (_, state) => ({ to: 'work', state }))).state.sandboxed;
   expect(await isSandboxed()).toBe(true);

@@ -307,7 +307,12 @@ describe('pull requests', () => {
       { state: 'COMMENTED' },
     ]);
     expect(await data(api.pulls.listReviewComments(on))).toMatchObject([{ line: 1 }, { in_reply_to_id: comment.id }]);
-    expect(await heard()).toEqual(['pull_request_review.submitted User', 'pull_request_review.submitted Bot']);
+    expect(await heard()).toEqual(
+      ['User', 'Bot'].flatMap((by) => [
+        `pull_request_review.submitted ${by}`,
+        `pull_request_review_comment.created ${by}`,
+      ]),
+    );
     const { id } = await data(api.pulls.createReview({ ...on, event: 'COMMENT', body: 'Fine' }));
     expect(await data(api.pulls.getReview({ ...on, review_id: id }))).toMatchObject({ body: 'Fine' });
   });
