@@ -95,7 +95,7 @@ const SEEDS = {
         run.state.contract.title = title;
         run.state.ids.sprint = `S-000${index + 1}`;
         run.state.pullRequest = pull(33 + index);
-        return run;
+        return moveTo(run, 'ended', 'ended');
       });
       root.children = sprints.map(({ id }) => id);
       moveTo(root, 'ended', 'ended', { ending: { status: 'done', text: 'All items are done.' } });
@@ -220,7 +220,9 @@ describe.skipIf(LACKS_BROWSER)('the run pages lead with what needs you', () => {
 
     await follow('export their orders');
     expect(await textOf('#need')).toMatch(/From workstream w2: Write the CSV encoder\s+Should amounts be in cents/);
-    expect(await allOf('.replies code')).toEqual(['/escalate retry', '/escalate skip', '/escalate abort']);
+    expect(await allOf('.replies code')).toEqual(
+      ['retry', 'renegotiate', 'skip', 'abort'].map((word) => `/escalate ${word}`),
+    );
     expect(await linkTo('Reply on #105')).toMatch(/\/issues\/105$/);
     await stored.put(`published/${ids.stuckDev}`, { [`${ids.stuckDev}.1.2/handoff-1`]: { id: 77, at: 0 } });
     await page.reload();
