@@ -93,7 +93,7 @@ describe.concurrent('/feature', () => {
       /a \+ b.*double is not a function.*exit code 1.*AC-2 is no `exec` criterion/,
     );
     const [qa] = script.forks('qa-reviewer');
-    expect(qa.brief.match(/^<\w+>$/gm)).toEqual(['<contract>', '<tests>', '<evidence>', '<task>']);
+    expect(qa.brief.match(/^<\w+>$/gm)).toEqual(['<contract>', '<conversation>', '<tests>', '<evidence>', '<task>']);
     expect(qa.brief).toContain('$ node --test test/double-large.test.js');
     expect(qa.body.tools.map(({ name }) => name)).toEqual(['report', 'blocked']);
     expect(

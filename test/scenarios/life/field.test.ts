@@ -183,7 +183,7 @@ test.concurrent('a bot reviews, and its permission look-up is 404', async () => 
   await inReview(issue);
   expect(script.forks('ticket-executor').map(({ brief }) => brief.match(/From (any|ours)/g))).toEqual([
     null,
-    ['From ours'],
+    ['From ours', 'From ours'],
   ]);
   expect(saidOn(pull)).toEqual([]);
 });

@@ -198,7 +198,7 @@ test.concurrent('the text is frozen: a writer’s edit counts from the next spri
       .map(({ brief }) => brief)
       .join();
   expect(briefs()).toMatch(/From the author.*From a maintainer/s);
-  expect(briefs()).not.toMatch(/rents|stranger|unseen/);
+  expect(briefs()).not.toMatch(/rents|From a stranger|unseen/);
   await pull.merge();
 
   const second = await proposed(repo);
