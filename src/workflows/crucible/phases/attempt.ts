@@ -74,6 +74,8 @@ export const score = working(async (context, before: With<Running, 'made'>) => {
   const forked = await context.fork(evaluator, {
     task: 'Score the work on every item of the checklist.',
     withStory: 'alone',
+    // They tell of the pass marks and of earlier scores.
+    withoutComments: true,
     withDiff: true,
     sections: assignmentOf(before),
     objection: ({ scores }) => whyIncomplete(scores, setup.checklist.length),

@@ -19,6 +19,8 @@ export interface Briefing {
   /** The command's own words, which otherwise come only with the Story. */
   withRequest?: boolean;
   withDiff?: boolean;
+  /** For a role that may not know what was said of the work. */
+  withoutComments?: boolean;
   sections?: string[];
   /** Set where there are held-out tests that the role may not see. */
   censor?: Censor | undefined;
@@ -100,12 +102,14 @@ function handOff({ context, work, role }: Setting): string[] {
 /** What changes least comes first, so that a role's later rounds find it in the cache. */
 export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
   const { context, gateContext, work, role, tree } = setting;
-  const { withStory, withDiff, censor } = briefing;
+  const { withStory, withDiff, withoutComments, censor } = briefing;
+  const story = withoutComments ? { ...work.story, comments: [] } : work.story;
+  const conversation = withoutComments ? undefined : work.conversation;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
   const parts = [
     ...(role.hasNoCheckout ? [] : await repositoryBrief(gateContext, role, tree, failing ?? [])),
-    section('story', withStory && describeStory(work.story, withStory === 'and its plans', censor), WHOLE),
+    section('story', withStory && describeStory(story, withStory === 'and its plans', censor), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
     section('request', withStory || briefing.withRequest ? work.request.text : undefined, WHOLE),
     section(
@@ -113,12 +117,12 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
       withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),
     ),
     ...handOff(setting),
-    describeConversation(work.conversation, censor, work.story.comments),
+    describeConversation(conversation, censor, story.comments),
     ...(briefing.sections ?? []),
     withDiff ? await diffOf(setting) : '',
     section('advice', [...work.advice, ...notesIn(context.run)].join('\n\n')),
     `<task>\n${briefing.task} Write what people will read in ${language}.\n</task>`,
   ];
-  const images = [...(withStory ? work.story.images : []), ...(work.conversation?.images ?? [])];
+  const images = [...(withStory ? work.story.images : []), ...(conversation?.images ?? [])];
   return [...(await imagesOf(setting, images)), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];
 }
