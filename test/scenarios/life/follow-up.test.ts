@@ -155,7 +155,8 @@ test.concurrent('/revise takes up remarks, a stranger’s review is refused, and
   await pull.nextComment('Revising');
   expect(script.forks('ticket-executor').map(({ brief }) => brief.match(/stranger|A remark|Be brief/g))).toEqual([
     null,
-    ['A remark', 'Be brief'],
+    // In the conversation, and then as the request.
+    expect.toSatisfy((found) => found.toSorted().join() === 'A remark,A remark,Be brief,Be brief'),
   ]);
   expect([pull.title, pull.labels, pull.reviewComments.length]).toEqual(['A better title', [], 2]);
 
