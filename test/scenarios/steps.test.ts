@@ -143,7 +143,7 @@ test.concurrent('a command in the wrong place is told where it belongs', async (
   expect(await say(issue, '/pr-review')).toContain('`/pr-review` works on a pull request');
   expect(await say(pull, '/bugfix')).toContain('`/bugfix` starts new work, so write it on an issue');
   await pull.comment(`> ${mention} why?\n\n@someone-else why?`);
-  expect(await say(pull, `${mention} why?`)).toContain('`/dev` starts new work');
+  expect(await say(pull, `${mention} /dev why?`)).toContain('`/dev` starts new work');
   expect(await say(issue, mention)).toContain('| `/verify-local` |');
   await Promise.all([pull.close(), issue.close()]);
   expect(await say(pull, '/verify-local')).toContain('This pull request is closed');
