@@ -8,6 +8,13 @@ const UNIT = within('unit');
 const INTEGRATION = within('integration', 'sandbox', 'stand-ins', 'upgrade');
 /** Every other folder is slow: it runs whole sprints or proofs, builds with other languages' toolchains, or kills workers. */
 const NOT_SLOW = [...UNIT, ...INTEGRATION, 'test/cases/**', 'test/fixtures/**'];
+/** The slow tests that repeat one thing for every toolchain or every moment of a crash. `.ci/run` has no time for them. */
+const EXHAUSTIVE = [
+  'test/stacks/shortcuts-{go,maven,node-runners,postgres,python,rust}.test.ts',
+  'test/stacks/{managers,other-builds,package,setup}.test.ts',
+  'test/recovery/{kills,workers,writes}.test.ts',
+  'test/trial/*.test.ts',
+];
 const LIMITS = { testTimeout: 180_000, hookTimeout: 120_000 };
 
 export default defineConfig({
@@ -18,7 +25,8 @@ export default defineConfig({
     projects: [
       { test: { ...LIMITS, name: 'unit', include: UNIT, setupFiles: 'test/support/no-process.ts' } },
       { test: { ...LIMITS, name: 'integration', include: INTEGRATION } },
-      { test: { ...LIMITS, name: 'slow', include: ['test/**/*.test.ts'], exclude: NOT_SLOW } },
+      { test: { ...LIMITS, name: 'slow', include: ['test/**/*.test.ts'], exclude: [...NOT_SLOW, ...EXHAUSTIVE] } },
+      { test: { ...LIMITS, name: 'exhaustive', include: EXHAUSTIVE } },
     ],
   },
 });
