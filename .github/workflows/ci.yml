@@ -4,18 +4,20 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 3 * * *'
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
         with:
@@ -33,4 +35,4 @@ jobs:
       - name: Copy the checkout out of the home folder
         run: sudo cp -r "$GITHUB_WORKSPACE" /srv/sprintwright
       - name: Lint, check types and test
-        run: sudo --set-home bash /srv/sprintwright/.ci/run
+        run: sudo --set-home bash /srv/sprintwright/.ci/run ${{ github.event_name == 'schedule' && '--all' || '' }}
