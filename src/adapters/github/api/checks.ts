@@ -27,10 +27,13 @@ export async function checksOn({ octokit, repo }: Client, ref: string): Promise<
 
 export const isOurs = (client: Client, { app }: CheckRun): boolean => app?.id === client.app.settings.appId;
 
+export const ourChecksOn = async (client: Client, ref: string): Promise<CheckRun[]> =>
+  (await checksOn(client, ref)).filter((run) => isOurs(client, run));
+
 export async function ensureCheck(client: Client, check: CheckView): Promise<void> {
   const { octokit, repo } = client;
   const { name = CHECK_NAME } = check;
-  const latest = (await checksOn(client, check.head)).find((run) => isOurs(client, run) && run.name === name);
+  const latest = (await ourChecksOn(client, check.head)).find((run) => run.name === name);
   // GitHub does not reopen a completed check. A new one of the same name takes its place.
   const found = latest?.conclusion && latest.conclusion !== check.conclusion ? undefined : latest;
   const output = {

@@ -28,7 +28,10 @@ export function asksForChanges({ state, body }: { state: string; body?: string |
   );
 }
 
-async function reviewComments({ octokit, repo }: Client, number: number): Promise<z.infer<typeof ReviewComment>[]> {
+export async function reviewComments(
+  { octokit, repo }: Client,
+  number: number,
+): Promise<z.infer<typeof ReviewComment>[]> {
   return z
     .array(ReviewComment)
     .parse(await octokit.paginate(octokit.pulls.listReviewComments, { ...repo, pull_number: number, per_page: 100 }));

@@ -1,5 +1,7 @@
+import { isSprintPhase } from '../../../workflows/sprint/state.ts';
 import { VERIFY_CHECK } from '../../../workflows/steps/views/step.ts';
-import { CHECK_NAME, checksOn, isOurs } from '../api/checks.ts';
+import { CHECK_NAME, ourChecksOn } from '../api/checks.ts';
+import type { Client } from '../api/client.ts';
 import { pullWithHead, readPull } from '../api/pulls.ts';
 import { ourPulls } from '../registry.ts';
 import { readIssue } from '../source.ts';
@@ -19,6 +21,9 @@ async function askingOn(
   return { kind: 'labeled', label: '', id, at, place, sender, issue };
 }
 
+const hasFailed = async (client: Client, head: string): Promise<boolean> =>
+  (await ourChecksOn(client, head)).some(({ name, conclusion }) => name === CHECK_NAME && conclusion === 'failure');
+
 /** A sprint judges its own failed head again. For any other of our checks, `/verify-local` runs. */
 export async function onRerun(context: EventContext, event: EventOf<'rerun'>): Promise<void> {
   const { engine, client } = context;
@@ -26,11 +31,8 @@ export async function onRerun(context: EventContext, event: EventOf<'rerun'>): P
   const number = (await maySteer(client, event.sender, config)) && (await pullWithHead(client, event.head));
   if (!number) return;
   const own = (await ourPulls(engine.store, event.place)).find((pull) => pull.number === number);
-  const isInReview = own && (await engine.family(own.run)).some(({ phase }) => phase === 'in-review');
-  const hasFailed = (await checksOn(client, event.head)).some(
-    (run) => isOurs(client, run) && run.name === CHECK_NAME && run.conclusion === 'failure',
-  );
-  if (isInReview && hasFailed)
+  const isInReview = own && (await engine.family(own.run)).some(({ phase }) => isSprintPhase(phase, 'in-review'));
+  if (isInReview && (await hasFailed(client, event.head)))
     await deliver(engine, own.run, event, { name: 'pull-request', isClosed: false, isRerun: true });
   else await start(context, await askingOn(context, event, number), VERIFY, config);
 }
@@ -39,7 +41,7 @@ export async function onRerun(context: EventContext, event: EventOf<'rerun'>): P
 export async function onMergeGroup(context: EventContext, event: EventOf<'merge-group'>): Promise<void> {
   const { client } = context;
   const { number, head, base } = event;
-  const runs = (await checksOn(client, (await readPull(client, number)).head.sha)).filter((run) => isOurs(client, run));
+  const runs = await ourChecksOn(client, (await readPull(client, number)).head.sha);
   const checks = [CHECK_NAME, VERIFY_CHECK].filter((name) => runs.some((run) => run.name === name));
   if (checks.length === 0) return;
   const command = { ...VERIFY, mergeGroup: { head, base, checks } };

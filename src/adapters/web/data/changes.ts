@@ -1,3 +1,4 @@
+import { groupBy } from '../../../domain/group-by.ts';
 import type { Run } from '../../../engine/run.ts';
 import { latestPatch, type Patch, patchesIn } from '../../../workflows/kit/agents/run-artifacts.ts';
 import type { RunSource } from './source.ts';
@@ -32,12 +33,8 @@ function linesOf(patch: string): DiffLine[] {
 export async function changesOf(source: RunSource, run: Run): Promise<ChangedFile[]> {
   const { text = '', files = [] } = (await source.clean(await latestPatch(source.engine.store, run))) ?? {};
   // Both are in git's order. A file that became a link has two patches under one heading.
-  const byHeading = new Map<string | undefined, DiffLine[]>();
-  for (const patch of patchesIn(text)) {
-    const [heading] = patch.split('\n', 1);
-    byHeading.set(heading, [...(byHeading.get(heading) ?? []), ...linesOf(patch)]);
-  }
-  const lines = [...byHeading.values()];
+  const byHeading = groupBy(patchesIn(text), (patch) => patch.split('\n', 1)[0]);
+  const lines = [...byHeading.values()].map((patches) => patches.flatMap((patch) => linesOf(patch)));
   return files.map((file, index) => ({ ...file, lines: lines[index] ?? [] }));
 }
 

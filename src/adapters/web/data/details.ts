@@ -101,11 +101,26 @@ function relativeOf(family: readonly Run[], run: Run, isDriven: boolean): Relati
 const hasSecretsIn = (family: readonly Run[], run: Run): boolean =>
   !family.some((each) => isUnder(run, each) && factsOf(each).report) && family.some(({ status }) => status !== 'ended');
 
-async function failureOf(source: RunSource, family: readonly Run[], run: Run): Promise<RunDetails['failure']> {
+async function historyOf(
+  source: RunSource,
+  family: readonly Run[],
+  run: Run,
+): Promise<{ hasSecrets: boolean; forks: ForkEntry[]; rounds: RoundEntry[] }> {
+  const hasSecrets = hasSecretsIn(family, run);
+  const forks = await forksOf(source, run, hasSecrets);
+  return { hasSecrets, forks, rounds: await roundsOf(source, run, forks, hasSecrets) };
+}
+
+/** `known` are the run's rounds, where they have been read already. */
+async function failureOf(
+  source: RunSource,
+  family: readonly Run[],
+  run: Run,
+  known: RoundEntry[] | undefined,
+): Promise<RunDetails['failure']> {
   const { escalation } = factsOf(run);
   if (!escalation) return undefined;
-  const hasSecrets = hasSecretsIn(family, run);
-  const rounds = await roundsOf(source, run, await forksOf(source, run, hasSecrets), hasSecrets);
+  const rounds = known ?? (await historyOf(source, family, run)).rounds;
   const round = rounds.at(-1);
   const isCause = round?.verdict === 'fail' && round.phase === escalation.phase && round.round === escalation.round;
   return isCause ? { round, index: rounds.length - 1 } : undefined;
@@ -127,9 +142,7 @@ const withheld = ({ gate, passed, showsNothing, shared, evidence }: GateResult):
 export async function detailsOf(source: RunSource, { run, family }: Found): Promise<RunDetails> {
   const facts = factsOf(run);
   const isDriven = (await source.isDriven?.(rootOf(run.id))) ?? true;
-  const hasSecrets = hasSecretsIn(family, run);
-  const forks = await forksOf(source, run, hasSecrets);
-  const rounds = await roundsOf(source, run, forks, hasSecrets);
+  const { hasSecrets, forks, rounds } = await historyOf(source, family, run);
   const phases = phasesOf(source, run, rounds);
   const shown = ({ sealed, ...gate }: GateResult): GateResult => (sealed && hasSecrets ? withheld(gate) : gate);
   const gates = (facts.gates.length === 0 && facts.red ? [facts.red] : facts.gates).map(shown);
@@ -153,7 +166,7 @@ export async function detailsOf(source: RunSource, { run, family }: Found): Prom
     branch: facts.branch,
     asking: run.status === 'waiting' ? askingOf(run) : undefined,
     need,
-    failure: asker && (await failureOf(source, family, asker)),
+    failure: asker && (await failureOf(source, family, asker, asker.id === run.id ? rounds : undefined)),
     ending: endingOf(branch),
     family: family.map((each) => relativeOf(family, each, isDriven)),
     phases,
