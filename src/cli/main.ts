@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError } from 'commander';
 import { messageOf, Problem } from '../domain/problem.ts';
 import { EXIT, UsageError } from '../settings/usage-error.ts';
 import type { InitFlags } from './init.ts';
@@ -208,6 +208,14 @@ program
       print: console.log,
     });
     process.exitCode = holds ? EXIT.done : EXIT.failed;
+  });
+
+program
+  .command('action')
+  .description('what the GitHub Action runs: one of the two, on the pull request of its job')
+  .addArgument(new Argument('<command>').choices(['verify', 'prove']))
+  .action(async (command: 'verify' | 'prove') => {
+    process.exitCode = (await (await import('./action/action.ts')).action(command)) ? EXIT.done : EXIT.failed;
   });
 
 try {

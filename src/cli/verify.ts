@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { CONFIG_PATH, parseConfig } from '../domain/config/config.ts';
 import { Problem } from '../domain/problem.ts';
 import { proofAt, requireProvedHead } from '../gates/proof/find.ts';
-import { digestOf } from '../gates/proof/record.ts';
+import { digestOf, inTodaysForm, type Proof as RecordedProof } from '../gates/proof/record.ts';
 import type { GateResult } from '../gates/proof/results.ts';
 import { replay } from '../gates/proof/verify.ts';
 import { gatesProof, type Proof } from '../workflows/sprint/proof/proof.ts';
@@ -23,6 +23,7 @@ export interface VerifyOptions {
   sprint?: string;
   signal?: AbortSignal;
   print(line: string): void;
+  onVerified?(proof: RecordedProof): void;
 }
 
 /** The record and the output come from the branch, which must not steer a terminal or GitHub Actions. */
@@ -60,7 +61,9 @@ async function replayHead(repository: Repository, options: VerifyOptions): Promi
   const workspace = createWorkspace({ repository, dataDir, settings: sandbox });
   if (!workspace.sandboxed) print('The commands run without a sandbox.');
   const onCommand = (command: string): void => print(`$ ${command}`);
-  return replay({ repository, workspace, config, base: proof.base, signal, onCommand }, proof);
+  const results = await replay({ repository, workspace, config, base: proof.base, signal, onCommand }, proof);
+  if (results.every(({ passed }) => passed)) options.onVerified?.(inTodaysForm(proof));
+  return results;
 }
 
 /** Replays the proof of the checkout's `HEAD` in a mirror of its own, so the checkout is only read. */

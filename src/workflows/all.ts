@@ -7,6 +7,7 @@ import { crucibleWorkflow } from './crucible/definition.ts';
 import { devWorkflow, workstreamWorkflow } from './dev/definition.ts';
 import type { DefinedWorkflow } from './kit/define.ts';
 import type { Host, PhaseContext, Services } from './kit/host.ts';
+import { proveWorkflow } from './prove/definition.ts';
 import { reviseWorkflow } from './revise/definition.ts';
 import { setupWorkflow } from './setup/definition.ts';
 import { sprintWorkflow } from './sprint/definition.ts';
@@ -22,6 +23,7 @@ export const WORKFLOWS: readonly DefinedWorkflow[] = [
   devWorkflow,
   workstreamWorkflow,
   stepWorkflow,
+  proveWorkflow,
   reviseWorkflow,
   setupWorkflow,
 ];

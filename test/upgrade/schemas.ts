@@ -26,6 +26,7 @@ import { Day } from '../../src/workflows/kit/limits/daily-spend.ts';
 import { Signal } from '../../src/workflows/kit/messages.ts';
 import { Ledger } from '../../src/workflows/kit/shipping/ids.ts';
 import { Holder } from '../../src/workflows/kit/turn.ts';
+import { KeptTests } from '../../src/workflows/prove/kept-tests.ts';
 import { Kept as KeptTicket } from '../../src/workflows/sprint/kept-ticket.ts';
 import { linesOf, linesOfWorkflow } from './schema-lines.ts';
 
@@ -55,6 +56,7 @@ const STORE = {
   'signed-out': SignedOut,
   spend: Day,
   summary: Summary,
+  tests: KeptTests,
   turn: Holder,
   'event-job': Event,
   'publish-job': PublishJob,

@@ -10,6 +10,8 @@ export type Budget = Partial<Config['budget']>;
 export interface Clone {
   root: string;
   merge(branch: string): Promise<void>;
+  /** Checks out a new branch with `tree` of the bench's repository, under the trial's settings. */
+  propose(tree: string): Promise<void>;
   /** Copies what was merged to the bench's repository, and returns its commit. */
   handBack(): Promise<string>;
 }
@@ -41,6 +43,14 @@ export async function cloneAtBase(gateContext: GateContext, folder: string, budg
     root,
     async merge(branch) {
       await git.run(['update-ref', 'HEAD', `refs/heads/${branch}`]);
+    },
+    async propose(tree) {
+      const { repository } = gateContext;
+      const configured = await repository.overlay(tree, start, [CONFIG_PATH]);
+      const commit = await repository.commit({ tree: configured, parents: [start], message: 'A change\n' });
+      await copy(commit, repository.git, git);
+      await git.run(['update-ref', 'refs/heads/change', commit]);
+      await git.run(['symbolic-ref', 'HEAD', 'refs/heads/change']);
     },
     async handBack() {
       const head = await git.line(['rev-parse', 'HEAD']);

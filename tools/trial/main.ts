@@ -11,6 +11,7 @@ import { EXIT } from '../../src/settings/usage-error.ts';
 import { positive } from '../../src/settings/variable-kinds.ts';
 import { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import { checkSandbox } from '../../src/workspace/sandbox/probe.ts';
+import { gradeTask, readPatches, tallyOf } from './grade.ts';
 import { Prediction, readLines, readTasks, type Task } from './tasks.ts';
 import { checkTask, type Result, type Trial, tryTask } from './trial.ts';
 
@@ -23,11 +24,14 @@ const Flags = z.object({
   minutes: positive.optional(),
   usd: positive.optional(),
   check: z.boolean().default(false),
+  grade: z.string().optional(),
 });
 
 async function withoutPrediction(tasks: Task[], out: string): Promise<Task[]> {
   await appendFile(out, '');
-  const done = new Set((await readLines(out, Prediction)).map(({ instance_id }) => instance_id));
+  const done = new Set(
+    (await readLines(out, Prediction.pick({ instance_id: true }))).map(({ instance_id }) => instance_id),
+  );
   const left = tasks.filter(({ instance_id }) => !done.has(instance_id));
   if (left.length < tasks.length)
     print([`Left out, as already in ${out}: ${counted(tasks.length - left.length, 'task')}.`]);
@@ -58,8 +62,10 @@ async function main(path: string, given: unknown): Promise<void> {
   const { data: flags, error } = Flags.safeParse(given);
   if (!flags)
     throw new Problem(error.issues.map((issue) => `--${issue.path.join()} is wrong: ${issue.message}.`).join('\n'));
+  if (flags.check && flags.grade) throw new Problem('Give --check or --grade, and not both.');
   const sandbox = sandboxOf(readLocalEnvironment());
   const all = await readTasks(fromCaller(sandbox, path), flags.only);
+  const patches = flags.grade && (await readPatches(fromCaller(sandbox, flags.grade), all));
   await checkSandbox(sandbox);
   const out = fromCaller(sandbox, flags.out);
   const kept = `${out}.d`;
@@ -75,6 +81,10 @@ async function main(path: string, given: unknown): Promise<void> {
     signal,
   };
   const tasks = flags.check ? all : await withoutPrediction(all, out);
+  if (patches) {
+    await inParallel(tasks, flags.jobs, (task) => gradeTask(task, patches, trial));
+    return print([...(await tallyOf(out)), `Details are in ${trial.folder}.`]);
+  }
   const results = await inParallel(tasks, flags.jobs, (task) => (flags.check ? checkTask : tryTask)(task, trial));
   const good = flags.check ? 'Tests fail on the base and pass with the patch' : 'A PR on which the task’s tests pass';
   const judged = results.filter(({ isGood }) => isGood !== undefined);
@@ -93,6 +103,7 @@ const command = new Command('npm run trial --')
   .option('--minutes <number>', 'the working time that one sprint may take')
   .option('--usd <number>', 'what one sprint may cost')
   .option('--check', 'call no model: see whether each task’s tests fail on the base and pass with its patch')
+  .option('--grade <file>', 'run /prove on the patches of this predictions file; --out then gets the verdicts')
   .action(main);
 try {
   await command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage)).parseAsync();

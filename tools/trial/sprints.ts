@@ -9,6 +9,7 @@ import { Problem } from '../../src/domain/problem.ts';
 import { lastLines } from '../../src/domain/text/text.ts';
 import type { Tier } from '../../src/domain/tier.ts';
 import { totalUsage, Usage } from '../../src/domain/usage.ts';
+import type { Run } from '../../src/engine/run.ts';
 import { json } from '../../src/settings/variable-kinds.ts';
 import { createEngine } from '../../src/workflows/all.ts';
 import { closesIssue } from '../../src/workflows/sprint/proof/criteria.ts';
@@ -49,7 +50,7 @@ export interface Worked {
 }
 
 /** The trial uses the program as a person at a terminal would. */
-async function sprintwright({ clone, folder, dataDir, signal }: Setting, ...args: string[]) {
+export async function sprintwright({ clone, folder, dataDir, signal }: Setting, ...args: string[]) {
   const { stdout, stderr } = await execa(process.execPath, [PROGRAM, ...args, '--json'], {
     cwd: clone.root,
     env: { SPRINTWRIGHT_DATA_DIR: dataDir },
@@ -60,16 +61,18 @@ async function sprintwright({ clone, folder, dataDir, signal }: Setting, ...args
   });
   signal.throwIfAborted();
   const outcome = Printed.safeParse(stdout).data;
-  if (!outcome?.run || outcome.status === 'failed') throw new Problem(outcome?.report ?? lastLines(stderr, 5));
+  if (!outcome?.run) throw new Problem(outcome?.report ?? lastLines(stderr, 5));
   return { ...outcome, run: outcome.run };
 }
+
+export const familyOf = (dataDir: string, run: string): Promise<Run[]> =>
+  createEngine(new FileStore(join(dataDir, 'runs')), NO_QUEUE).family(run);
 
 /** Runs the Story, and again after each merge, until it is finished or a person is needed. */
 export async function workThrough(story: string, setting: Setting): Promise<Worked> {
   const { clone, folder, dataDir } = setting;
   const path = join(folder, 'story.md');
   await writeFile(path, story);
-  const engine = createEngine(new FileStore(join(dataDir, 'runs')), NO_QUEUE);
   const worked: Worked = { ending: 'unfinished', merged: 0, runs: [], tiers: [], rounds: {}, usage: totalUsage([]) };
   const keep = (name: string, text: string): Promise<void> => writeFile(join(folder, `${name}.md`), `${text}\n`);
 
@@ -78,7 +81,8 @@ export async function workThrough(story: string, setting: Setting): Promise<Work
     while (outcome.replies.includes('/sprint approve'))
       outcome = await sprintwright(setting, 'reply', outcome.run, '/sprint approve');
     const { run, status, branch, report, usage } = outcome;
-    const family = await engine.family(run);
+    if (status === 'failed') throw new Problem(report);
+    const family = await familyOf(dataDir, run);
     const sprints = family.filter(({ workflow }) => workflow === 'sprint').map(({ state }) => Sprint.parse(state));
     worked.runs.push(run);
     worked.usage = totalUsage([worked.usage, usage]);

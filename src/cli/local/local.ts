@@ -6,10 +6,10 @@ import { type Command, spell } from '../../domain/commands/commands.ts';
 import { type Flags, readFlags } from '../../domain/commands/flags.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import { readStories } from '../../domain/story/story.ts';
-import { rootOf } from '../../engine/run.ts';
+import { type Run, rootOf } from '../../engine/run.ts';
 import { UsageError } from '../../settings/usage-error.ts';
 import { help, readCommand } from '../../workflows/commands.ts';
-import { startOf } from '../../workflows/kit/state/source.ts';
+import { type Source, startOf } from '../../workflows/kit/state/source.ts';
 import { StoryRun } from '../../workflows/story/state.ts';
 import { readStoryFile } from '../story.ts';
 import { type Outcome, withoutRun } from './outcome.ts';
@@ -50,26 +50,28 @@ export async function runStory(path: string, commandText: string, flags: RunFlag
   const start = startOf({ ...command, ...flagsFrom(command, flags) });
   const text = await readStoryFile(path);
   readStories(text);
-  const origin = await originAt(process.cwd());
+  const { root } = await originAt(process.cwd());
   const file = await realpath(path).catch(() => resolve(path));
-  const inRepository = relative(origin.root, file);
-  const source = {
-    ...text,
-    issue: null,
-    ...(inRepository.startsWith('..') ? { outsidePath: file } : { path: inRepository }),
-    frozenAt: Date.now(),
-    comments: [],
-    subIssues: [],
-    images: [],
-    warnings: [],
-  };
+  const inRepository = relative(root, file);
+  const place = inRepository.startsWith('..') ? { outsidePath: file } : { path: inRepository };
+  return (await startRun(root, start, { ...text, ...place })).outcome;
+}
+
+/** Works until the run ends or waits, on the repository that `folder` is in. */
+export async function startRun(
+  folder: string,
+  start: ReturnType<typeof startOf>,
+  story: Pick<Source, 'title' | 'body'> & Partial<Source>,
+): Promise<{ outcome: Outcome; family: Run[] }> {
+  const origin = await originAt(folder);
+  const source = { issue: null, frozenAt: Date.now(), comments: [], subIssues: [], images: [], warnings: [], ...story };
   const runs = new LocalRuns();
   await runs.checkMachine();
   const id = `run-${randomBytes(4).toString('hex')}`;
   const state = StoryRun.parse({ ...start, source });
   await runs.engine.start({ id, workflow: 'story', state, origin, group: groupOf(origin) });
   await runs.work(id);
-  return runs.outcome(id);
+  return { outcome: await runs.outcome(id), family: await runs.engine.family(id) };
 }
 
 /** What would stop the work that a reply sets off is found now, while the run still waits and nothing is paid. */

@@ -21,6 +21,8 @@ export interface WorkflowCommand {
   name: string;
   /** What must follow its name: one of these words, or a ticket's id. */
   takes?: readonly string[] | 'ticket';
+  /** One of these may follow its name, with nothing else on that line. A space may stand for a hyphen. */
+  mayTake?: readonly string[];
   /** A mention of the App that holds no command is a request to this one, where no model sorts it. */
   takesMentions?: boolean;
 }
@@ -59,7 +61,19 @@ const named = (workflows: Workflows, name: string): WorkflowCommand | undefined 
   workflows.find((one) => one.name === name);
 
 /** Words that are one or two letters from a command of ours, and are not slips. */
-const LOOKALIKES = ['preview', 'print', 'revive', 'features', 'generated', 'generator'];
+const LOOKALIKES = [
+  'preview',
+  'print',
+  'revive',
+  'features',
+  'generated',
+  'generator',
+  'prone',
+  'probe',
+  'proxy',
+  'prose',
+  'proven',
+];
 
 /** Takes off the word that says what a command is to do. */
 function choose<T extends string>(name: string, text: string, choices: readonly T[]): [choice: T, rest: string] {
@@ -152,13 +166,14 @@ function readAction(
   return { ...before.flags, ...flags, action, text: text.trim() };
 }
 
-function readWorkflow({ name: workflow, takes }: WorkflowCommand, typed: string, above: string): Command {
+function readWorkflow({ name: workflow, takes, mayTake }: WorkflowCommand, typed: string, above: string): Command {
   if (takes && takes !== 'ticket')
     return { name: 'workflow', workflow, ...readAction(workflow, takes, typed), ...adviceOf(above) };
   const { flags, text } = takeFlags({ word: `/${workflow}`, startsWork: true }, typed);
   const command = { name: 'workflow', workflow, ...flags, text: text.trim(), ...adviceOf(above) } as const;
-  if (!takes) return command;
   const [words, below] = splitLine(text);
+  const action = mayTake?.find((word) => word === words.join('-').toLowerCase().replace(/[.!]$/, ''));
+  if (!takes) return action ? { ...command, action, text: below } : command;
   const target = targetIn(words.join(' '));
   if (target?.kind === 'ticket') return { ...command, target, text: below };
   throw new Problem(`\`/${workflow}\` needs the id of one ticket after it, as in \`/${workflow} T-0001\`.`);

@@ -118,7 +118,17 @@ export const Config = z.strictObject({
     .prefault({}),
   proof: z
     .strictObject({
-      hunkMinutes: z.number().min(0, 'must be 0 or more').default(2).describe('Time to find untested hunks. 0: off'),
+      hunkMinutes: z
+        .number()
+        .min(0, 'must be 0 or more')
+        .default(2)
+        .describe('Time to run the tests on mutants of the changed lines. 0: off'),
+    })
+    .prefault({}),
+  prove: z
+    .strictObject({
+      labels: list.prefault([]).describe('A pull request with one of these labels gets /prove unasked'),
+      authors: list.prefault([]).describe('A pull request by one of these accounts gets /prove unasked'),
     })
     .prefault({}),
   pullRequest: z

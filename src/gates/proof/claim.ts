@@ -15,6 +15,8 @@ export interface Claim {
   tree: string;
   /** The held-out files that stay with the proof, and so are not in the tree that ships. */
   unshipped?: string[] | undefined;
+  /** Set where the change is someone else's: their own tree, which has none of the tester's files. */
+  theirs?: string | undefined;
   /** Undefined in T1, which has no tester. */
   plan: TestPlan | undefined;
   /** The base and everything that the tester's side changed. */

@@ -6,11 +6,13 @@ import { Problem } from '../../domain/problem.ts';
 import { Tier } from '../../domain/tier.ts';
 import { PROOF_VERSION, versionWith } from '../change.ts';
 import { slowIn } from '../checks/baseline.ts';
+import type { Mutation } from '../mutants/search.ts';
+import { type Probe, RecordedProbe, recordOf } from '../probes.ts';
 import { changedPaths, type GateContext } from '../runtime/context.ts';
 import { applyEdits, editsBetween, LineEdit } from '../runtime/line-edits.ts';
 import { type Claim, shippedTree, testsIn } from './claim.ts';
 import { HeldOutFile, heldOutFilesOf, withHeldOutFiles } from './held-out-files.ts';
-import { Evidence, GateResult, Hunk, TestPlan } from './results.ts';
+import { Evidence, GateResult, Hunk, JudgedMutant, TestPlan } from './results.ts';
 
 const ObjectId = z.string().regex(/^[0-9a-f]{40}$/, 'must be a git object id');
 
@@ -43,7 +45,7 @@ const FirstProof = z.object({
   plan: TestPlan.optional(),
   testerFiles: z.array(TesterFile),
   gates: z.array(GateResult),
-  hunks: z.array(Hunk),
+  hunks: z.array(Hunk.omit({ says: true })),
 });
 
 /** Its checks are what the base declares, with `recipe` over them. */
@@ -56,6 +58,8 @@ const Proof = FirstProof.extend({
   slow: z.array(z.string()).optional(),
   heldOutFiles: z.array(HeldOutFile).optional(),
   gates: z.array(RecordedGate),
+  mutants: z.array(JudgedMutant).optional(),
+  probes: z.array(RecordedProbe).optional(),
 });
 export type Proof = z.infer<typeof Proof>;
 
@@ -104,8 +108,7 @@ export async function treesIn(
 export async function proofRecord(
   context: GateContext,
   claim: Claim,
-  gates: GateResult[],
-  hunks: Hunk[],
+  { gates, mutation, probes = [] }: { gates: GateResult[]; mutation?: Mutation | undefined; probes?: Probe[] },
 ): Promise<Proof> {
   const { tier, classified, driftWaived, contract, plan, tree, unshipped = [] } = claim;
   return {
@@ -125,7 +128,9 @@ export async function proofRecord(
     testerFiles: await testerFilesOf(context, claim),
     ...(unshipped.length > 0 && { heldOutFiles: await heldOutFilesOf(context.repository, tree, unshipped) }),
     gates: gates.map((gate) => RecordedGate.parse(gate)),
-    hunks,
+    hunks: FirstProof.shape.hunks.parse(mutation?.hunks ?? []),
+    ...(mutation?.mutants?.length && { mutants: mutation.mutants }),
+    ...(probes.length > 0 && { probes: probes.map(recordOf) }),
   };
 }
 

@@ -56,5 +56,17 @@ export const TestPlan = z.discriminatedUnion('kind', [
 ]);
 export type TestPlan = z.infer<typeof TestPlan>;
 
-export const Hunk = z.object({ path: z.string(), startLine: z.int(), endLine: z.int() });
+/** Lines of the head. `says` is of their mutant, and completes "No test fails when". */
+export const Hunk = z.object({ path: z.string(), startLine: z.int(), endLine: z.int(), says: z.string().optional() });
 export type Hunk = z.infer<typeof Hunk>;
+
+/** With no `edit` it undoes the hunk at `startLine`, or the whole file's change if that is 0. */
+export const Mutant = Hunk.extend({
+  says: z.string(),
+  edit: z.object({ at: z.int().nonnegative(), remove: z.int().nonnegative(), insert: z.string() }).optional(),
+});
+export type Mutant = z.infer<typeof Mutant>;
+
+/** `held-out`: only tests that do not ship catch it. */
+export const JudgedMutant = Mutant.extend({ outcome: z.enum(['caught', 'held-out', 'survived']) });
+export type JudgedMutant = z.infer<typeof JudgedMutant>;

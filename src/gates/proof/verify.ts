@@ -3,6 +3,8 @@ import { CHECK_KINDS } from '../../workspace/environment/stacks/stack.ts';
 import { gatesNeeded, proveChange } from '../change.ts';
 import { cannotFail } from '../checks/base-scripts.ts';
 import { measureBaseline, requireTestsRun } from '../checks/baseline.ts';
+import { replayMutants } from '../mutants/replay.ts';
+import { replayProbes } from '../probes.ts';
 import { proveRed } from '../red/red.ts';
 import { lineOf } from '../runtime/commands.ts';
 import { type GateContext, projectAt } from '../runtime/context.ts';
@@ -71,6 +73,10 @@ export async function replay(given: GateContext, stored: ProofRecord): Promise<G
   const red = await proveRed(context, { contract, plan, testsTree: trees.testsTree, baseline });
   const claim = { contract, tier, classified, ...trees, plan, baseline, driftWaived, red };
   const results = red.passed ? [red, ...(await proveChange(context, claim, record.version))] : [red];
+  if (results.every(({ passed }) => passed)) {
+    if (record.mutants) results.push(await replayMutants(context, claim, record.mutants));
+    if (record.probes) results.push(await replayProbes(context, record.tree, record.probes));
+  }
   return results.map((result) => {
     const recorded = record.gates.filter(({ gate }) => gate === result.gate);
     const difference = result.passed && recorded.map((gate) => differenceOf(gate, result)).find(Boolean);

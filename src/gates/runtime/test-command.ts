@@ -28,11 +28,12 @@ const subjectOf = (name: string): string =>
     .replace(/[_-]/g, '')
     .toLowerCase();
 
-/** The test files of `tree` that the change edits, that are named after a changed file, or that import one. */
-export async function affectedTests(context: GateContext, tree: string): Promise<string[]> {
+/** The test files of `tree` that the change edits, that are named after a changed file (of `only`), or that import one. */
+export async function affectedTests(context: GateContext, tree: string, only?: string[]): Promise<string[]> {
   const { repository, base } = context;
   const isTest = await testMatcher(context);
-  const changed = (await changedPaths(context, base, tree)).filter((path) => !isDoc(path));
+  const counts = (path: string): boolean => !isDoc(path) && (!only || only.includes(path) || isTest(path));
+  const changed = (await changedPaths(context, base, tree)).filter(counts);
   const tests = await testFilesAt(context, tree);
   const names = new Set(changed.map(moduleName).filter(Boolean));
   const subjects = new Set([...names].map(subjectOf));

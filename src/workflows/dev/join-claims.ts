@@ -52,7 +52,14 @@ function renumbered(sprint: Change, count: number): Change {
     plan: tests
       ? { ...tests, canaries: moved(tests.canaries, 'criterion'), uncovered: moved(tests.uncovered, 'criterion') }
       : plan,
-    acceptance: acceptance && { ...acceptance, criteria: moved(acceptance.criteria, 'id') },
+    acceptance: acceptance && {
+      ...acceptance,
+      criteria: moved(acceptance.criteria, 'id'),
+      probes: acceptance.probes?.map((probe) => ({
+        ...probe,
+        criterion: ids.get(probe.criterion?.toUpperCase() ?? ''),
+      })),
+    },
     offers: sprint.offers.slice(-1).map((offer) => ({ ...offer, onBase: moved(offer.onBase, 'label') })),
   };
 }
@@ -106,6 +113,8 @@ export function joinClaims(
       scores: tried[0].scores ?? tried[1]?.scores,
       criteria: tried.flatMap((each) => each.criteria),
       findings: tried.flatMap(({ findings }) => findings),
+      // What one workstream had to leave alone, another may have had to change.
+      probes: tried.flatMap(({ probes = [] }) => probes.filter(({ criterion }) => criterion)),
     },
     lessons: lessons[0] && {
       lessons: lessons.flatMap((each) => each.lessons),
@@ -129,6 +138,7 @@ export const withPastOf = <State extends Sprint>(ours: State, theirs: Sprint): S
   ],
   dropped: [...ours.dropped, ...theirs.dropped],
   mends: [...ours.mends, ...theirs.mends],
+  setAside: both(ours.setAside ?? [], theirs.setAside ?? []),
   signs: both(ours.signs, theirs.signs),
   forced: both(ours.forced, theirs.forced),
   warnings: both(ours.warnings, theirs.warnings),

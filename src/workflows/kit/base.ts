@@ -1,7 +1,7 @@
 import type { Config } from '../../domain/config/config.ts';
 import { Problem } from '../../domain/problem.ts';
 import { nearest } from '../../domain/text/nearest.ts';
-import type { Branches, Host } from './host.ts';
+import type { Branches, Host, ProposedChange } from './host.ts';
 import { configAt } from './shipping/records.ts';
 import type { Work } from './state/work.ts';
 
@@ -49,4 +49,18 @@ export async function baseNow(host: Host, work: Work, branches?: Branches): Prom
   if (base) return base;
   const { branch, commit } = work.base;
   throw new Problem(`The base branch \`${branch}\` is gone. Make it again (the work began at ${commit}), and retry.`);
+}
+
+/** What stands for a pull request in a local run. */
+export function checkedOut(
+  { defaultBranch: branch, heads }: Branches,
+  { request, config, base }: Work,
+): ProposedChange {
+  const against = request.base ?? config.baseBranch ?? ['main', 'master'].find((name) => heads.has(name));
+  if (!against || against === branch) {
+    throw new Problem(
+      'Here the checked-out branch stands for the pull request. Check out the branch that has the change, and name the one that it would be merged into with `--base`.',
+    );
+  }
+  return { head: heads.get(branch) ?? base.commit, base: against, isForeign: false, mayBeOurs: true };
 }

@@ -6,6 +6,7 @@ import type { Repository } from '../../workspace/git/repository.ts';
 /** GitHub shows this many lines around a change, and takes comments only on lines that it shows. */
 const CONTEXT_LINES = 3;
 const MAX_SUGGESTIONS = 30;
+const MAX_PATCH_CHARS = 30_000;
 
 /** New text for the lines from `startLine` to `line`. */
 export interface Suggestion {
@@ -23,6 +24,9 @@ export interface Offered {
 
 /** Whether a text gets through a code block of ours unchanged. */
 export const survivesPosting = (text: string): boolean => defuse(printable(text)) === text;
+
+export const isExactInComment = (patch: string): boolean =>
+  patch.length <= MAX_PATCH_CHARS && survivesPosting(patch) && !/^Binary files |␀|\uFFFD/m.test(patch);
 
 /** The ranges of the head's lines, from 1, that "Files changed" shows for the pull request's own `edits`. */
 export function shownRanges(edits: readonly LineEdit[]): [first: number, last: number][] {

@@ -7,14 +7,22 @@ import type { Proof } from '../sprint/proof/proof.ts';
 import { NOTHING_CHANGED } from '../sprint/revision/answers.ts';
 import { contractComment } from '../sprint/views/contract.ts';
 import { sprintHandoff } from '../sprint/views/handoff.ts';
-import { checkRunOf, claimList, gatesTable, minorRemarks, notProvedList, replayLine } from '../sprint/views/proof.ts';
+import { probeList } from '../sprint/views/probes.ts';
+import {
+  checkRunOf,
+  claimList,
+  gatesTable,
+  linesToRead,
+  minorRemarks,
+  notProvedList,
+  replayLine,
+} from '../sprint/views/proof.ts';
 import { progressComment } from '../sprint/views/sprint.ts';
-import { type Offered, survivesPosting } from './offer.ts';
+import { isExactInComment, type Offered } from './offer.ts';
 import { asksLeft, type Revise, reviseReplies } from './state.ts';
 
 /** It speaks of one commit, so it must not pass for the proof of the whole pull request. */
 const CHECK_NAME = 'Sprintwright /revise';
-const MAX_PATCH_CHARS = 30_000;
 
 const EFFECTS = {
   '/escalate force': 'Go on anyway. The proof will say so, and every other gate still applies.',
@@ -34,7 +42,7 @@ export function offerReport({ suggestions, patch }: Offered): string {
   const suggested = suggestions.length > 0 && `A review has ${counted(suggestions.length, 'suggestion')}.`;
   if (!patch) return suggested || '';
   const what = suggested ? 'The rest' : 'The change';
-  const isExact = patch.length <= MAX_PATCH_CHARS && survivesPosting(patch) && !/^Binary files |␀|\uFFFD/m.test(patch);
+  const isExact = isExactInComment(patch);
   return blocks(
     suggested,
     isExact
@@ -48,17 +56,20 @@ function proofComment(revise: Revise, proof: Proof, usage: Usage): string {
   const { pushed, whyOffered, report, summary, base, changes, decision } = revise;
   return blocks(
     pushed ? `## Revised in ${pushed}` : '## A revision is offered',
+    linesToRead(proof),
     summary && prose(summary),
     changeList(changes),
     whyOffered && sentence(whyOffered),
     report,
     claimList(proof, pushed ? undefined : 'The offered change'),
+    probeList(proof.probes),
     notProvedList(proof),
     minorRemarks(proof),
     '### Proof',
     `It is of this change on top of ${base.commit}, and says nothing of the rest of the pull request.`,
     dotted(`Tier ${decision?.tier}`, cost(usage)),
     gatesTable(proof),
+    proof.mutants,
     replayLine(proof),
   );
 }

@@ -4,7 +4,9 @@ import { Contract, Criterion } from '../../domain/contract.ts';
 import { Ticket } from '../../domain/records/ticket.ts';
 import { TierDecision } from '../../domain/tier.ts';
 import { Verdict } from '../../domain/verdict.ts';
-import { Evidence, GateResult, Hunk, TestPlan } from '../../gates/proof/results.ts';
+import { Mutation } from '../../gates/mutants/search.ts';
+import { Probe } from '../../gates/probes.ts';
+import { Evidence, GateResult, TestPlan } from '../../gates/proof/results.ts';
 import { Chain } from '../chains/state.ts';
 import { Replies } from '../kit/agents/judgement.ts';
 import {
@@ -93,12 +95,18 @@ export const Sprint = Work.extend({
   /** The trees that the gates ran on, and that a judge ruled on. */
   gatesTree: z.string().optional(),
   rulingsTree: z.string().optional(),
-  hunks: z.object({ hunks: z.array(Hunk), notProved: z.array(z.string()) }).optional(),
+  /** The judge's commands, as they ran on `base` and on `tree`. */
+  probes: z.object({ base: z.string(), tree: z.string(), results: z.array(Probe) }).optional(),
+  hunks: Mutation.optional(),
+  /** The tester has had its one round on the mutants that survive. */
+  hasShownSurvivors: z.boolean().optional(),
   /** What the role that wrote the code wants its reviewer to know. */
   notes: z.string().optional(),
   /** Its replies to review comments, outside a follow-up. */
   replies: Replies.optional(),
   mends: list(z.string()),
+  /** Cases that fail, and were taken out of the tests since nobody asked for them. */
+  setAside: z.array(z.string()).optional(),
   attempts: list(z.string()),
   lessons: z
     .object({ lessons: z.array(z.object({ event: z.string(), action: z.string() })), cited: z.array(z.string()) })

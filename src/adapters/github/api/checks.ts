@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { CheckView } from '../../../workflows/kit/views/work.ts';
+import { survivorOf } from '../../../workflows/sprint/views/proof.ts';
 import { outgoingCheck } from '../publish/outgoing.ts';
 import type { Client } from './client.ts';
 
@@ -45,16 +46,14 @@ export async function ensureCheck(client: Client, check: CheckView): Promise<voi
     ? ({ status: 'completed', conclusion: check.conclusion } as const)
     : ({ status: 'in_progress' } as const);
   // GitHub appends annotations, so those that it has are not sent again.
-  const annotations = check.untested
-    .slice(found?.output.annotations_count ?? 0)
-    .map(({ path, startLine, endLine }) => ({
-      path,
-      start_line: startLine,
-      end_line: endLine,
-      annotation_level: 'notice' as const,
-      title: 'Not proved',
-      message: 'No test fails when this change is undone.',
-    }));
+  const annotations = check.untested.slice(found?.output.annotations_count ?? 0).map((hunk) => ({
+    path: hunk.path,
+    start_line: hunk.startLine,
+    end_line: hunk.endLine,
+    annotation_level: 'notice' as const,
+    title: 'Not proved',
+    message: survivorOf(hunk),
+  }));
   const page = () => ({
     ...repo,
     ...state,

@@ -10,7 +10,7 @@ const File = z.object({ content: z.string() });
 
 export const isBot = ({ login, type }: Account): boolean => type === 'Bot' || login.endsWith('[bot]');
 
-const botName = (login: string): string => login.toLowerCase().replace(/\[bot\]$/, '');
+export const botName = (login: string): string => login.toLowerCase().replace(/\[bot\]$/, '');
 
 /** Asks GitHub every time, since access can be taken away at any moment. */
 export async function maySteer(client: Client, account: Account | null | undefined, config: Config): Promise<boolean> {

@@ -2,17 +2,19 @@ import type { Engine } from '../../../engine/engine.ts';
 import { rootOf } from '../../../engine/run.ts';
 import type { PhaseContext, Services } from '../../../workflows/kit/host.ts';
 import { answers } from '../../../workflows/kit/views/answers.ts';
+import { forgetTests } from '../../../workflows/prove/kept-tests.ts';
 import type { App } from '../api/app.ts';
 import { sayOnce } from '../api/comments.ts';
 import { orGone } from '../api/refusals.ts';
 import { forgetPull, ourPulls } from '../registry.ts';
-import { Origin } from '../repo-ref.ts';
+import { groupOf, Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
 import { isBot, maySteer, triggerConfig } from './access.ts';
 import { onMergeGroup, onRerun } from './check-requests.ts';
 import { type Asking, deliver, type EventContext } from './context.ts';
 import type { Event, EventOf } from './events.ts';
 import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
+import { onProposed } from './proposed.ts';
 import { carryOut, requestIn } from './requests.ts';
 import { onReview } from './review.ts';
 import { endWaitingSteps } from './steer.ts';
@@ -26,7 +28,10 @@ async function onPullRequest(context: EventContext, event: EventOf<'pull-request
   const { engine, client } = context;
   const { number, branch, isClosed, place, reviewer } = event;
   if (reviewer?.login === (await client.app.login())) return;
-  if (number && isClosed) await endWaitingSteps(context, event, number);
+  if (number && isClosed) {
+    await endWaitingSteps(context, event, number);
+    await forgetTests(engine.store, groupOf(place), number);
+  }
   for (const pull of await ourPulls(engine.store, place)) {
     if (number ? pull.number !== number : branch && branch !== pull.branch && branch !== pull.base) continue;
     if (reviewer && !isBot(reviewer) && !(await maySteer(client, reviewer, await triggerConfig(client))))
@@ -65,6 +70,7 @@ async function onEvent(context: EventContext, event: Exclude<Event, { kind: 'uni
   if (event.kind === 'pull-request') return onPullRequest(context, event);
   if (event.kind === 'labeled' || event.kind === 'comment') return onAsking(context, event);
   if (event.kind === 'review') return onReview(context, event);
+  if (event.kind === 'proposed') return onProposed(context, event);
   if (event.kind === 'rerun') return onRerun(context, event);
   if (event.kind === 'merge-group') return onMergeGroup(context, event);
   if (event.kind === 'edited') return onEdited(context, event);

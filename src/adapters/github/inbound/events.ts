@@ -48,8 +48,23 @@ export const Event = z.discriminatedUnion('kind', [
     /** What it says that it closes, when it was merged into a branch where GitHub ignores that. */
     leftOpen: z.object({ author: z.string().optional(), issues: z.array(z.int()) }).optional(),
   }),
-  /** “Re-run” was pressed on a check of ours, or on all of them. */
-  z.object({ kind: z.literal('rerun'), ...common, place: RepoRef, sender: Account, head: z.string() }),
+  /** A pull request was opened, pushed to or given a `label`. */
+  z.object({
+    kind: z.literal('proposed'),
+    ...byPerson,
+    head: z.string(),
+    isFork: z.boolean(),
+    label: z.string().optional(),
+  }),
+  /** “Re-run” was pressed on the `check` of ours, or on all of them. */
+  z.object({
+    kind: z.literal('rerun'),
+    ...common,
+    place: RepoRef,
+    sender: Account,
+    head: z.string(),
+    check: z.string().optional(),
+  }),
   z.object({
     kind: z.literal('merge-group'),
     ...common,

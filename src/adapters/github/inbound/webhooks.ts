@@ -80,6 +80,19 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
     const leftOpen = isIgnored ? { author: user?.login, issues: closedBy(body ?? '') } : undefined;
     return wake(id, payload, { number, isClosed: payload.action === 'closed', leftOpen });
   });
+  webhooks.on(
+    ['pull_request.opened', 'pull_request.reopened', 'pull_request.synchronize', 'pull_request.labeled'],
+    ({ id, payload }) => {
+      const { pull_request: pull, sender, repository } = payload;
+      return queue({
+        ...{ kind: 'proposed', id: `${id}-proposed`, place: repoRefOf(payload), sender },
+        issue: { ...pull, pull_request: { merged_at: pull.merged_at } },
+        head: pull.head.sha,
+        isFork: pull.head.repo?.id !== repository.id,
+        label: payload.action === 'labeled' ? (payload.label?.name ?? '') : undefined,
+      });
+    },
+  );
   webhooks.on('pull_request.edited', async ({ id, payload }) => {
     if (payload.changes?.base) await wake(id, payload, { number: payload.pull_request.number });
   });
@@ -101,8 +114,9 @@ export function listen({ probot, settings, log }: App, enqueue: (event: Event) =
   });
   webhooks.on(['check_run.rerequested', 'check_suite.rerequested'], async ({ id, payload }) => {
     const { app, head_sha: head } = 'check_run' in payload ? payload.check_run : payload.check_suite;
+    const check = 'check_run' in payload ? payload.check_run.name : undefined;
     if (app?.id === settings.appId)
-      await queue({ kind: 'rerun', id, place: repoRefOf(payload), sender: payload.sender, head });
+      await queue({ kind: 'rerun', id, place: repoRefOf(payload), sender: payload.sender, head, check });
   });
   webhooks.on('merge_group.checks_requested', async ({ payload }) => {
     const { head_sha: head, base_sha: base, head_ref: ref } = payload.merge_group;

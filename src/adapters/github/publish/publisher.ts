@@ -76,15 +76,15 @@ class Publisher {
     }
     // If this write is refused, the issue's other comments would be too.
     this.#shut.add(issue);
-    await this.#write(issue, { key, body, answers }, digest);
+    await this.#write(issue, { ...comment, body }, digest);
     this.#shut.delete(issue);
     this.hasWritten = true;
   }
 
-  async #write(issue: number, { key, body, answers }: CommentView, digest: string): Promise<void> {
+  async #write(issue: number, { key, body, answers, isShared }: CommentView, digest: string): Promise<void> {
     const { octokit, repo } = this.#client;
     const told = this.#memory[key];
-    const known = told && (told.id ?? (await findComment(this.#client, issue, key)));
+    const known = told?.id ?? (told || isShared ? await findComment(this.#client, issue, key) : undefined);
     const edited = known && (await editComment(this.#client, known, key, body, told?.at));
     if (edited) return this.#remember(key, () => ({ id: known, digest }));
 

@@ -1,6 +1,16 @@
 import { html } from 'hono/html';
+import { placeOf } from '../../../gates/mutants/candidates.ts';
+import type { Probe } from '../../../gates/probes.ts';
 import type { ClaimStatus, Proof } from '../../../workflows/sprint/proof/proof.ts';
-import { headline, itemsTitle, NO_DOUBTS, shownBy, wordsFor } from '../../../workflows/sprint/views/proof.ts';
+import { probeTitle } from '../../../workflows/sprint/views/probes.ts';
+import {
+  headline,
+  itemsTitle,
+  NO_DOUBTS,
+  shownBy,
+  survivorOf,
+  wordsFor,
+} from '../../../workflows/sprint/views/proof.ts';
 import type { RunDetails } from '../data/details.ts';
 import { childrenOf, childrenPanel } from './children.ts';
 import type { Frame, Html } from './layout.ts';
@@ -30,15 +40,23 @@ const criterionOf = ({ id, kind, text, says, status, evidence }: Proof['criteria
     ${kind === 'exec' && fold(`criterion-${id}`, html`Command`, html`<pre>${text}</pre>`)}
   </li>`;
 
+const probeOf = (probe: Probe, index: number): Html =>
+  html`<li><h3>${probeTitle(probe)}</h3>${commands(`probe-${index}`, [probe.before, probe.after], false)}</li>`;
+
 function claimsOf(proof: Proof): Html {
   const { reason, digest, scores, items, criteria } = proof;
-  const verdict = [headline(proof), reason, scores, digest && `The proof’s digest is \`${digest}\`.`];
+  const verdict = [headline(proof), reason, scores, proof.mutants, digest && `The proof’s digest is \`${digest}\`.`];
   const itemOf = (item: Proof['items'][number]): Html => line(`${item.text} (${shownBy(item, proof)})`);
   return html`${listed(
     'Proof',
     verdict.flatMap((text) => (text ? line(text) : [])),
   )}
+    ${listed(
+      'Read these lines first',
+      proof.untested.map((hunk) => line(`\`${placeOf(hunk)}\`: ${survivorOf(hunk)}`)),
+    )}
     ${listed('Acceptance criteria', criteria.map(criterionOf))}
+    ${listed('Before and after', proof.probes?.map(probeOf) ?? [])}
     ${listed(itemsTitle(proof), items.map(itemOf))}`;
 }
 

@@ -6,7 +6,7 @@ import { escalate, routeVerdict } from '../../kit/loop.ts';
 import { around, withDropped } from '../../kit/phase.ts';
 import { roundsOf } from '../../kit/state/work.ts';
 import { type Routed, type SprintContext, sprintPhase } from '../../sprint/phase.ts';
-import { untestedHunks } from '../../sprint/phases/verify.ts';
+import { untestedHunks } from '../../sprint/phases/mutate.ts';
 import type { Provable } from '../../sprint/state.ts';
 import { describeGoal, describeItems, describeResults } from '../describe.ts';
 import { type GoalReview, goalReviewer } from '../roles/goal-reviewer.ts';

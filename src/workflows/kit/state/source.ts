@@ -11,6 +11,8 @@ export const Request = Arguments.extend({
   /** Unset: `/generate`. */
   workflow: z.object({ name: z.string() }).optional(),
   dryRun: z.boolean().default(false),
+  /** In a local run: the checked-out change is a stranger's. */
+  isFork: z.boolean().optional(),
   /** For `/revise` on a person's pull request. */
   asks: z.array(Ask).optional(),
   /** Of a question: the id of its message, and the first comment of its review thread. */

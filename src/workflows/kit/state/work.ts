@@ -81,7 +81,7 @@ export const Work = z.object({
   story: Assignment,
   config: Config,
   base: z.object({ branch: z.string(), commit: z.string() }),
-  /** Set where `base.commit` is the head of a person's pull request, which left its base branch at `start`. */
+  /** Set for work on a person's pull request, which left its base branch at `start`. */
   onHead: z.object({ start: z.string(), isFork: z.boolean() }).optional(),
   warnings: list(z.string()),
   ids: z.object({ ticket: z.string(), sprint: z.string() }).optional(),

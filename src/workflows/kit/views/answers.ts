@@ -46,7 +46,7 @@ export const answers = {
     '`/sprint stop` was written before this run was asked for. Send it again if it still applies.',
   onlyOnOpenPulls: (): string => '`/revise` works only on an open pull request.',
   onlyOnIssues: (word: string): string =>
-    `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/pr-review\`, \`/pr-description\`, \`/verify-local\`, \`/e2e-evaluate\` and \`/revise\`.`,
+    `${code(word)} starts new work, so write it on an issue. On a pull request there are \`/prove\`, \`/pr-review\`, \`/pr-description\`, \`/verify-local\`, \`/e2e-evaluate\` and \`/revise\`.`,
   hasOwnBase: (word: string): string =>
     `On a pull request, ${code(word)} does not take \`--base\`: it uses the pull request’s own. Leave it out.`,
   onlyOnPulls: (word: string): string => `${code(word)} works on a pull request, not on an issue. Write it there.`,

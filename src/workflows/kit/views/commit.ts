@@ -2,7 +2,7 @@ import type { Convention } from '../../../domain/conventions/convention.ts';
 import { subjectIn } from '../../../domain/conventions/subject.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import { plain } from '../../../markdown/markdown.ts';
-import type { Pushable, With, Work } from '../state/work.ts';
+import { has, type With, type Work } from '../state/work.ts';
 
 const MAX_BODY_CHARS = 4000;
 const MAX_SUBJECT_CHARS = 72;
@@ -30,11 +30,11 @@ const subjectOf = (
   maxChars?: number,
 ): string => subjectIn(convention, { type: work.contract.type, scope, text: plain(oneLine(text)) }, maxChars);
 
-export function allTrailers(work: With<Work, 'ids'>, author?: { name: string; email: string }): string {
+export function allTrailers(work: Work, author?: { name: string; email: string }): string {
   const model = work.model?.replace(/[^\w.:/-]/g, '');
   const address = model?.includes('claude') ? 'noreply@anthropic.com' : 'model@noreply.invalid';
   return [
-    ...trailersOf(work),
+    ...(has(work, 'ids') ? trailersOf(work) : []),
     ...(model ? [`Co-Authored-By: ${model} <${address}>`] : []),
     ...(author && work.config.pullRequest.signOff ? [`Signed-off-by: ${author.name} <${author.email}>`] : []),
   ].join('\n');
@@ -42,7 +42,7 @@ export function allTrailers(work: With<Work, 'ids'>, author?: { name: string; em
 
 /** `note` stands in for the summary of work that is unfinished or revised, and its first sentence for the title. */
 export function commitMessage(
-  work: Pushable,
+  work: With<Work, 'contract'>,
   author: { name: string; email: string },
   note?: string,
   style = NO_STYLE,

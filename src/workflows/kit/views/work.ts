@@ -18,6 +18,10 @@ export interface CommentView {
   on?: number;
   /** More edits are on their way, so this one can wait to be merged with them. */
   isLive?: boolean;
+  /** An earlier run may have written it, and it is then edited. */
+  isShared?: boolean;
+  /** The run whose page it links to. Unset: a progress comment's own. */
+  pageOf?: string;
 }
 
 /** What people see of one workflow's run. */
@@ -133,7 +137,7 @@ export const runUrl = (publicUrl: string, runId: string): string => `${publicUrl
 
 /** A run's progress comment ends with a link to its page. */
 export function withPageLink(comment: CommentView, publicUrl: string | undefined): CommentView {
-  const runId = /^([^/]+)\/progress$/.exec(comment.key)?.[1];
+  const runId = comment.pageOf ?? /^([^/]+)\/progress$/.exec(comment.key)?.[1];
   if (!runId || !publicUrl) return comment;
   return { ...comment, body: blocks(comment.body, `[Transcripts, diff and evidence](${runUrl(publicUrl, runId)})`) };
 }

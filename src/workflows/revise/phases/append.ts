@@ -9,13 +9,14 @@ import { beginWork, type SprintContext, sprintPhase, toPhase } from '../../sprin
 import { verifyPhase } from '../../sprint/phase-order.ts';
 import { settleOn } from '../../sprint/phases/take-up.ts';
 import { claimOf } from '../../sprint/phases/verify.ts';
+import { evidenceIn } from '../../sprint/proof/criteria.ts';
 import { deriveProof } from '../../sprint/proof/derive.ts';
 import { pushWithRecords } from '../../sprint/records.ts';
 import type { Provable, Recordable } from '../../sprint/state.ts';
 import type { OnPull, Revise } from '../state.ts';
 import { pullOf } from './locate.ts';
 
-async function whyNotPushed({ host }: SprintContext, { onHead, branch }: OnPull): Promise<string | undefined> {
+export async function whyNotPushed({ host }: SprintContext, { onHead, branch }: OnPull): Promise<string | undefined> {
   if (onHead.isFork) return 'The branch is in a fork, to which Sprintwright cannot push.';
   if (branch === (await host.branches()).defaultBranch) return 'The branch is the repository’s default branch.';
   return undefined;
@@ -28,7 +29,7 @@ export const append = sprintPhase(async (context, before: OnPull & Provable & Re
   if ((await forge.readPullRequest(number, before.config)).state !== 'open')
     return { to: 'answer', state: { ...before, outcome: 'closed' } };
   const claim = await claimOf(context, before);
-  const record = await proofRecord(gateContext, claim, before.gates, before.hunks?.hunks ?? []);
+  const record = await proofRecord(gateContext, claim, evidenceIn(before));
   const proof = { ...record, sandboxed: before.sandboxed };
   const changes = await repository.changes(gateContext.base, proof.tree);
   const proved = (revise: Revise): Revise => ({

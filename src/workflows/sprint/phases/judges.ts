@@ -1,21 +1,20 @@
-import { createHash } from 'node:crypto';
-import type { Image } from '../../../agent/image.ts';
 import { browser } from '../../../agent/tools/browser.ts';
 import { type Contract, mustBeRuled } from '../../../domain/contract.ts';
 import { failed } from '../../../domain/verdict.ts';
+import { isUnexplained, type Probe } from '../../../gates/probes.ts';
 import { describePlan, section } from '../../kit/agents/describe.ts';
-import type { PhaseContext } from '../../kit/host.ts';
 import { withSign } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
 import { treeOf, type With } from '../../kit/state/work.ts';
-import { route, sprintPhase } from '../phase.ts';
+import { visibleTree } from '../held-out.ts';
+import { route, type SprintContext, sprintPhase } from '../phase.ts';
+import { describeComparison, keepScreenshots, proberFor } from '../probes.ts';
 import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
 import type { Agreed, Sprint } from '../state.ts';
 
 const PASS_MARK = 5;
-const MAX_SCREENSHOTS = 10;
 
 export const doubts = ({ gates }: Sprint): string =>
   section('not_proved_by_the_gates', gates.flatMap(({ notProved }) => notProved).join('\n'));
@@ -76,36 +75,48 @@ function shortfallsOf(report: Acceptance, contract: Contract): string[] {
   return [...criteria, ...scores];
 }
 
-/** Gives the names of their blobs. */
-export async function keepScreenshots({ store, run }: PhaseContext, images: Image[]): Promise<string[]> {
-  const names = new Set<string>();
-  for (const { format, bytes } of images.slice(-MAX_SCREENSHOTS)) {
-    const name = `screenshot/${createHash('sha256').update(bytes).digest('hex')}.${format}`;
-    await store.putBlob(run.id, name, bytes);
-    names.add(name);
-  }
-  return [...names];
-}
-
-export const e2eEvaluate = sprintPhase(async (context, sprint: Agreed) => {
+/** Has the acceptance-tester try the work, and runs its probes. */
+export async function tryAsUser<State extends Agreed>(
+  context: SprintContext,
+  sprint: State,
+  task: string,
+): Promise<State & With<Sprint, 'acceptance' | 'probes'>> {
   const { contract } = sprint;
   const isUi = contract.metadata?.risk_layer === 'ui';
+  const prober = proberFor(context, await visibleTree(context.repository, sprint));
   const result = await context.fork(acceptanceTester, {
-    task: 'Try this change as its user would, and rule on every criterion.',
-    extraTools: isUi ? [browser] : [],
+    task,
+    extraTools: [prober.tool, ...(isUi ? [browser] : [])],
     withStory: 'alone',
     withDiff: true,
     sections: [doubts(sprint)],
     objection: reminderOf(contract),
   });
   const { report } = result;
-  const screenshots = await keepScreenshots(context, isUi ? result.images : []);
-  const [skipped] = skippedBy(report, contract);
-  const state = withSign(withDropped(sprint, result), skipped && `The acceptance-tester skipped ${skipped}.`);
+  const tree = treeOf(sprint);
+  return {
+    ...withDropped(sprint, result),
+    acceptance: report,
+    rulingsTree: tree,
+    screenshots: await keepScreenshots(context, isUi ? result.images : []),
+    probes: { base: sprint.base.commit, tree, results: await prober.run(contract, report.probes) },
+  };
+}
 
-  const { findings } = failed(report.summary, shortfallsOf(report, contract));
+export const unexplainedIn = (probes: Probe[]): string[] =>
+  probes
+    .filter(isUnexplained)
+    .map((probe) => `This should not have changed, and no criterion explains it. ${describeComparison(probe)}`);
+
+export const e2eEvaluate = sprintPhase(async (context, before: Agreed) => {
+  const sprint = await tryAsUser(context, before, 'Try this change as its user would, and rule on every criterion.');
+  const { contract, acceptance: report } = sprint;
+  const [skipped] = skippedBy(report, contract);
+  const state = withSign(sprint, skipped && `The acceptance-tester skipped ${skipped}.`);
+  const shortfalls = [...shortfallsOf(report, contract), ...unexplainedIn(sprint.probes.results)];
+  const { findings } = failed(report.summary, shortfalls);
   const isOverruled = report.verdict === 'pass' && findings.length > 0;
-  return route(context, { ...state, acceptance: report, rulingsTree: treeOf(sprint), screenshots }, 'e2e-evaluate', {
+  return route(context, state, 'e2e-evaluate', {
     ...report,
     ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
     findings: [...findings, ...report.findings],

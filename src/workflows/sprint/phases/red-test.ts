@@ -7,6 +7,7 @@ import { triesNewValue } from '../../../gates/red/new-values.ts';
 import { proveRed } from '../../../gates/red/red.ts';
 import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
+import type { Briefing } from '../../kit/agents/brief.ts';
 import { describePlan, section } from '../../kit/agents/describe.ts';
 import type { Changes } from '../../kit/agents/fork-role.ts';
 import type { Replies } from '../../kit/agents/judgement.ts';
@@ -137,7 +138,12 @@ export async function proveTests(context: SprintContext, written: Tested, summar
   return judged(context, written, summary);
 }
 
-export async function writeTests(context: SprintContext, before: Agreed, role = tester): Promise<Routed> {
+export async function writeTests(
+  context: SprintContext,
+  before: Agreed,
+  role = tester,
+  { task, sections = [] }: Briefing = { task: taskOf(before) },
+): Promise<Routed> {
   const { feedback } = before;
   // Tests that were stopped by a dummy credential alone need no rewriting once the base allows it.
   if (
@@ -150,11 +156,11 @@ export async function writeTests(context: SprintContext, before: Agreed, role = 
   }
   const earlier = before.plan ? [section('your_earlier_report', describePlan(before.plan))] : [];
   const result = await context.fork(role, {
-    task: taskOf(before),
+    task,
     withStory: 'alone',
     seesHeldOut: true,
     draft: before.draftTree,
-    sections: earlier,
+    sections: [...sections, ...earlier],
     objection: (given) => ('tests' in given ? whyNotHeldOut(before, given.tests.held_out.paths) : undefined),
   });
   const { report } = result;

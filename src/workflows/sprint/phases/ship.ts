@@ -7,7 +7,7 @@ import { descriptionOf } from '../description.ts';
 import { withIssueNow } from '../issue-now.ts';
 import { lightweightPhase, route, sprintPhase } from '../phase.ts';
 import { verifyPhase } from '../phase-order.ts';
-import { deliveredBy } from '../proof/criteria.ts';
+import { deliveredBy, evidenceIn } from '../proof/criteria.ts';
 import { deriveProof } from '../proof/derive.ts';
 import { pushWithRecords } from '../records.ts';
 import { answerRevision } from '../revision/follow-up.ts';
@@ -28,7 +28,7 @@ export const ship = sprintPhase(async (context, before: Provable & Recordable) =
   const { issueNow, hasSaidCloses } = await withIssueNow(host.forge, before);
   const claim = await claimOf(context, before);
   const proof = {
-    ...(await proofRecord(gateContext, claim, before.gates, before.hunks?.hunks ?? [])),
+    ...(await proofRecord(gateContext, claim, evidenceIn(before))),
     sandboxed: before.sandboxed,
   };
   let pushed: Recordable;

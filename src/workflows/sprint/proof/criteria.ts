@@ -1,6 +1,7 @@
 import { type Criterion, criteriaOf } from '../../../domain/contract.ts';
 import { itemText } from '../../../domain/story/items.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
+import type { Probe } from '../../../gates/probes.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';
 import { chainOf } from '../../chains/state.ts';
 import { treeOf } from '../../kit/state/work.ts';
@@ -17,6 +18,16 @@ const isAbout = (sprint: Sprint, tree: string | undefined): boolean => (tree ?? 
 export const currentGates = (sprint: Sprint): GateResult[] => (isAbout(sprint, sprint.gatesTree) ? sprint.gates : []);
 
 export const areRulingsCurrent = (sprint: Sprint): boolean => isAbout(sprint, sprint.rulingsTree);
+
+export const currentProbes = ({ probes, base, ...sprint }: Sprint): Probe[] =>
+  probes?.base === base.commit && probes.tree === (sprint.tree ?? base.commit) ? probes.results : [];
+
+/** What goes into the proof's record. */
+export const evidenceIn = (sprint: Sprint): { gates: GateResult[]; mutation: Sprint['hunks']; probes: Probe[] } => ({
+  gates: sprint.gates,
+  mutation: sprint.hunks,
+  probes: currentProbes(sprint),
+});
 
 /** The held-out tests pass, and fail on an edit that is this criterion's alone. */
 export function hasCanary(sprint: Sprint, id: string): boolean {

@@ -1,6 +1,6 @@
 import { treeOf } from '../../kit/state/work.ts';
 import type { Sprint } from '../state.ts';
-import { areRulingsCurrent, claimsOf, currentGates } from './criteria.ts';
+import { areRulingsCurrent, claimsOf, currentGates, currentProbes } from './criteria.ts';
 import { gapsIn, incidentsIn, loweredTier, remarksOf } from './doubts.ts';
 import { gatesProof, type Proof } from './proof.ts';
 
@@ -31,6 +31,8 @@ export function deriveProof(sprint: Sprint, { isShipped, head, reason }: Standin
     status: hasFailed ? 'failed' : isShipped ? 'proved' : 'not-proved',
     ...{ head, tree: treeOf(sprint), reason, digest: isShipped ? sprint.digest : undefined },
     ...{ completes, items, criteria, gates, untested },
+    mutants: isShipped ? sprint.hunks?.summary : undefined,
+    probes: currentProbes(sprint),
     notProved: [...new Set([...(lowered ? [lowered] : []), ...gaps, ...notProved, ...incidentsIn(sprint)])],
     minorRemarks: remarksOf(sprint, { minor: true }),
     scores: isTried && scores.length > 0 ? `A model’s scores out of 10: ${scores.join(', ')}.` : undefined,

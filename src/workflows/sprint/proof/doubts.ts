@@ -1,11 +1,14 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
+import { placeOf } from '../../../gates/mutants/candidates.ts';
+import { isUnexplained } from '../../../gates/probes.ts';
 import { codes } from '../../../gates/runtime/words.ts';
 import { coderOf, phasesLeftOut, type TierPhase } from '../phase-order.ts';
 import { acceptanceTester } from '../roles/acceptance-tester.ts';
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
 import type { Sprint, SprintPhase } from '../state.ts';
+import { currentProbes } from './criteria.ts';
 import type { Proof } from './proof.ts';
 
 /** A forced drift is listed by its gate, with the reason. */
@@ -37,9 +40,8 @@ export function remarksOf(sprint: Sprint, { minor }: { minor: boolean }): string
 export function gapsIn(sprint: Sprint, proof: Pick<Proof, 'items' | 'criteria' | 'untested'>): string[] {
   const { contract, screenshots, acceptance, hunks } = sprint;
   const unshown = proof.criteria.flatMap(({ id, status }) => (status === 'not-proved' ? id : []));
-  const lines = proof.untested.map(
-    ({ path, startLine, endLine }) => `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`,
-  );
+  const lines = proof.untested.map(placeOf);
+  const changed = currentProbes(sprint).filter(isUnexplained);
   const isUi = contract?.metadata?.risk_layer === 'ui';
   return [
     unshown.length > 0 && `No gate has shown ${unshown.join(', ')}, so check that yourself.`,
@@ -50,7 +52,9 @@ export function gapsIn(sprint: Sprint, proof: Pick<Proof, 'items' | 'criteria' |
     }),
     isUi && screenshots.length === 0 && 'The risk is `ui`, but no browser was used: no model looked at a screenshot.',
     isUi && !acceptance?.scores && 'The risk is `ui`, but no model gave design scores.',
-    lines.length > 0 && `No test fails when these lines are undone: ${codes(lines)}.`,
+    changed.length > 0 &&
+      `These probes should give what they give on the base, and do not: ${codes(changed.map(({ command }) => command))}.`,
+    lines.length > 0 && `No test fails on a mutant of these lines: ${codes(lines)}.`,
     ...(hunks?.notProved ?? []),
   ].filter((gap) => gap !== false);
 }
@@ -64,6 +68,7 @@ export function incidentsIn(sprint: Sprint): string[] {
     ...forced.flatMap((what) => FORCED[what] ?? []),
     ...(isUnjudged ? ['The gates ran on commits that a person pushed. No model has tried or read those.'] : []),
     ...mends.map((mend) => `The test-diagnostician mended a test, and red was proved again: ${mend}`),
+    ...(sprint.setAside ?? []).map((text) => `A model found that nobody asked for this, so it does not block: ${text}`),
     ...signs.map((sign) => `A sign of degradation: ${sign}`),
     ...(notes?.trim() ? [`The ${coderOf(sprint).name} notes: ${notes}`] : []),
     ...remarksOf(sprint, { minor: false }),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Criterion } from '../../../domain/contract.ts';
+import { Probe } from '../../../gates/probes.ts';
 import { GateResult, Hunk } from '../../../gates/proof/results.ts';
 
 export const ClaimStatus = z.enum(['proved', 'not-proved', 'failed']);
@@ -25,6 +26,9 @@ export const Proof = z.object({
   notProved: sentences,
   minorRemarks: sentences,
   untested: z.array(Hunk),
+  /** How the mutants fared, as a sentence. */
+  mutants: z.string().optional(),
+  probes: z.array(Probe).optional(),
   scores: z.string().optional(),
   screenshots: z.array(z.string()),
 });

@@ -1,12 +1,16 @@
 import { cut } from '../../../domain/text/text.ts';
+import { placeOf } from '../../../gates/mutants/candidates.ts';
+import type { Hunk } from '../../../gates/proof/results.ts';
 import { bullets, code, details, fence, table } from '../../../markdown/markdown.ts';
 import { blocks, counted, evidenceBlock, sentence } from '../../kit/views/parts.ts';
 import type { CheckView } from '../../kit/views/work.ts';
 import { proofOf } from '../proof/derive.ts';
 import type { ClaimStatus, GatesProof, Proof } from '../proof/proof.ts';
 import type { Sprint } from '../state.ts';
+import { probeList } from './probes.ts';
 
 const MAX_COMMAND_CHARS = 2000;
+const MAX_LINES = 5;
 const MARKS: Record<ClaimStatus, string> = { proved: '✅', 'not-proved': '➖', failed: '❌' };
 /** For a terminal. */
 export const GATE_WORDS: Record<ClaimStatus, string> = { proved: 'pass', 'not-proved': 'none', failed: 'FAIL' };
@@ -77,6 +81,17 @@ export function claimList(proof: Proof, unpushed?: string): string {
   );
 }
 
+export const survivorOf = ({ says = 'it is undone' }: Hunk): string => `No test fails when ${says}.`;
+
+/** Where a reviewer's time is best spent. The search put the riskiest first. */
+export function linesToRead({ untested }: Pick<Proof, 'untested'>): string | false {
+  const lines = untested
+    .slice(0, MAX_LINES)
+    .map((hunk) => `${code(placeOf(hunk))}: ${sentence(survivorOf(hunk), 300)}`);
+  const rest = untested.length > MAX_LINES ? [`and ${untested.length - MAX_LINES} more, marked in the diff`] : [];
+  return lines.length > 0 && `**Read these lines first.** Nothing proves them.\n${bullets([...lines, ...rest])}`;
+}
+
 export const NO_DOUBTS = 'The gates found nothing to doubt. They do not judge design.';
 
 export function notProvedList({ notProved, status }: GatesProof & Partial<Proof>): string | false {
@@ -121,8 +136,11 @@ export function checkRunOf(sprint: Sprint, hasEnded: boolean): CheckView | undef
   return {
     ...bare,
     title: hasPassed ? gatesTitle(proof) : 'Not proved',
-    summary: blocks(replayLine(proof), claimList(proof), notProvedList(proof), gatesTable(proof)),
-    text: gateOutput(proof.gates.filter(({ status }) => hasPassed || status === 'failed')),
+    summary: blocks(replayLine(proof), claimList(proof), notProvedList(proof), gatesTable(proof), proof.mutants),
+    text: blocks(
+      gateOutput(proof.gates.filter(({ status }) => hasPassed || status === 'failed')),
+      probeList(proof.probes),
+    ),
     untested: proof.untested,
   };
 }

@@ -11,7 +11,8 @@ import { closesIssue } from '../proof/criteria.ts';
 import { proofOf } from '../proof/derive.ts';
 import type { Proof } from '../proof/proof.ts';
 import type { Agreed, Sprint } from '../state.ts';
-import { claimList, gatesTable, minorRemarks, notProvedList, replayLine } from './proof.ts';
+import { probeList } from './probes.ts';
+import { claimList, gatesTable, linesToRead, minorRemarks, notProvedList, replayLine } from './proof.ts';
 
 const MAX_SUMMARY = 1500;
 
@@ -48,11 +49,13 @@ export function pullRequestBody(sprint: With<Agreed, 'ids'>, facts: Facts): stri
   const testing = 'See “Proof” above.';
   const serious = chain ? seriousFindings(chain) : [];
   return blocks(
+    linesToRead(proof),
     serious.length > 0 && `### NEEDS WORK\n\nA model’s review found:\n\n${findingList(serious)}`,
     summary,
     revised.length > 0 && `Revised since:\n${bullets(revised.map((what) => sentence(what)))}`,
     claimList(proof),
     screenshotsOf(proof, facts),
+    probeList(proof.probes, facts.linkTo),
     notProvedList(proof),
     minorRemarks(proof),
     '### Proof',
@@ -63,6 +66,7 @@ export function pullRequestBody(sprint: With<Agreed, 'ids'>, facts: Facts): stri
       `rounds: ${rounds.join(', ')}`,
     ),
     gatesTable(proof),
+    proof.mutants,
     replayLine(proof),
     !facts.isLocal && proof.gates.length > 0 && 'The `Sprintwright` check has the commands that ran, and their output.',
     facts.template && filledTemplate(facts.template, { summary, testing, issue }),

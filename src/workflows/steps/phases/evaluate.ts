@@ -3,11 +3,14 @@ import { type Contract, criterionId } from '../../../domain/contract.ts';
 import { storyLinkIn } from '../../../domain/issue-links.ts';
 import { readStories } from '../../../domain/story/story.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
+import { isUnexplained } from '../../../gates/probes.ts';
 import type { Forge } from '../../kit/host.ts';
 import { workContext } from '../../kit/phase.ts';
 import type { Assignment } from '../../kit/state/work.ts';
-import { keepScreenshots } from '../../sprint/phases/judges.ts';
+import { blocks } from '../../kit/views/parts.ts';
+import { keepScreenshots, proberFor } from '../../sprint/probes.ts';
 import { type Acceptance, acceptanceTester } from '../../sprint/roles/acceptance-tester.ts';
+import { probeList } from '../../sprint/views/probes.ts';
 import { ending, examining } from '../phase.ts';
 import type { SingleStep } from '../state.ts';
 import { evaluationReport, type TriedItem } from '../views/reports.ts';
@@ -46,9 +49,10 @@ export const evaluate = examining(async (context, step) => {
   const scope = step.head
     ? 'The diff is a pull request for it, which may do only a part.'
     : 'There is no diff to judge: try the repository as it stands.';
+  const prober = step.tree ? proberFor(context, step.tree) : undefined;
   const { report, images } = await workContext(context, { ...step, story, contract }).fork(acceptanceTester, {
     task: `Try the whole Story as its user would, and rule on every criterion; each is one of its items, ticked or not. No gate has run, so do not assume that the tests pass. ${scope}`,
-    extraTools: [browser],
+    extraTools: [browser, ...(prober ? [prober.tool] : [])],
     withStory: 'alone',
     withDiff: step.head !== undefined,
     objection(given) {
@@ -60,9 +64,13 @@ export const evaluate = examining(async (context, step) => {
     },
   });
   const screenshots = await keepScreenshots(context, images);
-  const links = screenshots.flatMap((blob) => context.linkTo?.(context.run.id, blob) ?? []);
+  const linkTo = (blob: string): string | undefined => context.linkTo?.(context.run.id, blob);
+  const links = screenshots.flatMap((blob) => linkTo(blob) ?? []);
+  const probes = (await prober?.run(contract, report.probes)) ?? [];
   const items = triedItems(contract, report);
-  const isMet = report.verdict === 'pass' && items.every(({ verdict }) => verdict === 'pass');
+  const isMet =
+    report.verdict === 'pass' && items.every(({ verdict }) => verdict === 'pass') && !probes.some(isUnexplained);
   const state = { ...step, screenshots };
-  return ending(state, evaluationReport({ ...state, story }, { report, items, isMet, links }), isMet);
+  const evaluation = evaluationReport({ ...state, story }, { report, items, isMet, links });
+  return ending(state, blocks(evaluation, probeList(probes, linkTo)), isMet);
 });

@@ -2,24 +2,14 @@ import { Problem } from '../../../domain/problem.ts';
 import { inCode } from '../../../domain/text/text.ts';
 import { proofAt, requireProvedHead } from '../../../gates/proof/find.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
-import { tipOf } from '../../kit/base.ts';
-import type { Branches, PhaseContext, ProposedChange } from '../../kit/host.ts';
+import { checkedOut, tipOf } from '../../kit/base.ts';
+import type { PhaseContext } from '../../kit/host.ts';
 import { working } from '../../kit/phase.ts';
 import { configAt, withoutRecords } from '../../kit/shipping/records.ts';
 import { shareTree } from '../../kit/trees.ts';
 import { nameOf, type SingleStep } from '../state.ts';
 
 const MAX_COMMITS = 50;
-
-function checkedOut({ defaultBranch: branch, heads }: Branches, { request, config, base }: SingleStep): ProposedChange {
-  const against = request.base ?? config.baseBranch ?? ['main', 'master'].find((name) => heads.has(name));
-  if (!against || against === branch) {
-    throw new Problem(
-      'Here the checked-out branch stands for the pull request. Check out the branch that has the change, and name the one that it would be merged into with `--base`.',
-    );
-  }
-  return { head: heads.get(branch) ?? base.commit, base: against, isForeign: false, mayBeOurs: true };
-}
 
 async function orProblem<Result>(attempt: Promise<Result>): Promise<Result | Problem> {
   return attempt.catch((error: unknown) => {
