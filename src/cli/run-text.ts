@@ -4,8 +4,9 @@ import type { Summary } from '../adapters/web/data/summary.ts';
 import { type Entry, inputText, type Transcript } from '../adapters/web/data/transcript.ts';
 import { ago, decimal, dollars, percent, SEALED, span } from '../adapters/web/data/words.ts';
 import { cut, oneLine } from '../domain/text/text.ts';
+import { counted } from '../gates/runtime/words.ts';
 import type { Patch } from '../workflows/kit/agents/run-artifacts.ts';
-import { blocks, cost, counted, dotted } from '../workflows/kit/views/parts.ts';
+import { blocks, cost, dotted } from '../workflows/kit/views/parts.ts';
 import type { Proof } from '../workflows/sprint/proof/proof.ts';
 import { GATE_WORDS, headline, itemsTitle, shownBy, wordsFor } from '../workflows/sprint/views/proof.ts';
 

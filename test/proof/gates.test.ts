@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { type Claim, openEvidence } from '../../src/gates/change.ts';
+import { openEvidence } from '../../src/gates/change.ts';
 import { measureBaseline, requireTestsRun } from '../../src/gates/checks/baseline.ts';
 import { runCriteria } from '../../src/gates/criteria.ts';
-import { untestedHunks } from '../../src/gates/hunks.ts';
+import { replayMutants } from '../../src/gates/mutants/replay.ts';
+import { findSurvivors } from '../../src/gates/mutants/search.ts';
+import { compareOn, recordOf, replayProbes } from '../../src/gates/probes.ts';
 import { proveRed } from '../../src/gates/red/red.ts';
 import { applyEdits, editsBetween } from '../../src/gates/runtime/line-edits.ts';
 import { gatesProof } from '../../src/workflows/sprint/proof/proof.ts';
@@ -195,35 +197,90 @@ test.concurrent('a check that held-out files alone fail shows no canary, and lin
   expect(gates.filter(({ passed }) => !passed)).toEqual([]);
   expect(gates.find(({ gate }) => gate === 'canary')?.notProved.join()).toContain('with or without a canary');
 
-  expect(await untestedHunks(gateContext, claim)).toEqual({
+  expect(await findSurvivors(gateContext, claim)).toMatchObject({
     hunks: [],
-    notProved: ['Only the held-out tests, which do not ship, fail when the change is undone at `src/half.js:1`.'],
+    notProved: [
+      expect.stringMatching(/^Only the held-out tests, which do not ship, fail on a mutant of .*`src\/half.js:1`/),
+    ],
   });
 });
 
-test.concurrent('untested hunks are marked on their lines, as far as time reaches', async () => {
+test.concurrent('each line is marked for a mutant of its own, as far as time reaches, and a replay sees a lie', async () => {
   const file = (...lines: string[]) => ({ 'src/calc.js': `${lines.join('\r\n')}\r\n` });
   const add = 'exports.add = (a, b) => a + b;';
-  const outcome = await prove(fixture, node, {
-    repository: { ...config('checks: {test: node test/old.test.js}'), ...file(add), 'src/unused.js': '//\n' },
+  const { gateContext, claim } = await prove(fixture, node, {
+    repository: {
+      ...config('{checks: {test: node test/old.test.js}, riskPaths: {logic: src/z.js}}'),
+      ...file(add),
+      'src/unused.js': '//\n',
+    },
     implementer: {
       ...file('exports.sub = (a, b) => a - b;', add, '// Not asked for', 'exports.mul = (a, b) => a * b;'),
+      'src/z.js': 'exports.most = Math.max(1, 2);\n',
+      'src/rates.json': '{}\n',
       'src/unused.js': null,
       'README.md': 'It subtracts.\n',
     },
   });
   const within = (hunkMinutes: number) =>
-    untestedHunks(
-      { ...outcome.gateContext, config: { ...outcome.gateContext.config, proof: { hunkMinutes } } },
-      outcome.claim as Claim,
-    );
+    findSurvivors({ ...gateContext, config: { ...gateContext.config, proof: { hunkMinutes } } }, claim);
 
-  expect(await within(10)).toEqual({
-    hunks: [{ path: 'src/calc.js', startLine: 3, endLine: 4 }],
+  const { mutants, ...found } = await within(10);
+  expect(found).toEqual({
+    hunks: [
+      { path: 'src/z.js', startLine: 1, endLine: 1, says: '`exports.most = Math.max(1, 2);` is dropped' },
+      { path: 'src/calc.js', startLine: 4, endLine: 4, says: '`*` becomes `/`' },
+      { path: 'src/rates.json', startLine: 1, endLine: 1, says: 'it is undone' },
+    ],
     notProved: ['No test fails when the change to these files is undone: `src/unused.js`.'],
+    summary: expect.stringContaining('3 caught, 4 survived'),
   });
-  expect(await within(1e-9)).toEqual({ hunks: [], notProved: [expect.stringMatching(/did not reach 3 hunks/)] });
+  expect(await within(1e-9)).toMatchObject({
+    hunks: [],
+    notProved: [expect.stringMatching(/did not reach 9 mutants/)],
+  });
   expect(await within(0)).toEqual({ hunks: [], notProved: [] });
+  expect(await replayMutants(gateContext, claim, [{ ...mutants[0], outcome: 'caught' }])).toMatchObject({
+    passed: false,
+    summary: 'The record says that a mutant of `src/z.js:1` is caught, and here it survives.',
+  });
+});
+
+test.concurrent('a mutant that hangs, or that the build refuses, is neither caught nor marked', async () => {
+  const { gateContext, claim } = await prove(fixture, node, {
+    tier: 'T1',
+    risk: 'config',
+    repository: {
+      ...config('checks: {build: "grep -q 2.*3 src/typed.js", test: "node src/loop.js"}'),
+      'src/loop.js': 'let n = 0;\nwhile (n < 3)\n  n = 3;\n',
+      'src/typed.js': 'let n = 0;\nuse(2, 3);\n',
+    },
+    implementer: {
+      ...node.source({ sub: 'a - b' }),
+      'src/loop.js': 'let n = 0;\nwhile (n < 3)\n  n++;\n',
+      'src/typed.js': 'let n = 0;\nuse(2, 30);\n',
+    },
+  });
+  const { hunks, notProved, summary } = await findSurvivors(gateContext, claim);
+  expect(hunks.map(({ path }) => path)).toEqual(['src/calc.js']);
+  expect(notProved).toEqual([
+    expect.stringMatching(/^No mutant of `src\/loop.js:3`, `src\/typed.js:2` could be judged/),
+  ]);
+  expect(summary).toMatch(/: 1 survived, 1 did not build or load, 1 hung\.$/);
+});
+
+test.concurrent('a probe that holds the time shows nothing, and a replay sees one that was misreported', async () => {
+  const gateContext = await benchOf(fixture, { word: 'before\n', ms: 'took 3 ms\n' });
+  const tree = await fixture.repository.withFiles(gateContext.base, { word: 'after\n', ms: 'took 4 ms\n' });
+  const commands = ['cat word', 'cat word >&2', 'cat word; date +%T.%N', 'cat ms', 'grep -q after word'];
+  const probes = await Promise.all(commands.map((command) => compareOn(gateContext, tree, command)));
+  expect(probes.map(({ result }) => result)).toEqual(['differs', 'same', 'varies', 'varies', 'differs']);
+  const [word, , clock] = probes.map(recordOf);
+  expect(await replayProbes(gateContext, tree, [word, clock])).toMatchObject({
+    passed: true,
+    summary: '1 of 2 probes gave the recorded output, before and after.',
+  });
+  expect(await replayProbes(gateContext, tree, [{ ...word, result: 'same' }])).toMatchObject({ passed: false });
 });
 
 test.concurrent('line edits turn any file into any other, byte for byte', async () => {

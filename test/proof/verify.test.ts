@@ -35,7 +35,7 @@ beforeAll(async () => {
   gateContext = outcome.gateContext;
   claim = outcome.claim as Claim;
   gates = outcome.gates;
-  proof = await proofRecord(gateContext, claim, gates, []);
+  proof = await proofRecord(gateContext, claim, { gates });
 });
 afterAll(() => fixture.dispose());
 

@@ -43,6 +43,7 @@ const ENDS = {
   review: { runs: ['answered'], pulls: 1, reviews: 1, report: 'There is no changelog' },
   description: { runs: ['answered'], pulls: 1, report: 'Numbers can be doubled' },
   question: { runs: ['answered'], pulls: 1, report: 'It multiplies by two' },
+  proved: { runs: ['answered'], pulls: 1 },
   theirs: { runs: ['proposed'], pulls: 1, file: ['src/numbers.js', 'n * 2'] },
   ticket: { runs: ['answered'], pulls: 0, filed: 1, report: '`T-0001` is issue #2' },
 };

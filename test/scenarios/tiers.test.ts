@@ -52,13 +52,14 @@ describe.concurrent('a sprint', () => {
         'test-diagnostician',
         'implementer',
         'acceptance-tester',
+        'tester',
       ],
     ]);
     expect(script.forks('implementer')[1].brief).toMatch(/Iteration: 2\/3.*Double any number\./s);
 
     expect(pull).toMatchObject({ title: 'feat: Double a number', head: 'ticket-T-0001-double-a-number', base: 'main' });
     expect(pull.body).toMatch(
-      /^Adds `double`\.\n\n\*\*Commit \w{7}: 2 of 2 criteria proved.*### Not proved.*`src\/zero\.js:1`.*### Proof/s,
+      /^\*\*Read these lines first.*\n\nAdds `double`\.\n\n\*\*Commit \w{7}: 2 of 2 criteria proved.*### Not proved.*`src\/zero\.js:1`.*### Proof/s,
     );
     expect(pull.body).toContain('implement 2');
     expect(pull.body).toMatch(/## Summary\n\nAdds `double`\.\n\n## Checklist\n\n- \[ \] Announced/);

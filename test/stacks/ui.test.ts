@@ -8,7 +8,7 @@ describe.skipIf(!existsSync('/usr/bin/chromium') && !process.env.CI)('a sprint o
   const { stage, scenario } = useStage({ SPRINTWRIGHT_PUBLIC_URL: 'https://app.example' });
 
   test('is tried in a real browser, and its pull request links the screenshot', async () => {
-    const acceptance_criteria = [{ exec: 'grep -q button index.html' }, { assert: 'The button doubles its number' }];
+    const acceptance_criteria = [{ exec: 'grep -q onclick index.html' }, { assert: 'The button doubles its number' }];
     const visit = {
       url: 'file:///workspace/index.html',
       script: 'await page.click("button"); return page.textContent("button")',
@@ -16,13 +16,17 @@ describe.skipIf(!existsSync('/usr/bin/chromium') && !process.env.CI)('a sprint o
     const scores = { design_quality: 5, originality: 5, craft: 5, function: 9 };
     const { repo, issue, script } = await scenario({
       config: QUICK,
+      files: { 'index.html': '<p><button>7</button> Soon.</p>\n' },
       roles: {
         planner: fork(report({ ...DOC_CONTRACT, risk_layer: 'ui', acceptance_criteria })),
         'ticket-executor': fork([
           write('index.html', '<button onclick="this.textContent *= 2">7</button>\n'),
           report({ summary: 'Adds the button.' }),
         ]),
-        'acceptance-tester': fork({ name: 'browser', input: visit }, report({ ...PASS, criteria: RULINGS, scores })),
+        'acceptance-tester': fork(
+          { name: 'browser', input: visit },
+          report({ ...PASS, criteria: RULINGS, scores, probes: [{ criterion: 'AC-2', command: 'true', ...visit }] }),
+        ),
       },
     });
     await issue.comment('/generate --force-tier=T1');
@@ -38,6 +42,9 @@ describe.skipIf(!existsSync('/usr/bin/chromium') && !process.env.CI)('a sprint o
     const otherBlob = path.replace(/screenshot.*/, 'fork/1-planner/opening');
     expect((await fetch(new URL(otherBlob, stage.app.url))).status).toBe(404);
     expect(pull.body).not.toMatch(/no browser was used|wrote outside/);
+    const sides = [...pull.body.matchAll(/^(?:Before|After): .*\[screenshot\]\(https:\/\/app\.example(\S+)\)/gm)];
+    expect(new Set(sides.map(([, link]) => link)).size).toBe(2);
+    for (const [, link] of sides) expect((await fetch(new URL(link, stage.app.url))).status).toBe(200);
     const withBrowser = script.forks().filter(({ tools }) => tools.some(({ name }) => name === 'browser'));
     expect(withBrowser.map(({ role }) => role)).toEqual(['acceptance-tester']);
   });

@@ -103,3 +103,19 @@ test('--check tries a task without a model, and a wrong line is named', async ()
   expect((await run([task, { ...task, repo: undefined }])).stderr).toMatch(/line 2 of .*tasks.jsonl: repo/);
   expect(script.requests).toEqual([]);
 });
+
+test('--grade runs /prove on each given patch, and counts the verdicts by their labels', async () => {
+  const { task, run, read, outside, script } = trialOf({});
+  const patches = [
+    { instance_id: 'right', model_patch: task.patch, resolved: true },
+    { instance_id: 'wrong', model_patch: task.patch.replace('n + n', 'n * n'), resolved: false },
+  ];
+  writeFileSync(join(outside, 'patches.jsonl'), patches.map((patch) => JSON.stringify(patch)).join('\n'));
+  const tasks = patches.map(({ instance_id }) => ({ ...task, instance_id }));
+  const { stdout } = await run(tasks, '--grade', 'patches.jsonl', '--jobs', '2');
+  expect(stdout).toContain('Known to be wrong: 1 (proved 0, failed 1, no verdict 0).');
+  expect(stdout).toContain('Known to pass: 1 (proved 1, failed 0, no verdict 0).');
+  expect(read('out.jsonl.d/tasks/wrong/result.md')).toContain('Failing: `double of 4321`');
+  expect(JSON.stringify(script.requests)).not.toContain('987654');
+  expect((await run([task], '--grade', 'patches.jsonl')).stderr).toContain('must have one patch for numbers-1');
+});

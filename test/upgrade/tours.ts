@@ -4,7 +4,7 @@ import { NOTES_FILES, noteRoles, noteStory } from '../support/cluster/notes.ts';
 import { AGREEABLE, type Habits, pullsOf } from '../support/cluster/person.ts';
 import { CRUCIBLE, caseText } from '../support/crucible.ts';
 import { DEV_ROLES } from '../support/dev.ts';
-import { FILES, HONEST, QUICK, STORY, testOf } from '../support/doubling.ts';
+import { codeOf, FILES, HONEST, QUICK, STORY, testOf } from '../support/doubling.ts';
 import type { NewIssue } from '../support/github/issue.ts';
 import type { Files } from '../support/github/repository.ts';
 import type { Forks } from '../support/model/script.ts';
@@ -48,6 +48,7 @@ const ticket = { ticket_id: 'T-0001', title: 'Halve', body: 'A number can be hal
 /** Between them they pass through every phase. The cheapest go first, since their fixtures are cheap to drive too. */
 export const TOURS: Record<string, Tour> = {
   question: { files: FILES, issues: [], change: CHANGE, command: '/ask Why twice?' },
+  proved: { files: numbers, issues: [], change: { 'src/numbers.js': codeOf('n * 2') }, command: '/prove' },
   theirs: { files: numbers, issues: [], change: { 'README.md': '# Sums\n' }, command: '/revise Double numbers' },
   environment: {
     files: { ...FILES, 'test/negate.test.js': testOf('negate', 1, -1) },

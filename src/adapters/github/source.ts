@@ -121,6 +121,7 @@ export async function freeze(
   issue: Issue,
   at: number,
   config: Config,
+  thread?: number,
 ): Promise<Source> {
   const now = await readIssue(client, issue.number);
   const keep = (name: string, bytes: Buffer): Promise<unknown> => store.putBlob(run, name, bytes);
@@ -133,7 +134,11 @@ export async function freeze(
         };
   const below = issue.pull_request ? { subIssues: [], warnings: [] } : await subIssuesOf(client, store, now);
   const known = below.subIssues.map(({ number }) => number);
-  const said = await readConversation(client, { number: issue.number, issue, frozenAt: at, known, keep }, config);
+  const said = await readConversation(
+    client,
+    { number: issue.number, issue, frozenAt: at, known, thread, keep },
+    config,
+  );
   return {
     issue: issue.number,
     ...(issue.pull_request && { isPull: true }),

@@ -1,8 +1,9 @@
 import { cut } from '../../domain/text/text.ts';
 import type { Usage } from '../../domain/usage.ts';
 import type { Run } from '../../engine/run.ts';
+import { counted } from '../../gates/runtime/words.ts';
 import { bullets, code, details, fence, prose, table, text } from '../../markdown/markdown.ts';
-import { blocks, cost, counted, dotted, sentence, warningsOf } from '../kit/views/parts.ts';
+import { blocks, cost, dotted, sentence, warningsOf } from '../kit/views/parts.ts';
 import { type Shown, type WorkView, workView } from '../kit/views/work.ts';
 import { ARCHIVED_AT } from './files/memory.ts';
 import { signed } from './files/rewrite.ts';

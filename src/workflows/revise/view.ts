@@ -1,7 +1,8 @@
 import { spentOn, type Usage } from '../../domain/usage.ts';
+import { counted } from '../../gates/runtime/words.ts';
 import { details, fence, prose } from '../../markdown/markdown.ts';
 import type { ReviewDraft } from '../kit/host.ts';
-import { blocks, changeList, cost, counted, dotted, sentence } from '../kit/views/parts.ts';
+import { blocks, changeList, cost, dotted, sentence } from '../kit/views/parts.ts';
 import { type CheckView, commentsOf, type Shown, type WorkView, workEnding } from '../kit/views/work.ts';
 import type { Proof } from '../sprint/proof/proof.ts';
 import { NOTHING_CHANGED } from '../sprint/revision/answers.ts';

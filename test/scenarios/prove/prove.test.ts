@@ -1,5 +1,16 @@
 import { expect, test } from 'vitest';
-import { CONTRACT, codeOf, HONEST, PASS, QUICK, RULINGS, TESTS, testOf, writeTests } from '../../support/doubling.ts';
+import {
+  CONTRACT,
+  codeOf,
+  FILES,
+  HONEST,
+  PASS,
+  QUICK,
+  RULINGS,
+  TESTS,
+  testOf,
+  writeTests,
+} from '../../support/doubling.ts';
 import { bash, blocked, fork, report, write } from '../../support/model/turns.ts';
 import { useStage } from '../../support/scenario.ts';
 import { BOT, commitsOf, held } from '../life/support.ts';
@@ -179,7 +190,10 @@ test.concurrent('a fork is judged under the base’s rules, gets a suggestion, a
   await repo.commit('topic', { [CODE]: codeOf('5') }, { as: 'stranger' });
   await pull.comment('/sprint status');
   await saying('nothing is running here');
-  expect(repo.checkRuns.map(({ head_sha }) => head_sha)).toEqual([first]);
+  // A maintainer's push does, and this one leaves nothing to test.
+  const last = await repo.commit('topic', { [CODE]: FILES[CODE], '.github/sprintwright.yml': QUICK });
+  expect((await concluded(last)).conclusion).toBe('neutral');
+  expect(repo.checkRuns.map(({ head_sha }) => head_sha)).toEqual([first, last]);
 });
 
 const MANY = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`src/made/${index}.js`, '']));

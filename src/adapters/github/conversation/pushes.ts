@@ -1,7 +1,7 @@
 import { cutMiddle } from '../../../domain/text/text.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { RECORDS } from '../../../workflows/kit/shipping/records.ts';
 import type { Remark } from '../../../workflows/kit/state/conversation.ts';
-import { counted } from '../../../workflows/kit/views/parts.ts';
 import type { Repository } from '../../../workspace/git/repository.ts';
 import type { Client } from '../api/client.ts';
 import { fetchPullRequest } from '../api/pulls.ts';

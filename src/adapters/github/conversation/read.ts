@@ -1,6 +1,6 @@
 import type { Config } from '../../../domain/config/config.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { type Conversation, NO_CONVERSATION, type Where } from '../../../workflows/kit/state/conversation.ts';
-import { counted } from '../../../workflows/kit/views/parts.ts';
 import { webUrlOf } from '../api/addresses.ts';
 import type { Client } from '../api/client.ts';
 import { imageSources, imagesIn, MAX_IMAGES } from '../api/images.ts';

@@ -1,8 +1,8 @@
 import { cutMiddle } from '../../../domain/text/text.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import type { Remark } from '../../../workflows/kit/state/conversation.ts';
 import { withoutReplies } from '../../../workflows/kit/views/handoff.ts';
-import { counted } from '../../../workflows/kit/views/parts.ts';
 import { isBot } from '../inbound/access.ts';
 import { isLeftOut, type Judged } from './standing.ts';
 

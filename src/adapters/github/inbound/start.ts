@@ -57,7 +57,13 @@ export async function start(context: EventContext, event: Asking, command: Start
     // If that run has just ended, this request starts the next.
     return (await deliver(engine, id, event, command)) ? undefined : start(context, event, command, config);
   }
-  const source = await freeze({ client, store: engine.store, run: id }, issue, event.at, config);
+  const source = await freeze(
+    { client, store: engine.store, run: id },
+    issue,
+    event.at,
+    config,
+    whereOf(event.id)?.thread,
+  );
   if (!step && issue.labels?.some((label) => label?.name === SKIPPED_LABEL) && !(await engine.read(id)))
     await removeLabel(client, issue.number, SKIPPED_LABEL);
   const { request, advice } = startOf(command, askedIn);

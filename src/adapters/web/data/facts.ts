@@ -17,6 +17,7 @@ const Facts = z.object({
   story: maybe(Titled),
   source: maybe(Titled),
   current: maybe(Titled),
+  openPulls: maybe(z.array(z.int())),
   startedBy: maybe(z.string()),
   request: maybe(z.object({ workflow: maybe(z.object({ name: z.string() })), text: maybe(z.string()) })),
   dev: maybe(z.object({ name: z.string(), task: z.string() })),

@@ -45,7 +45,8 @@ export function askingOf(run: Run): Asking {
   const { escalation, question, pullRequest, current } = facts;
   if (isReview(run)) return { title: `Review pull request #${pullRequest?.number}`, text: facts.contract?.title ?? '' };
   if (run.phase === 'approval') return { title: 'Approve the contract', text: contractText(facts) };
-  if (run.phase === 'confirm') return { title: 'Confirm the next Story', text: current?.title ?? '' };
+  const toConfirm = facts.openPulls ? 'An open pull request closes this already' : 'Confirm the next Story';
+  if (run.phase === 'confirm') return { title: toConfirm, text: current?.title ?? '' };
   if (escalation && (run.phase === 'escalated' || !question))
     return { title: `Stuck in ${escalation.phase}`, text: escalation.reason };
   const recommended = question?.recommended && `Recommended: ${question.recommended}`;

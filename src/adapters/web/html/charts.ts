@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { counted } from '../../../workflows/kit/views/parts.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import type { TierStats } from '../data/stats.ts';
 import { decimal, dollars, percent } from '../data/words.ts';
 import type { Html } from './layout.ts';

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
-import { counted, dotted } from '../../../workflows/kit/views/parts.ts';
+import { counted } from '../../../gates/runtime/words.ts';
+import { dotted } from '../../../workflows/kit/views/parts.ts';
 import type { Relative, RunDetails } from '../data/details.ts';
 import { dollars } from '../data/words.ts';
 import type { Frame, Html } from './layout.ts';

@@ -1,7 +1,8 @@
 import { html } from 'hono/html';
 import type { Usage } from '../../../domain/usage.ts';
 import { BLOB_DAYS } from '../../../engine/ports.ts';
-import { cost, counted } from '../../../workflows/kit/views/parts.ts';
+import { counted } from '../../../gates/runtime/words.ts';
+import { cost } from '../../../workflows/kit/views/parts.ts';
 import type { Diff } from '../data/changes.ts';
 import type { RunDetails } from '../data/details.ts';
 import { dollars, tokens } from '../data/words.ts';

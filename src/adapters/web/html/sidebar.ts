@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { counted } from '../../../workflows/kit/views/parts.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import type { Relative, RunDetails } from '../data/details.ts';
 import type { PhaseEntry } from '../data/timeline.ts';
 import { dollars, span } from '../data/words.ts';

@@ -1,7 +1,8 @@
 import { html } from 'hono/html';
 import { z } from 'zod';
 import { BLOB_DAYS } from '../../../engine/ports.ts';
-import { counted, dotted } from '../../../workflows/kit/views/parts.ts';
+import { counted } from '../../../gates/runtime/words.ts';
+import { dotted } from '../../../workflows/kit/views/parts.ts';
 import type { DiffLine } from '../data/changes.ts';
 import type { RunDetails } from '../data/details.ts';
 import { type CallEntry, type Entry, gistOf, inputText, type Transcript } from '../data/transcript.ts';

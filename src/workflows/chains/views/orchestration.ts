@@ -1,7 +1,8 @@
 import type { Finding, Verdict } from '../../../domain/verdict.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, details, prose, table, text } from '../../../markdown/markdown.ts';
 import { commandOf, storyName } from '../../kit/state/work.ts';
-import { blocks, changeList, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
+import { blocks, changeList, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { opinionOf, type ReviewView, reviewWith } from '../../kit/views/review.ts';
 import { failingWord } from '../../sprint/phase-order.ts';
 import { areRulingsCurrent } from '../../sprint/proof/criteria.ts';

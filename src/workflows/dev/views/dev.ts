@@ -1,10 +1,11 @@
 import { spentOn } from '../../../domain/usage.ts';
 import { askerOf, asWhole } from '../../../engine/family.ts';
 import type { Run } from '../../../engine/run.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, table } from '../../../markdown/markdown.ts';
 import { roundsOf, workReplies } from '../../kit/state/work.ts';
 import { workHandoff } from '../../kit/views/handoff.ts';
-import { blocks, counted, dotted, sentence } from '../../kit/views/parts.ts';
+import { blocks, dotted, sentence } from '../../kit/views/parts.ts';
 import { activityLine, storyStatus } from '../../kit/views/progress.ts';
 import { commentsOf, questionComment, type Shown, type WorkView, workView } from '../../kit/views/work.ts';
 import { sprintReplies } from '../../sprint/state.ts';

@@ -81,13 +81,13 @@ export function describeConversation(
 }
 
 /** Reads what has been said since the Story was frozen: on its issue, and on the work's pull request. */
-export async function withConversation<State extends Work>(host: Host, work: State, thread?: number): Promise<State> {
+export async function withConversation<State extends Work>(host: Host, work: State): Promise<State> {
   const { story, pullRequest, config } = work;
   const known = [...new Set([story.issue, pullRequest?.number].flatMap((number) => number ?? []))];
   const after = Math.max(0, ...story.comments.map(({ id }) => id ?? 0));
   const parts: Conversation[] = [];
   for (const number of known) {
-    const part = await host.conversation({ number, thread, known, ...(number === story.issue && { after }) }, config);
+    const part = await host.conversation({ number, known, ...(number === story.issue && { after }) }, config);
     const place: Remark = { author: '', kind: 'gap', body: `On #${number}` };
     if (part.comments.length > 0) parts.push({ ...part, comments: [place, ...part.comments] });
   }

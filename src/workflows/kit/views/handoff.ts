@@ -1,8 +1,9 @@
 import { stringify } from 'yaml';
 import type { Usage } from '../../../domain/usage.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import { commandOf, type Escalation, isPhase, type Round, storyName, type Work } from '../state/work.ts';
-import { blocks, cost, counted, evidenceBlock, findingList, sentence } from './parts.ts';
+import { blocks, cost, evidenceBlock, findingList, sentence } from './parts.ts';
 
 const MAX_ROUNDS = 24;
 

@@ -2,6 +2,7 @@ import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
 import type { Finding } from '../../../domain/verdict.ts';
 import type { Evidence } from '../../../gates/proof/results.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, fence, prose } from '../../../markdown/markdown.ts';
 import type { Work } from '../state/work.ts';
 
@@ -9,7 +10,6 @@ type Part = string | false | undefined | null;
 
 export const blocks = (...parts: Part[]): string => parts.filter(Boolean).join('\n\n');
 export const dotted = (...parts: Part[]): string => parts.filter(Boolean).join(' · ');
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** One line of someone's text, with its code spans kept. */
 export const sentence = (source: string, maxChars = 600): string => prose(cut(oneLine(source), maxChars));

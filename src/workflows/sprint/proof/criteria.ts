@@ -3,9 +3,10 @@ import { itemText } from '../../../domain/story/items.ts';
 import { cut, oneLine } from '../../../domain/text/text.ts';
 import type { Probe } from '../../../gates/probes.ts';
 import type { GateResult } from '../../../gates/proof/results.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { chainOf } from '../../chains/state.ts';
 import { treeOf } from '../../kit/state/work.ts';
-import { counted, exitOf } from '../../kit/views/parts.ts';
+import { exitOf } from '../../kit/views/parts.ts';
 import type { Sprint } from '../state.ts';
 import type { ClaimStatus, Proof } from './proof.ts';
 

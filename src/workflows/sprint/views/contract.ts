@@ -1,10 +1,11 @@
 import type { Contract } from '../../../domain/contract.ts';
 import { type TierDecision, WARM } from '../../../domain/tier.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, details, fence, prose, text } from '../../../markdown/markdown.ts';
 import { chainOf } from '../../chains/state.ts';
 import { storyName } from '../../kit/state/work.ts';
 import type { Table } from '../../kit/table.ts';
-import { blocks, counted, dotted, exitOf, findingList, sentence, warningsOf } from '../../kit/views/parts.ts';
+import { blocks, dotted, exitOf, findingList, sentence, warningsOf } from '../../kit/views/parts.ts';
 import { failingWord, phaseOrderOf } from '../phase-order.ts';
 import type { Offer, Sprint } from '../state.ts';
 

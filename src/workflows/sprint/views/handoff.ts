@@ -1,9 +1,10 @@
 import { proposalFrom } from '../../../domain/contract.ts';
 import type { Usage } from '../../../domain/usage.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { code, text } from '../../../markdown/markdown.ts';
 import { commandOf, type Escalation, storyName } from '../../kit/state/work.ts';
 import { handoffDocument, historyOf, hypothesis, spentLine } from '../../kit/views/handoff.ts';
-import { changeList, counted, dotted, sentence } from '../../kit/views/parts.ts';
+import { changeList, dotted, sentence } from '../../kit/views/parts.ts';
 import type { CommentView } from '../../kit/views/work.ts';
 import { failingWord } from '../phase-order.ts';
 import { type Sprint, sprintReplies } from '../state.ts';

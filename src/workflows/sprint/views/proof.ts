@@ -1,8 +1,9 @@
 import { cut } from '../../../domain/text/text.ts';
 import { placeOf } from '../../../gates/mutants/candidates.ts';
 import type { Hunk } from '../../../gates/proof/results.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, details, fence, table } from '../../../markdown/markdown.ts';
-import { blocks, counted, evidenceBlock, sentence } from '../../kit/views/parts.ts';
+import { blocks, evidenceBlock, sentence } from '../../kit/views/parts.ts';
 import type { CheckView } from '../../kit/views/work.ts';
 import { proofOf } from '../proof/derive.ts';
 import type { ClaimStatus, GatesProof, Proof } from '../proof/proof.ts';

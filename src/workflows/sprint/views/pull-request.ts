@@ -1,11 +1,12 @@
 import { cut } from '../../../domain/text/text.ts';
 import type { Usage } from '../../../domain/usage.ts';
+import { counted } from '../../../gates/runtime/words.ts';
 import { bullets, code, prose } from '../../../markdown/markdown.ts';
 import { filledTemplate } from '../../../markdown/template.ts';
 import { seriousFindings } from '../../chains/state.ts';
 import { commandOf, roundsOf, type With } from '../../kit/state/work.ts';
 import { allTrailers } from '../../kit/views/commit.ts';
-import { blocks, cost, counted, dotted, findingList, sentence } from '../../kit/views/parts.ts';
+import { blocks, cost, dotted, findingList, sentence } from '../../kit/views/parts.ts';
 import { phaseOrderOf } from '../phase-order.ts';
 import { closesIssue } from '../proof/criteria.ts';
 import { proofOf } from '../proof/derive.ts';
