@@ -98,6 +98,10 @@ const acceptanceTester = fork(
           evidence: `12h and 90m gave ${own}. The message for a wrong order: ${backwards}.`,
         },
       ],
+      probes: [
+        { criterion: 'AC-2', command: 'node bin/timesheet.js 12h 90m' },
+        { command: 'node bin/timesheet.js 30 45' },
+      ],
     });
   },
 );
