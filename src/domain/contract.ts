@@ -158,5 +158,14 @@ export function whyNotCovered({
   return `No criterion shows item ${bare.join(', ')}. Give each criterion \`items\`, the numbers of the items that it shows. An item that none shows needs a criterion, or must leave \`dod_items\`.`;
 }
 
+const SMALL_FIX = { files: 3, criteria: 5 };
+
+/** For a model's proposal alone: a person may ask for what they like. */
+export function whyOutOfProportion({ type, dod_items, surface, acceptance_criteria }: Proposal): string | undefined {
+  const isSmallFix = type === 'fix' && dod_items.length === 1 && surface <= SMALL_FIX.files;
+  if (!isSmallFix || acceptance_criteria.length <= SMALL_FIX.criteria) return undefined;
+  return `A small fix has at most ${SMALL_FIX.criteria} criteria, and mostly two or three. Join those that state one rule, and leave out remote cases that nobody asked for.`;
+}
+
 /** A refactoring or a change to tests alone has no behaviour that could fail beforehand. */
 export const keepsBehaviour = ({ type }: Pick<Contract, 'type'>): boolean => type === 'refactor' || type === 'test';

@@ -30,6 +30,7 @@ describe('parseConfig', () => {
         models: {},
         budget: { usd: 10, minutes: 120, turns: 100, dailyUsd: 50 },
         proof: { hunkMinutes: 2 },
+        prove: { labels: [], authors: [] },
         pullRequest: { draft: false, labels: [], reviewers: [], signOff: false },
         allowedBots: [],
         dev: { maxDepth: 3 },

@@ -1,5 +1,12 @@
 import { expect, it } from 'vitest';
-import { contractFrom, keepsBehaviour, Proposal, proposalFrom, whyNotCovered } from '../../src/domain/contract.ts';
+import {
+  contractFrom,
+  keepsBehaviour,
+  Proposal,
+  proposalFrom,
+  whyNotCovered,
+  whyOutOfProportion,
+} from '../../src/domain/contract.ts';
 import { contractOf, ticketFrom } from '../../src/domain/records/ticket.ts';
 
 const items = ['Has a button', 'Follows the filter', 'Uses a dot'];
@@ -82,4 +89,13 @@ it('expects no failure beforehand only of refactorings and tests', () => {
     false,
     false,
   ]);
+});
+
+it('refuses six criteria for a small fix, and not for a feature or a large fix', () => {
+  const criteria = (length: number) => Array.from({ length }, (_, index) => ({ assert: `Case ${index}` }));
+  const small = { ...proposal, type: 'fix', dod_items: [1], surface: 1, acceptance_criteria: criteria(6) };
+  const why = (changes: object) => whyOutOfProportion(Proposal.parse({ ...small, ...changes }));
+  expect(why({})).toContain('at most 5 criteria');
+  for (const changes of [{ acceptance_criteria: criteria(5) }, { type: 'feat' }, { surface: 4 }, { dod_items: [1, 2] }])
+    expect(why(changes)).toBeUndefined();
 });

@@ -27,5 +27,5 @@ test.each(storedNames())('%s can be read and shown', (name) => {
     expect(run).toMatchObject(withoutMoved(stored[index], run.version));
   }
   // A step leaves the labels to the issue's own run.
-  expect(view(family).labels.length > 0).toBe(!['step', 'setup', 'revise'].includes(frozen.workflow));
+  expect(view(family).labels.length > 0).toBe(!['step', 'setup', 'revise', 'prove'].includes(frozen.workflow));
 });

@@ -49,7 +49,7 @@ describe('from version 1', () => {
   });
 
   const oneOfEach = new Map(storedNames().map((name) => [name.split('/')[0], name]));
-  test.each([...oneOfEach.values()].filter((name) => name.includes('-v1/') && !/^(setup|revise)/.test(name)))(
+  test.each([...oneOfEach.values()].filter((name) => name.includes('-v1/') && !/^(setup|revise|prove)/.test(name)))(
     'a worker that knows version 1 alone leaves %s untouched once a newer one has changed it',
     async (name) => {
       const run = frozen(name);

@@ -28,11 +28,15 @@ export function conclusionOf({ undecided, headProof }: Prove): Conclusion {
 }
 
 const MAX_COMMANDS = 3;
+const MAX_FINDINGS = 3;
 
 function howToRun(patch: string | undefined): string | false {
   if (!patch) return false;
   if (!isExactInComment(patch)) return 'The tests do not fit here. `/prove add-tests` puts them on the branch.';
-  return details('The tests. Apply them with `git apply`, and run the command above', fence(patch, 'diff'));
+  return details(
+    'The tests that fail. Apply them with `git apply`, and run the commands under “What fails”',
+    fence(patch, 'diff'),
+  );
 }
 
 /** What fails, with the commands that show it. */
@@ -41,16 +45,16 @@ function failureOf(prove: Prove, { gates }: Proof): string {
   const shown = failed.map(({ gate, summary, evidence }) => {
     const runs = gate === 'probes' ? evidence : evidence.filter(({ exitCode, timedOut }) => exitCode !== 0 || timedOut);
     const output = runs.length > 0 && details('Output', blocks(...runs.slice(-2 * MAX_COMMANDS).map(evidenceBlock)));
-    const commands = [...new Set(runs.map(({ command }) => command))].slice(0, MAX_COMMANDS);
+    // A criterion's command is folded under it.
+    const commands = gate === 'criteria' ? [] : [...new Set(runs.map(({ command }) => command))].slice(0, MAX_COMMANDS);
     return blocks(sentence(summary, 1000), ...commands.map((command) => fence(command, 'sh')), output);
   });
   const first = prove.history.find(({ phase, verdict }) => verdict === 'fail' && phase !== 'red-test');
   const placed = first?.findings.filter(({ path }) => path) ?? [];
   return blocks(
     '### What fails',
+    placed.length > 0 && `A model’s reading of the cause:\n\n${findingList(placed.slice(0, MAX_FINDINGS))}`,
     ...shown,
-    howToRun(prove.failingTests),
-    placed.length > 0 && `A model’s reading of the cause:\n\n${findingList(placed)}`,
   );
 }
 
@@ -70,8 +74,8 @@ function resultOf(prove: Prove): string {
   return blocks(
     undecided && prose(undecided.reason),
     linesToRead(proof),
+    proof.status === 'failed' && blocks(failureOf(prove, proof), '### Criteria'),
     claimList(proof),
-    proof.status === 'failed' && failureOf(prove, proof),
     probeList(proof.probes, (blob) => screenshotLinks?.[blob]),
     notProvedList(proof),
     minorRemarks(proof),
@@ -127,6 +131,8 @@ export function proveView({ run, state: prove, table }: Shown<Prove>): WorkView 
         resultOf(prove),
         repliesOf(prove),
         `It cost ${cost(spentOn(run))}.`,
+        // Last, since a comment that is too long is cut from its end.
+        howToRun(prove.failingTests),
       );
   // A pull request has one such comment, however often it is pushed to.
   const comment = { key: 'prove', body, isLive, isShared: true, pageOf: run.id };

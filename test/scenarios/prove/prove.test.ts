@@ -72,9 +72,9 @@ test.concurrent('a fault is shown with its command, a push reuses the tests, and
   expect((await concluded()).conclusion).toBe('failure');
   const failed = await saying('A fault was found');
   expect(failed).toMatch(
-    /✅ \*\*AC-1.*❌ \*\*AC-2.*4321 gives 4\..*What fails.*```sh\nnode --test test\/double-large/s,
+    /What fails.*```sh\nnode --test test\/double-large.*✅ \*\*AC-1.*❌ \*\*AC-2.*4321 gives 4\./s,
   );
-  expect(failed).toMatch(/git apply.*\+test\('double of 4321'.*`\/prove fix`/s);
+  expect(failed).toMatch(/`\/prove fix`.*git apply.*\+test\('double of 4321'/s);
   expect([commitsOf(pull), repo.branches().length]).toEqual([[first], 2]);
 
   const blind = [...script.forks('planner'), ...script.forks('tester')];

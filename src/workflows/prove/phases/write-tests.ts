@@ -1,3 +1,4 @@
+import { whyOutOfProportion } from '../../../domain/contract.ts';
 import { passed } from '../../../domain/verdict.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
@@ -16,7 +17,7 @@ import type { Prove } from '../state.ts';
 const SITUATION =
   'Someone has already written a change for this Story. You will not see it: your checkout is the repository without it.';
 
-const FOR_PLANNER = `${SITUATION} Write the contract that any correct change would meet, for all of the Story’s items at once, and that a change which is wrong or only half done would not. Find the cause of the fault, or the full reach of the request: the usual mistakes are to mend only the example, to miss a second path to the same fault, and to break a neighbouring case. Hold the change to all that the Story asks for and to what works today, and to nothing else. Where the Story leaves a name, a message or a form open, accept every reasonable one, and fix none yourself. Nobody can answer a question, so call \`blocked\` only if no reading of the Story can be tested.`;
+const FOR_PLANNER = `${SITUATION} Write the contract that any correct change would meet, for all of the Story’s items at once, and that a change which is wrong or only half done would not. Find the cause of the fault, or the full reach of the request: the usual mistakes are to mend only the example, to miss a second path to the same fault, and to break a neighbouring case. Hold the change to all that the Story asks for and to what works today, and to nothing else. Where the Story leaves a name, a message or a form open, accept every reasonable one, and fix none yourself. The repository’s own tests run by themselves and are its author’s to change, so give them no criterion. Nobody can answer a question, so call \`blocked\` only if no reading of the Story can be tested.`;
 
 const FOR_TESTER = `${SITUATION} Write the tests for this contract, which will judge that change. Every correct change must pass them, however it is built, and one that mends only the example or breaks a neighbouring case must not. So include cases that work today and must go on working, as tests of their own. Give each case its own test, so that one failure hides no other. Put all your tests into new files, since the change may have edited the old ones, and leave alone an old test that the contract outdates.`;
 
@@ -32,7 +33,10 @@ export const plan = sprintPhase(async (context, before: Prove) => {
   const result = await context.fork(planner, {
     ...askForProposal(before, FOR_PLANNER),
     sections: [describeSignatures(before)],
-    objection: (given) => ('proposal' in given ? whyNotProposed(before.story, given.proposal) : undefined),
+    objection: (given) =>
+      'proposal' in given
+        ? (whyNotProposed(before.story, given.proposal) ?? whyOutOfProportion(given.proposal))
+        : undefined,
   });
   const { report } = result;
   if ('noContract' in report) {

@@ -1,4 +1,4 @@
-import { contractFrom, type Proposal, whyNotCovered } from '../../../domain/contract.ts';
+import { contractFrom, type Proposal, whyNotCovered, whyOutOfProportion } from '../../../domain/contract.ts';
 import { passed, type Verdict } from '../../../domain/verdict.ts';
 import type { Step } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
@@ -51,7 +51,7 @@ export const proposing = (task: string): Working<Sprint, Routed> =>
       ...askForProposal(before, task),
       objection: (plan: Plan) =>
         'proposal' in plan
-          ? whyNotProposed(before.story, plan.proposal)
+          ? (whyNotProposed(before.story, plan.proposal) ?? whyOutOfProportion(plan.proposal))
           : whyNotTheseItems(before.story, plan.noContract.dod_items),
     });
     const plan = result.report;
