@@ -77,6 +77,7 @@ test.concurrent('a fault is shown with its command, a push reuses the tests, and
   expect(failed).toMatch(/`\/prove fix`.*git apply.*\+test\('double of 4321'/s);
   expect([commitsOf(pull), repo.branches().length]).toEqual([[first], 2]);
 
+  expect(script.forks('test-diagnostician')[0].brief).toMatch(/<diff>.*\+export const double = \(n\) => 4;/s);
   const blind = [...script.forks('planner'), ...script.forks('tester')];
   // The search's own command has the word twice.
   expect(blind.map(({ body }) => JSON.stringify(body).match(/MARKER/g)?.length ?? 0)).toEqual([0, 2]);

@@ -13,7 +13,7 @@ import { type Result, record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
 import { has, roundsOf, treeOf } from '../../kit/state/work.ts';
 import { gather } from '../../kit/trees.ts';
-import { type SprintContext, sprintPhase } from '../../sprint/phase.ts';
+import { type SprintContext, sprintContext, sprintPhase } from '../../sprint/phase.ts';
 import { diagnose } from '../../sprint/phases/diagnose.ts';
 import { tryAsUser, unexplainedIn } from '../../sprint/phases/judges.ts';
 import { claimOf } from '../../sprint/phases/verify.ts';
@@ -89,7 +89,7 @@ export const verify = sprintPhase(async (context, before: Judged) => {
   const paths = await context.repository.changedPaths(prove.base.commit, prove.theirs);
   for (let mends = 0; failuresIn(prove).some(({ gate }) => OURS.includes(gate)) && has(prove, 'plan'); mends++) {
     const asked = { task: WEIGH, theirs: paths, label: `try-${mends + 1}` };
-    const diagnosis = await diagnose(context, prove, asked).catch(reasonOf);
+    const diagnosis = await diagnose(sprintContext(context, prove), prove, asked).catch(reasonOf);
     if (typeof diagnosis === 'string') {
       prove = warned(prove, `No model has weighed this failure, so a test may be at fault. ${diagnosis}`);
       break;
