@@ -70,7 +70,7 @@ const LOOKALIKES = [
   'generator',
   'prone',
   'probe',
-  'proxy',
+
   'prose',
   'proven',
 ];

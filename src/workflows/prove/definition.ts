@@ -75,7 +75,7 @@ export const proveWorkflow = defineWorkflow({
     locate: { run: locate, to: ['prepare', 'conclude'] },
     prepare: { run: prepare, to: ['contract', 'red-test'] },
     contract: { run: plan, role: planner, to: ['red-test', 'conclude'] },
-    'red-test': { ...TIER_PHASES['red-test'], run: redTest, next: 'verify-test' },
+    'red-test': { ...TIER_PHASES['red-test'], run: redTest, next: 'verify-test', to: ['contract'] },
     'verify-test': { run: verify, actor: 'the gates', needs: JUDGED, to: ['e2e-evaluate', 'implement', 'conclude'] },
     'e2e-evaluate': {
       run: evaluate,

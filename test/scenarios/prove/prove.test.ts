@@ -214,10 +214,15 @@ test.concurrent.for([
   expect(script.requests).toEqual([]);
 });
 
-test.concurrent('a planner that is blocked gives no verdict, and words after the command answer it', async () => {
+test.concurrent('a blocked planner gives no verdict, words after the command answer it, and a blocked tester is heard', async () => {
   const { pull, script, concluded, saying } = await proposed(
     { [CODE]: codeOf('n * 2') },
-    { roles: { planner: [fork(blocked('Which numbers?')), fork(report(CONTRACT))] } },
+    {
+      roles: {
+        planner: [fork(blocked('Which numbers?')), fork(report(CONTRACT))],
+        tester: [fork(blocked('AC-1 cannot pass.')), HONEST.tester],
+      },
+    },
   );
   await pull.comment('/prove');
   expect((await concluded()).conclusion).toBe('neutral');
@@ -225,4 +230,5 @@ test.concurrent('a planner that is blocked gives no verdict, and words after the
   await pull.comment('/prove fix the doubling of any number');
   await saying('Proved');
   expect(script.forks('planner')[1].brief).toContain('<request>\nfix the doubling of any number');
+  expect(script.forks('planner')[2].brief).toMatch(/AC-1 cannot pass\..*<earlier_proposal>/s);
 });

@@ -130,7 +130,8 @@ const showsFailure = ({ id }: Ruling, { criterion, result, after }: Probe): bool
 
 /** A model's doubt that no command bears out is a note. */
 export const evaluate = sprintPhase(async (context, before: Judged) => {
-  const tried = await tryAsUser(context, before, TRY).catch(reasonOf);
+  await gather(context, { trees: [before.theirs] });
+  const tried = await tryAsUser(context, before, TRY, before.theirs).catch(reasonOf);
   if (typeof tried === 'string')
     return { to: 'untested-hunks' as const, state: warned(before, `No model has tried the change. ${tried}`) };
   const { acceptance: report } = tried;

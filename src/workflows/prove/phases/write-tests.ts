@@ -1,10 +1,12 @@
+import { RoleBlocked } from '../../../agent/failure.ts';
 import { whyOutOfProportion } from '../../../domain/contract.ts';
-import { passed } from '../../../domain/verdict.ts';
+import { failed, passed } from '../../../domain/verdict.ts';
+import type { Step } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import { prepareEnvironment } from '../../kit/environment/prepare.ts';
 import { record } from '../../kit/loop.ts';
 import { withDropped } from '../../kit/phase.ts';
-import { has } from '../../kit/state/work.ts';
+import { has, roundsOf } from '../../kit/state/work.ts';
 import { type Routed, sprintPhase } from '../../sprint/phase.ts';
 import { askForProposal, whyNotProposed, withOffer } from '../../sprint/phases/contract.ts';
 import { proveTests, writeTests } from '../../sprint/phases/red-test.ts';
@@ -30,9 +32,10 @@ export const prepare = sprintPhase(async (context, before: Prove) => {
 });
 
 export const plan = sprintPhase(async (context, before: Prove) => {
+  const { sections = [], ...task } = askForProposal(before, FOR_PLANNER);
   const result = await context.fork(planner, {
-    ...askForProposal(before, FOR_PLANNER),
-    sections: [describeSignatures(before)],
+    ...task,
+    sections: [describeSignatures(before), ...sections],
     objection: (given) =>
       'proposal' in given
         ? (whyNotProposed(before.story, given.proposal) ?? whyOutOfProportion(given.proposal))
@@ -45,13 +48,29 @@ export const plan = sprintPhase(async (context, before: Prove) => {
   }
   const offered = await withOffer(context, withDropped(before, result), { ...report.proposal, notes: report.notes });
   const { work } = record(offered, 'contract', passed(report.proposal.title));
-  return { to: 'red-test' as const, state: { ...work, contract: offered.offers.at(-1)?.contract } };
+  return {
+    to: 'red-test' as const,
+    state: { ...work, feedback: undefined, contract: offered.offers.at(-1)?.contract },
+  };
 });
 
-/** Kept tests go through the red gate again, since the base may have moved. */
+/** No reviewer reads this contract, so a tester that finds it faulty sends it back, once. */
 export const redTest = sprintPhase(
-  (context, prove: Prove & Agreed): Promise<Routed> =>
-    prove.reused && !prove.feedback && has(prove, 'testsTree')
-      ? proveTests(context, prove, 'The tests of an earlier run stand.')
-      : writeTests(context, prove, tester, { task: FOR_TESTER, sections: [describeSignatures(prove)] }),
+  async (context, prove: Prove & Agreed): Promise<Routed | Step<Prove, 'contract'>> => {
+    // Kept tests go through the red gate again, since the base may have moved.
+    if (prove.reused && !prove.feedback && has(prove, 'testsTree'))
+      return proveTests(context, prove, 'The tests of an earlier run stand.');
+    try {
+      return await writeTests(context, prove, tester, { task: FOR_TESTER, sections: [describeSignatures(prove)] });
+    } catch (error) {
+      if (!(error instanceof RoleBlocked) || roundsOf(prove, 'contract') > 1) throw error;
+      const { work, round } = record(
+        prove,
+        'red-test',
+        failed('The tester finds the contract faulty.', [error.reason]),
+      );
+      const feedback = { ...round, evidence: [], loop: { back: 'contract', limit: 2 } };
+      return { to: 'contract', state: { ...work, feedback, contract: undefined, reused: undefined } };
+    }
+  },
 );

@@ -75,15 +75,16 @@ function shortfallsOf(report: Acceptance, contract: Contract): string[] {
   return [...criteria, ...scores];
 }
 
-/** Has the acceptance-tester try the work, and runs its probes. */
+/** Has the acceptance-tester try the work, and runs its probes: on `probed`, where that is not the work. */
 export async function tryAsUser<State extends Agreed>(
   context: SprintContext,
   sprint: State,
   task: string,
+  probed?: string,
 ): Promise<State & With<Sprint, 'acceptance' | 'probes'>> {
   const { contract } = sprint;
   const isUi = contract.metadata?.risk_layer === 'ui';
-  const prober = proberFor(context, await visibleTree(context.repository, sprint));
+  const prober = proberFor(context, probed ?? (await visibleTree(context.repository, sprint)));
   const result = await context.fork(acceptanceTester, {
     task,
     extraTools: [prober.tool, ...(isUi ? [browser] : [])],
