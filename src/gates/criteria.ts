@@ -9,7 +9,7 @@ import { type GateRun, runGate, Unmet } from './runtime/run-gate.ts';
 import { codes, some } from './runtime/words.ts';
 
 export const execCriteria = ({ criteria }: Contract): Command[] =>
-  criteria.filter(({ kind }) => kind === 'exec').map(({ id, text }) => ({ label: id, run: text }));
+  criteria.filter(({ kind }) => kind === 'exec').map(({ id, text }) => ({ label: id, run: text, isPlain: true }));
 
 /** Each `exec` criterion once, in a checkout of its own, so that none depends on what another left. */
 export async function runCriteria(context: GateContext, contract: Contract, trees: Trees): Promise<Evidence[]> {

@@ -56,7 +56,7 @@ const withoutDurations = (run: Run): string => shown(run).replace(/\b\d[\d.]* ?(
 /** Each run has a fresh checkout. */
 export async function compareOn(context: GateContext, tree: string, command: string): Promise<Comparison> {
   const on = (label: string, at: string): Promise<Run> =>
-    runAlone(context, { tree: at }, { label, run: command, seconds: PROBE_SECONDS });
+    runAlone(context, { tree: at }, { label, run: command, seconds: PROBE_SECONDS, isPlain: true });
   const [before, after] = [await on('Before', context.base), await on('After', tree)];
   const resultOf = async (): Promise<Comparison['result']> => {
     if (before.timedOut || after.timedOut) return 'varies';

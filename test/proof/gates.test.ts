@@ -269,6 +269,15 @@ test.concurrent('a mutant that hangs, or that the build refuses, is neither caug
   expect(summary).toMatch(/: 1 survived, 1 did not build or load, 1 hung\.$/);
 });
 
+test.concurrent('a criterion or a probe runs as it does for its author, with no runner made verbose', async () => {
+  const gateContext = await benchOf(fixture, { word: '' });
+  const plain = 'test -z "$PYTEST_ADDOPTS$GOFLAGS" -a "$CI" = 1';
+  const [ran] = await runCriteria(gateContext, contractOf({ ...node, criterion: plain }, {}), {
+    tree: gateContext.base,
+  });
+  expect([ran.exitCode, (await compareOn(gateContext, gateContext.base, plain)).after.exitCode]).toEqual([0, 0]);
+});
+
 test.concurrent('a probe that holds the time shows nothing, and a replay sees one that was misreported', async () => {
   const gateContext = await benchOf(fixture, { word: 'before\n', ms: 'took 3 ms\n' });
   const tree = await fixture.repository.withFiles(gateContext.base, { word: 'after\n', ms: 'took 4 ms\n' });

@@ -59,3 +59,9 @@ test('a line that a loop repeats is read a thousand times, and what follows it s
   expect(linesOf(output).filter((line) => line === 'again')).toHaveLength(1000);
   expect(linesOf(output)).toContain('not ok 1 - adds');
 });
+
+test('pytest’s list of passes does not push out the message of a failure', async () => {
+  const passes = Array.from({ length: 40 }, (_, n) => `PASSED test_a.py::test_${n}`);
+  const failure = ['E   assert 3 == 4', 'FAILED test_a.py::test_sum'];
+  expect(await stdoutOf([failure[0], ...passes, failure[1]].join('\n'))).toEqual(failure);
+});

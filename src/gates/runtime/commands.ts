@@ -40,6 +40,8 @@ export interface Command {
   run: string;
   cwd?: string;
   seconds?: number;
+  /** It may compare a test runner's output, so none is made verbose: it runs as it does for whoever wrote it. */
+  isPlain?: boolean;
   /** The check that it stands for. */
   check?: Check;
 }
@@ -91,7 +93,8 @@ async function runIn(context: GateContext, checkout: Checkout, tree: string, wan
   const place = check?.report ? { report: check.report, cwd } : undefined;
   if (place) await clearReport(checkout, place);
   context.onCommand?.(command);
-  const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env: gateEnvOf(context.config.env) });
+  const env = wanted.isPlain && !context.ignoresDeclared ? { CI: '1' } : gateEnvOf(context.config.env);
+  const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env });
   const output = `${result.stdout}\n${result.stderr}`;
   const { cases, fault } = place && !result.timedOut ? await readReport(checkout, place) : {};
   return {

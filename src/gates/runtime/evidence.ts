@@ -59,7 +59,9 @@ async function withFirstFailure(output: string, end: string, reports: (line: str
 
 export async function evidenceOf(run: Labelled): Promise<Evidence> {
   const { label, command, exitCode, timedOut, durationMs, stdout, stderr } = run;
-  const [out, err] = [await tail(stdout, STDOUT_LINES), await tail(stderr, STDERR_LINES)];
+  // pytest can end with a line for each pass, which would push out the message of what failed.
+  const telling = exitCode === 0 ? stdout : stdout.replace(/^PASSED \S+::.*\n/gm, '');
+  const [out, err] = [await tail(telling, STDOUT_LINES), await tail(stderr, STDERR_LINES)];
   const reports = reporterOf(run);
   const isLost = reports && !linesIn(`${out}\n${err}`).some(reports);
   return {

@@ -50,7 +50,7 @@ const RESULTS: Record<Comparison['result'], string> = {
 };
 
 export const describeComparison = ({ result, before, after }: Comparison): string =>
-  `${RESULTS[result]}\n\n${describeEvidence([before, after])}`;
+  `${RESULTS[result]}\n\n${describeEvidence([before, { ...after, command: '(the same)' }])}`;
 
 interface Prober {
   /** Lets a judge see what code will see. */

@@ -17,7 +17,7 @@ import { describeSignatures } from '../brief.ts';
 import type { Prove } from '../state.ts';
 
 const SITUATION =
-  'Someone has already written a change for this Story. You will not see it: your checkout is the repository without it.';
+  'Someone has already written a change for this Story. You will not see it: your checkout is the repository without it. Where this task differs from your prompt, the task holds.';
 
 const FOR_PLANNER = `${SITUATION} Write the contract that any correct change would meet, for all of the Story’s items at once, and that a change which is wrong or only half done would not. Find the cause of the fault, or the full reach of the request: the usual mistakes are to mend only the example, to miss a second path to the same fault, and to break a neighbouring case. Hold the change to all that the Story asks for and to what works today, and to nothing else. Where the Story leaves a name, a message or a form open, accept every reasonable one, and fix none yourself. The repository’s own tests run by themselves and are its author’s to change, so give them no criterion. Nobody can answer a question, so call \`blocked\` only if no reading of the Story can be tested.`;
 

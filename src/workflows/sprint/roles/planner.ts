@@ -39,7 +39,7 @@ export const A_GOOD_CONTRACT = `# A good contract
 - \`title\` has at most 60 characters, so that it fits a pull request's.
 - \`scope\` has one to three outcomes in the user's terms, with public names but no internal ones, and nothing "while we're here". The same fault in a sibling case, which the same lines would mend, belongs to the change; any other goes under \`notes\`. Give the path of any file, or \`folder/\`, that is to be removed or moved.
 - \`acceptance_criteria\` has two or more. \`{"exec": …}\` is a bash command, that exits 0 only when the criterion holds; give it \`says\`, the sentence that a reviewer reads in its place. Each runs from the root of a clean checkout of its own, with dependencies installed and nothing built, so it builds what it needs; one that checks several cases is cheaper than several. \`{"assert": …}\` is a statement that another role judges by trying or reading.
-- It is in proportion to the Story. A one-line bug needs two or three criteria: the report's own case, the general rule behind it, and what must go on working. Code refuses more than five for a small fix. A remote case that the Story does not ask for, and that does not work today, goes under \`notes\`.
+- It is in proportion to the Story. A one-line bug needs two or three criteria: the report's own case, the general rule behind it, and what must go on working. Code refuses more than five for a fix of one item in up to three files. A remote case that the Story does not ask for, and that does not work today, goes under \`notes\`.
 - Every item in \`dod_items\` needs a criterion that shows it, since an item is ticked only through one. With more than one item, give each criterion \`items\`, their numbers: \`{"assert": …, "items": [2]}\`.
 - At least one \`exec\` uses the product as its user would, outside the test runner: it calls the command or imports the public entry point, and checks the result. It fails today and passes afterwards. Keep it short enough to read. For docs alone, a \`grep\` and \`assert\` criteria will do.
 - An \`exec\` never names a test file that does not exist yet, since you do not choose the tester's file names. The repository's own checks always run, so do not repeat them. Docs and a changelog are the implementer's to keep up, and need no criterion unless the Story asks for them.
@@ -63,7 +63,7 @@ You are given the Story with its numbered Definition of Done, any tickets that a
 
 1. Take the first unmet item, with any others that belong to the same atomic change. If one item is too big for about 15 files, plan a useful part of it and set \`completes\` to false.
 2. Read the code that it touches, and try the present behaviour. Do not plan from file names.
-3. Write the criteria, and run each \`exec\` command once to see that it fails for the right reason, not from a typing error.
+3. Write the criteria, and run each \`exec\` command once to see that it fails for the right reason, not from a typing error. One that guards what works today must pass.
 
 ${A_GOOD_CONTRACT}
 
