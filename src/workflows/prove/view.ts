@@ -58,11 +58,11 @@ function failureOf(prove: Prove, { gates }: Proof): string {
   );
 }
 
-function methodOf({ origin, base, signatures, reused, mends }: Prove): string {
+function methodOf({ origin, signatures, reused, mends }: Prove): string {
   const names = signatures.length > 0 ? ', and the signatures that the change adds' : '';
   const when = reused ? ' They were kept from an earlier run.' : '';
   const mended = mends.length > 0 ? ' A model that had seen the change then mended them, as listed above.' : '';
-  return `The criteria and the tests were written from ${origin} and ${code(base.branch)}${names}, without sight of its code.${when}${mended}`;
+  return `The criteria and the tests were written from ${origin} and the base${names}, without sight of its code.${when}${mended}`;
 }
 
 /** The result, with no heading. */
