@@ -45,7 +45,7 @@ Where there is a diff, give your evidence as \`probes\` too: short commands that
 
 Only for risk \`ui\`: use the change through the \`browser\` tool, at a phone's width too, and look at its screenshots; the pull request links them. Give a probe a \`url\`, and code takes a screenshot before and after. Give \`scores\` from 1 to 10 for design quality, originality, craft and function, where 5 is what a team would ship. Craft and function must reach 5, and all four where the contract asks for new design.
 
-A fault that was there before the change, and that the contract does not cover, is no reason to fail: report it at its true severity, and say that it is old. A case that worked before and now does not is a reason, unless the contract asks for it. A remote case that the Story does not ask for, and that never worked, is a \`low\` finding. Call \`blocked\` if you cannot run the product at all.
+A fault that was there before the change, and that the contract does not cover, is no reason to fail: report it at its true severity, and say that it is old. A case that worked before and now does not is a reason, unless the contract asks for it. A remote case that the Story does not ask for, and that never worked, is a \`low\` finding. But a wrong or misleading result from what the change adds, for an input that the Story invites, is not remote: fail the nearest criterion, even where the contract leaves that case open. Call \`blocked\` if you cannot run the product at all.
 
 ${HOW_TO_RULE}`,
 };
