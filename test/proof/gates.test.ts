@@ -251,7 +251,9 @@ test.concurrent('a mutant that hangs, or that the build refuses, is neither caug
     tier: 'T1',
     risk: 'config',
     repository: {
-      ...config('checks: {build: "grep -q 2.*3 src/typed.js", test: "node src/loop.js"}'),
+      ...config(
+        'checks: {build: "grep -q 2.*3 src/typed.js && (test -f src/name.c || ! grep -q 30 src/typed.js)", test: "node src/loop.js"}',
+      ),
       'src/loop.js': 'let n = 0;\nwhile (n < 3)\n  n = 3;\n',
       'src/typed.js': 'let n = 0;\nuse(2, 3);\n',
     },
@@ -259,14 +261,15 @@ test.concurrent('a mutant that hangs, or that the build refuses, is neither caug
       ...node.source({ sub: 'a - b' }),
       'src/loop.js': 'let n = 0;\nwhile (n < 3)\n  n++;\n',
       'src/typed.js': 'let n = 0;\nuse(2, 30);\n',
+      'src/name.c': 'new\n',
     },
   });
   const { hunks, notProved, summary } = await findSurvivors(gateContext, claim);
   expect(hunks.map(({ path }) => path)).toEqual(['src/calc.js']);
   expect(notProved).toEqual([
-    expect.stringMatching(/^No mutant of `src\/loop.js:3`, `src\/typed.js:2` could be judged/),
+    expect.stringMatching(/^No mutant of `src\/loop.js:3`, `src\/typed.js:2`, `src\/name.c:1` could be judged/),
   ]);
-  expect(summary).toMatch(/: 1 survived, 1 did not build or load, 1 hung\.$/);
+  expect(summary).toMatch(/: 1 survived, 2 did not build or load, 1 hung\.$/);
 });
 
 test.concurrent('a criterion or a probe runs as it does for its author, with no runner made verbose', async () => {

@@ -26,11 +26,10 @@ interface Witness {
 }
 
 /** Undefined when the run is no worse than it was. */
-function verdictOn(run: Run, { command, before }: Witness, { edit }: Mutant): Outcome | undefined {
+function verdictOn(run: Run, { command, before }: Witness): Outcome | undefined {
   const change = compare(run, before);
   if (change !== 'worse') return change === 'unknown' ? 'invalid' : undefined;
-  // A build also fails on code that no test runs. For an undone hunk, that shows that the rest needs it.
-  if (!edit) return 'caught';
+  // A build also fails on code that no test runs.
   if (command.check && !command.check.isTest) return 'invalid';
   const didJudge = Boolean(before?.passedTests) && !judgedTests(run);
   return didJudge || (!run.passed && whyItFailed(run) !== 'tests') ? 'invalid' : 'caught';
@@ -133,7 +132,7 @@ export class MutantRunner {
         if (this.msLeft <= 0) return 'untried';
         const run = await shell({ ...witness.command, seconds: this.#seconds(witness.milliseconds) });
         if (run.timedOut) return this.msLeft <= 0 ? 'untried' : 'hangs';
-        const verdict = verdictOn(run, witness, mutant);
+        const verdict = verdictOn(run, witness);
         if (verdict) return verdict;
       }
       return undefined;
