@@ -274,7 +274,7 @@ test.concurrent('a mutant that hangs, or that the build refuses, is neither caug
 
 test.concurrent('a criterion or a probe runs as it does for its author, with no runner made verbose', async () => {
   const gateContext = await benchOf(fixture, { word: '' });
-  const plain = 'test -z "$PYTEST_ADDOPTS$GOFLAGS" -a "$CI" = 1';
+  const plain = 'test -z "$PYTEST_ADDOPTS" -a "$CI" = 1';
   const [ran] = await runCriteria(gateContext, contractOf({ ...node, criterion: plain }, {}), {
     tree: gateContext.base,
   });

@@ -112,7 +112,7 @@ describe.concurrent('a sprint', () => {
       post_mortem_executed: false,
       gotcha_entries_added: [],
       proof: expect.objectContaining({ base: repo.tip('main') }),
-      usage: expect.objectContaining({ calls: 7, input_tokens: 7000, usd: expect.closeTo(0.021) }),
+      usage: expect.objectContaining({ calls: 8, input_tokens: 8000, usd: expect.closeTo(0.024) }),
     });
 
     expect(repo.checkRuns).toMatchObject([{ name: 'Sprintwright', head_sha: pull.headSha, conclusion: 'success' }]);
