@@ -1,4 +1,3 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import type { Checkout } from '../workspace/ports.ts';
 import { type Actor, act } from './act.ts';
 import { Bill, type Meter } from './bill.ts';
@@ -8,36 +7,10 @@ import { type Image, imagesIn } from './image.ts';
 import { type Exchange, type Journal, JournalConflict, lastTree, type Outcome } from './journal.ts';
 import { enforce, limitsOf, warningFor } from './limits.ts';
 import { McpTools } from './mcp/tools.ts';
-import type { Block, Model, Opening, Reply, Turn } from './model/model.ts';
+import type { Block, Model, Opening, Reply } from './model/model.ts';
 import type { Prices } from './model/prices.ts';
+import { requestOf, turnsOf } from './model/request.ts';
 import { systemPromptOf } from './role.ts';
-
-const CACHED = { cache_control: { type: 'ephemeral' } } as const;
-
-/** The API refuses an empty turn, and joins neighbours of one side itself. */
-const turnsOf = (exchanges: readonly Exchange[]): Turn[] =>
-  exchanges
-    .flatMap(({ reply, outcome }): Turn[] => [
-      { role: 'assistant', content: reply.content },
-      { role: 'user', content: outcome.content },
-    ])
-    .filter(({ content }) => content.length > 0);
-
-/** Bedrock and Vertex AI refuse the request-wide `cache_control`, so the mark goes on the last block that is ours. */
-function withCacheMark(turns: readonly Turn[]): Turn[] {
-  const at = turns.findLastIndex(({ role }) => role === 'user');
-  const mark = (blocks: Block[]): Block[] =>
-    blocks.map((block, index) => (index === blocks.length - 1 ? { ...block, ...CACHED } : block));
-  return turns.map((turn, index) => (index === at ? { ...turn, content: mark(turn.content) } : turn));
-}
-
-const requestOf = (opening: Opening, turns: readonly Turn[], maxTokens: number): Anthropic.MessageStreamParams => ({
-  model: opening.model,
-  max_tokens: maxTokens,
-  system: [{ type: 'text', text: opening.system, ...CACHED }],
-  tools: [...opening.tools, ...(opening.webTools ?? [])],
-  messages: withCacheMark([{ role: 'user', content: opening.brief }, ...turns]),
-});
 
 /** What lives only as long as one worker's part of a fork. */
 type ForkResources = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
