@@ -17,6 +17,7 @@ import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
 import { isWitness } from './role.ts';
+import { withLongSaved } from './tools/long-output.ts';
 
 export interface Actor<Report> extends RoleWithTools<Report> {
   rules: PathRules;
@@ -65,7 +66,7 @@ export async function act<Report>(actor: Actor<Report>, reply: Reply): Promise<O
     if (call.name === 'report' && isEarly) {
       outcome.fault = EARLY_REPORT;
       outcome.content.push(resultOf(call, EARLY_REPORT, true));
-    } else if (isMcpName(call.name)) outcome.content.push(await actor.mcp.use(call));
+    } else if (isMcpName(call.name)) outcome.content.push(await actor.mcp.use(call, actor.checkout));
     else await carryOut(actor, call, outcome);
   }
   return outcome;
@@ -84,7 +85,8 @@ async function carryOut<Report>(actor: Actor<Report>, call: Call, outcome: Outco
   const checkout = tool && (await actor.checkout());
   try {
     if (tool && checkout) {
-      outcome.content.push(resultOf(call, await tool.use(inputOf(call, tool.input), { checkout, allowWrite })));
+      const output = await tool.use(inputOf(call, tool.input), { checkout, allowWrite });
+      outcome.content.push(resultOf(call, await withLongSaved(output, actor.checkout)));
       return;
     }
     if (call.name === 'blocked') {

@@ -5,6 +5,7 @@ import type { Role } from './role.ts';
 import { bash } from './tools/bash.ts';
 import { edit } from './tools/edit.ts';
 import { read } from './tools/read.ts';
+import { search } from './tools/search.ts';
 import { definitionOf, forModel, type Output, type Tool } from './tools/tool.ts';
 import { write } from './tools/write.ts';
 
@@ -35,12 +36,13 @@ export interface RoleWithTools<Report = unknown> {
   extraTools?: readonly Tool[] | undefined;
 }
 
-const TOOLS: readonly Tool[] = [bash, read, write, edit];
+const TOOLS: readonly Tool[] = [bash, read, search, write, edit];
 export const Blocked = z.object({ reason: z.string().trim().min(1) });
 
 export const callsIn = (reply: Reply): Call[] => reply.content.filter((block) => block.type === 'tool_use');
 
-export const onlyReads = (reply: Reply): boolean => callsIn(reply).every(({ name }) => name === read.name);
+export const onlyReads = (reply: Reply): boolean =>
+  callsIn(reply).every(({ name }) => name === read.name || name === search.name);
 
 const offeredTo = ({ role, extraTools = [] }: RoleWithTools): Tool[] =>
   role.hasNoCheckout ? [] : [...TOOLS, ...extraTools];

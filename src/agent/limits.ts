@@ -43,7 +43,7 @@ function repeatsOf(exchanges: readonly Exchange[]): number {
 }
 
 export function enforce(role: string, exchanges: readonly Exchange[], limits: Limits): void {
-  const faults = exchanges.flatMap(({ outcome }) => outcome.fault ?? []);
+  const faults = exchanges.slice(-REPORT_ATTEMPTS).flatMap(({ outcome }) => outcome.fault ?? []);
   if (faults.length >= REPORT_ATTEMPTS) {
     const cause = `The ${role} gave no valid report, though it was asked again twice. It was last told: ${faults.at(-1)}`;
     throw new ForkFailure('failed', `${cause}\n\nRetry, or choose a stronger model under \`models\`.`);

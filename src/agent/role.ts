@@ -32,7 +32,11 @@ const WRITING =
 
 const workplaceOf = (role: Role): string => `# Your workplace
 
-The repository is at /workspace, in a sandbox, with its dependencies installed unless the task says otherwise. There is no network except to package registries. Each bash call starts in /workspace with a new shell; a server that you start in the background lives until you finish. Calls in one reply run in order, so send together those that do not depend on each other's output.
+The repository is at /workspace, in a sandbox, with its dependencies installed unless the task says otherwise. There is no network except to package registries. Each bash call starts in /workspace with a new shell; a server that you start in the background lives until you finish.
+
+Every reply costs a reading of the whole conversation, so put several calls in each. They run in order, and one that fails does not stop the rest: send all the searches and reads that you can foresee together, and send your edits together with the command that tests them. Wait only when a call needs another's output.
+
+Find code with \`search\` (\`rg\` is on PATH too), and \`read\` a range of a long file. Change several places of a file in one \`edit\`, and do not write a file again to change a part. Long output is saved in a file that the result names: look there, and do not run the command again.
 
 ${KEPT[role.writes]}${role.writes === 'nothing' ? '' : ` ${WRITING}`}
 

@@ -26,6 +26,8 @@ export interface RunOptions {
   /** Relative to `/workspace`. */
   cwd?: string;
   env?: Record<string, string>;
+  /** In place of the sandbox's own limit on each of stdout and stderr. */
+  outputBytes?: number;
 }
 
 /** One commit's files at `/workspace`, in a sandbox of their own. */
@@ -34,6 +36,8 @@ export interface Checkout {
   /** Throws a `Problem` for a missing file, a folder, or a path that leads out of `/workspace`. */
   readFile(path: string): Promise<Buffer>;
   writeFile(path: string, content: string | Buffer): Promise<void>;
+  /** Writes a new temporary file outside `/workspace`, and returns the path at which commands see it. */
+  saveAside(content: string): Promise<string>;
   /** Stores the files as git would keep them, and returns the tree's id in the `Repository`. */
   snapshot(): Promise<string>;
   /** Ends every process inside and removes the files. Safe to call twice. */

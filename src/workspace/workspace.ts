@@ -47,6 +47,11 @@ const writeInside = (sandbox: Sandbox, path: string, content: string | Buffer): 
     await sandbox.call('write', { name, content }, z.undefined());
   });
 
+const SAVE_ASIDE = 'file=$(mktemp "$1/output-XXXXXX"); cat > "$file" || { rm "$file"; exit 1; }; printf %s "$file"';
+
+const saveAside = async (sandbox: Sandbox, content: string): Promise<string> =>
+  (await sandbox.script(SAVE_ASIDE, [sandbox.paths.tmp], Buffer.from(content))).toString();
+
 export interface WorkspaceOptions {
   repository: Repository;
   dataDir: string;
@@ -101,6 +106,7 @@ export function createWorkspace({ repository, dataDir: given, settings, log }: W
         run: (command, options) => sandbox.run(command, options),
         readFile: (path) => readInside(sandbox, path),
         writeFile: (path, content) => writeInside(sandbox, path, content),
+        saveAside: (content) => saveAside(sandbox, content),
         snapshot: () => snapshot?.() ?? Promise.reject(new Error('A throwaway checkout keeps no files')),
         close,
       };

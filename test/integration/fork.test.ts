@@ -66,6 +66,74 @@ describe.concurrent('the tools', () => {
     expect(results().slice(2)).toEqual([errorWith('more than once'), errorWith('is not in')]);
   });
 
+  test('`edit` changes several places or none, and names the lines of an ambiguous match', async () => {
+    const edits = (path: string, ...list: object[]) => ({ name: 'edit', input: { path, edits: list } });
+    const calls = [
+      edits('dos.txt', { old: 'third', new: 'first\n4th' }, { old: 'first', new: 'third' }),
+      edits('mixed.txt', { old: 'a', new: 'A' }, { old: '}', new: ')' }, { old: 'z', new: '' }),
+      edits('lines.txt', { old: 'one\ntwo', new: '' }, { old: 'two\nthree', new: '' }),
+      edits('lines.txt'),
+      { name: 'edit', input: { path: 'lines.txt', old: 'one' } },
+      { name: 'edit', input: { path: 'mixed.txt', old: '}\n', new: ']\n', all: true } },
+      edit('long.txt', 'x\n', ''),
+    ];
+    const { run, results } = forkOf(fork(calls, DONE));
+    const { tree } = await run();
+    expect(results()).toEqual([
+      'Edited dos.txt in 2 places.',
+      errorWith('edit 2 is in mixed.txt more than once, at lines 2, 4\\..*edit 3 is not in.*Nothing was changed'),
+      errorWith('overlap at line 2'),
+      errorWith('Give both'),
+      errorWith('Give both'),
+      'Edited mixed.txt in 2 places.',
+      errorWith('19, 20 and 480 more'),
+    ]);
+    expect(await fileIn(tree, 'dos.txt')).toBe('\uFEFFthird\r\nsecond\r\nfirst\r\n4th\r\n');
+    expect(await fileIn(tree, 'mixed.txt')).toBe('a\r\n]\nb\n]\r\nc');
+    expect(await fileIn(tree, 'lines.txt')).toBe(FILES['lines.txt']);
+  });
+
+  test('`search` finds text in what git would keep, and commands have the same ripgrep', async () => {
+    const search = (pattern: string, rest = {}) => ({ name: 'search', input: { pattern, ...rest } });
+    const calls = [
+      bash(`mkdir out .ci; echo two > out/a.txt; echo "-two 'x' $HOME" > .ci/b.md; echo two > .git/c.txt`),
+      search('two'),
+      search('TWO', { ignoreCase: true, glob: '*.txt', context: 1, path: '/workspace' }),
+      search('two', { path: '/workspace/out' }),
+      search("-two 'x'", { filesOnly: true }),
+      search('$(echo two)'),
+      search('two('),
+      search('two', { path: 'none' }),
+      bash('PATH=$(echo $PATH | sed s/.*://); rg -c two lines.txt; command -v rg'),
+    ];
+    const { run, results } = forkOf(fork(calls, DONE));
+    await run();
+    expect(results().slice(1)).toEqual([
+      ".ci/b.md:1:-two 'x' /home/sandbox\nlines.txt:2:two",
+      'lines.txt-1-one\nlines.txt:2:two\nlines.txt-3-three',
+      'out/a.txt:1:two',
+      '.ci/b.md:1',
+      'No match.',
+      errorWith('unclosed group'),
+      errorWith('No such file'),
+      '1\n/run/sprintwright/bin/rg\n[exit code 0]',
+    ]);
+  });
+
+  test('long output is saved whole, outside the repository, in a file that the result names', async () => {
+    const look = ({ toolResults }) => {
+      const path = /is in (\/tmp\/\S+)/.exec(toolResults[0].text)[1];
+      return [
+        bash(`head -n -1 ${path} | cmp - <(seq 1000000) && git status --short`),
+        { name: 'search', input: { pattern: '^500000$', path } },
+      ];
+    };
+    const { run, results } = forkOf(fork(bash('seq 1000000'), look, DONE));
+    await run();
+    expect(results()[0].length).toBeLessThanOrEqual(30_000);
+    expect(results().slice(1)).toEqual(['[exit code 0]', expect.stringMatching(/:500000:500000$/)]);
+  });
+
   test('`write` and `edit` change only the lines that were meant, in a file with CRLF, a mark or mixed ends', async () => {
     const calls = [
       read('dos.txt'),
@@ -162,6 +230,7 @@ describe.concurrent('the tools', () => {
     expect(script.requests[0].tools.map(({ name }) => name)).toEqual([
       'bash',
       'read',
+      'search',
       'write',
       'edit',
       'report',
@@ -184,6 +253,13 @@ describe.concurrent('the loop', () => {
     expect(toldAt(1)).toContain('Finish with a call to `report`');
     expect(toldAt(2)).toContain('summary');
     expect(spent).toMatchObject({ calls: 3, usd: expect.closeTo(0.018, 5) });
+  });
+
+  test('is ended by three slips only when they come in a row', async () => {
+    const slips = [{ text: 'Done.' }, report({})];
+    const apart = forkOf(fork(...slips, read('a'), ...slips, read('b'), ...slips, DONE));
+    expect((await apart.run()).report).toEqual({ summary: 'Done.' });
+    await expect(forkOf(fork(read('a'), ...slips, report({}), DONE)).run()).rejects.toThrow('gave no valid report');
   });
 
   test('opens the checkout, and meets its fault, only at its first use', async () => {

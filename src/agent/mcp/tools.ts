@@ -1,7 +1,10 @@
 import { Problem } from '../../domain/problem.ts';
+import type { Checkout } from '../../workspace/ports.ts';
 import { type Call, resultOf } from '../calls.ts';
 import { ForkFailure, isMendable } from '../failure.ts';
 import type { Opening, ToolResult } from '../model/model.ts';
+import { withLongSaved } from '../tools/long-output.ts';
+import type { Output } from '../tools/tool.ts';
 import { definitionFrom, nameOf, outputFrom, PREFIX, serverIn } from './convert.ts';
 import type { McpSession } from './session.ts';
 import type { McpServer, McpServers } from './settings.ts';
@@ -26,20 +29,26 @@ export class McpTools {
     return (await Promise.all(lists)).flat();
   }
 
-  async use(call: Call): Promise<ToolResult> {
+  async use(call: Call, checkout: () => Promise<Checkout>): Promise<ToolResult> {
+    const { output, isError } = await this.#answer(call);
+    return resultOf(call, await withLongSaved(output, checkout), isError);
+  }
+
+  async #answer(call: Call): Promise<{ output: Output; isError: boolean | undefined }> {
     const name = serverIn(call.name);
     const server = this.#servers.get(name);
     try {
       const session = server && (await this.#session(name, server));
       const tool = session?.tools.find((each) => nameOf(name, each.name) === call.name);
-      if (!session || !tool) return resultOf(call, `There is no tool \`${call.name}\` now. Go on without it.`, true);
+      if (!session || !tool)
+        return { output: `There is no tool \`${call.name}\` now. Go on without it.`, isError: true };
       const result = await session.call(tool.name, call.input);
-      return resultOf(call, outputFrom(result), result.isError);
+      return { output: outputFrom(result), isError: result.isError };
     } catch (error) {
       if (!isMendable(error)) throw error;
       const advice =
         'Try once more if that is safe. Else go on without it and say so in your report, or call `blocked`.';
-      return resultOf(call, `The MCP server \`${name}\` failed: ${error.message}\n${advice}`, true);
+      return { output: `The MCP server \`${name}\` failed: ${error.message}\n${advice}`, isError: true };
     }
   }
 

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { MAX_SAVED_BYTES } from './long-output.ts';
 import type { Tool } from './tool.ts';
 
 const DEFAULT_SECONDS = 120;
@@ -13,11 +14,14 @@ const Input = z.object({
 export const bash: Tool<z.infer<typeof Input>> = {
   name: 'bash',
   description:
-    'Runs a command in a new shell at /workspace, with no input. Stderr is shown after stdout, colour codes are removed (`cat -v` shows them), and the middle of a long output is cut.',
+    'Runs a command in a new shell at /workspace, with no input. Stderr is shown after stdout, colour codes are removed (`cat -v` shows them), and a long output is cut in the middle and saved whole in a file that the result names.',
   input: Input,
   async use({ command, timeout = DEFAULT_SECONDS }, { checkout }) {
     const timeoutSeconds = Math.min(timeout, MAX_SECONDS);
-    const { stdout, stderr, exitCode, timedOut, refusedHosts } = await checkout.run(command, { timeoutSeconds });
+    const { stdout, stderr, exitCode, timedOut, refusedHosts } = await checkout.run(command, {
+      timeoutSeconds,
+      outputBytes: MAX_SAVED_BYTES,
+    });
     const parts = [
       stdout.trimEnd(),
       stderr.trim() && `[stderr]\n${stderr.trimEnd()}`,

@@ -41,9 +41,9 @@ export function cutAtWord(text: string, maxChars: number): string {
 }
 
 /** Keeps both ends, where a command's output has its first error and its summary. */
-export function cutMiddle(text: string, maxChars: number): string {
+export function cutMiddle(text: string, maxChars: number, noteAtCut = ''): string {
   if (text.length <= maxChars) return text;
-  const mark = (count: number): string => `\n[… ${count} characters cut …]\n`;
+  const mark = (count: number): string => `\n[… ${count} characters cut …]\n${noteAtCut}`;
   const half = Math.floor((maxChars - mark(text.length).length) / 2);
   if (half < 1) return cut(text, maxChars);
   const [head, tail] = [headOf(text, half), tailOf(text, half)];

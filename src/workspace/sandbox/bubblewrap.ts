@@ -1,7 +1,7 @@
 import { chmod, chown, mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { closedAncestor, type HostView, isRoot, PLAYWRIGHT } from './host-view.ts';
+import { closedAncestor, type HostView, isRoot, PLAYWRIGHT, RIPGREP } from './host-view.ts';
 import type { Machine } from './machine.ts';
 import { HOME, type Toolset, WORKSPACE } from './settings.ts';
 import { ARGUMENTS_FD, INFO_FD, type Launch } from './supervisor-client.ts';
@@ -79,6 +79,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     ...Object.keys(ETC).map((name) => given(name, `/etc/${name}`)),
     given('', GIVEN),
     ['--ro-bind', source(PLAYWRIGHT.host), PLAYWRIGHT.inside],
+    ['--ro-bind', source(RIPGREP.host), RIPGREP.inside],
     ...Object.entries(toolset?.mounts ?? {}).map(([place, path]) => ['--ro-bind', source(path), place]),
     history ? ['--ro-bind', source(history), HISTORY] : [],
     ['--remount-ro', '/dev', '--remount-ro', '/'],

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
 import { WORKSPACE } from './settings.ts';
 import { isWithin, type Toolchains } from './toolchains.ts';
 
@@ -18,6 +19,9 @@ export const PLAYWRIGHT = {
   host: dirname(createRequire(import.meta.url).resolve('playwright-core/package.json')),
   inside: '/run/sprintwright/playwright',
 };
+
+/** Our copy of ripgrep, which is linked statically and so runs whatever the machine has. */
+export const RIPGREP = { host: rgPath, inside: '/run/sprintwright/bin/rg' };
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 const ETC =

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import { type HostView, PLAYWRIGHT, viewOfHost } from './host-view.ts';
+import { type HostView, PLAYWRIGHT, RIPGREP, viewOfHost } from './host-view.ts';
 import { AllowList } from './network/allow-list.ts';
 import { certificateEnv, hostsIn, PUBLIC_REGISTRIES, readRegistries, withoutDefaults } from './network/registries.ts';
 import {
@@ -138,8 +138,9 @@ export function commandEnv(
   };
   const kept = Object.entries(machine.env).filter(([name]) => !toolset?.unset.includes(name));
   const inHome = ['.local', 'go', '.cargo', '.gem'].map((name) => `$HOME/${name}/bin`);
-  const PATH = [...(toolset?.pathFirst ?? []), '$PATH', ...inHome, ...(toolset?.pathLast ?? [])].join(':');
-  const base = { ...Object.fromEntries(kept), HOME: home, TMPDIR: tmp, USER: 'sandbox' };
+  const rg = machine.view ? RIPGREP.inside : RIPGREP.host;
+  const PATH = [...(toolset?.pathFirst ?? []), '$PATH', ...inHome, ...(toolset?.pathLast ?? []), dirname(rg)].join(':');
+  const base = { ...Object.fromEntries(kept), HOME: home, TMPDIR: tmp, USER: 'sandbox', RIPGREP: rg };
   // Ruby's own folder for gems is read-only.
   return over(over(base, { GEM_HOME: '$HOME/.gem', ...toolset?.env, PATH }), env);
 }

@@ -124,7 +124,7 @@ export class Sandbox {
       argv: [...this.limiters(), this.machine.program('bash'), '-c', command],
       cwd: join(this.paths.root, relativeToWorkspace(options.cwd ?? '.')),
       env: { ...this.env, ...options.env },
-      outputBytes: limits.outputBytes,
+      outputBytes: options.outputBytes ?? limits.outputBytes,
       isService: options.isService,
     };
     const earlierNotes = this.diskNotes.length;

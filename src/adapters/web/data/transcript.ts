@@ -31,7 +31,7 @@ export interface Transcript extends ForkEntry {
 }
 
 const MAX_BRIEF_CHARS = 40_000;
-const TOOL_NAME = /^(bash|read|write|edit|browser|report|blocked)$/;
+const TOOL_NAME = /^(bash|read|search|write|edit|browser|handover|report|blocked)$/;
 
 const textIn = (content: string | readonly { type: string }[] = []): string =>
   typeof content === 'string'
@@ -117,8 +117,8 @@ const Named = z.record(z.string(), z.unknown()).catch({});
 
 /** What a call is about, in a line. */
 export function gistOf({ input }: CallEntry): string {
-  const { command, path, url, query, summary, title, reason } = Named.parse(input);
-  const gist = [command, path, url, query, summary, title, reason].find((value) => typeof value === 'string');
+  const { command, pattern, path, url, query, summary, title, reason } = Named.parse(input);
+  const gist = [command, pattern, path, url, query, summary, title, reason].find((value) => typeof value === 'string');
   return cut(oneLine(gist ?? ''), 160);
 }
 

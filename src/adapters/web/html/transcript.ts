@@ -14,6 +14,7 @@ import { forkPath } from './sidebar.ts';
 export const TURNS_PER_PAGE = 40;
 
 const Edit = z.object({ old: z.string(), new: z.string() });
+const Edits = z.object({ edits: z.array(z.unknown()) });
 const Write = z.object({ content: z.string() });
 const Command = z.object({ command: z.string() });
 
@@ -24,8 +25,10 @@ const linesOf = (kind: DiffLine['kind'], text: string): DiffLine[] =>
     .map((line) => ({ kind, text: line }));
 
 function inputOf(call: CallEntry): Html | false {
-  const edit = call.tool === 'edit' && Edit.safeParse(call.input).data;
-  if (edit) return diff([...linesOf('removed', edit.old), ...linesOf('added', edit.new)]);
+  const given = call.tool === 'edit' ? [call.input, ...(Edits.safeParse(call.input).data?.edits ?? [])] : [];
+  const edits = given.flatMap((edit) => Edit.safeParse(edit).data ?? []);
+  if (edits.length > 0)
+    return html`${edits.map((edit) => diff([...linesOf('removed', edit.old), ...linesOf('added', edit.new)]))}`;
   const write = call.tool === 'write' && Write.safeParse(call.input).data;
   if (write) return diff(linesOf('added', write.content));
   const bash = call.tool === 'bash' && Command.safeParse(call.input).data;
