@@ -1,8 +1,9 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { totalUsage, type Usage } from '../domain/usage.ts';
 import type { Exchange, Journal } from './journal.ts';
+import type { Request } from './model/messages.ts';
 import type { Payer, Reply } from './model/model.ts';
-import { type Price, type Tokens, tokensIn, usageOf } from './model/prices.ts';
+import { type Price, type Tokens, usageOf } from './model/prices.ts';
+import { estimateInput } from './model/request.ts';
 
 export interface Meter {
   turns: number;
@@ -29,16 +30,17 @@ export class Bill {
     this.#exchanges = exchanges;
   }
 
-  payerFor(request: Anthropic.MessageStreamParams): Payer {
-    const input = Math.min(tokensIn(JSON.stringify(request).length), this.#price.window);
-    const most = { input_tokens: 0, cache_creation_input_tokens: input, output_tokens: request.max_tokens };
+  /** `fallback` is the request's model, where that is not the fork's own. */
+  payerFor(request: Request, fallback?: string): Payer {
+    const input = Math.min(estimateInput(request), this.#price.window);
+    const most = { input_tokens: 0, cache_creation_input_tokens: input, output_tokens: request.max_tokens, fallback };
     return {
       beforeAttempt: async () => {
         await this.#meter.reserve(usageOf(most, this.#price).usd);
-        await this.#journal.saveCall(this.#exchanges.length, { input_tokens: input, output_tokens: 0 });
+        await this.#journal.saveCall(this.#exchanges.length, { input_tokens: input, output_tokens: 0, fallback });
       },
       afterFailure: async (lost) => {
-        await this.#journal.saveLoss(lost ?? { input_tokens: 0, output_tokens: 0 });
+        await this.#journal.saveLoss({ input_tokens: 0, output_tokens: 0, ...lost, fallback });
         await (lost ? this.record() : this.#meter.release());
       },
     };

@@ -1,3 +1,4 @@
+import type { Effort } from '../domain/config/effort.ts';
 import type { Checkout } from '../workspace/ports.ts';
 import { type Actor, act } from './act.ts';
 import { Bill, type Meter } from './bill.ts';
@@ -7,9 +8,9 @@ import { type Image, imagesIn } from './image.ts';
 import { type Exchange, type Journal, JournalConflict, lastTree, type Outcome } from './journal.ts';
 import { enforce, limitsOf, warningFor } from './limits.ts';
 import { McpTools } from './mcp/tools.ts';
+import { nextReply } from './model/ask.ts';
 import type { Block, Model, Opening, Reply } from './model/model.ts';
 import type { Prices } from './model/prices.ts';
-import { requestOf, turnsOf } from './model/request.ts';
 import { systemPromptOf } from './role.ts';
 
 /** What lives only as long as one worker's part of a fork. */
@@ -18,6 +19,7 @@ type ForkResources = Pick<Actor<unknown>, 'checkout' | 'snapshot' | 'mcp'>;
 export interface Fork<Report> extends Omit<Actor<Report>, keyof ForkResources> {
   model: Model;
   modelId: string;
+  effort?: Effort | undefined;
   prices: Prices;
   brief(): Promise<Block[]>;
   journal: Journal;
@@ -40,6 +42,7 @@ export interface ForkResult<Report> {
 
 const openingOf = async <Report>(fork: Fork<Report>, mcp: McpTools): Promise<Opening> => ({
   model: fork.modelId,
+  effort: fork.effort,
   system: systemPromptOf(fork.role),
   brief: await fork.brief(),
   tools: [...toolsOf(fork), ...(await mcp.definitions())],
@@ -112,8 +115,7 @@ async function converse<Report>(
     const saved = await journal.reply(turn);
     if (saved) return saved;
     enforce(role.name, exchanges, limits);
-    const request = requestOf(opening, turnsOf(exchanges), limits.replyTokens);
-    const paid = await fork.model.reply(request, bill.payerFor(request), fork.signal);
+    const paid = await nextReply({ ...fork, ...limits, bill, price }, opening, exchanges);
     let kept: Reply | undefined;
     try {
       kept = await journal.saveReply(turn, paid);

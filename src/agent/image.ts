@@ -1,3 +1,4 @@
+import { imageDimensionsFromData } from 'image-dimensions';
 import { z } from 'zod';
 import type { Block } from './model/model.ts';
 
@@ -20,12 +21,16 @@ export function imageBlock(bytes: Buffer): Extract<Block, { type: 'image' }> | u
 
 const MAX_PIXELS = 8000;
 
-/** Why the API would refuse an image, and with it every later turn. Only a PNG's size in pixels is read. */
+/** In pixels, or 0 where the bytes do not say. */
+export function longestSideOf(bytes: Buffer): number {
+  const size = imageBlock(bytes.subarray(0, 12)) && imageDimensionsFromData(bytes);
+  return size ? Math.max(size.width, size.height) : 0;
+}
+
+/** Why the API would refuse an image, and with it every later turn. */
 export function whyTooLarge(bytes: Buffer): string | undefined {
   if (bytes.length > MAX_IMAGE_BYTES) return 'is over 3.75 MB';
-  const isPng = bytes.length >= 24 && bytes.toString('latin1', 12, 16) === 'IHDR';
-  const longest = isPng ? Math.max(bytes.readUInt32BE(16), bytes.readUInt32BE(20)) : 0;
-  return longest > MAX_PIXELS ? `has a side of over ${MAX_PIXELS} pixels` : undefined;
+  return longestSideOf(bytes) > MAX_PIXELS ? `has a side of over ${MAX_PIXELS} pixels` : undefined;
 }
 
 export interface Image {

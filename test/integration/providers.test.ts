@@ -14,6 +14,7 @@ import { after, bash, fetchPage, fork, read, search } from '../support/model/tur
 
 const { forkOf, settings, url } = forkFixture();
 const SONNET = { modelId: 'claude-sonnet-5-6', prices: PRICES };
+const REFUSAL = { stopReason: 'refusal' } as const;
 const researcher = { ...implementer, name: 'researcher', usesWeb: true };
 const folder = mkdtempSync(join(tmpdir(), 'providers-'));
 
@@ -102,13 +103,20 @@ describe('the clouds', () => {
     const variables = onBedrock({ SPRINTWRIGHT_BEDROCK_PROFILE: 'eu' });
     for (const [modelId, sent] of [
       ['claude-sonnet-5-6', 'eu.anthropic.claude-sonnet-5-6'],
-      ['us.anthropic.claude-sonnet-5-6-v1:0', 'us.anthropic.claude-sonnet-5-6-v1:0'],
+      ['us.anthropic.claude-sonnet-5-6', 'us.anthropic.claude-sonnet-5-6'],
     ]) {
       const { run, script, spent } = forkOf(fork(DONE), { ...SONNET, modelId, variables });
       await run();
       expect(script.requests).toMatchObject([{ model: sent, headers: { authorization: `Bearer ${AWS.bearer}` } }]);
       expect(spent.usd).toBe(0.0033);
     }
+  });
+
+  test.for(Object.keys(PRICES))('Bedrock knows the ids of %s and of its fallback', async (modelId) => {
+    const answer = ({ model }) => (model.endsWith(modelId) && modelId !== 'claude-sonnet-5' ? REFUSAL : DONE);
+    const { run, spent } = forkOf(answer, { modelId, prices: PRICES, variables: onBedrock() });
+    await run();
+    expect(spent).toMatchObject({ calls: 1, unpriced_calls: 0 });
   });
 
   test('a price is found under a cloud’s form of the id', () => {
@@ -124,8 +132,8 @@ describe('the clouds', () => {
     const prices = { ...PRICES, wordy: { input: 1, output: 60 }, 'claude-sonnet-5': { input: 1, output: 5 } };
     const priceOf = (id: string) => modelOf(settings()).priceOf(id, prices);
     for (const id of ['claude-opus-5-9', 'constructor'])
-      expect(priceOf(id)).toEqual({ input: 5, output: 60, window: 200_000, isAssumed: true });
-    expect(priceOf('wordy')).toEqual({ input: 1, output: 60, window: 200_000, isAssumed: false });
+      expect(priceOf(id)).toMatchObject({ input: 5, output: 60, window: 200_000, isAssumed: true });
+    expect(priceOf('wordy')).toMatchObject({ input: 1, output: 60, window: 200_000, isAssumed: false });
     expect(priceOf('claude-sonnet-5')).toMatchObject({ input: 1, window: 1_000_000 });
   });
 

@@ -1,5 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { PromptCache } from '../support/model/cache.ts';
 import { type ModelStandIn, startModel } from '../support/model/server.ts';
 import { after, bash, blocked, fork, report, write } from '../support/model/turns.ts';
 
@@ -85,6 +86,40 @@ test('a cache mark may move, and a paused turn may be sent back', async () => {
   expect((await ask(request)).stop_reason).toBe('end_turn');
 });
 
+const marked = (ttl?: string, text = 'more') => ({ type: 'text', text, cache_control: { type: 'ephemeral', ttl } });
+
+describe('the prompt cache', () => {
+  const LONG = 'word '.repeat(1000);
+  const plain = (text = 'more') => ({ type: 'text', text });
+  const bodyOf = (blocks, more = {}) => ({ ...opening(), messages: [user(...blocks)], ...more });
+  const call = { type: 'tool_use', id: 'a', name: 'bash', input: {} };
+
+  test.for([
+    ['a marked prefix', true, [marked('5m', LONG)], [plain(LONG), marked()], 4],
+    ['one that was not marked', false, [plain(LONG), marked('5m', 'other')], [plain(LONG), marked()], 0],
+    ['one that is too short', false, [marked()], [plain(), marked()], 0],
+    ['after five minutes', false, [marked('5m', LONG)], [marked('5m', LONG)], 5],
+    ['within its hour', true, [marked('1h', LONG)], [marked('1h', LONG)], 59],
+    ['19 blocks back', true, [marked('5m', LONG)], [plain(LONG), ...Array(18).fill(plain()), marked()], 0],
+    ['20 blocks back', false, [marked('5m', LONG)], [plain(LONG), ...Array(19).fill(plain()), marked()], 0],
+    ['behind a run of calls', true, [marked('5m', LONG)], [plain(LONG), ...Array(30).fill(call), marked()], 0],
+    ['with no mark', false, [marked('5m', LONG)], [plain(LONG)], 0],
+    ['for another model', false, [marked('5m', LONG)], [marked('5m', LONG)], 0, { model: 'claude-opus-5-6' }],
+    ['with other tools', false, [marked('5m', LONG)], [marked('5m', LONG)], 0, { tools: [] }],
+  ] as const)('reading %s: %s', ([, isRead, first, second, minutes, change]) => {
+    const cache = new PromptCache();
+    const written = cache.use(bodyOf(first), 0).cache_creation_input_tokens;
+    const read = cache.use(bodyOf(second, change), minutes).cache_read_input_tokens;
+    expect([read, read > 0]).toEqual([isRead ? written : 0, isRead]);
+  });
+
+  test('a read renews the lifetime', () => {
+    const cache = new PromptCache();
+    const reads = [0, 4, 8, 13].map((now) => cache.use(bodyOf([marked('5m', LONG)]), now).cache_read_input_tokens > 0);
+    expect(reads).toEqual([false, true, true, false]);
+  });
+});
+
 describe('refuses', () => {
   const text = { type: 'text', text: 'more' };
   const jpegAsPng = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: '/9j/4AAQ' } };
@@ -105,6 +140,10 @@ describe('refuses', () => {
     ['blocks must be non-empty', append(user({ type: 'text', text: '' }))],
     ['has no tool_use', append(user({ type: 'tool_result', tool_use_id: 'toolu_1' }))],
     ['Found 5', append(user(...Array(5).fill({ ...text, cache_control: { type: 'ephemeral' } })))],
+    ['must not come after', append(user(marked(), marked('1h')))],
+    ['at most 128000', set({ max_tokens: 128_001 })],
+    ['the effort parameter', set({ model: 'claude-haiku-4-5', output_config: { effort: 'low' } })],
+    ['output_config.effort', set({ output_config: { effort: 'most' } })],
     ['media type', append(user(jpegAsPng))],
     ['has no tool_result', ({ messages }) => messages.splice(2, 1, user(text))],
     ['must come first', ({ messages }) => messages[2].content.unshift(text)],

@@ -19,6 +19,7 @@ describe('parseConfig', () => {
       expect(parseConfig(text)).toEqual({
         label: 'generate',
         branchTemplate: 'ticket-{id}-{slug}',
+        effort: {},
         env: {},
         services: {},
         protectedPaths: [],
@@ -136,7 +137,7 @@ describe('what is published', () => {
     const documented = [...docs.matchAll(/^\| `([\w.<>]+)` \|/gm)].map(([, key]) => key.replace('<name>', '*'));
     const keys = keysOf(published).map((path) => path.join('.'));
     const isLeaf = (key) => !keys.some((other) => other.startsWith(`${key}.`));
-    const leaves = keys.filter(isLeaf).map((key) => key.replace(/^(models|riskPaths)\..*/, '$1.*'));
+    const leaves = keys.filter(isLeaf).map((key) => key.replace(/^(effort|models|riskPaths)\..*/, '$1.*'));
     expect(documented.toSorted()).toEqual([...new Set(leaves)].toSorted());
     expect([...MODEL_KEYS, ...RiskLayer.options].filter((name) => !docs.includes(`\`${name}\``))).toEqual([]);
   });

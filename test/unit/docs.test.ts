@@ -49,7 +49,10 @@ test('it gives a reason for each permission and event of app.yml', () => {
 });
 
 test('its prices are those that budgets use', () => {
-  const prices = Object.entries(PRICES).map(([model, { input, output }]) => [model, [`${input}`, `${output}`]]);
+  const prices = Object.entries(PRICES).map(([model, { input, output, cacheRead, cacheWrite }]) => [
+    model,
+    [input, output, cacheRead, cacheWrite].map(String),
+  ]);
   expect(rowsUnder('Prices')).toEqual(Object.fromEntries(prices));
 });
 

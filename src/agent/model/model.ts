@@ -1,43 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type Anthropic from '@anthropic-ai/sdk';
-import { z } from 'zod';
 import { ModelUnavailable } from '../failure.ts';
 import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
+import { fallbackFor } from './fallback.ts';
 import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
-import { CHEAP_MODEL, PRICES, type Price, type Prices, priceOf, Tokens } from './prices.ts';
-import type { Client, Provider, WebTool } from './providers.ts';
+import { Reply, type Request, type WebTool } from './messages.ts';
+import { CHEAP_MODEL, PRICES, type Price, type Prices, priceOf, type Tokens } from './prices.ts';
+import type { Client, Provider } from './providers.ts';
 import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
 
-export type Block = Anthropic.ContentBlockParam;
-export type ToolResult = Anthropic.ToolResultBlockParam;
-export type Turn = { role: 'user' | 'assistant'; content: Block[] };
-
-const Typed = z.looseObject({ type: z.string() });
-const isTyped = (value: unknown): boolean => Typed.safeParse(value).success;
-
-/** Blocks go back to the model exactly as they came, so only what we act on is checked. */
-export const Block = z.custom<Block>(isTyped);
-
-export const Reply = z.object({
-  content: z.array(Block),
-  stop_reason: z.string().nullable(),
-  stop_details: z.object({ category: z.string().nullish(), explanation: z.string().nullish() }).nullish(),
-  usage: Tokens,
-});
-export type Reply = z.infer<typeof Reply>;
-
-/** All that is fixed for a conversation. The API refuses a change to any of it. */
-export const Opening = z.object({
-  model: z.string(),
-  system: z.string(),
-  tools: z.array(
-    z.object({ name: z.string(), description: z.string(), input_schema: z.looseObject({ type: z.literal('object') }) }),
-  ),
-  webTools: z.array(z.custom<WebTool>(isTyped)).optional(),
-  brief: z.array(Block),
-});
-export type Opening = z.infer<typeof Opening>;
+export { Block, Opening, Reply, type ToolResult, type Turn } from './messages.ts';
 
 export interface ModelSettings {
   provider: Provider;
@@ -88,7 +60,12 @@ export class Model {
   }
 
   priceOf(model: string, prices: Prices): Price {
-    return priceOf(model, prices, this.#providerOf(model).isRegional?.(model) ?? false);
+    const provider = this.#providerOf(model);
+    const of = (id: string): Price => priceOf(id, prices, provider.isRegional?.(id) ?? false);
+    const other = fallbackFor(model);
+    // A conversation never moves to another server.
+    if (!other || this.#providerOf(other) !== provider) return of(model);
+    return { ...of(model), fallback: { model: other, price: of(other) } };
   }
 
   webToolsFor(role: Pick<Role, 'usesWeb'>, model: string): WebTool[] {
@@ -104,7 +81,7 @@ export class Model {
     );
   }
 
-  async reply(request: Anthropic.MessageStreamParams, payer: Payer, signal: AbortSignal): Promise<Reply> {
+  async reply(request: Request, payer: Payer, signal: AbortSignal): Promise<Reply> {
     for (let attempt = 1, silences = 0; ; attempt++) {
       await payer.beforeAttempt();
       let lost: Tokens | undefined;
@@ -129,7 +106,7 @@ export class Model {
   async check(model: string): Promise<string> {
     const signal = AbortSignal.timeout(CHECK_MS);
     await this.#send(
-      { model, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] },
+      { model, max_tokens: 1, messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }] },
       { signal, silenceMs: 2 * CHECK_MS },
     ).catch((error) => this.#giveUp(signal.aborted ? signal.reason : error, model, 1, 1));
     return `${model} answers at ${this.#providerOf(model).name}.`;
@@ -148,7 +125,7 @@ export class Model {
     return this.#settings.endpoints.get(model) ?? this.#settings.provider;
   }
 
-  async #send(request: Anthropic.MessageStreamParams, options: StreamOptions): Promise<Reply> {
+  async #send(request: Request, options: StreamOptions): Promise<Reply> {
     const provider = this.#providerOf(request.model);
     const client = this.#clients.get(provider) ?? (await provider.connect());
     const model = provider.idOf?.(request.model) ?? request.model;

@@ -1,9 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { ModelUnavailable } from '../failure.ts';
-
-/** A tool that the API runs itself, inside one request. */
-export type WebTool =
-  Anthropic.WebSearchTool20260318 | Anthropic.WebSearchTool20250305 | Anthropic.WebFetchTool20260318;
+import type { WebTool } from './messages.ts';
 
 // A budget is checked between requests, so these bound what one request can cost.
 const MAX_USES = 8;

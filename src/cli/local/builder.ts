@@ -4,6 +4,7 @@ import { FileStore } from '../../adapters/local/file-store.ts';
 import { ForkFailure } from '../../agent/failure.ts';
 import { runFork } from '../../agent/fork.ts';
 import { Journal } from '../../agent/journal.ts';
+import { effortFor } from '../../domain/config/effort.ts';
 import { type GateContext, openCheckout, projectAt } from '../../gates/runtime/context.ts';
 import { missingForModel } from '../../settings/model.ts';
 import { dataDirOf, type Environment, servicesOf } from '../../settings/settings.ts';
@@ -44,6 +45,7 @@ export function localBuilder(env: Environment, gateContext: GateContext, group: 
     const { report } = await runFork({
       ...{ role, model, prices, extraTools, signal },
       modelId: config.models[role.name] ?? config.models.default ?? model.defaultId,
+      effort: effortFor(config.effort, role.name),
       rules: (await projectAt(gateContext, base)).rules,
       brief: async () => [{ type: 'text', text: brief }],
       journal: journalInMemory(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { branchName, isBranchName } from '../records/ids.ts';
 import { ColdStartMode, RiskLayer } from '../tier.ts';
+import { Effort } from './effort.ts';
 import { readSettings } from './yaml-settings.ts';
 
 export const CONFIG_PATH = '.github/sprintwright.yml';
@@ -108,6 +109,11 @@ export const Config = z.strictObject({
     .transform((models) => models as Record<string, string>)
     .prefault({})
     .describe('Model ids for default, secondOpinion, or a role by its name'),
+  effort: z
+    .partialRecord(z.enum(MODEL_KEYS.filter((key) => key !== 'secondOpinion')), Effort)
+    .transform((efforts) => efforts as Record<string, Effort>)
+    .prefault({})
+    .describe('How hard the model thinks, for default or a role by its name'),
   budget: z
     .strictObject({
       usd: positive.default(10).describe('US dollars for one sprint or one tree'),

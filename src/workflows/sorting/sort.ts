@@ -2,6 +2,7 @@ import type { Meter } from '../../agent/bill.ts';
 import { ForkFailure } from '../../agent/failure.ts';
 import { runFork } from '../../agent/fork.ts';
 import type { Config } from '../../domain/config/config.ts';
+import { effortFor } from '../../domain/config/effort.ts';
 import type { Store } from '../../engine/ports.ts';
 import { section } from '../kit/agents/describe.ts';
 import { journalIn } from '../kit/agents/run-artifacts.ts';
@@ -96,6 +97,7 @@ export async function sortMessage(context: SortContext, message: PlainMessage): 
       role: sorter,
       model,
       modelId: config.models[sorter.name] ?? model.cheapBeside(config.models.default ?? model.defaultId),
+      effort: effortFor(config.effort, sorter.name),
       prices,
       rules: { testPaths: [], protectedPaths: [], testSupport: [] },
       brief: async () => [{ type: 'text', text: briefOf(message) }],

@@ -43,11 +43,14 @@ export const isAdmitted = (cloud: Cloud, incoming: IncomingMessage, body: string
     ? incoming.headers.authorization === `Bearer ${GOOGLE.access}`
     : incoming.headers.authorization === `Bearer ${AWS.bearer}` || isSigned(incoming, body);
 
+/** These are served only through an inference profile, and their ids have no date or version. */
+const BEDROCK_ID = /^(global|us|eu|jp|au)\.anthropic\.claude-(opus-5(-[56])?|sonnet-5(-[56])?|haiku-5-5)$/;
+
 /** What a cloud refuses although Anthropic's own API takes it. */
 export function cloudRefusalOf(cloud: Cloud, body: RequestBody): string | undefined {
   if (!body.anthropic_version) return 'anthropic_version: Field required';
   if (body.cache_control) return 'cache_control: Extra inputs are not permitted';
-  if (cloud === 'bedrock' && !body.model.includes('anthropic.')) return 'The provided model identifier is invalid.';
+  if (cloud === 'bedrock' && !BEDROCK_ID.test(body.model)) return 'The provided model identifier is invalid.';
   const offered = cloud === 'vertex' ? ['custom', 'web_search_20250305'] : ['custom'];
   const tool = body.tools.find(({ type }) => type && !offered.includes(type));
   return tool && `tools: ${tool.type} is not supported`;

@@ -1,3 +1,5 @@
+import { imageDimensionsFromData } from 'image-dimensions';
+import { minutesOf } from './cache.ts';
 import { type Block, blocksOf, type RequestBody } from './request.ts';
 import { contextDigests, replyDigest, sealOf } from './signature.ts';
 import { webRefusals } from './web.ts';
@@ -5,6 +7,10 @@ import { webRefusals } from './web.ts';
 const MAX_CACHE_MARKS = 4;
 const MAX_IMAGE_BASE64 = 5 * 1024 * 1024;
 const MANY_IMAGES = 20;
+/** On a model with a window of 200,000 tokens. Others take 600. */
+const MAX_IMAGES = 100;
+const MAX_TOKENS = 128_000;
+const WITHOUT_EFFORT = /claude-(3|(haiku|sonnet)-4-5)/;
 const IMAGE_HEADERS: Record<string, RegExp> = {
   'image/png': /^89504e470d0a1a0a/,
   'image/jpeg': /^ffd8ff/,
@@ -28,8 +34,18 @@ function* settings(body: RequestBody): Generator<string> {
   if (['any', 'tool'].includes(body.tool_choice?.type ?? '')) yield 'tool_choice: forced tool use is not supported';
   for (const key of ['temperature', 'top_p', 'top_k']) if (key in body) yield `${key}: not supported by this model`;
   if (body.thinking?.type === 'disabled') yield 'thinking: cannot be disabled on this model';
-  const marks = [body, ...body.tools, ...everyBlock(body)].filter((part) => part.cache_control).length;
-  if (marks > MAX_CACHE_MARKS) yield `At most ${MAX_CACHE_MARKS} blocks may have cache_control. Found ${marks}.`;
+  if (body.max_tokens > MAX_TOKENS) yield `max_tokens: must be at most ${MAX_TOKENS}`;
+  if (body.output_config && WITHOUT_EFFORT.test(body.model)) yield 'This model does not support the effort parameter.';
+}
+
+function* cacheMarks(body: RequestBody): Generator<string> {
+  const marks = [...body.tools, ...everyBlock(body), body].flatMap((part) => minutesOf(part) ?? []);
+  if (marks.length > MAX_CACHE_MARKS)
+    yield `At most ${MAX_CACHE_MARKS} blocks may have cache_control. Found ${marks.length}.`;
+  if (marks.some((minutes, index) => minutes > (marks[index - 1] ?? minutes)))
+    yield "cache_control: a ttl='1h' block must not come after a ttl='5m' block";
+  if (everyBlock(body).some((block) => block.type === 'thinking' && block.cache_control))
+    yield 'cache_control: a thinking block cannot have it';
 }
 
 function* tools(body: RequestBody): Generator<string> {
@@ -62,14 +78,13 @@ function* contents(body: RequestBody): Generator<string> {
   }
 }
 
-function* pngSizes(body: RequestBody): Generator<string> {
+function* imageSizes(body: RequestBody): Generator<string> {
   const images = everyBlock(body).filter(({ type }) => type === 'image');
   const limit = images.length > MANY_IMAGES ? 2000 : 8000;
+  if (images.length > MAX_IMAGES) yield `image: a request may have at most ${MAX_IMAGES}`;
   for (const { source } of images) {
-    const header = Buffer.from(source?.data?.slice(0, 32) ?? '', 'base64');
-    if (header.length < 24 || header.toString('latin1', 12, 16) !== 'IHDR') continue;
-    if (Math.max(header.readUInt32BE(16), header.readUInt32BE(20)) > limit)
-      yield `image: a side exceeds ${limit} pixels`;
+    const size = imageDimensionsFromData(Buffer.from(source?.data ?? '', 'base64'));
+    if (size && Math.max(size.width, size.height) > limit) yield `image: a side exceeds ${limit} pixels`;
   }
 }
 
@@ -113,4 +128,6 @@ function* history(body: RequestBody): Generator<string> {
 
 /** The first reason for which the Messages API would answer 400, if there is one. */
 export const refusalOf = (body: RequestBody): string | undefined =>
-  [settings, tools, contents, pngSizes, toolPairs, webRefusals, history].flatMap((rule) => [...rule(body)])[0];
+  [settings, cacheMarks, tools, contents, imageSizes, toolPairs, webRefusals, history].flatMap((rule) => [
+    ...rule(body),
+  ])[0];

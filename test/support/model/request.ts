@@ -31,6 +31,7 @@ export const requestBody = z.looseObject({
     )
     .default([]),
   tool_choice: z.looseObject({ type: z.string() }).optional(),
+  output_config: z.strictObject({ effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']) }).optional(),
   thinking: z.looseObject({ type: z.string() }).optional(),
 });
 

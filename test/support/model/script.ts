@@ -13,6 +13,7 @@ const openingOf = ({ body }: ModelRequest): string => digest(contextDigests(body
 export class Conversation {
   readonly id: string;
   readonly opening: string;
+  readonly model: string;
   last: ModelRequest;
   /** Set while no reply to the first request has got through, so that its repeat is not taken for a new fork. */
   awaitsRepeat = false;
@@ -22,6 +23,7 @@ export class Conversation {
   constructor(id: string, first: ModelRequest, fork: Fork) {
     this.id = id;
     this.opening = openingOf(first);
+    this.model = first.model;
     this.last = first;
     this.#fork = fork;
   }

@@ -18,7 +18,7 @@ export interface ModelStandIn {
   close(): Promise<void>;
 }
 
-const MAX_REQUEST_BYTES = 32_000_000;
+const MAX_REQUEST_MB = { anthropic: 32, vertex: 30, bedrock: 20 };
 
 /** Google's exchange of a workload's own token for an access token. */
 function exchangeToken(form: string, response: ServerResponse): void {
@@ -67,6 +67,9 @@ export async function startModel(): Promise<ModelStandIn> {
     }
     const unoffered = answer.reply.web?.find(({ name }) => !request.tools.some((tool) => tool.name === name));
     if (unoffered) return refuse(response, `The ${request.role} was not offered ${unoffered.name}`);
+    // The first refusal is followed by the same request to another model.
+    conversation.awaitsRepeat =
+      isFirst && answer.reply.stopReason === 'refusal' && request.model === conversation.model;
     script.replies += 1;
     sendReply(response, answer.reply, request, conversation.id);
   }
@@ -82,7 +85,8 @@ export async function startModel(): Promise<ModelStandIn> {
     if (!key) return sendError(response, 401, 'An API key is required');
     if (cloud && !isAdmitted(cloud, incoming, sent)) return sendError(response, 403, 'The credentials are not valid');
     const body = requestBody.safeParse({ ...JSON.parse(sent), ...(cloud && { model, stream: true }) });
-    if (Number(incoming.headers['content-length']) > MAX_REQUEST_BYTES) return refuse(response, 'Over 32 MB', 413);
+    const most = MAX_REQUEST_MB[cloud ?? 'anthropic'];
+    if (Buffer.byteLength(sent) > most * 1e6) return refuse(response, `Over ${most} MB`, 413);
     if (!body.success) {
       return refuse(response, body.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
     }

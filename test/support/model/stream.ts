@@ -55,8 +55,9 @@ function blockEvents(block: Block, index: number, signature: string): StreamEven
 
 function replyEvents(reply: Reply, request: ModelRequest, conversation: string): StreamEvent[] {
   const { text, web = [], calls = [], stopReason = calls.length > 0 ? 'tool_use' : 'end_turn' } = reply;
+  const details = stopReason === 'refusal' ? { type: 'refusal', category: reply.category ?? null } : null;
   const blocks: Block[] = [
-    { type: 'thinking', thinking: `Turn ${request.turn + 1} of the ${request.role}.` },
+    ...(details && !text ? [] : [{ type: 'thinking', thinking: `Turn ${request.turn + 1} of the ${request.role}.` }]),
     ...webBlocks(web, stopReason === 'pause_turn' || calls.length > 0, request.body, () => newId('srvtoolu')),
     ...(text ? [{ type: 'text', text }] : []),
     ...calls.map(({ name, input }) => ({ type: 'tool_use', id: newId('toolu'), name, input })),
@@ -74,7 +75,7 @@ function replyEvents(reply: Reply, request: ModelRequest, conversation: string):
     },
     { type: 'ping' },
     ...blocks.flatMap((block, index) => blockEvents(block, index, signature)),
-    { type: 'message_delta', delta: { stop_reason: stopReason, stop_sequence: null, stop_details: null }, usage },
+    { type: 'message_delta', delta: { stop_reason: stopReason, stop_sequence: null, stop_details: details }, usage },
     { type: 'message_stop' },
   ];
 }

@@ -11,6 +11,7 @@ export interface Usage {
   output_tokens?: number;
   cache_read_input_tokens?: number;
   cache_creation_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens: number };
 }
 
 export interface WebCall {
@@ -24,6 +25,9 @@ export interface Reply {
   web?: WebCall[];
   calls?: ToolCall[];
   stopReason?: StopReason;
+  /** Of a refusal. */
+  category?: string;
+  /** In place of a fixed 1,000 tokens in and 100 out. A `PromptCache` gives what the API would count. */
   usage?: Usage;
 }
 

@@ -1,4 +1,5 @@
 import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
+import { steadyText } from '../../../agent/model/cache.ts';
 import type { Block } from '../../../agent/model/model.ts';
 import type { Role } from '../../../agent/role.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
@@ -99,7 +100,7 @@ function handOff({ context, work, role }: Setting): string[] {
   ];
 }
 
-/** What changes least comes first, so that a role's later rounds find it in the cache. */
+/** `steady` is what a role's later rounds read from the cache, so nothing that a round changes belongs there. */
 export async function briefFor(setting: Setting, briefing: Briefing): Promise<Block[]> {
   const { context, gateContext, work, role, tree } = setting;
   const { withStory, withDiff, withoutComments, censor } = briefing;
@@ -107,8 +108,11 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
   const conversation = withoutComments ? undefined : work.conversation;
   const failing = work.baseline?.checks.filter(({ evidence }) => evidence.exitCode !== 0);
   const language = work.config.language ?? 'the language of the Story’s title';
-  const parts = [
-    ...(role.hasNoCheckout ? [] : await repositoryBrief(gateContext, role, tree, failing ?? [])),
+  const [files, ...repository] = role.hasNoCheckout
+    ? []
+    : await repositoryBrief(gateContext, role, tree, failing ?? []);
+  const steady = [
+    ...repository,
     section('story', withStory && describeStory(story, withStory === 'and its plans', censor), WHOLE),
     ...(withStory === 'and its plans' ? await plansOf(setting) : []),
     section('request', withStory || briefing.withRequest ? work.request.text : undefined, WHOLE),
@@ -116,6 +120,9 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
       'answers',
       withStory && work.answered.map(({ question, answer }) => `${question}\nThe maintainer: ${answer}`).join('\n\n'),
     ),
+  ].filter(Boolean);
+  const parts = [
+    files,
     ...handOff(setting),
     describeConversation(conversation, censor, story.comments),
     ...(briefing.sections ?? []),
@@ -123,6 +130,12 @@ export async function briefFor(setting: Setting, briefing: Briefing): Promise<Bl
     section('advice', [...work.advice, ...notesIn(context.run)].join('\n\n')),
     `<task>\n${briefing.task} Write what people will read in ${language}.\n</task>`,
   ];
-  const images = [...(withStory ? work.story.images : []), ...(conversation?.images ?? [])];
-  return [...(await imagesOf(setting, images)), { type: 'text', text: parts.filter(Boolean).join('\n\n') }];
+  const images = withStory ? work.story.images : [];
+  const later = conversation?.images.filter((name) => !images.includes(name)) ?? [];
+  return [
+    ...(await imagesOf(setting, images)),
+    ...(steady.length > 0 ? [steadyText(`${steady.join('\n\n')}\n`)] : []),
+    ...(await imagesOf(setting, later)),
+    { type: 'text', text: parts.filter(Boolean).join('\n\n') },
+  ];
 }

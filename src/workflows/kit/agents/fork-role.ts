@@ -4,6 +4,7 @@ import type { Block } from '../../../agent/model/model.ts';
 import type { Role } from '../../../agent/role.ts';
 import type { Tool } from '../../../agent/tools/tool.ts';
 import type { Config } from '../../../domain/config/config.ts';
+import { effortFor } from '../../../domain/config/effort.ts';
 import { whyRefused } from '../../../domain/write-policy.ts';
 import { type Formatting, formatChange } from '../../../gates/format.ts';
 import { type GateContext, openCheckout, projectAt } from '../../../gates/runtime/context.ts';
@@ -117,6 +118,7 @@ export async function forkRole<Report>(
       role,
       model: context.model,
       modelId: agentRequest.modelId ?? modelFor(context, gateContext.config, role),
+      effort: effortFor(gateContext.config.effort, role.name),
       prices: context.prices,
       rules: (await projectAt(gateContext, gateContext.base)).rules,
       brief: agentRequest.brief,

@@ -1,0 +1,48 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import { Effort } from '../../domain/config/effort.ts';
+import { Tokens } from './prices.ts';
+
+/** A tool that the API runs itself, inside one request. */
+export type WebTool =
+  Anthropic.WebSearchTool20260318 | Anthropic.WebSearchTool20250305 | Anthropic.WebFetchTool20260318;
+
+export type Block = Anthropic.ContentBlockParam;
+export type ToolResult = Anthropic.ToolResultBlockParam;
+export type Turn = { role: 'user' | 'assistant'; content: Block[] };
+
+const Typed = z.looseObject({ type: z.string() });
+const isTyped = (value: unknown): boolean => Typed.safeParse(value).success;
+
+/** Blocks go back to the model exactly as they came, so only what we act on is checked. */
+export const Block = z.custom<Block>(isTyped);
+
+export const Reply = z.object({
+  content: z.array(Block),
+  stop_reason: z.string().nullable(),
+  stop_details: z.object({ category: z.string().nullish(), explanation: z.string().nullish() }).nullish(),
+  usage: Tokens,
+});
+export type Reply = z.infer<typeof Reply>;
+
+/** All that is fixed for a conversation. The API refuses a change to any of it. */
+export const Opening = z.object({
+  model: z.string(),
+  effort: Effort.optional(),
+  system: z.string(),
+  tools: z.array(
+    z.object({ name: z.string(), description: z.string(), input_schema: z.looseObject({ type: z.literal('object') }) }),
+  ),
+  webTools: z.array(z.custom<WebTool>(isTyped)).optional(),
+  brief: z.array(Block),
+});
+export type Opening = z.infer<typeof Opening>;
+
+export interface Request {
+  model: string;
+  max_tokens: number;
+  output_config?: { effort: Effort };
+  system?: Anthropic.TextBlockParam[];
+  tools?: (Opening['tools'][number] | WebTool)[];
+  messages: Turn[];
+}
