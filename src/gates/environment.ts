@@ -8,7 +8,6 @@ import { cannotFail } from './checks/base-scripts.ts';
 import {
   type BaseCheck,
   type Baseline,
-  commandOf,
   gaveVerdict,
   measureBaseline,
   requireTestsRun,
@@ -16,6 +15,7 @@ import {
   standingOf,
 } from './checks/baseline.ts';
 import { testFilesAt } from './checks/dead-checks.ts';
+import { commandOf } from './checks/order.ts';
 import { inCheckout } from './runtime/commands.ts';
 import { type GateContext, projectAt, testMatcher } from './runtime/context.ts';
 import { compare } from './runtime/tally.ts';

@@ -1,6 +1,7 @@
 import { whyItFailed } from '../workspace/environment/test-results/failures.ts';
-import { type Baseline, commandOf, isBuild, measureBaseline, requireTestsRun } from './checks/baseline.ts';
+import { type Baseline, measureBaseline, requireTestsRun } from './checks/baseline.ts';
 import { proveChecks } from './checks/checks.ts';
+import { commandOf, isBuild } from './checks/order.ts';
 import { planChecks } from './checks/plan.ts';
 import type { GateResult } from './proof/results.ts';
 import { howItFailed, inCheckout, type Run, withRetry } from './runtime/commands.ts';

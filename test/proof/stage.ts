@@ -54,6 +54,8 @@ export interface Sprint {
   unshipped?: string[];
   driftWaived?: boolean;
   commandSeconds?: number;
+  /** Its suite is treated as a long one, so it runs in parts. */
+  isLong?: boolean;
 }
 
 export const testFile = (dialect: Dialect, name: string, ...examples: Example[]): Files => ({
@@ -160,6 +162,7 @@ export const baseFiles = (dialect: Dialect): Files => ({
 /** Takes a sprint through the gates, in the order of the real one. */
 export async function prove(fixture: WorkspaceFixture, dialect: Dialect, sprint: Sprint): Promise<Outcome> {
   const gateContext = await benchOf(fixture, { ...baseFiles(dialect), ...sprint.repository }, sprint.commandSeconds);
+  if (sprint.isLong) gateContext.longSuiteMs = 0;
   const { repository, base } = gateContext;
   const [contract, plan] = [contractOf(dialect, sprint), planOf(dialect, sprint)];
   const baseline = await once([base, sprint.commandSeconds], () => measureBaseline(gateContext));

@@ -22,6 +22,7 @@ import { WORKFLOWS } from '../../src/workflows/all.ts';
 import { Kept as KeptCrucible } from '../../src/workflows/crucible/memory.ts';
 import { Output, Patch } from '../../src/workflows/kit/agents/run-artifacts.ts';
 import { AllKept } from '../../src/workflows/kit/environment/kept.ts';
+import { AllKeptRuns } from '../../src/workflows/kit/environment/kept-runs.ts';
 import { Day } from '../../src/workflows/kit/limits/daily-spend.ts';
 import { Signal } from '../../src/workflows/kit/messages.ts';
 import { Ledger } from '../../src/workflows/kit/shipping/ids.ts';
@@ -48,6 +49,7 @@ const STORE = {
   crucible: KeptCrucible,
   edits: Edits,
   environment: AllKept,
+  suite: AllKeptRuns,
   ids: Ledger,
   kept: KeptTicket,
   published: Memory,

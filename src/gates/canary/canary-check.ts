@@ -2,17 +2,21 @@ import { type Check, isSameCheck } from '../../workspace/environment/checks.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import { withScriptsOf } from '../checks/base-scripts.ts';
-import { type CheckRun, commandOf, gaveVerdict, inOrder } from '../checks/baseline.ts';
+import { gaveVerdict } from '../checks/baseline.ts';
 import { isUnder } from '../checks/dead-checks.ts';
-import { filesDefining } from '../checks/lost-tests.ts';
+import { type CheckRun, commandOf, inOrder } from '../checks/order.ts';
 import { type Planned, planChecks } from '../checks/plan.ts';
 import type { Claim } from '../proof/claim.ts';
 import type { Canary } from '../proof/results.ts';
 import { inCheckout, limitWithCanary, type Run } from '../runtime/commands.ts';
 import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
-import { type GateRun, Unmet } from '../runtime/run-gate.ts';
+import { GateRun, Unmet } from '../runtime/run-gate.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
+import { affectedTests } from '../runtime/test-command.ts';
+import { filesDefining } from '../runtime/test-files.ts';
 import { code, codes } from '../runtime/words.ts';
+import { takesLong } from '../suite/failed-tests.ts';
+import { withOnlyTests } from '../suite/part.ts';
 
 interface Planted {
   /** The head with the canary's edit. */
@@ -100,9 +104,35 @@ async function checksFor({ context }: GateRun, claim: Claim, { checks }: Planted
   );
 }
 
+/**
+ * A long suite first runs with only the new tests and those that the change can affect. Its scripts must be the base's,
+ * since new ones could tell this run from a whole one.
+ */
+async function noticesWithFewerTests(gate: GateRun, claim: Claim, planted: Planted, checks: Check[]): Promise<boolean> {
+  const { context } = gate;
+  if (!planted.checks.some((ran) => takesLong(context, ran) && !ran.isNarrowed)) return false;
+  if ((await withScriptsOf(context, { source: context.base, checks }, claim.tree)).paths.length > 0) return false;
+  const files = [planted.canary.path, ...(await affectedTests(context, claim.tree))];
+  const runOn = async (tree: string, label: string): Promise<Run | undefined> => {
+    const trees = await withOnlyTests(context, { ...planted.trees, tree }, files);
+    // Only a run that settles the matter is evidence.
+    const unshown = new GateRun(context);
+    const isEnough = ({ run }: CheckRun): boolean => !run.passed;
+    return trees && (await runTestChecks(unshown, { ...planted, trees }, { checks, label, isEnough })).at(-1)?.run;
+  };
+  const run = await runOn(planted.trees.tree, 'with a canary and only the affected tests');
+  if (!run || run.passed || run.timedOut) return false;
+  const wanted = titlesOf(await brokenByCanary(gate, planted));
+  const isNamed = failuresOf(run).some(({ title }) => wanted.includes(title));
+  if (!isNamed && !(await runOn(claim.tree, 'with only the affected tests'))?.passed) return false;
+  gate.show(run);
+  return true;
+}
+
 /** The repository's own `test` check is what guards the change from now on, so it must fail with a canary too. */
 export async function checkNoticesCanary(gate: GateRun, claim: Claim, planted: Planted): Promise<void> {
   const checks = await checksFor(gate, claim, planted);
+  if (await noticesWithFewerTests(gate, claim, planted, checks)) return;
   const isWorseThan = (plain: CheckRun[], { check, run }: CheckRun): boolean => {
     const unedited = plain.find((ran) => ran.check.name === check.name && ran.check.cwd === check.cwd)?.run;
     return !run.passed && !run.timedOut && compare(run, unedited && tallyOf(unedited)) === 'worse';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../domain/text/text.ts';
 import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import type { CheckRun } from '../checks/baseline.ts';
+import type { CheckRun } from '../checks/order.ts';
 import type { Planned } from '../checks/plan.ts';
 import { refuseDodgedTests } from '../dodged-tests.ts';
 import { type Claim, treesOf } from '../proof/claim.ts';
@@ -80,7 +80,7 @@ async function mustFail(gate: GateRun, trees: Trees, { criterion, path }: Canary
 export async function proveCanary(
   context: GateContext,
   claim: Claim,
-  { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: (CheckRun & Planned)[] },
+  { tests, heldOut, checks }: { tests: Tests; heldOut: Run; checks: (CheckRun & Planned)[] | undefined },
 ): Promise<GateResult> {
   const shared = withSharedCanary(tests.canaries, await context.repository.readTexts(claim.tree, tests.heldOut.paths));
   const result = await runGate(context, 'canary', async (gate) => {
@@ -92,8 +92,9 @@ export async function proveCanary(
       if (tried.has(trees.tree)) continue;
       tried.add(trees.tree);
       const failure = await mustFail(gate, trees, canary, heldOut);
-      if (tried.size === 1) await checkNoticesCanary(gate, claim, { trees, canary, failure, checks });
+      if (tried.size === 1 && checks) await checkNoticesCanary(gate, claim, { trees, canary, failure, checks });
     }
+    if (!checks) gate.doubt('The `test` check was not tried with a canary, since a check fails without one.');
     await refuseDodgedTests(gate, claim, tests, heldOut);
 
     for (const { id, kind } of claim.contract.criteria) {

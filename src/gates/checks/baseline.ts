@@ -2,15 +2,18 @@ import { z } from 'zod';
 import { Problem } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import { Check } from '../../workspace/environment/checks.ts';
-import { whyItFailed } from '../../workspace/environment/test-results/failures.ts';
+import { judgedTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
 import { Evidence } from '../proof/results.ts';
-import { type Command, inCheckout, lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
+import { lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
 import { type GateContext, projectAt, type Trees } from '../runtime/context.ts';
 import { evidenceOf } from '../runtime/evidence.ts';
 import { Tally, tallyOf } from '../runtime/tally.ts';
 import { code, counted } from '../runtime/words.ts';
+import { failsAgain } from '../suite/failed-tests.ts';
+import { runOrReuse } from '../suite/kept-runs.ts';
 import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
 import { OptionalTools, settleTools } from './optional-tools.ts';
+import { type CheckRun, inOrder } from './order.ts';
 
 export const BaseCheck = z.object({
   ...Check.shape,
@@ -29,11 +32,6 @@ export const Baseline = z.object({
 });
 export type Baseline = z.infer<typeof Baseline>;
 
-export interface CheckRun {
-  check: Check;
-  run: Run;
-}
-
 /** `dead`: it cannot start, or judges nothing. `slow`: it does not end within the limit. */
 export function standingOf(check: BaseCheck): 'passes' | 'fails' | 'dead' | 'slow' {
   if (check.evidence.timedOut) return 'slow';
@@ -49,32 +47,24 @@ export const slowIn = ({ checks }: Baseline): string[] =>
 
 export const gaveVerdict = (check: BaseCheck): boolean => ['passes', 'fails'].includes(standingOf(check));
 
-export const commandOf = (check: Check): Command => ({ label: check.name, run: check.run, cwd: check.cwd, check });
-
-const onlyReads = ({ name, isTest }: Check): boolean => !isTest && /lint|type-?check|format|fmt/i.test(name);
-
-/** It may make what later checks need. */
-export const isBuild = (check: Check): boolean => !check.isTest && !onlyReads(check);
-
-/** Checks share a checkout, since tests may need what the build made. Nothing needs a linter, so those come last. */
-export const inOrder = <T extends Check>(checks: T[]): T[] =>
-  checks.toSorted((a, b) => Number(onlyReads(a)) - Number(onlyReads(b)));
-
 export async function runOnBase(
   context: GateContext,
   checks: Check[],
   preparation?: Trees['preparation'],
 ): Promise<CheckRun[]> {
   const testFiles = await testFilesAt(context, context.base);
-  return inCheckout(context, { tree: context.base, preparation }, async (shell) => {
-    const runs: CheckRun[] = [];
-    for (const check of inOrder(checks)) {
+  const trees = { tree: context.base, preparation };
+  return runOrReuse(context, trees, inOrder(checks), {
+    isUsable: (_, run) => run.passed || judgedTests(run),
+    run(shell, command, suite) {
+      const { check } = suite;
       context.onStep?.(`Running the check ${code(check.name)} on the base`);
-      const isSettled = (run: Run): boolean =>
-        (run.findings.length > 0 && run.tests.length === 0) || !!whyDead(context, check, run, testFiles);
-      runs.push({ check, run: await withRetry(shell, commandOf(check), isSettled) });
-    }
-    return runs;
+      const isSettled = async (run: Run): Promise<boolean> =>
+        (run.findings.length > 0 && run.tests.length === 0) ||
+        !!whyDead(context, check, run, testFiles) ||
+        (await failsAgain(context, trees, suite, run));
+      return withRetry(shell, command, isSettled);
+    },
   });
 }
 

@@ -1,17 +1,21 @@
 import { CONFIG_PATH } from '../../domain/config/config.ts';
+import type { Check } from '../../workspace/environment/checks.ts';
+import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import type { Project } from '../../workspace/project.ts';
 import { type Change, shippedTree, treesOf } from '../proof/claim.ts';
 import type { GateResult } from '../proof/results.ts';
-import { inCheckout, type Run, withRetry } from '../runtime/commands.ts';
+import { type Run, withRetry } from '../runtime/commands.ts';
 import { changedPaths, type GateContext, projectAt, type Trees } from '../runtime/context.ts';
 import { type GateRun, runGate, Unmet } from '../runtime/run-gate.ts';
 import { compare, tallyOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
-import { type CheckRun, commandOf } from './baseline.ts';
+import { earlyFailure, surelyBrokenIn, takesLong } from '../suite/failed-tests.ts';
+import { runOrReuse } from '../suite/kept-runs.ts';
 import { lostTests } from './lost-tests.ts';
+import type { CheckRun } from './order.ts';
 import { type CheckPlan, isLintConfig, type Planned, planChecks } from './plan.ts';
 import { rerunBaseVersions } from './rerun.ts';
-import { type CheckVerdict, verdictOn } from './verdict.ts';
+import { type CheckVerdict, verdictOn, verdictOnPart } from './verdict.ts';
 
 type Judged = Planned & CheckRun & CheckVerdict;
 
@@ -25,20 +29,43 @@ function doubtCoverage(gate: GateRun, { stacks, checks, warnings, notRun }: Proj
   );
 }
 
-async function runChecks(context: GateContext, trees: Trees, planned: Planned[]): Promise<Judged[]> {
+async function runChecks(context: GateContext, trees: Trees, { planned, preparation }: CheckPlan): Promise<Judged[]> {
   if (planned.length === 0) return [];
-  return inCheckout(context, trees, async (shell) => {
-    const judged: Judged[] = [];
-    for (const one of planned) {
-      const isSettled = (first: Run): boolean =>
-        (first.findings.length > 0 && first.tests.length === 0) || compare(first, one.before) !== 'worse';
-      const run = await withRetry(shell, commandOf(one.check), isSettled);
-      const verdict = await verdictOn(context, trees.tree, one, run);
-      judged.push({ ...one, run, ...verdict });
-      if (run.timedOut && verdict.is === 'worse') break;
-    }
-    return judged;
-  });
+  const base = { tree: context.base, preparation };
+  const plannedFor = (check: Check): Planned => planned.find((one) => one.check === check) ?? { check };
+  const early = new Map<Run, TestResult[]>();
+  const runs = await runOrReuse(
+    context,
+    trees,
+    planned.map(({ check }) => check),
+    {
+      isUsable: (check, run) => !early.has(run) && ['passes', 'same'].includes(compare(run, plannedFor(check).before)),
+      isLast: async ({ check, run }) =>
+        run.timedOut &&
+        !early.has(run) &&
+        (await verdictOn(context, trees.tree, plannedFor(check), run)).is === 'worse',
+      async run(shell, command, { check, earlier }) {
+        const compared = { trees, base, planned: plannedFor(check), earlier: earlier.map(plannedFor) };
+        const failure = await earlyFailure(context, compared);
+        if (failure) {
+          early.set(failure.run, failure.broken);
+          return failure.run;
+        }
+        const isSettled = async (first: Run): Promise<boolean> =>
+          (first.findings.length > 0 && first.tests.length === 0) ||
+          compare(first, compared.planned.before) !== 'worse' ||
+          (await surelyBrokenIn(context, compared, first)).length > 0;
+        return withRetry(shell, command, isSettled);
+      },
+    },
+  );
+  const judged: Judged[] = [];
+  for (const { check, run } of runs) {
+    const [one, broken] = [plannedFor(check), early.get(run)];
+    const verdict = broken ? verdictOnPart(one, broken) : await verdictOn(context, trees.tree, one, run);
+    judged.push({ ...one, run, ...verdict });
+  }
+  return judged;
 }
 
 const faultsOf = (judged: Judged[]): Judged[] => judged.filter(({ is }) => is === 'worse');
@@ -70,11 +97,21 @@ function summaryOf(judged: Judged[]): string {
   return [passing && `${subject} checks pass: ${passing}.`, same && `Nothing newly fails in ${same}.`].join(' ').trim();
 }
 
-/** Judges the tree that ships. `runs` are its own checks, in the order in which they ran. */
+const reuseOf = (judged: Judged[], tree: string): string[] =>
+  judged.flatMap(({ check, run: { ranOn = tree } }) =>
+    ranOn === tree
+      ? []
+      : `${code(check.name)} ran on the tree ${code(ranOn.slice(0, 12))}, which differs from this one only in documents that it did not open, or in our records.`,
+  );
+
+/**
+ * Judges the tree that ships. `runs` are its own checks, in the order in which they ran. They are missing where a check
+ * fails and the suite is long, so that no more time goes into it this round.
+ */
 export async function proveChecks(
   context: GateContext,
   whole: Change,
-): Promise<{ result: GateResult; runs: (CheckRun & Planned)[] }> {
+): Promise<{ result: GateResult; runs: (CheckRun & Planned)[] | undefined }> {
   const claim = { ...whole, tree: await shippedTree(context, whole) };
   let runs: Judged[] = [];
   const result = await runGate(context, 'checks', async (gate) => {
@@ -84,7 +121,7 @@ export async function proveChecks(
     doubtCoverage(gate, project);
     gate.doubt(...plan.notProved);
 
-    runs = await runChecks(context, trees, plan.planned);
+    runs = await runChecks(context, trees, plan);
     for (const { run, shown } of runs) gate.show(shown ?? run);
     gate.doubt(...sentencesOf(runs.filter(({ is }) => is !== 'worse')));
     if (faultsOf(runs).length > 0) throw new Unmet(sentencesOf(faultsOf(runs)).join(' '));
@@ -100,7 +137,9 @@ export async function proveChecks(
     if (lintConfigs.length) gate.doubt(`The rules that checks apply were changed: ${codes(lintConfigs)}.`);
     const none =
       project.checks.length === 0 ? 'No check was found for this change.' : 'No check could be compared with the base.';
-    return summaryOf(runs) || gate.withoutTick(none);
+    const reuse = reuseOf(runs, await context.repository.treeOf(claim.tree));
+    return [summaryOf(runs) || gate.withoutTick(none), ...reuse].join(' ');
   });
-  return { result, runs };
+  const isGivenUp = faultsOf(runs).length > 0 && runs.some((ran) => takesLong(context, ran));
+  return { result, runs: isGivenUp ? undefined : runs };
 }

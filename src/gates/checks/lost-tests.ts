@@ -1,8 +1,9 @@
-import { inlineTestsIn } from '../../workspace/environment/stacks/kit/paths.ts';
 import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
-import { type GateContext, type Trees, testMatcher } from '../runtime/context.ts';
+import type { GateContext, Trees } from '../runtime/context.ts';
 import { MAY_SKIP, markOf, marksIn, nameOf } from '../runtime/tally.ts';
-import { type BaseCheck, isBuild, runOnBase } from './baseline.ts';
+import { filesDefining } from '../runtime/test-files.ts';
+import { type BaseCheck, runOnBase } from './baseline.ts';
+import { type CheckRun, isBuild } from './order.ts';
 
 /** Each look-up reads the whole base, and one name is enough to block. */
 const MOST_LOOKED_UP = 50;
@@ -30,24 +31,6 @@ function missingFrom(now: TestResult[], before: TestResult[]): TestResult[] {
   });
 }
 
-/** The files of `treeish` that may define the test. */
-export async function filesDefining(context: GateContext, treeish: string, test: TestResult): Promise<string[]> {
-  const isTest = await testMatcher(context);
-  const { repository } = context;
-  const name = nameOf(test);
-  // A runner reports a file in which no test could be told apart under the file's own path.
-  const file = name.replace(/^\/workspace\//, '');
-  if (isTest(file) && (await repository.entries(treeish)).has(file)) return [file];
-  const holders = name.trim() ? await repository.grep(treeish, name) : [];
-  const sources = await repository.readTexts(
-    treeish,
-    holders.filter((path) => !isTest(path)),
-  );
-  const files = holders.filter((path) => isTest(path) || inlineTestsIn(path, sources.get(path) ?? '')?.includes(name));
-  const named = files.filter((path) => test.id.includes(path));
-  return named.length ? named : files;
-}
-
 /** Whether the edit of a file may be what removed, renamed or switched off the test. One that only adds others is not. */
 async function retires({ repository, base }: GateContext, tree: string, path: string, name: string): Promise<boolean> {
   if (name.endsWith(path)) return true;
@@ -63,18 +46,33 @@ export async function lostTests(
   now: TestResult[],
   base: { checks: BaseCheck[]; preparation: Trees['preparation'] },
 ): Promise<LostTests> {
-  const lost: LostTests = { silenced: [], unexplained: [] };
   const running = now.filter(wasRun);
   const marks = new Set(running.map(markOf));
   const passed = marksIn(base.checks.map(({ isTest, passedTests }) => (isTest ? passedTests : '')).join(''));
-  if ([...passed].every((mark) => marks.has(mark))) return lost;
+  if ([...passed].every((mark) => marks.has(mark))) return { silenced: [], unexplained: [] };
 
   // The baseline holds no names. A second run gives them, and leaves out names that differ from run to run.
   const needed = base.checks
     .slice(0, base.checks.findLastIndex(({ isTest }) => isTest) + 1)
     .filter((check) => check.isTest || isBuild(check));
+  const lostSince = (again: CheckRun[]): Promise<LostTests> => {
+    const before = again.flatMap(({ run }) => run.tests).filter((test) => passed.has(markOf(test)));
+    return explain(context, tree, running, before);
+  };
   const again = await runOnBase(context, needed, base.preparation);
-  const before = again.flatMap(({ run }) => run.tests).filter((test) => passed.has(markOf(test)));
+  const lost = await lostSince(again);
+  // A kept run is the baseline's own, which is enough only where the change explains every name.
+  if (lost.silenced.length + lost.unexplained.length === 0 || !again.some(({ run }) => run.ranOn)) return lost;
+  return lostSince(await runOnBase({ ...context, keptRuns: undefined }, needed, base.preparation));
+}
+
+async function explain(
+  context: GateContext,
+  tree: string,
+  running: TestResult[],
+  before: TestResult[],
+): Promise<LostTests> {
+  const lost: LostTests = { silenced: [], unexplained: [] };
   const changes = await context.repository.changes(context.base, tree);
   const edited = changes.filter(({ status }) => status !== 'added').map(({ path }) => path);
   const stillNamed = new Set(running.map(nameOf));

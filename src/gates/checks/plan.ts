@@ -8,17 +8,9 @@ import { changedPaths, type GateContext, projectAt, projectFor } from '../runtim
 import { affectedTests, narrowCommand } from '../runtime/test-command.ts';
 import { code, counted } from '../runtime/words.ts';
 import { scriptsBehind } from './base-scripts.ts';
-import {
-  type BaseCheck,
-  type Baseline,
-  baseCheckOf,
-  gaveVerdict,
-  inOrder,
-  isBuild,
-  runOnBase,
-  standingOf,
-} from './baseline.ts';
+import { type BaseCheck, type Baseline, baseCheckOf, gaveVerdict, runOnBase, standingOf } from './baseline.ts';
 import { isUnder, testFilesAt } from './dead-checks.ts';
+import { inOrder, isBuild } from './order.ts';
 
 export const isLintConfig: (path: string) => boolean = namedLike([
   '{.eslintrc,.eslintrc.*,.eslintignore,eslint.config.*,biome.json,biome.jsonc,tsconfig.json,.prettierignore}',

@@ -7,7 +7,8 @@ import { type GateRun, Unmet } from '../runtime/run-gate.ts';
 import { compare, regressionsIn, titlesOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
 import { cannotFail, scriptsBehind, withScriptsOf } from './base-scripts.ts';
-import { type BaseCheck, type CheckRun, commandOf } from './baseline.ts';
+import type { BaseCheck } from './baseline.ts';
+import { type CheckRun, commandOf } from './order.ts';
 
 interface Rerun {
   before: BaseCheck;

@@ -1,4 +1,5 @@
 import { judgedTests } from '../../workspace/environment/test-results/failures.ts';
+import type { TestResult } from '../../workspace/environment/test-results/runner.ts';
 import { howItFailed, type Run } from '../runtime/commands.ts';
 import { changedPaths, type GateContext } from '../runtime/context.ts';
 import { compare, failuresOf, listOfMarks, namesOf, newFailuresIn, tallyOf } from '../runtime/tally.ts';
@@ -78,6 +79,12 @@ function byTests({ check, before }: Planned, run: Run): CheckVerdict {
   }[is];
   return { is, says };
 }
+
+/** For a run of only some tests, of which those that are `broken` pass on the base. */
+export const verdictOnPart = ({ check }: Planned, broken: TestResult[]): CheckVerdict => ({
+  is: 'worse',
+  says: `The check ${code(check.name)} fails. Newly failing: ${codes(namesOf(broken))}. Only the tests that the change can affect were run.`,
+});
 
 /** What a check's `run` on `tree` shows, given what it did on the base. */
 export async function verdictOn(context: GateContext, tree: string, planned: Planned, run: Run): Promise<CheckVerdict> {

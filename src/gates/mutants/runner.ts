@@ -1,5 +1,5 @@
 import { judgedTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { commandOf, isBuild } from '../checks/baseline.ts';
+import { commandOf, isBuild } from '../checks/order.ts';
 import { type Planned, planChecks } from '../checks/plan.ts';
 import { type Claim, shippedTree, testsIn, treesOf } from '../proof/claim.ts';
 import type { Mutant } from '../proof/results.ts';

@@ -6,6 +6,7 @@ import type { Checkout, CommandResult } from '../../workspace/ports.ts';
 import { gateEnvOf } from '../../workspace/project.ts';
 import { type Finding, findingsIn } from '../checks/findings.ts';
 import { type GateContext, openCheckout, type Trees } from './context.ts';
+import { watchReads } from './opened-files.ts';
 import { clearReport, readReport } from './reports.ts';
 import { code, counted } from './words.ts';
 
@@ -44,6 +45,8 @@ export interface Command {
   isPlain?: boolean;
   /** The check that it stands for. */
   check?: Check;
+  /** Files of which the run is to say whether it `opened` them. */
+  watches?: string[] | undefined;
 }
 
 export interface Labelled extends CommandResult {
@@ -65,7 +68,10 @@ export interface Run extends Labelled {
   /** Only a check that runs no tests has any. */
   findings: Finding[];
   /** The attempt that failed before this one, in the same checkout. */
-  earlier?: Run;
+  earlier?: Run | undefined;
+  opened?: string[] | undefined;
+  /** Set where it was not run again: the tree on which it had run. */
+  ranOn?: string;
 }
 
 export type Shell = (command: Command) => Promise<Run>;
@@ -94,6 +100,7 @@ async function runIn(context: GateContext, checkout: Checkout, tree: string, wan
   if (place) await clearReport(checkout, place);
   context.onCommand?.(command);
   const env = wanted.isPlain && !context.ignoresDeclared ? { CI: '1' } : gateEnvOf(context.config.env);
+  const opened = wanted.watches && (await watchReads(checkout, wanted.watches));
   const result = await checkout.run(run, { cwd, timeoutSeconds: seconds, env });
   const output = `${result.stdout}\n${result.stderr}`;
   const { cases, fault } = place && !result.timedOut ? await readReport(checkout, place) : {};
@@ -105,6 +112,7 @@ async function runIn(context: GateContext, checkout: Checkout, tree: string, wan
     seconds,
     passed: result.exitCode === 0 && !result.timedOut,
     cases,
+    opened: await opened?.(),
     reportFault:
       place &&
       fault &&

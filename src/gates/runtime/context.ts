@@ -7,6 +7,7 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
 import { type Project, projectOf, readDeclared } from '../../workspace/project.ts';
 import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
+import type { KeptRuns } from '../suite/kept-runs.ts';
 
 /** Everything a gate works with. */
 export interface GateContext {
@@ -26,6 +27,10 @@ export interface GateContext {
   signal?: AbortSignal;
   /** The time limit of each command, in place of `COMMAND_SECONDS`. */
   commandSeconds?: number;
+  /** From this duration on, a suite is run in parts and its runs are kept. In place of `LONG_SUITE_MS`. */
+  longSuiteMs?: number;
+  /** Missing where nothing that was measured before may be trusted. */
+  keptRuns?: KeptRuns | undefined;
   onCommand?(command: string): void;
   /** Told when a slow step starts, in words for a person who waits. */
   onStep?(step: string): void;

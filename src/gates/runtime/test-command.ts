@@ -5,8 +5,8 @@ import { nearestAbove, packagesIn } from '../../workspace/environment/stacks/kit
 import { isDoc } from '../../workspace/environment/stacks/kit/paths.ts';
 import { quoted } from '../../workspace/environment/stacks/kit/shell.ts';
 import type { Invocation } from '../../workspace/environment/stacks/stack.ts';
-import { inOrder } from '../checks/baseline.ts';
 import { testFilesAt } from '../checks/dead-checks.ts';
+import { inOrder } from '../checks/order.ts';
 import { changedPaths, filesAt, type GateContext, projectAt, testMatcher } from './context.ts';
 
 /** Keeps the command short enough to start, and to end. The closest tests come first. */

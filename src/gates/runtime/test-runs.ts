@@ -1,5 +1,6 @@
 import { ranNoTests, whyItFailed } from '../../workspace/environment/test-results/failures.ts';
-import { type Baseline, isBuild, standingOf } from '../checks/baseline.ts';
+import { type Baseline, standingOf } from '../checks/baseline.ts';
+import { isBuild } from '../checks/order.ts';
 import { failureOfBase, type NewTests, passesButForOldTests, skippedIn } from '../red/new-tests.ts';
 import {
   type Command,

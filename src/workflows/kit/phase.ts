@@ -11,6 +11,7 @@ import { withUnread } from './agents/conversation.ts';
 import { type AgentRequest, type Changes, type Forked, forkRole } from './agents/fork-role.ts';
 import { keepOutput, keepPatch } from './agents/run-artifacts.ts';
 import { keptIn } from './environment/kept.ts';
+import { keptRunsIn } from './environment/kept-runs.ts';
 import { wary } from './environment/untrusted.ts';
 import type { PhaseContext } from './host.ts';
 import { budgetOf } from './limits/budget.ts';
@@ -60,6 +61,8 @@ export function workContext(context: PhaseContext, work: Work): WorkContext {
     optionalTools: work.baseline?.optionalTools,
     // Only a run that the first release prepared has a baseline and no recipe.
     ignoresDeclared: work.baseline !== undefined && work.recipe === undefined,
+    // A stranger's code could make its own run say anything about a tree.
+    keptRuns: isFork ? undefined : keptRunsIn(context.store, context.run.group),
     signal: context.signal,
     onStep: stepListener(context),
   };

@@ -6,6 +6,7 @@ import { oneLine } from '../../../domain/text/text.ts';
 import { type Baseline, DeadTests, runsTests, slowIn, standingOf } from '../../../gates/checks/baseline.ts';
 import { inputsOf, mayHideTests, namesTests, proveEnvironment, proveRecipe } from '../../../gates/environment.ts';
 import { type GateContext, projectAt } from '../../../gates/runtime/context.ts';
+import { isLong } from '../../../gates/suite/part.ts';
 import { SetupFailure } from '../../../workspace/checkout/setup-failure.ts';
 import { compare, numbersOf } from '../../../workspace/environment/toolchains/versions.ts';
 import { type Attempt, BUILDER_ROUNDS, type Builder, taskForBuilder } from './builder.ts';
@@ -19,6 +20,9 @@ export interface Established {
 type Found = Established & { isBuilt?: boolean };
 
 const NO_TEST_CHECK = 'No command that runs this repository’s tests was found.';
+
+const hasLongSuite = (gateContext: GateContext, { checks }: Baseline): boolean =>
+  checks.some(({ isTest, evidence }) => isTest && isLong(gateContext, evidence.durationMs));
 
 /** A `Problem` as a value. An interruption is thrown on. */
 export async function tried<T>(gateContext: GateContext, work: Promise<T>): Promise<T | Problem> {
@@ -135,13 +139,16 @@ export async function establishEnvironment(
     const baseline = await tried(gateContext, proveEnvironment({ ...gateContext, recipe: known.recipe }, known.slow));
     // A repository that had no tests may have got its first.
     const holds = !(baseline instanceof Problem) && (runsTests(baseline) || !baseline.hasTestFiles);
-    if (holds && slowIn(baseline).length > known.slow.length) await kept.keep({ ...known, slow: slowIn(baseline) });
-    if (holds) return { recipe: known.recipe, baseline };
+    if (holds) {
+      const [slow, isLong] = [slowIn(baseline), hasLongSuite(gateContext, baseline)];
+      if (slow.length > known.slow.length || isLong !== !!known.isLong) await kept.keep({ ...known, slow, isLong });
+      return { recipe: known.recipe, baseline };
+    }
   }
   const { recipe, baseline, isBuilt } = await findEnvironment(gateContext, builder);
-  const slow = slowIn(baseline);
+  const [slow, isLong] = [slowIn(baseline), hasLongSuite(gateContext, baseline)];
   // What code finds at once is found as quickly the next time.
-  if (isBuilt || known || slow.length > 0) await kept.keep({ inputs, recipe, slow });
+  if (isBuilt || known || slow.length > 0 || isLong) await kept.keep({ inputs, recipe, slow, isLong });
   return { recipe, baseline };
 }
 

@@ -14,6 +14,8 @@ const Kept = z.object({
   recipe: Recipe,
   /** Commands that did not end in time, which need not be waited for again. */
   slow: z.array(z.string()),
+  /** Its suite takes long enough to be worth measuring while the planner works. */
+  isLong: z.boolean().optional(),
 });
 export type Kept = z.infer<typeof Kept>;
 export const AllKept = z.array(Kept.extend({ keptAt: z.number() })).default([]);

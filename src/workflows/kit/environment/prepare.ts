@@ -1,9 +1,14 @@
+import { Problem } from '../../../domain/problem.ts';
+import { runsTests } from '../../../gates/checks/baseline.ts';
+import { inputsOf } from '../../../gates/environment.ts';
+import { openCheckout } from '../../../gates/runtime/context.ts';
+import { runsSample } from '../../../gates/suite/sample.ts';
 import { section } from '../agents/describe.ts';
 import { forkRole } from '../agents/fork-role.ts';
 import { budgetFor, type WorkContext } from '../phase.ts';
 import type { Work } from '../state/work.ts';
 import type { Builder } from './builder.ts';
-import { type Established, establishEnvironment } from './establish.ts';
+import { type Established, establishEnvironment, tried } from './establish.ts';
 import { type KeptEnvironments, keptIn } from './kept.ts';
 import { environmentBuilder } from './role.ts';
 
@@ -41,4 +46,37 @@ export async function prepareEnvironment<State extends Work>(
     ...work,
     ...(await establishEnvironment(context.gateContext, { kept, builder: builderFor(context, work) })),
   };
+}
+
+/** Whether measuring the base would take long, and the environment is known to work without that. */
+export async function canMeasureLater(context: WorkContext, work: Work): Promise<boolean> {
+  const { gateContext } = context;
+  const known = await keptFor(context, work).find(await inputsOf(gateContext));
+  if (!known) return (await tried(gateContext, runsSample(gateContext))) === true;
+  if (!known.isLong) return false;
+  // Tools or set-up can fail on this worker although they once worked.
+  const checkout = await tried(
+    gateContext,
+    openCheckout(gateContext, { tree: gateContext.base }, { isThrowaway: true }),
+  );
+  if (checkout instanceof Problem) return false;
+  await checkout.close();
+  return true;
+}
+
+/** Measures the base while a `role` works, unless that is done. The environment-builder waits for the role to end. */
+export async function measureDuring<State extends Work, Result>(
+  context: WorkContext,
+  work: State,
+  role: Promise<Result>,
+): Promise<{ result: Result; work: State }> {
+  if (work.baseline) return { result: await role, work };
+  const needless = new AbortController();
+  const gateContext = { ...context.gateContext, signal: AbortSignal.any([context.signal, needless.signal]) };
+  const measuring = tried(gateContext, establishEnvironment(gateContext, { kept: keptFor(context, work) }));
+  role.catch(() => needless.abort());
+  await Promise.allSettled([role, measuring]);
+  const [result, found] = [await role, await measuring];
+  const isProved = !(found instanceof Problem) && runsTests(found.baseline);
+  return { result, work: isProved ? { ...work, ...found } : await prepareEnvironment(context, work) };
 }

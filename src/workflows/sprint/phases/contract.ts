@@ -4,9 +4,10 @@ import type { Step } from '../../../engine/workflow.ts';
 import { runCriteria } from '../../../gates/criteria.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { describeContract, describeEvidence, describeTasks, section } from '../../kit/agents/describe.ts';
+import { measureDuring } from '../../kit/environment/prepare.ts';
 import { type Working, withDropped } from '../../kit/phase.ts';
 import type { Assignment } from '../../kit/state/work.ts';
-import { type Routed, route, type SprintContext, sprintPhase } from '../phase.ts';
+import { type Routed, route, type SprintContext, sprintContext, sprintPhase } from '../phase.ts';
 import { contractReviewer } from '../roles/contract-reviewer.ts';
 import { type Offered, type Plan, planner } from '../roles/planner.ts';
 import type { Offer, Sprint } from '../state.ts';
@@ -46,16 +47,18 @@ export async function withOffer<State extends Sprint>(
 }
 
 export const proposing = (task: string): Working<Sprint, Routed> =>
-  sprintPhase(async (context, before) => {
-    const result = await context.fork(planner, {
+  sprintPhase(async (given, before) => {
+    const planning = given.fork(planner, {
       ...askForProposal(before, task),
       objection: (plan: Plan) =>
         'proposal' in plan
           ? (whyNotProposed(before.story, plan.proposal) ?? whyOutOfProportion(plan.proposal))
           : whyNotTheseItems(before.story, plan.noContract.dod_items),
     });
+    const { result, work } = await measureDuring(given, before, planning);
+    const context = sprintContext(given, work);
     const plan = result.report;
-    const sprint = withDropped(before, result);
+    const sprint = withDropped(work, result);
     if ('proposal' in plan) {
       return route(
         context,

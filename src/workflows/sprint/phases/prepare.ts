@@ -3,7 +3,7 @@ import { contractOf } from '../../../domain/records/ticket.ts';
 import { decideTier } from '../../../domain/tier.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
 import { tipOf } from '../../kit/base.ts';
-import { prepareEnvironment } from '../../kit/environment/prepare.ts';
+import { canMeasureLater, prepareEnvironment } from '../../kit/environment/prepare.ts';
 import { lessonsAt } from '../../kit/shipping/gotchas.ts';
 import { assignIds } from '../../kit/shipping/ids.ts';
 import { branchIsTaken } from '../../kit/shipping/push.ts';
@@ -39,8 +39,10 @@ export const prepare = sprintPhase(async (context, sprint) => {
   const likelyBranch = branchName(sprint.config.branchTemplate, sprint.ids?.ticket ?? '', sprint.story.title);
   await host.forge?.checkRules(likelyBranch);
   const warnings = [...sprint.warnings, ...(await lessonsAt(gateContext.repository, gateContext.base)).warnings];
-  const state = await prepareEnvironment(context, { ...sprint, warnings });
-  return toPhase(sprint.contract ? 'tier' : openingOf(sprint)[0], state);
+  const next = sprint.contract ? 'tier' : openingOf(sprint)[0];
+  const state = { ...sprint, warnings };
+  const isLeftToContract = next === 'contract' && !sprint.baseline && (await canMeasureLater(context, sprint));
+  return toPhase(next, isLeftToContract ? state : await prepareEnvironment(context, state));
 });
 
 /** Work that never `pushes` has no need of a free branch. */

@@ -33,7 +33,8 @@ function rowsOf(sprint: Sprint, run: Run): string[][] {
     const rounds = String(roundsOf(sprint, phase) || '');
     if (index === now && sprint.escalation) return [phase, '🛑 escalated', rounds];
     if (index === now && sprint.question) return [phase, '💬 asking', rounds];
-    if (index === now) return [phase, '⏳ running', rounds];
+    const isMeasuring = phase === 'prepare' && !sprint.baseline && run.phase === 'contract';
+    if (index === now || isMeasuring) return [phase, '⏳ running', rounds];
     const isOverruled = phase === 'contract-review' && sprint.contract;
     if (last?.verdict === 'fail') return [phase, isOverruled ? 'overruled' : '❌ failed', rounds];
     const isPast = (last || isDone[phase]) && (now < 0 || index < now);
