@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { MIB } from '../../../src/workspace/sandbox/settings.ts';
 import { type Cluster, until } from '../../../test/support/cluster/cluster.ts';
 import { fork } from '../../../test/support/model/turns.ts';
+import { processesUnder, readIfAlive } from '../processes.ts';
 import { median, ROUNDS, type Row, ratio } from '../row.ts';
 import { withCluster } from '../sprint.ts';
 import { medianOf, PEER } from '../ten-calls/comparison.ts';
@@ -10,27 +10,12 @@ import { ISSUE, sampleRepository } from '../ten-calls/sprints.ts';
 
 const AT_ONCE = 20;
 
-function readIfAlive(pid: string, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 /** Of a process and all below it. A page that several share is counted once. */
-function mebibytesUnder(top: number): number {
-  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-  const parents = pids.map((pid) => /PPid:\s*(\d+)/.exec(readIfAlive(pid, 'status'))?.[1]);
-  const kibibytes = (pid: string): number =>
-    pids
-      .filter((_, index) => parents[index] === pid)
-      .reduce(
-        (sum, child) => sum + kibibytes(child),
-        Number(/^Pss:\s*(\d+)/m.exec(readIfAlive(pid, 'smaps_rollup'))?.[1] ?? 0),
-      );
-  return kibibytes(String(top)) / 1024;
-}
+const mebibytesUnder = (top: number): number =>
+  processesUnder(top).reduce(
+    (sum, pid) => sum + Number(/^Pss:\s*(\d+)/m.exec(readIfAlive(pid, 'smaps_rollup'))?.[1] ?? 0) * 1024,
+    0,
+  ) / MIB;
 
 /** What a new worker has grown by when all its forks have made their calls, and wait for the model. */
 async function perFork(cluster: Cluster): Promise<number> {
