@@ -55,6 +55,12 @@ export const Proposal = z.object({
     .nonnegative()
     .describe('How many files will change, docs included, not counting tests and lock files'),
   story_progress: filled.describe('What the Story gains'),
+  decisions: z
+    .array(filled)
+    .optional()
+    .describe(
+      'Each choice that you made where the Story is open, and that its author might make otherwise: one sentence',
+    ),
   new_design: z.boolean().optional().describe('For risk ui: true when the Story asks for a new visual design'),
 });
 export type Proposal = z.infer<typeof Proposal>;
@@ -84,6 +90,8 @@ export const Contract = z.object({
   metadata: TierMetadata.optional(),
   storyProgress: z.string(),
   newDesign: z.boolean(),
+  /** What the Story left open, and how it was decided. */
+  decisions: z.array(z.string()).optional(),
 });
 export type Contract = z.infer<typeof Contract>;
 
@@ -114,6 +122,7 @@ export function contractFrom(proposal: Proposal, items: readonly string[]): Cont
     },
     storyProgress: proposal.story_progress,
     newDesign: proposal.new_design ?? false,
+    ...(!!proposal.decisions?.length && { decisions: proposal.decisions }),
   };
 }
 
@@ -134,6 +143,7 @@ export function proposalFrom(contract: Contract, items: readonly string[]): Prop
     surface: contract.metadata?.surface ?? 0,
     story_progress: contract.storyProgress,
     ...(contract.newDesign && { new_design: true }),
+    ...(contract.decisions && { decisions: contract.decisions }),
   };
 }
 

@@ -176,7 +176,7 @@ describe.concurrent('a loop that runs out of rounds', () => {
     await issue.label('generate');
     expect(await issue.nextComment(HANDOFF)).toMatch(/`review-impl`, round 2.*NEEDS_FIX/s);
     expect(script.forks('implementer')[1].brief).toContain('A BigInt throws.');
-    expect(script.forks('reviewer')[1].brief).not.toContain('A BigInt throws.');
+    expect(script.forks('reviewer')[1].brief).toMatch(/<earlier_rounds>.*A BigInt throws\./s);
 
     await issue.comment('/escalate renegotiate Leave BigInt out.');
     expect(wordsIn(await issue.nextComment(HANDOFF))).not.toContain('resume');

@@ -244,6 +244,7 @@ describe.concurrent('a sprint', () => {
     const pull = await repo.nextPull();
 
     expect(script.forks('test-diagnostician')[0].brief).toContain('Twice 2 is not 5.');
+    expect(script.forks('implementer')).toHaveLength(1);
     expect(repo.file(pull.head, 'test/double.test.js')).toBe(testOf('double', 2, 4));
     expect(pull.body).toContain('mended a test, and red was proved again: The test expected 5.');
     expect(pull.body).not.toContain('degradation');

@@ -97,6 +97,7 @@ export function joinClaims(
     scope: both(one.scope, other.scope),
     storyProgress: paragraphs(one.storyProgress, other.storyProgress) ?? '',
     newDesign: one.newDesign || other.newDesign,
+    ...(other.decisions && { decisions: both(one.decisions ?? [], other.decisions) }),
   };
   const { tier: classified, reason } = classify(metadata);
   const [first, second] = [ours.decision, theirs.decision];

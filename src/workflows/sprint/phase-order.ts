@@ -75,7 +75,7 @@ function tierOrderOf(sprint: Sprint): TierPhase[] {
 }
 
 export function nextInTier(sprint: Sprint, phase: string): TierPhase | 'untested-hunks' {
-  const order = tierOrderOf(sprint);
+  const order = tierOrderOf(sprint).filter((name) => !(sprint.isCodeKept && name === 'implement'));
   const at = order.findIndex((name) => isSprintPhase(phase, name));
   // T1 has no tester, but a conflict in a test calls one in.
   return at < 0 ? codePhase(sprint) : (order[at + 1] ?? 'untested-hunks');

@@ -8,6 +8,7 @@ import { type AnyPhase, type Task, type WorkContext, type Working, workContext, 
 import { treeOf } from '../kit/state/work.ts';
 import { type DynamicPhase, dynamic, type Table } from '../kit/table.ts';
 import { gather } from '../kit/trees.ts';
+import { earlierWork } from './earlier-work.ts';
 import { conversationCensor, openRequest, publicTree, visibleTree } from './held-out.ts';
 import { codePhase, phaseOrderOf } from './phase-order.ts';
 import { describeChanges, withoutUndoing } from './revision/their-changes.ts';
@@ -23,7 +24,8 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
   return {
     ...shared,
     async fork(role, task) {
-      const visible = await visibleTree(shared.repository, sprint);
+      const given = sprint.isCodeKept && task.seesHeldOut ? { ...sprint, tree: sprint.testsTree } : sprint;
+      const visible = await visibleTree(shared.repository, given);
       const research = task.withStory && sprint.chain?.research?.summary;
       const sections = [
         section('research_report', research),
@@ -32,11 +34,12 @@ export function sprintContext(context: PhaseContext, sprint: Sprint): SprintCont
           task.seesHeldOut ? sprint.followUp?.request : await openRequest(shared.repository, sprint),
         ),
         section('changes_by_people', describeChanges(sprint.theirChanges)),
+        ...(await earlierWork(shared, sprint, role, task.seesHeldOut === true)),
         ...(task.sections ?? []),
       ];
       // It may say how to work, which a contract does not.
       const withRequest = !sprint.request.workflow || (sprint.chain && !role.hasNoCheckout);
-      const tree = task.seesHeldOut ? treeOf(sprint) : visible;
+      const tree = task.seesHeldOut ? treeOf(given) : visible;
       const censor = task.seesHeldOut ? undefined : await conversationCensor(shared, sprint);
       const result = await shared.fork(role, { ...task, censor, withRequest, sections, visible, tree });
       return { ...result, ...withoutUndoing(result, role, sprint.theirChanges, sprint.followUp?.wish) };

@@ -30,7 +30,7 @@ import { NoContract } from './roles/planner.ts';
 export const Offer = z.object({
   contract: Contract.optional(),
   noContract: NoContract.optional(),
-  /** The planner's remarks for the maintainer. */
+  /** The planner's remarks, for the roles that build and for the maintainer. */
   notes: z.string().optional(),
   onBase: z.array(Evidence),
   review: Verdict.optional(),
@@ -95,6 +95,10 @@ export const Sprint = Work.extend({
   /** The trees that the gates ran on, and that a judge ruled on. */
   gatesTree: z.string().optional(),
   rulingsTree: z.string().optional(),
+  /** By phase, the tree that its judge last saw. */
+  judgedTrees: z.record(z.string(), z.string()).optional(),
+  /** The code outgrew its tier. It is kept from the tester's side, which now does what that tier had left out. */
+  isCodeKept: z.boolean().optional(),
   /** The judge's commands, as they ran on `base` and on `tree`. */
   probes: z.object({ base: z.string(), tree: z.string(), results: z.array(Probe) }).optional(),
   hunks: Mutation.optional(),

@@ -8,6 +8,7 @@ import type { PROPOSABLE } from '../../kit/shipping/propose.ts';
 import { roundsOf, treeOf, type With } from '../../kit/state/work.ts';
 import { censorFor } from '../../sprint/held-out.ts';
 import { route, sprintPhase } from '../../sprint/phase.ts';
+import { routeJudged } from '../../sprint/phases/fault.ts';
 import { doubts } from '../../sprint/phases/judges.ts';
 import { openPull } from '../../sprint/phases/ship.ts';
 import { hasCanary } from '../../sprint/proof/criteria.ts';
@@ -50,7 +51,9 @@ export const qaReview = sprintPhase(async (context, before: With<Chained, 'plan'
     return escalate(state, { kind: 'failed', phase: 'qa-review', round: round.round, reason });
   }
   const isMet = unmet.length === 0 && report.verdict === 'pass';
-  return route(context, sprint, 'qa-review', isMet ? passed(result.summary) : result);
+  if (isMet) return route(context, sprint, 'qa-review', passed(result.summary));
+  const lacksOnlyTests = unmet.length > 0 && unmet.every(({ verdict }) => verdict === 'inconclusive');
+  return routeJudged(context, sprint, 'qa-review', { ...result, mend: lacksOnlyTests ? 'tests' : undefined });
 });
 
 /** The criteria that no gate can show, in the chains that have no qa-reviewer to rule on them. */

@@ -26,7 +26,7 @@ With <your_task>, you build only that part. Other generators may be building the
 
 1. Read the contract, the tests and the code around the change.
 2. Make the smallest change that meets the contract in general, in this repository's style. Mend a bug at its cause; in a refactoring, change no behaviour, not even a fault. Update the docs and types that you outdate.
-3. Before you report, run the tests, the \`exec\` criteria and the repository's checks (once, where they overlap), and read your own diff for stray files.
+3. Before you report, run in one reply the tests nearest to your change, the \`exec\` criteria, any lint and type checks, and \`git status --short\`. Code runs the whole suite.
 
 ${HOW_CODE_IS_CHECKED}`,
 };

@@ -33,5 +33,5 @@ You decide whether evidence shows that a contract is met. You get the contract a
 
 Rule on every criterion. \`pass\`: a command or test that checks what the criterion says has passed. \`fail\`: the evidence shows otherwise, as when a command exits 0 but prints an error, or its tests were skipped. \`inconclusive\`: nothing that ran bears on it. Output is cut to its last lines, so a test's name that is not shown is no doubt by itself.
 
-Anything but \`pass\` goes to a generator, who can change the code and not the tests. Say what is wrong in the contract's terms, and quote no held-out value. If criteria contradict each other, or one asks for what no test or command could show, say so under \`contract_is_wrong\`, and a person is asked at once.`,
+Anything but \`pass\` goes to the tester, and then to a generator, who changes the code. Say what is wrong in the contract's terms, and quote no held-out value. If criteria contradict each other, or one asks for what no test or command could show, say so under \`contract_is_wrong\`, and a person is asked at once.`,
 };

@@ -5,12 +5,12 @@ import type { Role } from '../../../agent/role.ts';
 import { visibleText } from '../../../domain/text/visible-text.ts';
 import { rootOf } from '../../../engine/run.ts';
 import type { GateContext } from '../../../gates/runtime/context.ts';
-import { isLockFile } from '../../../workspace/environment/stacks/kit/paths.ts';
 import type { PhaseContext } from '../host.ts';
 import { notesIn } from '../messages.ts';
 import { type Assignment, storyName, type Work } from '../state/work.ts';
 import { type Censor, describeConversation, describeRemarks } from './conversation.ts';
 import { describeContract, describeEvidence, describeVerdict, section } from './describe.ts';
+import { describePatch } from './patch.ts';
 import { repositoryBrief } from './repository-brief.ts';
 
 export interface Briefing {
@@ -61,10 +61,9 @@ async function plansOf({ gateContext, work }: Setting): Promise<string[]> {
 }
 
 async function diffOf({ gateContext, tree }: Setting): Promise<string> {
-  const changed = await gateContext.repository.changedPaths(gateContext.base, tree);
-  const readable = changed.filter((path) => !isLockFile(path));
-  const diff = readable.length > 0 ? await gateContext.repository.diff(gateContext.base, tree, readable) : '';
-  return section('diff', `Lock files are left out here. \`git show HEAD\` has all of it.\n\n${diff}`);
+  const paths = await gateContext.repository.changedPaths(gateContext.base, tree);
+  const diff = await describePatch(gateContext, { from: gateContext.base, to: tree, paths });
+  return section('diff', `Lock files are left out here. \`git show HEAD -- PATH\` has any file’s diff.\n\n${diff}`);
 }
 
 async function imagesOf({ context }: Setting, names: string[]): Promise<Block[]> {

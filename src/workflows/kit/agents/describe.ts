@@ -34,6 +34,7 @@ export const describeContract = (contract: Contract): string =>
       `${contract.completes ? 'Completes' : 'Advances'}:\n${bullets(contract.items.map((item) => describeItem(contract, item)))}`,
     `Scope:\n${bullets(contract.scope)}`,
     `Acceptance criteria:\n${bullets(contract.criteria.map(({ id, kind, text, says }) => `${id} (${kind}): ${text}${says ? `\n  It shows: ${says}` : ''}`))}`,
+    !!contract.decisions?.length && `Decided where the Story is open:\n${bullets(contract.decisions)}`,
     contract.metadata &&
       `Risk: ${contract.metadata.risk_layer}. Estimated files to change, tests aside: ${contract.metadata.surface}.`,
     contract.newDesign && 'It asks for new design.',
@@ -47,7 +48,8 @@ export function describeEvidence(evidence: readonly Evidence[]): string {
   const runs = evidence.map(({ label, command, exitCode, timedOut, stdout, stderr }) =>
     lines(
       `## ${label}: ${timedOut ? 'timed out' : `exit code ${exitCode}`}`,
-      `$ ${command}`,
+      // A criterion's command is in the contract.
+      !/^AC-\d+$/.test(label) && `$ ${command}`,
       stdout,
       stderr && `[stderr]\n${stderr}`,
     ),
@@ -65,15 +67,14 @@ export const describeGates = (gates: readonly GateResult[]): string =>
     )
     .join('\n\n');
 
-export const describeVerdict = ({ summary, findings }: Verdict): string =>
-  lines(
-    summary,
-    bullets(
-      findings.map(
-        ({ severity, text, path, line }) => `[${severity}] ${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${text}`,
-      ),
+export const describeFindings = (findings: Verdict['findings']): string =>
+  bullets(
+    findings.map(
+      ({ severity, text, path, line }) => `[${severity}] ${path ? `${path}${line ? `:${line}` : ''}: ` : ''}${text}`,
     ),
   );
+
+export const describeVerdict = ({ summary, findings }: Verdict): string => lines(summary, describeFindings(findings));
 
 export const describeHistory = (history: readonly Round[]): string =>
   history
@@ -84,7 +85,7 @@ export function describePlan(plan: TestPlan): string {
   if (plan.kind === 'existing') return 'No new tests.';
   if (plan.kind === 'none') return `No tests: ${plan.reason}`;
   const { command, heldOut, canaries, uncovered } = plan;
-  return JSON.stringify({ command, held_out: heldOut, canaries, no_canary: uncovered }, null, 2);
+  return JSON.stringify({ command, held_out: heldOut, canaries, no_canary: uncovered });
 }
 
 export const describeTasks = (tasks: readonly PlanTask[]): string =>

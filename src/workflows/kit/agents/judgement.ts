@@ -6,9 +6,17 @@ export const Judgement = Verdict.extend({
 });
 export type Judgement = z.infer<typeof Judgement>;
 
+export const Mend = z
+  .enum(['tests', 'code'])
+  .optional()
+  .describe(
+    'Only with a fail. `tests`: the code is right, and only a test is missing or wrong. `code`: no test could show the fault. Otherwise leave it out: the tester adds a test, and the implementer mends the code',
+  );
+export type Mend = z.infer<typeof Mend>;
+
 export const HOW_TO_RULE = `# Your verdict
 
-Fail only for something that a careful maintainer would refuse to accept, and mark it \`high\` or \`critical\`; taste and small improvements are \`low\` or \`medium\` findings under a pass. Rounds are few, so give every reason in this one. A finding is all that the next role will see of your work: say what is wrong, where, how you know, and what would mend it.`;
+Fail only for something that a careful maintainer would refuse to accept, and mark it \`high\` or \`critical\`; taste and small improvements are \`low\` or \`medium\` findings under a pass. Rounds are few, so give every reason in this one. A finding is all that the next role will see of your work: say what is wrong, where, how you know, and what would mend it. With <earlier_rounds>, check that what you found is mended and that the mend broke nothing, and do not start over.`;
 
 export const HOW_TO_REVIEW = `# Your findings
 

@@ -6,14 +6,19 @@ import { type GateContext, projectAt } from '../../../gates/runtime/context.ts';
 import { lessonsAt } from '../shipping/gotchas.ts';
 import { RECORDS } from '../shipping/records.ts';
 import { section } from './describe.ts';
+import { guidesAt } from './guides.ts';
 import { instructionsAt, MAX_INSTRUCTIONS_CHARS } from './instructions.ts';
 
 const MAX_FILES = 300;
+/** A role can search, so it needs only the layout. */
+const MAX_FILES_IN_BRIEF = 50;
 const MAX_GOTCHAS = 15;
+const HOW_TO_CHECK =
+  'Code runs these on every change. Do not run a whole test suite yourself, whatever the instructions say, unless your task is about it: narrow the command to the test files that concern you.';
 
 /** Every path, or for a large repository, folders with their counts at the deepest level that fits. */
-export function outline(paths: readonly string[]): string {
-  if (paths.length <= MAX_FILES) return paths.join('\n');
+export function outline(paths: readonly string[], maxLines = MAX_FILES): string {
+  if (paths.length <= maxLines) return paths.join('\n');
   const atDepth = (depth: number): string[] => {
     const counts = new Map<string, number>();
     for (const path of paths) {
@@ -23,7 +28,7 @@ export function outline(paths: readonly string[]): string {
     }
     return [...counts].map(([place, count]) => (place.endsWith('/') ? `${place} (${count} files)` : place));
   };
-  return ([4, 3, 2].map(atDepth).find(({ length }) => length <= MAX_FILES) ?? atDepth(1)).join('\n');
+  return ([4, 3, 2].map(atDepth).find(({ length }) => length <= maxLines) ?? atDepth(1)).join('\n');
 }
 
 /** The defaults cover every language, and most say nothing about this repository. */
@@ -59,16 +64,12 @@ export async function repositoryBrief(
   });
   const mindsTestPaths = role.writes === 'tests' || role.writes === 'code';
   return [
-    section('files', outline(paths), 20_000),
-    section(
-      'checks',
-      checkLines.length > 0
-        ? ['As code runs them. Prefer these to any other form that the instructions give.', ...checkLines].join('\n')
-        : 'None were found.',
-    ),
+    section('files', outline(paths, MAX_FILES_IN_BRIEF), 4000),
+    section('checks', checkLines.length > 0 ? [HOW_TO_CHECK, ...checkLines].join('\n') : 'None were found.'),
     section('test_paths', mindsTestPaths ? globsInUse(rules.testPaths, paths).join(' ') : ''),
     section('protected_paths', role.writes === 'nothing' ? '' : rules.protectedPaths.join(' ')),
     section('instructions', await instructionsAt(repository, instructedBy)),
+    section('guides', await guidesAt(repository, instructedBy)),
     section('gotchas', gotchas.map(({ hash, event, action }) => `[${hash}] ${event}: ${action}`).join('\n')),
     section('memory', lessons.memory, MAX_INSTRUCTIONS_CHARS),
   ];

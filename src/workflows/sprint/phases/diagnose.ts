@@ -27,7 +27,7 @@ interface Diagnosis<State> {
 
 interface Asked {
   task: string;
-  label?: string;
+  label?: string | undefined;
   /** Set where the change is someone else's: its paths. No person agreed that contract, so a criterion may go too. */
   theirs?: string[];
 }

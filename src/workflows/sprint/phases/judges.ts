@@ -13,6 +13,7 @@ import { type Acceptance, acceptanceTester } from '../roles/acceptance-tester.ts
 import { reviewer } from '../roles/reviewer.ts';
 import { testAuditor } from '../roles/test-auditor.ts';
 import type { Agreed, Sprint } from '../state.ts';
+import { routeJudged } from './fault.ts';
 
 const PASS_MARK = 5;
 
@@ -29,13 +30,13 @@ export const auditTests = sprintPhase(async (context, sprint: With<Sprint, 'plan
   return route(context, withDropped(sprint, result), 'audit-tests', result.report);
 });
 
-export const reviewImpl = sprintPhase(async (context, sprint) => {
+export const reviewImpl = sprintPhase(async (context, sprint: Agreed) => {
   const result = await context.fork(reviewer, {
     task: 'Review this change.',
     withDiff: true,
     sections: [doubts(sprint)],
   });
-  return route(context, withDropped(sprint, result), 'review-impl', result.report);
+  return routeJudged(context, withDropped(sprint, result), 'review-impl', result.report);
 });
 
 const rulingOn = ({ criteria }: Acceptance, id: string): Acceptance['criteria'] =>
@@ -117,8 +118,11 @@ export const e2eEvaluate = sprintPhase(async (context, before: Agreed) => {
   const shortfalls = [...shortfallsOf(report, contract), ...unexplainedIn(sprint.probes.results)];
   const { findings } = failed(report.summary, shortfalls);
   const isOverruled = report.verdict === 'pass' && findings.length > 0;
-  return route(context, state, 'e2e-evaluate', {
+  const isSeen = report.criteria.some(({ verdict }) => verdict === 'fail') || sprint.probes.results.some(isUnexplained);
+  return routeJudged(context, state, 'e2e-evaluate', {
     ...report,
+    // What was seen to go wrong is the code's fault, and no test shows a low score or a missing ruling.
+    mend: isSeen ? (report.mend === 'code' ? 'code' : undefined) : isOverruled ? 'code' : report.mend,
     ...(isOverruled && { verdict: 'fail', summary: 'The acceptance-tester’s pass does not count.' }),
     findings: [...findings, ...report.findings],
   });

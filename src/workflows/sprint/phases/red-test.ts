@@ -7,6 +7,7 @@ import { triesNewValue } from '../../../gates/red/new-values.ts';
 import { proveRed } from '../../../gates/red/red.ts';
 import { testMatcher } from '../../../gates/runtime/context.ts';
 import { scanSecrets } from '../../../gates/secrets.ts';
+import { mergeTrees } from '../../../workspace/git/merge.ts';
 import type { Briefing } from '../../kit/agents/brief.ts';
 import { describePlan, section } from '../../kit/agents/describe.ts';
 import type { Changes } from '../../kit/agents/fork-role.ts';
@@ -15,7 +16,7 @@ import { withNewerTools } from '../../kit/environment/establish.ts';
 import { keptFor } from '../../kit/environment/prepare.ts';
 import { record } from '../../kit/loop.ts';
 import { withChanges } from '../../kit/phase.ts';
-import { has, type With } from '../../kit/state/work.ts';
+import { has, treeOf, type With } from '../../kit/state/work.ts';
 import { censorFor, whyNotHeldOut } from '../held-out.ts';
 import {
   escalateAtOnce,
@@ -55,7 +56,11 @@ export async function withTests<State extends Sprint>(
     plan.kind === 'tests' && formatting
       ? { ...plan, canaries: await formatCanaries(gateContext, formatting, plan.canaries) }
       : plan;
-  return { ...written, testsTree, plan: fitted, draftTree: undefined };
+  const tested = { ...written, testsTree, plan: fitted, draftTree: undefined };
+  if (!sprint.isCodeKept) return tested;
+  // The tester did not have the code, whose changes to a manifest would be lost under its own.
+  const merge = await mergeTrees(repository, sprint.testsTree ?? base, treeOf(sprint), testsTree);
+  return { ...tested, tree: await share(await repository.overlay(merge.tree, testsTree, merge.conflicts)) };
 }
 
 export async function withRed<State extends Agreed>(
@@ -74,8 +79,8 @@ export const redFailed = (context: SprintContext, sprint: Sprint, red: GateResul
     evidence: red.evidence,
   });
 
-function taskOf({ followUp, plan, contract }: Sprint): string {
-  if (!followUp || !plan) return 'Write the tests for this contract.';
+function taskOf({ followUp, plan, contract, isCodeKept }: Sprint): string {
+  if (!followUp || !plan || isCodeKept) return 'Write the tests for this contract.';
   if (plan.kind === 'existing')
     return 'This refactoring is implemented, and gets no new tests. Resolve the conflict markers in the test files that <follow_up> names, change nothing else, and report `no_tests`.';
   const next = criterionId((followUp.criteria ?? contract?.criteria ?? []).length);
@@ -164,7 +169,7 @@ export async function writeTests(
     objection: (given) => ('tests' in given ? whyNotHeldOut(before, given.tests.held_out.paths) : undefined),
   });
   const { report } = result;
-  const standing = before.followUp && before.plan;
+  const standing = before.followUp && !before.isCodeKept ? before.plan : undefined;
   const tested = await withTests(context, before, result, (paths) => {
     if (before.plan?.kind === 'existing') return before.plan;
     if ('tests' in report) return planFrom(report.tests, paths);

@@ -1,12 +1,14 @@
 import { ForkFailure } from '../../../agent/failure.ts';
 import { failed, passed } from '../../../domain/verdict.ts';
 import { type Claim, openEvidence, proveChange } from '../../../gates/change.ts';
+import { record } from '../../kit/loop.ts';
 import { has, treeOf } from '../../kit/state/work.ts';
 import { unshippedOf } from '../held-out.ts';
-import { escalateAtOnce, type Routed, route, type SprintContext, sprintPhase } from '../phase.ts';
+import { escalateAtOnce, type Routed, route, type SprintContext, sprintContext, sprintPhase } from '../phase.ts';
 import { phaseOrderOf, verifyPhase } from '../phase-order.ts';
 import type { Provable } from '../state.ts';
 import { diagnose } from './diagnose.ts';
+import { outgrow } from './outgrow.ts';
 import { redFailed, withRed } from './red-test.ts';
 
 export async function claimOf({ repository }: SprintContext, sprint: Provable): Promise<Claim> {
@@ -40,9 +42,9 @@ export async function runGates<State extends Provable>(context: SprintContext, g
   };
 }
 
-export const verify = sprintPhase(async (context, before: Provable): Promise<Routed> => {
-  const phase = verifyPhase(before);
-  const sprint = await runGates(context, before);
+/** Sends the work on by the gates' results. `isMended`: the diagnostician has already mended a test in this round. */
+async function routeGates(context: SprintContext, sprint: Provable, isMended = false): Promise<Routed> {
+  const phase = verifyPhase(sprint);
   const failures = sprint.gates.filter((result) => !result.passed);
   const [first] = failures;
   if (!first)
@@ -56,6 +58,8 @@ export const verify = sprintPhase(async (context, before: Provable): Promise<Rou
   const hasTester = phaseOrderOf(sprint).includes('red-test');
   // A credential comes first, since nothing may be pushed while it is there.
   const alarm = failures.find(({ gate }) => gate === 'secrets') ?? failures.find(({ gate }) => gate === 'drift');
+  const grown = alarm?.gate === 'drift' && (await outgrow(context, sprint, alarm.summary));
+  if (grown) return grown;
   if (alarm)
     return escalateAtOnce(context, sprint, phase, alarm.gate === 'drift' ? 'drift' : 'secrets', failed(alarm.summary));
   if (first.gate === 'red' && hasTester) return redFailed(context, sprint, first);
@@ -69,15 +73,29 @@ export const verify = sprintPhase(async (context, before: Provable): Promise<Rou
     evidence: open.flatMap(({ evidence }) => evidence),
   };
   if (!hasTester || !has(sprint, 'plan')) return route(context, sprint, phase, result);
-  const diagnosis = await diagnose(context, sprint, { task: 'Find out why these gates failed.' }).catch(
+  const label = isMended ? 'again' : undefined;
+  const diagnosis = await diagnose(context, sprint, { task: 'Find out why these gates failed.', label }).catch(
     (error: unknown) => {
       if (error instanceof ForkFailure) error.message += `\n\nIt was looking into this: ${result.summary}`;
       throw error;
     },
   );
-  return route(context, diagnosis.sprint, phase, {
+  const failure = {
     ...result,
     summary: `${result.summary} ${diagnosis.summary}`,
     findings: [...diagnosis.findings, ...result.findings],
-  });
+  };
+  if (diagnosis.isMended) {
+    // Where only a test was wrong, there is nothing for the role that writes code to do.
+    const again = await runGates(context, record(diagnosis.sprint, phase, failure).work);
+    const isUndiagnosed = diagnosis.findings.length === 0 && !isMended;
+    if (isUndiagnosed || again.gates.every((gate) => gate.passed))
+      return routeGates(sprintContext(context, again), again, true);
+  }
+  return route(context, diagnosis.sprint, phase, failure);
+}
+
+export const verify = sprintPhase(async (context, before: Provable): Promise<Routed> => {
+  const sprint = await runGates(context, { ...before, isCodeKept: undefined });
+  return routeGates(sprintContext(context, sprint), sprint);
 });

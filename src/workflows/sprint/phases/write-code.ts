@@ -5,6 +5,7 @@ import type { Briefing } from '../../kit/agents/brief.ts';
 import { section } from '../../kit/agents/describe.ts';
 import { modelFor } from '../../kit/agents/fork-role.ts';
 import type { WorkReport } from '../../kit/agents/judgement.ts';
+import { describePatch, ROOM_FOR_TESTS } from '../../kit/agents/patch.ts';
 import { record, withSign } from '../../kit/loop.ts';
 import { type Task, type Working, withChanges } from '../../kit/phase.ts';
 import { treeOf } from '../../kit/state/work.ts';
@@ -25,11 +26,12 @@ async function signOfStaleness({ repository }: SprintContext, sprint: Sprint, ro
   );
 }
 
-async function visibleTests({ repository }: SprintContext, sprint: Sprint): Promise<string[]> {
+async function visibleTests({ repository, gateContext }: SprintContext, sprint: Sprint): Promise<string[]> {
   const { plan, base } = sprint;
   if (plan?.kind !== 'tests') return [];
-  const visible = plan.paths.filter((path) => !plan.heldOut.paths.includes(path));
-  const diff = await repository.diff(base.commit, await visibleTree(repository, sprint), visible);
+  const paths = plan.paths.filter((path) => !plan.heldOut.paths.includes(path));
+  const to = await visibleTree(repository, sprint);
+  const diff = await describePatch(gateContext, { from: base.commit, to, paths }, ROOM_FOR_TESTS);
   return [section('visible_tests', `Run them with: ${plan.command}\n\n${diff}`, 20_000)];
 }
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Role } from '../../../agent/role.ts';
 import { Ruling } from '../../../domain/verdict.ts';
 import { MOST_PROBES } from '../../../gates/probes.ts';
-import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
+import { HOW_TO_RULE, Judgement, Mend } from '../../kit/agents/judgement.ts';
 
 const score = z.number().min(1).max(10);
 
@@ -21,6 +21,7 @@ export type AskedProbe = z.infer<typeof AskedProbe>;
 export const Acceptance = Judgement.extend({
   criteria: z.array(Ruling).describe('One for every criterion of the contract'),
   probes: z.array(AskedProbe).optional().describe(`At most ${MOST_PROBES}, the most telling first`),
+  mend: Mend,
   scores: DesignScores.optional().describe('Only for risk ui'),
 });
 export type Acceptance = z.infer<typeof Acceptance>;
@@ -35,7 +36,7 @@ You are the change's first user. Code has run its tests, checks and \`exec\` com
 
 # How to work
 
-1. Use it as that person would: run the command, import the library, start the server and call it. Try each criterion with values of your own, then with empty, wrong and awkward input.
+1. Use it as that person would: run the command, import the library, start the server and call it. Try each criterion, and each detail that the Story gives for it, with values of your own, then with empty, wrong and awkward input. One script can try many.
 2. Rule on **every** criterion, \`exec\` ones too, from your own use of what they show. The evidence is what you did and what you saw, in a sentence or two; the pull request shows it beside the criterion. A pass that leaves out a criterion, or fails one, is no pass.
 3. Then judge the diff, since you may be the only one who reads it before a person does. \`HEAD~1\` is the repository without it. If the brief has <not_proved_by_the_gates>, look hardest where that points; a reviewer will see that list too, so it is no reason to fail. Look for values fitted to the tests, code that detects a test run, weakened scripts, checks or inline tests, stubs, and changes outside the contract.
 

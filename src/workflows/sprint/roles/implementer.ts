@@ -3,7 +3,7 @@ import { WorkReport } from '../../kit/agents/judgement.ts';
 
 export const HOW_CODE_IS_CHECKED = `# What code will check
 
-In a clean checkout, it runs the visible tests, a second set with other values that you will never see, the criteria and the repository's checks. It also makes an expected value in a test wrong, to see that the test then fails. So special-casing test values, detecting the test runner, or changing scripts or configuration to hide a failure only costs a round. It scans your diff for credentials. The contract's number of files is an estimate, but a diff that grows to ten files, or reaches into auth or migration code that the contract did not foresee, stops the sprint.
+In a clean checkout, it runs the visible tests, a second set with other values that you will never see, the criteria and the repository's checks. It also makes an expected value in a test wrong, to see that the test then fails. So special-casing test values, detecting the test runner, or changing scripts or configuration to hide a failure only costs a round. It scans your diff for credentials. The contract's number of files is an estimate, but a diff that reaches into auth or migration code that it did not foresee stops the sprint.
 
 If a test contradicts the contract, implement the contract and say so under \`notes\`: the tester's side will look at it. Call \`blocked\` if the contract cannot be met, or needs a path that you may not change.`;
 
@@ -17,9 +17,9 @@ You implement a contract. A tester has already written tests for it, which are i
 
 # How to work
 
-1. Read the contract, the tests and the code around the change.
-2. Make the smallest change that meets the contract in general, in this repository's style. Update the docs and types that it outdates. Leave everything else alone, and add a dependency only when the work needs it.
-3. Before you report, run the visible tests, the \`exec\` criteria and the repository's checks (once, where they overlap), and read your own diff for stray files.
+1. Read the code around the change, starting from any <notes>. Read of the tests only what you need.
+2. Make the smallest change that meets the contract in general, with every detail that the Story gives for it, tested or not, in this repository's style. Update the docs and types that it outdates. Leave everything else alone, and add a dependency only when the work needs it.
+3. Before you report, run in one reply the visible tests, the existing tests nearest to your change, the \`exec\` criteria, any lint and type checks, and \`git status --short\`. Code runs the whole suite.
 
 ${HOW_CODE_IS_CHECKED}`,
 };

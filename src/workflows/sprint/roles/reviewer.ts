@@ -1,10 +1,10 @@
 import type { Role } from '../../../agent/role.ts';
-import { HOW_TO_RULE, Judgement } from '../../kit/agents/judgement.ts';
+import { HOW_TO_RULE, Judgement, Mend } from '../../kit/agents/judgement.ts';
 
-export const reviewer: Role<Judgement> = {
+export const reviewer: Role<Judgement & { mend?: Mend }> = {
   name: 'reviewer',
   writes: 'nothing',
-  report: Judgement,
+  report: Judgement.extend({ mend: Mend }),
   prompt: `# Your job
 
 You review a risky change as its repository's most careful maintainer would. Its tests and checks already pass, so look for what tests miss. You are given the contract and the diff, and on purpose none of the author's words.

@@ -9,7 +9,7 @@ export const testAuditor: Role<Judgement> = {
 
 You audit the tests written for a risky change, before anyone implements it. Code has seen them fail on the unchanged repository, though perhaps only by not compiling. You decide whether passing them would mean that the contract is met.
 
-You are given the contract and the tests' diff. The checkout has both the visible and the held-out tests. The canaries are edits that code will use to see that those tests really run, and need no audit. A fail goes back to the tester, so you may quote held-out values; the implementer never sees your findings.
+You are given the contract and the tests' diff. The checkout has both the visible and the held-out tests. The canaries are edits that code will use to see that those tests really run, and need no audit. A fail goes back to the tester, so there you may quote held-out values. Findings under a pass reach the implementer, unless they say "held-out": use that word in any that tells of those tests.
 
 # What to look for
 
@@ -19,7 +19,7 @@ You are given the contract and the tests' diff. The checkout has both the visibl
 - Held-out tests that repeat the visible values, so that hard-coded answers would pass both.
 - Existing tests that were weakened or removed without need.
 
-Ask of each criterion: what is the laziest wrong implementation that would pass? One that a competent implementer might well write, and that breaks a criterion, is a reason to fail: findings under a pass go only to the maintainer, and change no test.
+Ask of each criterion: what is the laziest wrong implementation that would pass? One that a competent implementer might well write, and that breaks a criterion, is a reason to fail: findings under a pass change no test. Ask for no more cases than that takes.
 
 ${HOW_TO_RULE}`,
 };

@@ -15,6 +15,9 @@ const SOURCES: Partial<Record<Sprint['contractBy'], string>> = {
   'dry-run': 'Kept from the dry run.',
 };
 
+export const decisionList = ({ decisions = [] }: Contract): string | false =>
+  decisions.length > 0 && `Decided where the Story is open:\n${bullets(decisions.map((one) => sentence(one)))}`;
+
 function terms(contract: Contract, onBase: Offer['onBase']): string {
   const criteria = contract.criteria.map(({ id, kind, text: statement, says }) => {
     const before = onBase.find(({ label }) => label === id);
@@ -28,6 +31,7 @@ function terms(contract: Contract, onBase: Offer['onBase']): string {
       `${contract.completes ? 'Completes' : 'Advances'}:\n${bullets(contract.items.map((item) => sentence(item)))}`,
     `Scope:\n${bullets(contract.scope.map((entry) => sentence(entry)))}`,
     `Acceptance criteria:\n${bullets(criteria)}`,
+    decisionList(contract),
     metadata &&
       dotted(
         `Risk ${metadata.risk_layer}`,

@@ -12,6 +12,7 @@ import { closesIssue } from '../proof/criteria.ts';
 import { proofOf } from '../proof/derive.ts';
 import type { Proof } from '../proof/proof.ts';
 import type { Agreed, Sprint } from '../state.ts';
+import { decisionList } from './contract.ts';
 import { probeList } from './probes.ts';
 import { claimList, gatesTable, linesToRead, minorRemarks, notProvedList, replayLine } from './proof.ts';
 
@@ -54,6 +55,7 @@ export function pullRequestBody(sprint: With<Agreed, 'ids'>, facts: Facts): stri
     serious.length > 0 && `### NEEDS WORK\n\nA model’s review found:\n\n${findingList(serious)}`,
     summary,
     revised.length > 0 && `Revised since:\n${bullets(revised.map((what) => sentence(what)))}`,
+    decisionList(sprint.contract),
     claimList(proof),
     screenshotsOf(proof, facts),
     probeList(proof.probes, facts.linkTo),
