@@ -17,6 +17,7 @@ import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
 import type { Reply } from './model/model.ts';
 import { isWitness } from './role.ts';
+import { handover } from './tools/handover.ts';
 import { withLongSaved } from './tools/long-output.ts';
 
 export interface Actor<Report> extends RoleWithTools<Report> {
@@ -31,12 +32,12 @@ export interface Actor<Report> extends RoleWithTools<Report> {
 
 const FATAL_STOPS: Record<string, string> = {
   refusal: 'The model refused the task. Retry with advice, or abort and reword the Story.',
-  model_context_window_exceeded: 'The model ran out of context. Renegotiate a smaller contract.',
 };
 
 /** After these, a call's input may be incomplete, so none is run. */
 const BROKEN_STOPS: Record<string, string> = {
   max_tokens: 'Your reply was cut at the output limit, so none of its calls ran. Send less at once.',
+  model_context_window_exceeded: 'Your reply was cut when your context ran out, so none of its calls ran.',
   schema_enforcement_failed: 'Your reply did not fit the tools’ schemas, so none of its calls ran. Send it again.',
 };
 
@@ -91,6 +92,11 @@ async function carryOut<Report>(actor: Actor<Report>, call: Call, outcome: Outco
     }
     if (call.name === 'blocked') {
       throw new RoleBlocked(role.name, inputOf(call, Blocked).reason);
+    }
+    if (call.name === handover.name && !role.hasNoCheckout) {
+      inputOf(call, handover.input);
+      outcome.content.push(resultOf(call, 'Your notes are kept.'));
+      return;
     }
     if (call.name !== 'report') throw noSuchTool(actor, call);
     const report = inputOf(call, role.report);

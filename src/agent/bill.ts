@@ -6,7 +6,8 @@ import { type Price, type Tokens, usageOf } from './model/prices.ts';
 import { estimateInput } from './model/request.ts';
 
 export interface Meter {
-  turns: number;
+  /** Missing when only dollars and time bound the fork. */
+  turns: number | undefined;
   /** Sets aside the most that a call can cost. Throws a `ForkFailure` when the budget allows no further call. */
   reserve(usd: number): Promise<void>;
   /** Ends the reservation of a call that cost nothing. */

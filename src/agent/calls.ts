@@ -4,6 +4,7 @@ import type { Block, Opening, Reply, ToolResult } from './model/model.ts';
 import type { Role } from './role.ts';
 import { bash } from './tools/bash.ts';
 import { edit } from './tools/edit.ts';
+import { handover } from './tools/handover.ts';
 import { read } from './tools/read.ts';
 import { search } from './tools/search.ts';
 import { definitionOf, forModel, type Output, type Tool } from './tools/tool.ts';
@@ -50,6 +51,7 @@ const offeredTo = ({ role, extraTools = [] }: RoleWithTools): Tool[] =>
 export const toolsOf = (caller: RoleWithTools): Opening['tools'] =>
   [
     ...offeredTo(caller),
+    ...(caller.role.hasNoCheckout ? [] : [handover]),
     { name: 'report', description: 'Hands in your result, and ends your work.', input: caller.role.report },
     { name: 'blocked', description: 'Stops the work and shows a person your reason or question.', input: Blocked },
   ].map(definitionOf);

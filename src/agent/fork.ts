@@ -3,7 +3,9 @@ import type { Checkout } from '../workspace/ports.ts';
 import { type Actor, act } from './act.ts';
 import { Bill, type Meter } from './bill.ts';
 import { appendNote, onlyReads, toolsOf } from './calls.ts';
+import { fitResults } from './context.ts';
 import { ForkFailure, isMendable } from './failure.ts';
+import { currentOf, weighHandover } from './handover.ts';
 import { type Image, imagesIn } from './image.ts';
 import { type Exchange, type Journal, JournalConflict, lastTree, type Outcome } from './journal.ts';
 import { enforce, limitsOf, warningFor } from './limits.ts';
@@ -115,7 +117,7 @@ async function converse<Report>(
     const saved = await journal.reply(turn);
     if (saved) return saved;
     enforce(role.name, exchanges, limits);
-    const paid = await nextReply({ ...fork, ...limits, bill, price }, opening, exchanges);
+    const paid = await nextReply({ ...fork, ...limits, bill, price }, ...currentOf(opening, exchanges));
     let kept: Reply | undefined;
     try {
       kept = await journal.saveReply(turn, paid);
@@ -131,11 +133,13 @@ async function converse<Report>(
     await bill.record(reply);
     const outcome = await act({ ...fork, ...resources }, reply);
     fork.signal.throwIfAborted();
+    fitResults({ reply, outcome }, limits.window);
     exchanges.push({ reply, outcome });
     if (whyUnsaved || !onlyReads(reply)) await keepFiles(outcome);
     for (const text of [whyUnsaved, warningFor(exchanges, limits)]) {
       if (text) appendNote(outcome.content, reply, text);
     }
+    weighHandover(opening, exchanges, limits.window);
     await journal.saveOutcome(turn, outcome);
   }
 }

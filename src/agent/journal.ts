@@ -9,6 +9,8 @@ export const Outcome = z.object({
   refusedWrites: z.array(z.string()),
   /** Why this turn should have had a valid report and did not. */
   fault: z.string().optional(),
+  /** The conversation ends here. The next one starts from the brief and this text. */
+  handover: z.string().optional(),
   /** The input of the `report` call that was accepted. */
   report: z.unknown().optional(),
 });

@@ -1,18 +1,22 @@
-import { webResultsIn } from './calls.ts';
 import { ForkFailure } from './failure.ts';
+import { enforceProgress } from './handover.ts';
 import type { Exchange } from './journal.ts';
-import { inputTokensOf, type Price } from './model/prices.ts';
+import type { Price } from './model/prices.ts';
 
 export interface Limits {
   turns: number;
-  /** The model's context window, of which a fork may fill half. */
+  /** The model's context window, of which a conversation may fill half. */
   window: number;
   replyTokens: number;
 }
 
 const MAX_REPLY_TOKENS = 32_000;
 
-export function limitsOf(turns: number, { window, maxOutput }: Price): Limits {
+/** No dollar budget ends the work of a model that costs nothing. */
+const FREE_TURNS = 1000;
+
+export function limitsOf(asked: number | undefined, { input, output, window, maxOutput }: Price): Limits {
+  const turns = asked ?? (input + output === 0 ? FREE_TURNS : Infinity);
   // A quarter leaves room in a small window for the half that is full, and for the last tools' output.
   return { turns, window, replyTokens: maxOutput ?? Math.min(MAX_REPLY_TOKENS, Math.ceil(window / 4)) };
 }
@@ -21,15 +25,6 @@ const REPORT_ATTEMPTS = 3;
 const REPEATS_WARNED = 3;
 const REPEATS_ALLOWED = 6;
 const LAST_TURNS = 5;
-
-function contextOf(exchanges: readonly Exchange[]): number {
-  const reply = exchanges.at(-1)?.reply;
-  if (!reply) return 0;
-  const { usage } = reply;
-  // The API reads the conversation again after each web call, and gives the sum.
-  const readings = 1 + webResultsIn(reply).length;
-  return inputTokensOf(usage) / readings + usage.output_tokens;
-}
 
 /** How many turns in a row, up to the last, made the same calls. Results differ by timings alone, so they do not count. */
 function repeatsOf(exchanges: readonly Exchange[]): number {
@@ -43,6 +38,7 @@ function repeatsOf(exchanges: readonly Exchange[]): number {
 }
 
 export function enforce(role: string, exchanges: readonly Exchange[], limits: Limits): void {
+  enforceProgress(role, exchanges, limits.window);
   const faults = exchanges.slice(-REPORT_ATTEMPTS).flatMap(({ outcome }) => outcome.fault ?? []);
   if (faults.length >= REPORT_ATTEMPTS) {
     const cause = `The ${role} gave no valid report, though it was asked again twice. It was last told: ${faults.at(-1)}`;
@@ -50,9 +46,6 @@ export function enforce(role: string, exchanges: readonly Exchange[], limits: Li
   }
   if (repeatsOf(exchanges) >= REPEATS_ALLOWED) {
     throw new ForkFailure('failed', `The ${role} repeated one call ${REPEATS_ALLOWED} times. Retry with advice.`);
-  }
-  if (contextOf(exchanges) > limits.window / 2) {
-    throw new ForkFailure('failed', `The ${role} filled half of its context window. Ask for less at once.`);
   }
   if (exchanges.length >= limits.turns) {
     throw new ForkFailure('budget', `The ${role} used its ${limits.turns} turns (\`budget.turns\`).`);
@@ -62,7 +55,6 @@ export function enforce(role: string, exchanges: readonly Exchange[], limits: Li
 export function warningFor(exchanges: readonly Exchange[], limits: Limits): string | undefined {
   if (repeatsOf(exchanges) === REPEATS_WARNED)
     return 'You keep making the same call. Try another way, or call `blocked`.';
-  if (contextOf(exchanges) > limits.window * 0.45) return 'Your context is nearly used up. Finish and report now.';
   if (limits.turns - exchanges.length === LAST_TURNS) return `You have ${LAST_TURNS} turns left. Finish and report.`;
   return undefined;
 }

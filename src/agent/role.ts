@@ -38,6 +38,8 @@ Every reply costs a reading of the whole conversation, so put several calls in e
 
 Find code with \`search\` (\`rg\` is on PATH too), and \`read\` a range of a long file. Change several places of a file in one \`edit\`, and do not write a file again to change a part. Long output is saved in a file that the result names: look there, and do not run the command again.
 
+Do not hurry or cut the work short to save context. If it fills up, you will be asked for notes, and go on from them with your files.
+
 ${KEPT[role.writes]}${role.writes === 'nothing' ? '' : ` ${WRITING}`}
 
 `;

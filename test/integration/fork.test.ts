@@ -233,6 +233,7 @@ describe.concurrent('the tools', () => {
       'search',
       'write',
       'edit',
+      'handover',
       'report',
       'blocked',
     ]);
@@ -288,13 +289,6 @@ describe.concurrent('the loop', () => {
     expect(toldAt(2)).toContain('dump.bin has');
     expect(toldAt(3)).toContain('dump.bin has');
     expect(toldAt(4)).not.toContain('dump.bin');
-  });
-
-  test('warns, and then stops, when the context fills', async () => {
-    const using = (input_tokens: number) => ({ calls: [read(`${input_tokens}.txt`)], usage: { input_tokens } });
-    const { run, toldAt } = forkOf(fork(using(46_000), using(51_000)));
-    await expect(run()).rejects.toThrow('filled half of its context window');
-    expect(toldAt(1)).toContain('nearly used up');
   });
 
   test('warns, and then stops, when the turns run out', async () => {

@@ -103,7 +103,7 @@ describe('a server that is a program', () => {
     await expect(run()).rejects.toThrow(/`sample` cannot be used: .*not-installed.*SPRINTWRIGHT_MCP_SERVERS/s);
     expect(script.requests).toEqual([]);
     await run(undefined, serving({ command, optional: true }));
-    expect(script.requests[0].tools).toHaveLength(7);
+    expect(script.requests[0].tools).toHaveLength(8);
   });
 
   test('is not started for another role', async () => {

@@ -255,17 +255,17 @@ describe('the web', () => {
   });
 
   test('takes a warning inside a tool result while a search waits', async () => {
-    const turns = fork({ web: [search('a')], calls: [read('README.md')], usage: { input_tokens: 46_000 } }, DONE);
+    const turns = fork({ web: [search('a')], calls: [read('README.md')], usage: { input_tokens: 51_000 } }, DONE);
     const { run, results } = forkOf(turns, { role: researcher, variables: WEB });
     await run();
-    expect(results()).toEqual([expect.stringMatching(/A sample.*nearly used up/s)]);
+    expect(results()).toEqual([expect.stringMatching(/A sample.*`handover`/s)]);
   });
 
   test('does not take the sum of its readings for a full context', async () => {
-    const turns = fork(
-      { web: [...'abcd'].map(search), stopReason: 'pause_turn', usage: { input_tokens: 80_000 } },
-      DONE,
-    );
-    expect((await forkOf(turns, { role: researcher, variables: WEB }).run()).report).toEqual({ summary: 'Done.' });
+    const turns = fork({ web: [...'abcd'].map(search), usage: { input_tokens: 80_000 } }, DONE);
+    const { run, toldAt } = forkOf(turns, { role: researcher, variables: WEB });
+    await run();
+    expect(toldAt(1)).toContain('Finish with a call');
+    expect(toldAt(1)).not.toContain('`handover`');
   });
 });

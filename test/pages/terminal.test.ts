@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { CONFIG, launch, useProjects } from '../cli/terminal.ts';
 import { DOCS, QUICK } from '../support/doubling.ts';
-import { bash, fork, report, write } from '../support/model/turns.ts';
+import { bash, fork, handover, report, write } from '../support/model/turns.ts';
 import { cleanEnv, PROGRAM } from '../support/program.ts';
 import { useStage } from '../support/scenario.ts';
 
@@ -17,10 +17,8 @@ let project: ReturnType<typeof makeProject>;
 let id: string;
 
 beforeAll(async () => {
-  const executor = fork(
-    { text: `It is ${ESCAPES}`, calls: [bash('echo hello'), write('README.md', '# Numbers\n\nDoubling\n')] },
-    report({ summary: 'Explains doubling.' }),
-  );
+  const calls = [bash('echo hello'), write('README.md', '# Numbers\n\nDoubling\n'), handover('The text is written.')];
+  const executor = [fork({ text: `It is ${ESCAPES}`, calls }), fork(report({ summary: 'Explains doubling.' }))];
   project = makeProject({ files: { [CONFIG]: QUICK }, roles: { ...DOCS, 'ticket-executor': executor } });
   id = (await project.cli(['run', project.story, '--json'])).json.run;
 }, 600_000);
@@ -33,6 +31,7 @@ test('`runs` lists a local run, shows its phases, and prints a transcript that n
   expect(stdout).toMatch(/execute +pass .*ticket-executor \(2 turns.*criteria +pass.*\+2 +-0 +README\.md/s);
   const transcript = await project.cli(['runs', id, /(\d+-ticket-executor)/.exec(stdout)[1]]);
   expect(transcript.stdout).toContain('It is red\uFFFD\nbash:\n  command: echo hello\nresult:\n  hello\n');
+  expect(transcript.stdout).toMatch(/a fresh conversation starts here.*The text is written.*== Turn 2\nreport/s);
   if (process.env.SHOW_COMMENTS) console.error(stdout, transcript.stdout.slice(-600));
 });
 

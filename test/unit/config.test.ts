@@ -29,7 +29,7 @@ describe('parseConfig', () => {
         contract: { approval: 'auto' },
         autoContinue: true,
         models: {},
-        budget: { usd: 10, minutes: 120, turns: 100, dailyUsd: 50 },
+        budget: { usd: 10, minutes: 120, dailyUsd: 50 },
         proof: { hunkMinutes: 2 },
         prove: { labels: [], authors: [] },
         pullRequest: { draft: false, labels: [], reviewers: [], signOff: false },
@@ -46,7 +46,7 @@ describe('parseConfig', () => {
       coldStart: 'off',
       setup: ['npm ci'],
       checks: { test: { run: 'npm test' } },
-      budget: { usd: 2, turns: 100 },
+      budget: { usd: 2, minutes: 120 },
     });
     expect(config.riskPaths).toEqual({ db: ['sql/'] });
   });

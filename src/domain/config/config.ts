@@ -118,7 +118,7 @@ export const Config = z.strictObject({
     .strictObject({
       usd: positive.default(10).describe('US dollars for one sprint or one tree'),
       minutes: positive.default(120).describe('Working time for one sprint or one tree'),
-      turns: positive.int().default(100).describe('Model calls for one fork'),
+      turns: positive.int().optional().describe('Model calls for one fork. Else dollars and time bound it'),
       dailyUsd: positive.default(50).describe('US dollars a day for the repository'),
     })
     .prefault({}),

@@ -66,6 +66,7 @@ export const edit = (path: string, old: string, replacement: string): ToolCall =
 export const search = (query: string): WebCall => ({ name: 'web_search', input: { query } });
 export const fetchPage = (url: string): WebCall => ({ name: 'web_fetch', input: { url } });
 export const report = (input: unknown): ToolCall => ({ name: 'report', input });
+export const handover = (notes: string): ToolCall => ({ name: 'handover', input: { notes } });
 export const blocked = (reason: string): ToolCall => ({ name: 'blocked', input: { reason } });
 
 /** `after({ status: 529, times: 2 }, report(…))`: a failure, and the turn that follows it. */

@@ -31,6 +31,7 @@ export interface Transcript extends ForkEntry {
 }
 
 const MAX_BRIEF_CHARS = 40_000;
+const HANDED_OVER = 'Handover: a fresh conversation starts here, from the brief and this.';
 const TOOL_NAME = /^(bash|read|search|write|edit|browser|handover|report|blocked)$/;
 
 const textIn = (content: string | readonly { type: string }[] = []): string =>
@@ -68,7 +69,8 @@ async function entriesOf(journal: Journal, turn: number): Promise<Entry[] | unde
     const told = { output: result && textIn(result.content), isError: result?.is_error ?? false, images };
     return [{ kind: 'call', tool: block.name, input: block.input, isPending: !outcome, ...told }];
   };
-  const entries = reply && [...reply.content.flatMap(entryOf), { kind: 'told' as const, text: textIn(results) }];
+  const text = outcome?.handover ? `${HANDED_OVER}\n\n${outcome.handover}` : textIn(results);
+  const entries = reply && [...reply.content.flatMap(entryOf), { kind: 'told' as const, text }];
   return entries?.filter((entry) => entry.kind === 'call' || entry.text.trim());
 }
 
@@ -117,8 +119,10 @@ const Named = z.record(z.string(), z.unknown()).catch({});
 
 /** What a call is about, in a line. */
 export function gistOf({ input }: CallEntry): string {
-  const { command, pattern, path, url, query, summary, title, reason } = Named.parse(input);
-  const gist = [command, pattern, path, url, query, summary, title, reason].find((value) => typeof value === 'string');
+  const { command, pattern, path, url, query, summary, title, reason, notes } = Named.parse(input);
+  const gist = [command, pattern, path, url, query, summary, title, reason, notes].find(
+    (value) => typeof value === 'string',
+  );
   return cut(oneLine(gist ?? ''), 160);
 }
 

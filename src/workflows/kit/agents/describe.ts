@@ -1,6 +1,7 @@
 import { type Contract, criteriaOf } from '../../../domain/contract.ts';
 import type { PlanTask } from '../../../domain/tasks.ts';
-import { cutMiddle, wellFormed } from '../../../domain/text/text.ts';
+import { tagged } from '../../../domain/text/tags.ts';
+import { cutMiddle } from '../../../domain/text/text.ts';
 import type { Verdict } from '../../../domain/verdict.ts';
 import type { Evidence, GateResult, TestPlan } from '../../../gates/proof/results.ts';
 import type { Round } from '../state/work.ts';
@@ -8,15 +9,9 @@ import type { Round } from '../state/work.ts';
 /** About 15,000 tokens: the most that one phase hands to the next. */
 const MAX_SECTION_CHARS = 60_000;
 
-/** The tags that a role obeys, and those that hold people's text. */
-const SPOKEN_FOR =
-  /<(?=\s*\/?\s*(?:task|advice|instructions|story|request|answers|follow_up|conversation|contract)\b)/gi;
-
-/** One tagged part of a brief, or nothing when there is no text. The text cannot close its tag or open one of ours. */
+/** One tagged part of a brief, or nothing when there is no text. */
 export function section(tag: string, text: string | undefined, maxChars = MAX_SECTION_CHARS): string {
-  if (!text?.trim()) return '';
-  const inert = cutMiddle(text.trim(), maxChars).replace(SPOKEN_FOR, '&lt;').replaceAll(`</${tag}`, `&lt;/${tag}`);
-  return `<${tag}>\n${wellFormed(inert)}\n</${tag}>`;
+  return tagged(tag, cutMiddle(text?.trim() ?? '', maxChars));
 }
 
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');

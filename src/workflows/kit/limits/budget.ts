@@ -31,11 +31,12 @@ export const spentBy = ({ tallies, workedMs }: Run): Pick<Budget, 'usd' | 'minut
 });
 
 export function budgetOf(configured: Budget, ceilings: Partial<Budget>, { grants, spentAtGrant }: Granted): Budget {
-  const capped = (key: keyof Budget, more = 0): number => Math.min(configured[key] + more, ceilings[key] ?? Infinity);
+  const capped = (key: keyof Budget, more = 0): number =>
+    Math.min((configured[key] ?? Infinity) + more, ceilings[key] ?? Infinity);
   return {
     usd: capped('usd', spentAtGrant?.usd),
     minutes: capped('minutes', spentAtGrant?.minutes),
-    turns: capped('turns'),
+    turns: (configured.turns ?? ceilings.turns) && capped('turns'),
     dailyUsd: capped('dailyUsd', configured.dailyUsd * grants),
   };
 }
