@@ -76,7 +76,7 @@ export function startMetrics(engine: Pick<Engine, 'family'>, queues: Queues): ()
 
 export interface Monitoring {
   /** Undefined while the process can take work. */
-  whyNotReady(): string | undefined;
+  whyNotReady(): Promise<string | undefined>;
   metrics(): Promise<string>;
   token: string | undefined;
 }
@@ -92,7 +92,7 @@ export const monitoringRoutes =
     const [path] = url.split('?');
     if (path === '/livez') return sendText(response, 200, ALIVE);
     if (path === '/readyz' || path === '/healthz') {
-      const reason = whyNotReady();
+      const reason = await whyNotReady();
       return sendText(response, reason ? 503 : 200, reason ?? 'Ready');
     }
     if (path !== '/metrics') return false;

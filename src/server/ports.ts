@@ -3,7 +3,7 @@ import { GitHubAccounts } from '../adapters/github/api/accounts.ts';
 import type { App } from '../adapters/github/api/app.ts';
 import { listenToRelay } from '../adapters/github/inbound/relay.ts';
 import { listen } from '../adapters/github/inbound/webhooks.ts';
-import { type Connection, connect } from '../adapters/redis/connection.ts';
+import { type Connection, connect, FAIL_FAST, whyNoWrites } from '../adapters/redis/connection.ts';
 import { Queues } from '../adapters/redis/queues.ts';
 import { RedisStore } from '../adapters/redis/redis-store.ts';
 import type { AccessPolicy } from '../adapters/web/access-policy.ts';
@@ -49,8 +49,7 @@ export interface Process {
   atExit(step: () => unknown): void;
 }
 
-/** GitHub gives up on a webhook after ten seconds, and Probot claims success after nine. */
-const QUEUE_MS = 5000;
+const PROBE_MS = 2000;
 
 async function takeWebhooks({ env, app, atExit }: Process, queues: Queues): Promise<Handler> {
   await app.probot.ready();
@@ -68,14 +67,15 @@ export async function openPorts(process: Process, hasWebhooks: boolean): Promise
   const { env, log, redisAddress, shutdown, atExit } = process;
   const { HOST: host, WEBHOOK_PATH: path, SPRINTWRIGHT_MONITOR_PORT: monitorPort } = env;
   if (!hasWebhooks && monitorPort === undefined) return;
-  const redis = await connect(redisAddress, log, { enableOfflineQueue: false, commandTimeout: QUEUE_MS });
+  // GitHub gives up on a webhook after ten seconds, and Probot claims success after nine.
+  const redis = await connect(redisAddress, log, FAIL_FAST);
   atExit(() => redis.disconnect());
+  // Only a write finds out a failover, and it should not be the next webhook's.
+  const probing = setInterval(() => whyNoWrites(redis), PROBE_MS);
+  atExit(() => clearInterval(probing));
   const queues = await Queues.open(redis);
   const monitoring: Monitoring = {
-    whyNotReady() {
-      if (shutdown.aborted) return 'Shutting down';
-      return redis.status === 'ready' ? undefined : 'Redis cannot be reached';
-    },
+    whyNotReady: async () => (shutdown.aborted ? 'Shutting down' : whyNoWrites(redis)),
     metrics: startMetrics(createEngine(new RedisStore(redis), queues), queues),
     token: env.SPRINTWRIGHT_METRICS_TOKEN,
   };

@@ -58,10 +58,10 @@ export function startWorkers(
   };
   let refusal: string | undefined;
   const onError = (err: Error): void => {
-    // A Redis that is out of memory or disk refuses every write, many times a second.
-    const code = /\b(OOM|MISCONF|READONLY)\b/.exec(err.message)?.[1];
+    // A Redis that is out of memory, disk or replicas refuses every write, many times a second.
+    const code = /\b(OOM|MISCONF|NOREPLICAS)\b/.exec(err.message)?.[1];
     if (code && code !== refusal)
-      log.error({ reason: err.message }, 'Redis refuses writes. Work waits until it has room');
+      log.error({ reason: err.message }, 'Redis refuses writes. Work waits until it takes them');
     else log.debug({ err }, 'A queue had an error');
     refusal = code ?? refusal;
   };

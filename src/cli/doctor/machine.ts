@@ -1,7 +1,7 @@
 import { statfs } from 'node:fs/promises';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
-import { checkDurability, connect } from '../../adapters/redis/connection.ts';
+import { checkDurability, connect, FAIL_FAST, whyNoWrites } from '../../adapters/redis/connection.ts';
 import { checkPrivateRedis } from '../../adapters/redis/private-redis.ts';
 import { Problem } from '../../domain/problem.ts';
 import { dataDirOf, type Environment, makeDataDir, sandboxOf } from '../../settings/settings.ts';
@@ -32,8 +32,11 @@ const TOOLCHAINS = {
 
 export async function checkRedis(env: Environment, log: Logger): ReturnType<Check> {
   if (!env.SPRINTWRIGHT_REDIS_URL) return checkPrivateRedis(dataDirOf(env));
-  const redis = await connect(env.SPRINTWRIGHT_REDIS_URL, log);
-  const risks = await checkDurability(redis).finally(() => redis.disconnect());
+  const redis = await connect(env.SPRINTWRIGHT_REDIS_URL, log, FAIL_FAST);
+  const [risks, refusal] = await Promise.all([checkDurability(redis), whyNoWrites(redis)]).finally(() =>
+    redis.disconnect(),
+  );
+  if (refusal) throw new Problem(`${refusal}. Give the address of a primary that has room.`);
   return risks.length > 0 ? { warning: risks.join(' ') } : 'It answers, drops nothing and keeps an append-only file.';
 }
 
