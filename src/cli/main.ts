@@ -77,12 +77,20 @@ async function printFailure(message: string): Promise<void> {
   }
 }
 
+/** `setup`, `doctor`, `serve` and `worker` do this themselves, once they have read .env. */
+async function prepareNetwork(command: Command): Promise<void> {
+  if (!['init', 'replay', 'run', 'reply', 'resume', 'verify', 'action'].includes(command.name())) return;
+  const { joinNetwork } = await import('../settings/network.ts');
+  await joinNetwork({ SPRINTWRIGHT_DATA_DIR: process.env.SPRINTWRIGHT_DATA_DIR?.trim() || undefined });
+}
+
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 const program = new Command('sprintwright')
   .description(description)
   .version(version)
   .showHelpAfterError('`sprintwright --help` lists the commands, and `sprintwright help COMMAND` their flags.')
-  .exitOverride();
+  .exitOverride()
+  .hook('preAction', (_, command) => prepareNetwork(command));
 
 program
   .command('setup')

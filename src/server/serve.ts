@@ -13,6 +13,7 @@ import { oneLine } from '../domain/text/text.ts';
 import type { Run } from '../engine/run.ts';
 import { appSettingsOf } from '../settings/credentials.ts';
 import { modelOf } from '../settings/model.ts';
+import { joinNetwork } from '../settings/network.ts';
 import {
   dataDirOf,
   loadDotEnv,
@@ -92,6 +93,7 @@ async function checkGitHub(app: App): Promise<void> {
 export async function serve(roles: { webhooks: boolean; worker: boolean }): Promise<void> {
   loadDotEnv();
   const env = readEnvironment();
+  await joinNetwork(env);
   const log = createLog(env.LOG_LEVEL, secretsOf(env));
   const app = new App(appSettingsOf(env, { webhooks: roles.webhooks, model: roles.worker }), log);
   if (roles.worker) await checkSandbox(sandboxOf(env));

@@ -13,6 +13,7 @@ import type { Services } from '../workflows/kit/host.ts';
 import type { SigningKey } from '../workspace/git/signing.ts';
 import { DEFAULT_LIMITS, GIB, type SandboxSettings } from '../workspace/sandbox/settings.ts';
 import { ModelVariables, modelOf, modelSecretsOf } from './model.ts';
+import { proxySecretsOf } from './proxy.ts';
 import { address, json, list, port, positive } from './variable-kinds.ts';
 
 const MAX_TYPOS = 3;
@@ -74,6 +75,9 @@ export function loadDotEnv(): void {
   if (!existsSync('.env')) return;
   // Node 20's own parser drops the variable after a line of spaces.
   const values = parse(fileText(readDotEnv(), '.env'));
+  if (values.NODE_EXTRA_CA_CERTS && !process.env.NODE_EXTRA_CA_CERTS) {
+    console.error('Node reads NODE_EXTRA_CA_CERTS as it starts, before .env. Set it in the environment.');
+  }
   for (const [name, value] of Object.entries(values)) process.env[name] ||= value;
 }
 
@@ -115,10 +119,12 @@ export function secretsOf(env: Environment): string[] {
   const named = Object.entries(process.env).filter(([name]) => SECRET_NAME.test(name));
   const passwords = Object.values(process.env).map((value) => /^\w+:\/\/[^/:]*:(.+)@/.exec(value ?? '')?.[1]);
   const all = [...named.map(([, value]) => value), ...passwords, ...Object.values(env.SPRINTWRIGHT_SETUP_ENV)];
-  return [...all, ...modelSecretsOf(env), env.WEBHOOK_PROXY_URL].flatMap((value) => value?.trim() || []);
+  return [...all, ...modelSecretsOf(env), ...proxySecretsOf(process.env), env.WEBHOOK_PROXY_URL].flatMap(
+    (value) => value?.trim() || [],
+  );
 }
 
-export const dataDirOf = (env: Environment): string =>
+export const dataDirOf = (env: Pick<Environment, 'SPRINTWRIGHT_DATA_DIR'>): string =>
   resolve(
     env.SPRINTWRIGHT_DATA_DIR ?? join(process.env.XDG_DATA_HOME || join(homedir(), '.local/share'), 'sprintwright'),
   );

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { networkCure } from '../../domain/network-cure.ts';
 import { messageOf, Problem } from '../../domain/problem.ts';
 import { cut, oneLine } from '../../domain/text/text.ts';
 import { webUrlOf } from './api/addresses.ts';
@@ -25,7 +26,7 @@ async function settingsPage(app: App): Promise<string> {
 }
 
 export const unreachable = ({ settings }: App, error: unknown): string =>
-  `GitHub cannot be reached at ${settings.apiUrl} (${cut(oneLine(messageOf(error)), 200)}). Check GITHUB_API_URL and the network.`;
+  `GitHub cannot be reached at ${settings.apiUrl} (${cut(oneLine(messageOf(error)), 200)}). ${networkCure(error) ?? 'Check GITHUB_API_URL and the network.'}`;
 
 export async function checkKey(app: App): Promise<string> {
   const { slug, owner } = await app.identity().catch((error: unknown) => {

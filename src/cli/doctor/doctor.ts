@@ -14,6 +14,7 @@ import { createLog } from '../../server/log.ts';
 import { ALIVE } from '../../server/metrics.ts';
 import { appSettingsOf } from '../../settings/credentials.ts';
 import { checkModel, checkModelExtras } from '../../settings/model.ts';
+import { joinNetwork } from '../../settings/network.ts';
 import {
   type Environment,
   loadDotEnv,
@@ -93,6 +94,7 @@ function tableOf(findings: Finding[]): string {
 export async function doctor({ local = false, json = false }): Promise<boolean> {
   if (!local) loadDotEnv();
   const env = local ? readLocalEnvironment() : readEnvironment();
+  await joinNetwork(env);
   // People paste this into bug reports.
   const findings = (await examineEverything(env, local)).map((finding) => ({
     ...finding,

@@ -15,6 +15,7 @@ import { describeMachine } from '../../workspace/sandbox/machine.ts';
 import { checkSandbox } from '../../workspace/sandbox/probe.ts';
 import { findProgram } from '../../workspace/sandbox/toolchains.ts';
 import type { Check } from './finding.ts';
+import { checkNetwork } from './network.ts';
 
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = '2.38';
@@ -102,6 +103,7 @@ export const machineChecks = (env: Environment): Record<string, Check> => ({
   'Data folder': () => checkDataFolder(env),
   Sandbox: () => checkIsolation(env),
   Git: checkGit,
+  Network: checkNetwork,
   Toolchains: () => checkToolchains(env),
   micromamba: () => checkMicromamba(env),
   Browser: () => checkBrowser(env),

@@ -5,6 +5,7 @@ import { donePage, failurePage, type Registration, sendPage, startPage } from '.
 import { messageOf, Problem } from '../../domain/problem.ts';
 import { type Handler, startServer } from '../../server/http-server.ts';
 import { missingForModel } from '../../settings/model.ts';
+import { joinNetwork } from '../../settings/network.ts';
 import { type Environment, loadDotEnv, readEnvironment } from '../../settings/settings.ts';
 import { flagsOf, type Plan, planFor } from './plan.ts';
 import { checkWritable, type Stored, storeSettings } from './settings-files.ts';
@@ -67,6 +68,7 @@ export async function setup(given: unknown): Promise<void> {
   const inShell = Object.keys(process.env).filter((name) => process.env[name]);
   loadDotEnv();
   const env = readEnvironment();
+  await joinNetwork(env);
   const present = APPS_OWN.filter((name) => env[name]);
   if (present.length > 0 && !flags.replace) {
     throw new Problem(

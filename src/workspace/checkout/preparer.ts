@@ -7,7 +7,6 @@ import type { CheckoutRequest, Log } from '../ports.ts';
 import { shareFolder } from '../sandbox/bubblewrap.ts';
 import { diskUseOf } from '../sandbox/disk-watch.ts';
 import type { Machine } from '../sandbox/machine.ts';
-import { certificateEnv } from '../sandbox/network/registries.ts';
 import { Sandbox, type SandboxOptions } from '../sandbox/sandbox.ts';
 import type { Toolset } from '../sandbox/settings.ts';
 import { digest, makeOwnedFolder, namesIn, removeFolder } from './folders.ts';
@@ -103,7 +102,7 @@ export class Preparer {
       ...place,
       ...(await this.optionsFor(request, tree.anchor, place.dir)),
       // An installer may carry CAs of its own, and know of the system's only through these.
-      env: { ...certificateEnv(machine.settings.hostEnv), ...preparation.env },
+      env: { ...machine.certificateEnv, ...preparation.env },
     });
     try {
       await checkOut(repository, sandbox, tree);

@@ -1,7 +1,7 @@
 import { chmod, chown, mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { closedAncestor, type HostView, isRoot, PLAYWRIGHT, RIPGREP } from './host-view.ts';
+import { closedAncestor, type HostView, isRoot, PLAYWRIGHT, RIPGREP, TRUSTED } from './host-view.ts';
 import type { Machine } from './machine.ts';
 import { HOME, type Toolset, WORKSPACE } from './settings.ts';
 import { ARGUMENTS_FD, INFO_FD, type Launch } from './supervisor-client.ts';
@@ -80,6 +80,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
     given('', GIVEN),
     ['--ro-bind', source(PLAYWRIGHT.host), PLAYWRIGHT.inside],
     ['--ro-bind', source(RIPGREP.host), RIPGREP.inside],
+    view.trusted ? ['--ro-bind', source(view.trusted), TRUSTED] : [],
     ...Object.entries(toolset?.mounts ?? {}).map(([place, path]) => ['--ro-bind', source(path), place]),
     history ? ['--ro-bind', source(history), HISTORY] : [],
     ['--remount-ro', '/dev', '--remount-ro', '/'],

@@ -12,6 +12,8 @@ export interface HostView {
   /** Within the mounts, and covered up. */
   hiddenFolders: string[];
   hiddenFiles: string[];
+  /** A bundle of CAs in the data folder, shown at `TRUSTED`. */
+  trusted?: string | undefined;
 }
 
 /** Our copy of Playwright, which sandboxes get so that a repository need not have one. */
@@ -22,6 +24,8 @@ export const PLAYWRIGHT = {
 
 /** Our copy of ripgrep, which is linked statically and so runs whatever the machine has. */
 export const RIPGREP = { host: rgPath, inside: '/run/sprintwright/bin/rg' };
+
+export const TRUSTED = '/run/sprintwright/trusted.pem';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 const ETC =

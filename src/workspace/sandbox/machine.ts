@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { Problem } from '../../domain/problem.ts';
-import { type HostView, PLAYWRIGHT, RIPGREP, viewOfHost } from './host-view.ts';
+import { type HostView, PLAYWRIGHT, RIPGREP, TRUSTED, viewOfHost } from './host-view.ts';
 import { AllowList } from './network/allow-list.ts';
 import { certificateEnv, hostsIn, PUBLIC_REGISTRIES, readRegistries, withoutDefaults } from './network/registries.ts';
 import {
@@ -21,6 +21,8 @@ export interface Machine {
   /** Undefined when there is no sandbox. */
   view: HostView | undefined;
   env: Record<string, string> & { PATH: string };
+  /** All the variables that name CAs. `env` has only those that differ from the default. */
+  certificateEnv: Record<string, string>;
   homeFiles: Record<string, string>;
   fingerprint: string;
   program(name: string): string;
@@ -74,7 +76,11 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
   const sandboxed = settings.mode === 'bubblewrap';
   const toolchains = findToolchains(hostEnv);
   const registries = readRegistries(hostEnv, sandboxed);
-  const certificates = withoutDefaults(certificateEnv(hostEnv));
+  // At its own path, a file in the data folder would keep that folder from being covered.
+  const named = Object.entries(certificateEnv(hostEnv));
+  const trusted = named.find(([, path]) => sandboxed && ours.some((dir) => isWithin(path, dir)))?.[1];
+  const allCertificates = Object.fromEntries(named.map(([name, path]) => [name, path === trusted ? TRUSTED : path]));
+  const certificates = withoutDefaults(allCertificates);
   const npmCertificates = registries.homeFiles['.npmrc']?.match(/(?<=^cafile *= *)\/.*/gm) ?? [];
   const shown = [...Object.values({ ...certificates, ...pick(registries.env, ['PIP_CERT']) }), ...npmCertificates];
   const secret = Object.values(pick(hostEnv, SECRET_PLACES));
@@ -93,7 +99,8 @@ export function describeMachine(settings: SandboxSettings, ours: string[]): Mach
     settings,
     limits: { ...DEFAULT_LIMITS, ...settings.limits },
     allowList,
-    view,
+    view: view && { ...view, trusted },
+    certificateEnv: allCertificates,
     env: {
       ...DEFAULTS,
       ...toolchains.env,

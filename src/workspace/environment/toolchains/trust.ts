@@ -1,18 +1,26 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
 import { systemBundle } from '../../sandbox/network/registries.ts';
 import type { HostEnv } from '../../sandbox/settings.ts';
 
-/** The CAs that this machine trusts, each in base64. */
+const bodiesOf = (pem: string): string[] =>
+  (pem.match(/(?<=-----BEGIN CERTIFICATE-----)[^-]+/g) ?? []).map((body) => body.replace(/\s/g, ''));
+
+/** Each in base64. A file that cannot be read has none, as for Node. */
+export function certificatesIn(path: string | undefined): string[] {
+  try {
+    return bodiesOf(readFileSync(path ?? '', 'utf8'));
+  } catch {
+    return [];
+  }
+}
+
+/** The CAs that this machine trusts. */
 export function trustedBy(env: HostEnv): string[] {
-  const bundle = env.SSL_CERT_FILE || systemBundle();
-  const texts = [bundle, env.NODE_EXTRA_CA_CERTS].map((path) =>
-    path && existsSync(path) ? readFileSync(path, 'utf8') : '',
-  );
-  const all = [...(texts[0] ? [] : rootCertificates), ...texts].join('\n');
-  const bodies = all.match(/(?<=-----BEGIN CERTIFICATE-----)[^-]+/g) ?? [];
-  return [...new Set(bodies.map((body) => body.replace(/\s/g, '')))];
+  const system = certificatesIn(env.SSL_CERT_FILE || systemBundle());
+  const base = system.length > 0 ? system : bodiesOf(rootCertificates.join('\n'));
+  return [...new Set([...base, ...certificatesIn(env.NODE_EXTRA_CA_CERTS)])];
 }
 
 export const asPem = (certificates: string[]): string =>

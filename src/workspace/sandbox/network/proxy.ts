@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { chmod, open } from 'node:fs/promises';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import { connect, type LookupFunction, type Socket } from 'node:net';
+import { request as secureRequest } from 'node:https';
+import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { HostEnv } from '../settings.ts';
 import { type AllowList, nameOf, type Target, targetOf, WEB_PORTS } from './allow-list.ts';
@@ -115,7 +116,10 @@ async function tunnel(upstream: URL, { host, port }: Target): Promise<Socket> {
   const login = Buffer.from(decodeURIComponent(`${upstream.username}:${upstream.password}`)).toString('base64');
   const path = `${host}:${port}`;
   const headers = { host: path, ...(upstream.username && { 'proxy-authorization': `Basic ${login}` }) };
-  const asking = request(upstream.origin, { method: 'CONNECT', path, headers, agent: false }).end();
+  // Node would check the proxy's certificate against the name in `headers`.
+  const servername = isIP(upstream.hostname) ? '' : upstream.hostname;
+  const options = { method: 'CONNECT', path, headers, servername, agent: false };
+  const asking = (upstream.protocol === 'https:' ? secureRequest : request)(upstream.origin, options).end();
   const [answer, socket, head] = (await once(asking, 'connect')) as [IncomingMessage, Socket, Buffer];
   socket.unshift(head);
   if (answer.statusCode === 200) return socket;
