@@ -86,7 +86,7 @@ test('the App works through the proxy and the private CA, and shows the proxy’
   await issue.label('generate');
   const pull = await repository.nextPull();
 
-  const said = script.requests.flatMap(({ role, toolResults }) => (role === 'ticket-executor' ? toolResults : []));
+  const said = script.requests.findLast(({ role }) => role === 'ticket-executor').toolResults;
   expect(said[0].text).toContain('a package\na package\na package');
   expect(said[1].text).toMatch(/^0$/m);
   expect(String(repository.lfs.get(oidOf('oldold')))).toBe('oldold');
@@ -183,12 +183,18 @@ test.for([
 test('micromamba reads a channel through the proxy', async () => {
   const tool = { name: 'tool', version: '4.2', build: '0', build_number: 0, depends: [], subdir: 'noarch' };
   const channel = await serveOnLoopback(({ url }, response) => {
-    if (!url.endsWith('/repodata.json')) return response.writeHead(404).end();
-    response.end(JSON.stringify({ packages: url.includes('noarch') ? { 'tool-4.2-0.tar.bz2': tool } : {} }));
+    if (!url.endsWith('/repodata.json.zst')) return response.writeHead(404).end();
+    const index = JSON.stringify({ packages: url.includes('noarch') ? { 'tool-4.2-0.tar.bz2': tool } : {} });
+    // A zstd frame of one block that is not compressed. Node 20 has no zstd.
+    const head = Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0x20, index.length, 0, 0, 0);
+    head.writeUIntLE(index.length * 8 + 1, 6, 3);
+    response.end(Buffer.concat([head, Buffer.from(index)]));
   });
   company.host('conda.anaconda.org', channel.url);
   const hostEnv = { PATH: process.env.PATH, https_proxy: company.proxyUrl, NODE_EXTRA_CA_CERTS: company.ca };
   const machine = describeMachine(sandboxSettings({ hostEnv }), []);
   const install = { machine, scratch: folder(), trusted: trustedBy(hostEnv), signal: new AbortController().signal };
+  const distrustful = { ...install, scratch: folder(), trusted: trustedBy({}) };
+  await expect(versionsOf(distrustful, 'tool')).rejects.toThrow(/^(?!.*horse).*SSL.*certificate/s);
   expect(await versionsOf(install, 'tool')).toEqual(['4.2']);
 });

@@ -33,10 +33,10 @@ test('each proxy variable is written in both cases, and the lower case wins', ()
   });
 });
 
-test.for(['http://me:sword#fish@proxy.test', 'http://me:12/swordfish@proxy.test', 'me:sword%fish@a', 'socks5://sword'])(
+test.for(['http://me:sword#fish@proxy.test', 'http://me:12/swordfish@proxy.test', 'me:sword%fish@a', 'socks5://fish'])(
   'HTTPS_PROXY=%s is refused, and not shown',
   (HTTPS_PROXY) => {
-    expect(() => proxyVariables({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is wrong(?!.*sword)/);
+    expect(() => proxyVariables({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is wrong(?!.*fish)/);
   },
 );
 

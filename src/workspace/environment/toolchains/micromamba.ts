@@ -58,6 +58,10 @@ export async function createPrefix(install: Install, prefix: string, place: stri
   ]);
 }
 
+/** With `--json`, it gives its errors in its answer. */
+const loggedIn = (answer: string): string =>
+  [...answer.matchAll(/^\s*"message": (".*"),?$/gm)].map(([, text = '']) => String(JSON.parse(text))).join('\n');
+
 async function call({ machine, scratch, trusted, signal }: Install, args: string[]): Promise<string> {
   const { settings } = machine;
   if (!mayDownload(machine)) {
@@ -82,7 +86,9 @@ async function call({ machine, scratch, trusted, signal }: Install, args: string
   });
   signal.throwIfAborted();
   if (!result.failed) return result.stdout;
-  const said = (result.stderr || result.shortMessage || '').replaceAll(scratch, '').replace(/\/\/[^/\s]*@/g, '//');
+  const said = (result.stderr || loggedIn(result.stdout ?? '') || result.shortMessage || '')
+    .replaceAll(scratch, '')
+    .replace(/\/\/[^/\s]*@/g, '//');
   const shown = said.trim().split('\n').slice(-LINES_SHOWN).join('\n');
   throw new Problem(
     `micromamba could not install it from conda-forge. ${CHECK_MACHINE}, or name another version under \`tools\` in the configuration.\n\n~~~~~~text\n${shown}\n~~~~~~`,
