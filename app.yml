@@ -20,6 +20,7 @@ default_permissions:
   checks: write
   contents: write
   issues: write
+  members: read
   merge_queues: read
   metadata: read
   pull_requests: write

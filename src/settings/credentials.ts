@@ -43,6 +43,7 @@ export function appSettingsOf(env: Environment, needs: { webhooks: boolean; mode
     webhookSecret: env.WEBHOOK_SECRET,
     apiUrl: env.GITHUB_API_URL.replace(/\/$/, ''),
     allowedOwners: env.SPRINTWRIGHT_ALLOWED_OWNERS,
+    submodules: env.SPRINTWRIGHT_SUBMODULES,
     publicUrl: env.SPRINTWRIGHT_PUBLIC_URL,
     retryMs: env.SPRINTWRIGHT_RETRY_MS,
   };

@@ -14,6 +14,7 @@ import type { SigningKey } from '../workspace/git/signing.ts';
 import { DEFAULT_LIMITS, GIB, type SandboxSettings } from '../workspace/sandbox/settings.ts';
 import { ModelVariables, modelOf, modelSecretsOf } from './model.ts';
 import { proxySecretsOf } from './proxy.ts';
+import { Submodules } from './submodules.ts';
 import { address, json, list, port, positive } from './variable-kinds.ts';
 
 const MAX_TYPOS = 3;
@@ -51,6 +52,7 @@ export const Environment = z.object({
   SPRINTWRIGHT_SANDBOX: z.enum(['bubblewrap', 'none']).default('bubblewrap'),
   SPRINTWRIGHT_ALLOWED_HOSTS: list.optional(),
   SPRINTWRIGHT_ALLOWED_OWNERS: list.optional(),
+  SPRINTWRIGHT_SUBMODULES: Submodules.optional(),
   SPRINTWRIGHT_SETUP_ENV: json.pipe(z.record(z.string(), z.string())).default({}),
   SPRINTWRIGHT_PRICES: json.pipe(Prices).default({}),
   SPRINTWRIGHT_MAX_USD: positive.optional(),

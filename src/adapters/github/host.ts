@@ -15,6 +15,7 @@ import { orGone } from './api/refusals.ts';
 import { ensureReply } from './api/reviews.ts';
 import { checkRules } from './api/rules.ts';
 import { pushVerified, pushWithKey } from './api/signed-push.ts';
+import { submoduleTokens } from './api/submodules.ts';
 import { sayAt } from './api/threads.ts';
 import { pushesTo } from './conversation/pushes.ts';
 import { withoutQuestions } from './conversation/questions.ts';
@@ -103,6 +104,7 @@ export async function gitHubHost(
         return client.place.cloneUrl;
       },
       token: () => client.token(),
+      tokenForSubmodule: submoduleTokens(app, client),
     },
     origin.installation,
   );

@@ -30,7 +30,15 @@ export type Registered = z.infer<typeof Registered>;
 
 const LEVELS = ['read', 'write', 'admin'];
 /** The permissions and events without which only one feature is lost. */
-const OPTIONAL = ['merge_queues', 'statuses', 'pull_request_review_comment', 'status', 'check_suite', 'merge_group'];
+const OPTIONAL = [
+  'members',
+  'merge_queues',
+  'statuses',
+  'pull_request_review_comment',
+  'status',
+  'check_suite',
+  'merge_group',
+];
 const REQUEST_MS = 60_000;
 
 export const readManifest = (): Manifest =>

@@ -11,7 +11,7 @@ import { isOptional, missingEvents, missingPermissions, Permissions } from './ma
 type Warning = { warning: string };
 
 const Installation = z.object({
-  account: z.object({ login: z.string().default('an enterprise') }),
+  account: z.object({ login: z.string().default('an enterprise'), type: z.string().optional() }),
   html_url: z.string(),
   permissions: Permissions,
   suspended_at: z.string().nullish(),
@@ -64,7 +64,9 @@ export async function checkInstallations(app: App): Promise<string | Warning> {
   for (const { account, html_url: settings, permissions, suspended_at: suspended } of all) {
     if (!(await app.serves(account.login))) continue;
     if (suspended) throw new Problem(`${account.login} has suspended the App. Unsuspend it at ${settings}`);
-    const pending = missingPermissions(permissions).filter((each) => !missingPermissions(asked).includes(each));
+    // Only an organisation has members.
+    const granted = account.type === 'User' ? { ...permissions, members: 'read' } : permissions;
+    const pending = missingPermissions(granted).filter((each) => !missingPermissions(asked).includes(each));
     if (pending.length > 0) {
       behind = lacking(
         pending,

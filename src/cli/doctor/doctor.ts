@@ -25,6 +25,7 @@ import {
 } from '../../settings/settings.ts';
 import { type Check, examine, examineAll, type Finding } from './finding.ts';
 import { checkRedis, machineChecks } from './machine.ts';
+import { checkSubmodules } from './submodules.ts';
 
 const PROBE_MS = 3000;
 
@@ -38,6 +39,7 @@ async function examineApp(env: Environment, log: Logger): Promise<Finding[]> {
     Permissions: () => checkPermissions(app),
     Events: () => checkEvents(app),
     Installations: () => checkInstallations(app),
+    Submodules: () => checkSubmodules(app),
     Webhooks: () => checkWebhook(app, env.WEBHOOK_PROXY_URL),
   };
   if (key.result === 'ok') return [key, ...(await examineAll(checks))];

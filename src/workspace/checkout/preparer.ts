@@ -28,7 +28,7 @@ export async function workTreeOf(
   files?: string,
 ): Promise<WorkTree> {
   const anchor = commit === base ? base : ((await repository.mergeBase(base, commit)) ?? commit);
-  const { submoduleFiles, largeFiles } = await borrowedBy(repository, files ?? commit, machine.allowList);
+  const { submoduleFiles, largeFiles } = await borrowedBy(repository, files ?? commit, machine);
   const whole = submoduleFiles.length > 0 ? await repository.edit(files ?? commit, submoduleFiles) : files;
   return { commit, anchor, files: whole, largeFiles, ignored: preparation.ignored };
 }

@@ -7,6 +7,8 @@ export interface Remote {
   url: string;
   /** Called for every fetch and push, because a run outlives a token. */
   token?: () => Promise<string>;
+  /** Gives a token of its own to a submodule on the same host, if this repository may read that one. */
+  tokenForSubmodule?: (url: URL) => Promise<(() => Promise<string>) | undefined>;
   /** True unless said otherwise: a renamed repository answers with a redirect. */
   followsRedirects?: boolean;
 }

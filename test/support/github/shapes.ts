@@ -49,7 +49,7 @@ export const repositoryJson = (repository: Repository) =>
     name: repository.name,
     full_name: repository.fullName,
     owner: userJson(repository.hub, repository.owner, 'Organization'),
-    private: true,
+    private: !repository.isPublic,
     has_issues: true,
     created_at: repository.createdAt,
     updated_at: repository.createdAt,

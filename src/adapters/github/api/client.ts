@@ -47,6 +47,8 @@ export interface AppSettings {
   apiUrl: string;
   /** Lower case. Unset: the App's own owner. `*`: anyone. */
   allowedOwners: string[] | undefined;
+  /** By `owner/name` or `owner/*`, the private repositories that may be submodules there. Lower case. */
+  submodules?: Record<string, string[]> | undefined;
   /** Where people reach the run pages. */
   publicUrl?: string | undefined;
   /** The first wait after a passing fault. Each later one is twice as long. */

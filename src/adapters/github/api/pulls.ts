@@ -94,9 +94,10 @@ async function decorate(
   for (const name of reviewers.map((reviewer) => reviewer.replace(/^@/, ''))) {
     const team = name.split('/')[1];
     const who = team ? { team_reviewers: [team] } : { reviewers: [name] };
+    const needs = team ? '. A team needs access to the repository, and the App the permission `members: read`' : '';
     await octokit.pulls
       .requestReviewers({ ...repo, pull_number: number, ...who })
-      .catch(warn(`A review could not be requested from \`${name}\` (\`pullRequest.reviewers\`)`));
+      .catch(warn(`A review could not be requested from \`${name}\` (\`pullRequest.reviewers\`)${needs}`));
   }
   return warnings;
 }

@@ -44,6 +44,10 @@ function requestReviewers(call: RepositoryCall<{ reviewers?: string[]; team_revi
   if (!reviewers.every((login) => login in call.repository.collaborators)) {
     throw new Refusal(422, 'Reviews may only be requested from collaborators.');
   }
+  // https://github.com/github/docs/issues/35057
+  if (teams.length > 0 && !call.token.permissions.members) {
+    throw new Refusal(422, "Validation Failed: Could not resolve to a node with the global id of 'T_team'.");
+  }
   pull.requestedReviewers.push(...reviewers.filter((login) => !pull.requestedReviewers.includes(login)));
   pull.requestedTeams.push(...teams.filter((team) => !pull.requestedTeams.includes(team)));
   return created(simplePullJson(pull));
