@@ -2,13 +2,10 @@ import { z } from 'zod';
 import { json } from './variable-kinds.ts';
 
 const FORM = 'must be like {"acme/app": ["acme/library"]}';
-const ownerOf = (fullName: string): string | undefined => fullName.split('/')[0];
+const ownerOf = (fullName: string): string | undefined => fullName.toLowerCase().split('/')[0];
 
 /** The private repositories that each repository, or with `OWNER/*` all of an owner's, may have as submodules. */
-export const Submodules = z
-  .string()
-  .toLowerCase()
-  .pipe(json)
+export const Submodules = json
   .pipe(
     z.record(
       z.string().regex(/^[\w-]+\/([\w.-]+|\*)$/),

@@ -75,7 +75,7 @@ test('the App works through the proxy and the private CA, and shows the proxy’
     ...noteRoles('first'),
     'ticket-executor': fork(
       bash(downloads.join(' && ')),
-      bash('cat /proc/[0-9]*/environ ~/.npmrc ~/.m2/settings.xml | grep -ac horse; cat old.bin old.bin > new.bin'),
+      bash('cat /proc/[0-9]*/environ ~/.npmrc ~/.m2/settings.xml | grep -ac "hors[e]"; cat old.bin old.bin > new.bin'),
       writeNote('first'),
       report({ summary: 'Adds the note.' }),
     ),

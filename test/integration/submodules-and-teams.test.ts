@@ -86,7 +86,7 @@ test('a repository that becomes public loses its private submodule, and doctor s
   const { library, parent, read } = pair('site');
   const lent = { 'acme/*': [library.fullName] };
   expect(await read(lent)).toBe('secret data');
-  expect(await checkSubmodules(appWith(lent))).toBe('The App can read acme/site-library.');
+  expect(await checkSubmodules(appWith(lent))).toBe('The App can read acme/site-Library.');
 
   parent.isPublic = true;
   await expect(read(lent)).rejects.toThrow(REFUSED);
@@ -99,8 +99,8 @@ test('a submodule outside the installation is named by the run and by doctor', a
   const { library, read } = pair('tool');
   library.isInstalled = false;
   const lent = { 'acme/tool': [library.fullName] };
-  await expect(read(lent)).rejects.toThrow(/cannot read the submodule acme\/tool-library.*installation/);
-  await expect(checkSubmodules(appWith(lent))).rejects.toThrow(/cannot read acme\/tool-library.*installation/);
+  await expect(read(lent)).rejects.toThrow(/cannot read the submodule acme\/tool-Library.*installation/);
+  await expect(checkSubmodules(appWith(lent))).rejects.toThrow(/cannot read acme\/tool-Library.*installation/);
 });
 
 test.for([

@@ -1,5 +1,5 @@
 import type { App } from '../../adapters/github/api/app.ts';
-import { orGone } from '../../adapters/github/api/refusals.ts';
+import { orGone, statusOf } from '../../adapters/github/api/refusals.ts';
 import { isPrivate } from '../../adapters/github/api/submodules.ts';
 import type { RepoRef } from '../../adapters/github/repo-ref.ts';
 import { Problem } from '../../domain/problem.ts';
@@ -7,7 +7,9 @@ import type { Check } from './finding.ts';
 
 async function locate(app: App, fullName: string): Promise<RepoRef> {
   const [owner = '', repo = ''] = fullName.split('/');
-  const place = await app.locate(owner, repo).catch(orGone);
+  const place = await app
+    .locate(owner, repo)
+    .catch((error: unknown) => (statusOf(error) === 422 ? undefined : orGone(error)));
   if (place) return place;
   throw new Problem(`The App cannot read ${fullName}, of SPRINTWRIGHT_SUBMODULES. Add it to the App’s installation.`);
 }

@@ -47,7 +47,7 @@ export interface AppSettings {
   apiUrl: string;
   /** Lower case. Unset: the App's own owner. `*`: anyone. */
   allowedOwners: string[] | undefined;
-  /** By `owner/name` or `owner/*`, the private repositories that may be submodules there. Lower case. */
+  /** By `owner/name` or `owner/*`, the private repositories that may be submodules there. */
   submodules?: Record<string, string[]> | undefined;
   /** Where people reach the run pages. */
   publicUrl?: string | undefined;

@@ -14,7 +14,7 @@ export async function isPrivate({ octokit, place }: Client): Promise<boolean> {
 }
 
 /** Good for reading the files of this one repository. */
-export async function readingToken(app: App, installation: number, fullName: string): Promise<string> {
+async function readingToken(app: App, installation: number, fullName: string): Promise<string> {
   const { apps } = (await app.probot.auth()).rest;
   const scope = { repositories: fullName.split('/').slice(1), permissions: { contents: 'read' as const } };
   const reply = await apps
@@ -37,14 +37,15 @@ export const submoduleTokens =
   async (url) => {
     const wanted = url.pathname.replace(/^\/|(\.git)?\/*$/g, '').toLowerCase();
     const { owner, repo } = client.repo;
-    const lent = [`${owner}/${repo}`, `${owner}/*`].flatMap(
-      (key) => app.settings.submodules?.[key.toLowerCase()] ?? [],
-    );
-    if (!lent.includes(wanted) || !(await client.persist(() => isPrivate(client)))) return undefined;
+    const borrowers = [`${owner}/${repo}`, `${owner}/*`].map((key) => key.toLowerCase());
+    const name = Object.entries(app.settings.submodules ?? {})
+      .flatMap(([to, names]) => (borrowers.includes(to.toLowerCase()) ? names : []))
+      .find((each) => each.toLowerCase() === wanted);
+    if (!name || !(await client.persist(() => isPrivate(client)))) return undefined;
     // It serves one checkout.
     let token: Promise<string> | undefined;
     return () => {
-      token ??= client.persist(() => readingToken(app, client.place.installation, wanted));
+      token ??= client.persist(() => readingToken(app, client.place.installation, name));
       return token;
     };
   };
