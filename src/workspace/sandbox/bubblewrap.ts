@@ -4,7 +4,8 @@ import { execa } from 'execa';
 import { closedAncestor, type HostView, isRoot, PLAYWRIGHT, RIPGREP, TRUSTED } from './host-view.ts';
 import type { Machine } from './machine.ts';
 import { HOME, type Toolset, WORKSPACE } from './settings.ts';
-import { ARGUMENTS_FD, INFO_FD, type Launch } from './supervisor-client.ts';
+import { ARGUMENTS_FD, FILTER_FD, INFO_FD, type Launch } from './supervisor-client.ts';
+import { systemCallFilter } from './system-calls.ts';
 
 /** Where the host's `given` folder, the history and the supervisor's own pipes are inside. */
 export const GIVEN = '/run/sprintwright/given';
@@ -64,7 +65,16 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
 
   const bubblewrapArguments = [
     ['--unshare-all', '--share-net', '--unshare-user', '--uid', '1000', '--gid', '1000', '--hostname', 'sandbox'],
-    ['--die-with-parent', '--new-session', '--info-fd', String(INFO_FD), '--chdir', '/'],
+    [
+      '--die-with-parent',
+      '--new-session',
+      '--info-fd',
+      String(INFO_FD),
+      '--seccomp',
+      String(FILTER_FD),
+      '--chdir',
+      '/',
+    ],
     // A process cannot trace one that holds a capability which it lacks. This one grants nothing in a namespace, and
     // commands run without it, so none can make the supervisor report a false exit code.
     ['--cap-add', 'CAP_WAKE_ALARM'],
@@ -89,7 +99,7 @@ export async function bubblewrapLaunch(machine: Machine, view: HostView, folders
   const argv = [...inOwnNetwork(machine), ...inner];
   return {
     argv: isRoot() ? [...(await leaveRoot(machine, dir, staged)), ...argv] : argv,
-    bubblewrap: { arguments: bubblewrapArguments, infoFile: join(dir, 'info') },
+    bubblewrap: { arguments: bubblewrapArguments, infoFile: join(dir, 'info'), filter: systemCallFilter() },
   };
 }
 

@@ -17,9 +17,10 @@ const replySchema = z.object({
   e: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 
-/** The descriptors on which bubblewrap reads its arguments, and names the first process inside. */
+/** The descriptors on which bubblewrap reads its arguments, names the first process inside, and reads its filter. */
 export const ARGUMENTS_FD = 4;
 export const INFO_FD = 5;
+export const FILTER_FD = 6;
 
 export interface Launch {
   argv: string[];
@@ -28,6 +29,7 @@ export interface Launch {
     arguments: string[];
     /** Not a pipe: if we had died, writing to one would kill bubblewrap and leave its child waiting for ever. */
     infoFile: string;
+    filter: Buffer;
   };
 }
 
@@ -58,12 +60,15 @@ export class SupervisorClient {
       cwd: '/',
       detached: true,
       serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc', ...(info ? (['pipe', info] as const) : [])],
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc', ...(info ? (['pipe', info, 'pipe'] as const) : [])],
     });
     const pipes: unknown[] = this.child.stdio;
     if (bubblewrap && info) {
       closeSync(info);
-      (pipes[ARGUMENTS_FD] as Writable | undefined)?.on('error', () => {}).end(`${bubblewrap.arguments.join('\0')}\0`);
+      const send = (fd: number, data: string | Buffer): unknown =>
+        (pipes[fd] as Writable | undefined)?.on('error', () => {}).end(data);
+      send(FILTER_FD, bubblewrap.filter);
+      send(ARGUMENTS_FD, `${bubblewrap.arguments.join('\0')}\0`);
     }
     this.child.stderr?.on('data', (chunk) => {
       this.stderr = `${this.stderr}${chunk}`.slice(-2000);
