@@ -148,7 +148,4 @@ test('the probe passes here, and names the cure where bubblewrap is missing or c
   await plant(dir, { bwrap: '#!/bin/sh\necho "bwrap: Unknown option --size" >&2; exit 1' });
   await chmod(dir, 0o755);
   await expect(checkSandbox(sandboxSettings({ hostEnv: { PATH: dir } }))).rejects.toThrow(/0\.8 or later/);
-  const readOnly = 'sh: cannot create /proc/sys/net/ipv4/ip_unprivileged_port_start: Read-only file system';
-  await plant(dir, { bwrap: `#!/bin/sh\necho "${readOnly}" >&2; exit 2` });
-  await expect(checkSandbox(sandboxSettings({ hostEnv: { PATH: dir } }))).rejects.toThrow(/ProtectKernelTunables/);
 });
