@@ -99,7 +99,9 @@ program
   .option('--relay [address]', 'for a laptop: take webhooks through a relay, by default https://smee.io')
   .option('--org <name>', 'the organisation that owns the App; by default your own account does')
   .option('--github <address>', 'your Enterprise Server')
+  .option('--host <address>', 'for the set-up page; by default 127.0.0.1. A container needs 0.0.0.0.')
   .option('--port <number>', 'for the set-up page; by default a free one')
+  .option('--if-needed', 'for a script that runs `serve` next: do nothing if an App is set up here')
   .option('--replace', 'register another App although one is set up here')
   .action(async (flags: unknown) => (await import('./setup/setup.ts')).setup(flags));
 

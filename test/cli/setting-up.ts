@@ -13,3 +13,11 @@ export async function startSetup(args: string[], cwd: string, env: Env = {}) {
   });
   return { url, ended: async () => await child };
 }
+
+/** Submits our form and GitHub's, and gives the address to which GitHub sends the browser back. */
+export async function confirmOnGitHub(url: string) {
+  const page = await (await fetch(url)).text();
+  const [action, manifest] = [/action="(.*?)"/, /value="(.*?)"/].map((each) => each.exec(page)[1]);
+  const body = new URLSearchParams({ manifest: manifest.replaceAll('&quot;', '"') });
+  return /href="(.*?)"/.exec(await (await fetch(action, { method: 'POST', body })).text())[1];
+}

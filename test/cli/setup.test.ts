@@ -6,7 +6,7 @@ import { flagsOf, planFor } from '../../src/cli/setup/plan.ts';
 import { Environment } from '../../src/settings/settings.ts';
 import { startGitHub } from '../support/github/server.ts';
 import { brokenServer } from '../support/loopback.ts';
-import { startSetup } from './setting-up.ts';
+import { confirmOnGitHub, startSetup } from './setting-up.ts';
 import { launch, useFolders } from './terminal.ts';
 
 const folder = useFolders();
@@ -16,14 +16,6 @@ afterAll(async () => {
   expect(github.violations).toEqual([]);
 });
 const FLAGS = ['--github', github.url, '--url', 'https://sprints.example.com/'];
-
-/** Submits our form and GitHub's, and gives the address to which GitHub sends the browser back. */
-async function confirmOnGitHub(url: string) {
-  const page = await (await fetch(url)).text();
-  const [action, manifest] = [/action="(.*?)"/, /value="(.*?)"/].map((each) => each.exec(page)[1]);
-  const body = new URLSearchParams({ manifest: manifest.replaceAll('&quot;', '"') });
-  return /href="(.*?)"/.exec(await (await fetch(action, { method: 'POST', body })).text())[1];
-}
 
 const plan = async (flags: object, env = {}) => planFor(flagsOf(flags), Environment.parse(env));
 
@@ -93,4 +85,16 @@ test('with --replace, nothing is lost, even when GitHub and then the disk fail o
     SPRINTWRIGHT_OPERATORS: 'maintainer',
   });
   expect(statSync(join(cwd, '.env')).mode & 0o777).toBe(0o600);
+});
+
+test('with --if-needed, it registers an App once, on the address that --host names', async () => {
+  const cwd = folder();
+  const flags = [...FLAGS, '--if-needed', '--host', '127.0.0.2'];
+  const setup = await startSetup(flags, cwd);
+  expect(new URL(setup.url).hostname).toBe('127.0.0.2');
+  await fetch(await confirmOnGitHub(setup.url));
+  expect(await setup.ended()).toMatchObject({ exitCode: 0, stdout: expect.not.stringContaining('sprintwright serve') });
+  const settings = readFileSync(join(cwd, '.env'), 'utf8');
+  expect(await launch(['setup', ...flags], cwd).ended).toMatchObject({ code: 0, stdout: '' });
+  expect(readFileSync(join(cwd, '.env'), 'utf8')).toBe(settings);
 });

@@ -24,7 +24,9 @@ const Flags = z.object({
     .transform((name) => name.replace('@', ''))
     .optional(),
   github: base.optional(),
+  host: z.union([z.ipv4(), z.ipv6()], 'must be an IP address').default('127.0.0.1'),
   port: port.default(0),
+  ifNeeded: z.boolean().default(false),
   replace: z.boolean().default(false),
 });
 export type Flags = z.infer<typeof Flags>;

@@ -22,11 +22,11 @@ function notesOn({ settingsPath, keyPath, replaced }: Stored, inShell: string[])
   ].filter(Boolean);
 }
 
-function stepsLeft(env: Environment): string[] {
+function stepsLeft(env: Environment, isServedNext: boolean): string[] {
   const missing = missingForModel(env);
   return [
     ...(missing ? [`In .env, set ${missing}`] : []),
-    'In this folder, run `sprintwright doctor` and then `sprintwright serve`.',
+    ...(isServedNext ? [] : ['In this folder, run `sprintwright doctor` and then `sprintwright serve`.']),
     'Create the label `generate`, and add it to an issue.',
   ];
 }
@@ -71,6 +71,7 @@ export async function setup(given: unknown): Promise<void> {
   await joinNetwork(env);
   const present = APPS_OWN.filter((name) => env[name]);
   if (present.length > 0 && !flags.replace) {
+    if (flags.ifNeeded) return;
     throw new Problem(
       `An App is set up here already (${present.join(', ')}). \`sprintwright doctor\` checks it, and --replace registers another in its place.`,
     );
@@ -87,7 +88,12 @@ export async function setup(given: unknown): Promise<void> {
     });
     const app = await redeemed;
     const notes = notesOn(await storeSettings(app, plan, env), inShell);
-    return { name: app.name, installUrl: `${app.html_url}/installations/new`, notes, steps: stepsLeft(env) };
+    return {
+      name: app.name,
+      installUrl: `${app.html_url}/installations/new`,
+      notes,
+      steps: stepsLeft(env, flags.ifNeeded),
+    };
   };
   const state = randomUUID();
   let end: (result: Registration) => void = () => {};
@@ -95,14 +101,15 @@ export async function setup(given: unknown): Promise<void> {
     end = resolve;
   });
   const server = await startServer({
-    host: '127.0.0.1',
+    host: flags.host,
     port: flags.port,
     chosenBy: '--port',
     handlers: [routes(plan, state, finish, end)],
     onError: (error) => console.error(messageOf(error)),
   });
   const { port } = new URL(server.origin);
-  console.log(`Open this in a browser that is signed in to GitHub:\n\n  ${server.origin}/?state=${state}\n`);
+  const origin = server.origin.replace(/0\.0\.0\.0|\[::\]/, '127.0.0.1');
+  console.log(`Open this in a browser that is signed in to GitHub:\n\n  ${origin}/?state=${state}\n`);
   console.log(`From another machine, first run: ssh -N -L ${port}:127.0.0.1:${port} THIS-MACHINE\n`);
 
   const { name, installUrl, notes, steps } = await ended;
