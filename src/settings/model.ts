@@ -3,16 +3,24 @@ import { McpServers, secretsOfServer } from '../agent/mcp/settings.ts';
 import { McpTools } from '../agent/mcp/tools.ts';
 import { Model } from '../agent/model/model.ts';
 import { DEFAULT_MODEL } from '../agent/model/prices.ts';
-import { anthropic, bedrock, compatible, type Provider, vertex } from '../agent/model/providers.ts';
+import { anthropic, bedrock, compatible, openAi, type Provider, vertex } from '../agent/model/providers.ts';
 import { messageOf, Problem } from '../domain/problem.ts';
 import { oneLine } from '../domain/text/text.ts';
 import { address, json, list, positive } from './variable-kinds.ts';
 
 /** Servers' manuals give the address with or without the part that the SDK adds. */
-const apiAddress = address.transform((url) => url.replace(/(\/v1(\/messages)?)?\/*$/, ''));
-const Endpoints = z.record(
-  z.string(),
-  z.strictObject({ url: apiAddress, key: z.string().min(1).optional() }, 'must be like {"url": "…", "key": "…"}'),
+const messagesRoot = (url: string): string => url.replace(/(\/v1(\/messages)?)?\/*$/, '');
+const openAiRoot = (url: string): string => {
+  const root = url.replace(/(\/chat\/completions|\/responses)?\/*$/, '');
+  return new URL(root).pathname === '/' ? `${root}/v1` : root;
+};
+const Endpoint = z.strictObject(
+  {
+    url: address,
+    key: z.string().min(1).optional(),
+    api: z.enum(['messages', 'chat', 'responses'], 'must be messages, chat or responses').default('messages'),
+  },
+  'must be like {"url": "…", "key": "…", "api": "…"}',
 );
 const word = (what: string) => z.string().regex(/^[a-z\d-]+$/, `must be ${what}`);
 const Domains = z
@@ -29,7 +37,7 @@ export const ModelVariables = z.object({
     .default('anthropic'),
   SPRINTWRIGHT_MODEL: z.string().default(DEFAULT_MODEL),
   ANTHROPIC_API_KEY: z.string().optional(),
-  ANTHROPIC_BASE_URL: apiAddress.optional(),
+  ANTHROPIC_BASE_URL: address.transform(messagesRoot).optional(),
   AWS_REGION: z.string().optional(),
   AWS_BEARER_TOKEN_BEDROCK: z.string().optional(),
   SPRINTWRIGHT_BEDROCK_PROFILE: word('the first part of an inference profile, such as global or eu').default('global'),
@@ -37,7 +45,7 @@ export const ModelVariables = z.object({
   ANTHROPIC_VERTEX_PROJECT_ID: z.string().optional(),
   CLOUD_ML_REGION: word('a region, such as global or us-east5').default('global'),
   ANTHROPIC_VERTEX_BASE_URL: address.optional(),
-  SPRINTWRIGHT_ENDPOINTS: json.pipe(Endpoints).default({}),
+  SPRINTWRIGHT_ENDPOINTS: json.pipe(z.record(z.string(), Endpoint)).default({}),
   SPRINTWRIGHT_WEB: z.stringbool({ error: 'must be true or false' }).default(false),
   SPRINTWRIGHT_WEB_DOMAINS: list.pipe(Domains).optional(),
   SPRINTWRIGHT_MCP_SERVERS: json.pipe(McpServers).default({}),
@@ -74,12 +82,13 @@ function providerOf(env: ModelVariables): Provider {
     : vertex(env.CLOUD_ML_REGION, env.ANTHROPIC_VERTEX_PROJECT_ID, env.ANTHROPIC_VERTEX_BASE_URL);
 }
 
+const providerAt = ({ api, url, key }: z.infer<typeof Endpoint>): Provider =>
+  api === 'messages' ? compatible(messagesRoot(url), key) : openAi(api, openAiRoot(url), key);
+
 export const modelOf = (env: ModelVariables): Model =>
   new Model({
     provider: providerOf(env),
-    endpoints: new Map(
-      Object.entries(env.SPRINTWRIGHT_ENDPOINTS).map(([id, { url, key }]) => [id, compatible(url, key)]),
-    ),
+    endpoints: new Map(Object.entries(env.SPRINTWRIGHT_ENDPOINTS).map(([id, endpoint]) => [id, providerAt(endpoint)])),
     defaultId: env.SPRINTWRIGHT_MODEL,
     web: env.SPRINTWRIGHT_WEB ? { domains: env.SPRINTWRIGHT_WEB_DOMAINS } : undefined,
     mcpServers: env.SPRINTWRIGHT_MCP_SERVERS,

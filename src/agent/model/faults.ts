@@ -1,11 +1,45 @@
 import { APIError } from '@anthropic-ai/sdk';
+import { z } from 'zod';
 import { messageOf } from '../../domain/problem.ts';
 import { redact } from '../../domain/secrets.ts';
 import { cut, oneLine } from '../../domain/text/text.ts';
-import type { Provider } from './providers.ts';
+
+/** What the operator should check, in a cure's words. */
+export interface Suspects {
+  credentials: string;
+  address: string;
+}
+
+const Stated = z
+  .object({ code: z.coerce.string().catch(''), type: z.coerce.string().catch('') })
+  .partial()
+  .catch({});
+
+/** What a server with one of OpenAI's APIs reported, in the fields that Anthropic's SDK has for the same. */
+export class OpenAiFault extends Error {
+  readonly status: number | undefined;
+  readonly headers: Headers | undefined;
+  readonly error: unknown;
+  readonly type: string | undefined;
+  readonly errorCode: string | undefined;
+
+  constructor(message: string, sent: { error: unknown; status?: number | undefined; headers?: Headers | undefined }) {
+    super(message);
+    const { code, type } = Stated.parse(sent.error);
+    this.status = sent.status;
+    this.headers = sent.headers;
+    this.error = sent.error;
+    // A response that fails inside its stream has a code alone.
+    this.type = /^invalid_|image/.test(code ?? '') ? 'invalid_request_error' : type;
+    this.errorCode = code;
+  }
+}
+
+const isApiFault = (error: unknown): error is APIError | OpenAiFault =>
+  error instanceof APIError || error instanceof OpenAiFault;
 
 /** By `error.type`, which an error inside a stream has too. */
-const curesFor = ({ credentials, address }: Provider['settings']): Record<string, string> => ({
+const curesFor = ({ credentials, address }: Suspects): Record<string, string> => ({
   authentication_error: `The operator should check ${credentials}.`,
   permission_error: `The operator should check ${credentials}, and the access to this model.`,
   billing_error: 'The operator should check the payment details with the provider.',
@@ -26,13 +60,14 @@ const TYPES: Record<number, string> = {
 const PASSING_STATUSES = [408, 409, 429];
 
 /** What a person must do about a fault that waiting will not mend. Missing for one that may pass. */
-export function cureFor(error: unknown, settings: Provider['settings']): string | undefined {
-  if (!(error instanceof APIError)) return undefined;
+export function cureFor(error: unknown, settings: Suspects): string | undefined {
+  if (!isApiFault(error)) return undefined;
   const { status, type, errorCode, headers } = error;
   if (errorCode?.endsWith('spend_limit_reached'))
     return 'The operator should raise the spend limit in the Claude Console.';
-  // llama.cpp's own type.
-  if (String(type) === 'exceed_context_size_error')
+  if (errorCode === 'insufficient_quota') return curesFor(settings).billing_error;
+  // llama.cpp's type, and OpenAI's code.
+  if (String(type) === 'exceed_context_size_error' || errorCode === 'context_length_exceeded')
     return 'The operator should give the server a larger context, and state it as `window` in `SPRINTWRIGHT_PRICES`.';
   const cures = curesFor(settings);
   if (!status) return cures[type ?? ''];
@@ -41,14 +76,14 @@ export function cureFor(error: unknown, settings: Provider['settings']): string 
 }
 
 /** The provider does not charge for a request that it fails itself. */
-export const isReportedByApi = (error: unknown): boolean => error instanceof APIError && error.error !== undefined;
+export const isReportedByApi = (error: unknown): boolean => isApiFault(error) && error.error !== undefined;
 
 export const waitAskedMs = (error: unknown): number =>
-  (error instanceof APIError && Number(error.headers?.get('retry-after')) * 1000) || 0;
+  (isApiFault(error) && Number(error.headers?.get('retry-after')) * 1000) || 0;
 
 /** A server need offer no more than `/v1/messages`, and each has its own way to say so. */
 export const lacksRoute = (error: unknown): boolean =>
-  error instanceof APIError && [400, 404, 405, 501].includes(error.status);
+  isApiFault(error) && [400, 404, 405, 501].includes(error.status ?? 0);
 
 const MAX_FAULT_CHARS = 600;
 

@@ -4,10 +4,10 @@ import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
 import { fallbackFor } from './fallback.ts';
 import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
-import { Reply, type Request, type WebTool } from './messages.ts';
+import type { Reply, Request, WebTool } from './messages.ts';
 import { CHEAP_MODEL, PRICES, type Price, type Prices, priceOf, type Tokens } from './prices.ts';
-import type { Client, Provider } from './providers.ts';
-import { type StreamOptions, StreamStalled, streamReply } from './stream.ts';
+import type { Provider } from './providers.ts';
+import { type Client, type StreamOptions, StreamStalled, streamReply } from './stream.ts';
 
 export { Block, Opening, Reply, type ToolResult, type Turn } from './messages.ts';
 
@@ -39,6 +39,13 @@ const ATTEMPTS = 7;
 const SILENCES = 3;
 const LONGEST_WAIT_MS = 120_000;
 const CHECK_MS = 30_000;
+
+/** Some servers answer, but refuse a request that has tools. */
+const A_TOOL = {
+  name: 'wait',
+  description: 'Does nothing.',
+  input_schema: { type: 'object' as const, properties: {} },
+};
 
 /** Every model that the operator offers, with the tools that come from outside the sandbox. */
 export class Model {
@@ -106,7 +113,12 @@ export class Model {
   async check(model: string): Promise<string> {
     const signal = AbortSignal.timeout(CHECK_MS);
     await this.#send(
-      { model, max_tokens: 1, messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }] },
+      {
+        model,
+        max_tokens: 1,
+        ...(this.#settings.endpoints.has(model) && { tools: [A_TOOL] }),
+        messages: [{ role: 'user', content: [{ type: 'text', text: 'Hi' }] }],
+      },
       { signal, silenceMs: 2 * CHECK_MS },
     ).catch((error) => this.#giveUp(signal.aborted ? signal.reason : error, model, 1, 1));
     return `${model} answers at ${this.#providerOf(model).name}.`;
@@ -114,9 +126,9 @@ export class Model {
 
   /** Finds a server that is away or refuses the key, at no cost where the provider has a list of models to ask for. */
   async knock(model: string): Promise<void> {
-    const { models } = await this.#providerOf(model).connect();
-    if (!models) return void (await this.check(model));
-    await models.list({ limit: 1 }, { timeout: CHECK_MS }).catch((error: unknown) => {
+    const { list } = await this.#providerOf(model).connect();
+    if (!list) return void (await this.check(model));
+    await list(CHECK_MS).then(undefined, (error: unknown) => {
       if (!lacksRoute(error)) return this.#giveUp(error, model, 1, 1);
     });
   }
@@ -129,10 +141,10 @@ export class Model {
     const provider = this.#providerOf(request.model);
     const client = this.#clients.get(provider) ?? (await provider.connect());
     const model = provider.idOf?.(request.model) ?? request.model;
-    const message = await streamReply(client, { ...request, model }, options);
+    const reply = await streamReply(client, { ...request, model }, options);
     // Kept only once it has worked: Vertex AI's client holds on to a failed search for credentials.
     this.#clients.set(provider, client);
-    return Reply.parse(message);
+    return reply;
   }
 
   /** Throws, unless the fault may pass and an attempt is left. */

@@ -1,6 +1,9 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { ModelUnavailable } from '../failure.ts';
+import type { Suspects } from './faults.ts';
 import type { WebTool } from './messages.ts';
+import { messagesClient } from './messages-client.ts';
+import type { Client } from './stream.ts';
 
 // A budget is checked between requests, so these bound what one request can cost.
 const MAX_USES = 8;
@@ -12,13 +15,7 @@ const SEARCH: WebTool = { type: 'web_search_20260318', name: 'web_search', ...DI
 const FETCH: WebTool = { type: 'web_fetch_20260318', name: 'web_fetch', max_content_tokens: PAGE_TOKENS, ...DIRECT };
 const SEARCH_ON_VERTEX: WebTool = { type: 'web_search_20250305', name: 'web_search', max_uses: MAX_USES };
 
-export interface Client {
-  messages: Pick<Anthropic['messages'], 'stream'>;
-  /** The clouds' clients have none. */
-  models?: Pick<Anthropic['models'], 'list'>;
-}
-
-/** A place that serves the Messages API, and how it differs from the others. */
+/** A place that serves models, and how it differs from the others. */
 export interface Provider {
   name: string;
   connect(): Promise<Client>;
@@ -27,8 +24,7 @@ export interface Provider {
   /** Whether the model is held to a region, which costs more. */
   isRegional?(model: string): boolean;
   webTools: readonly WebTool[];
-  /** What the operator should check, in a cure's words. */
-  settings: { credentials: string; address: string };
+  settings: Suspects;
 }
 
 // The SDK's retries leave out a cut stream and an overload inside one, so `Model` does all of them.
@@ -37,7 +33,8 @@ const NO_RETRIES = { maxRetries: 0 };
 export const anthropic = (apiKey: string | undefined, baseUrl: string | undefined): Provider => ({
   name: baseUrl ? 'ANTHROPIC_BASE_URL' : 'Anthropic’s API',
   async connect() {
-    if (apiKey) return new Anthropic({ apiKey, authToken: null, baseURL: baseUrl ?? null, ...NO_RETRIES });
+    if (apiKey)
+      return messagesClient(new Anthropic({ apiKey, authToken: null, baseURL: baseUrl ?? null, ...NO_RETRIES }));
     throw new ModelUnavailable(
       'It is not in `SPRINTWRIGHT_ENDPOINTS`, and `ANTHROPIC_API_KEY` is not set. Choose another under `models`, or ask the operator to set one of them.',
     );
@@ -46,26 +43,38 @@ export const anthropic = (apiKey: string | undefined, baseUrl: string | undefine
   settings: { credentials: '`ANTHROPIC_API_KEY`', address: '`ANTHROPIC_BASE_URL`' },
 });
 
-/** Another vendor's server, or a local one. */
-export const compatible = (url: string, key = 'none'): Provider => ({
+const OWN_ADDRESS = {
   name: 'its own address',
-  connect: async () =>
-    new Anthropic({
-      apiKey: key,
-      authToken: null,
-      baseURL: url,
-      ...NO_RETRIES,
-      // The SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a gateway's key. Vendors differ on where theirs goes.
-      middleware: [
-        (request, next) => {
-          const kept = [...request.headers].filter(([name]) => SENT_TO_ANY.includes(name));
-          const headers = new Headers([...kept, ['authorization', `Bearer ${key}`], ['x-api-key', key]]);
-          return next({ ...request, headers });
-        },
-      ],
-    }),
   webTools: [],
   settings: { credentials: 'its `key` in `SPRINTWRIGHT_ENDPOINTS`', address: 'its `url` in `SPRINTWRIGHT_ENDPOINTS`' },
+};
+
+/** Another vendor's server, or a local one, with one of OpenAI's APIs. Its SDK is loaded only where it is used. */
+export const openAi = (api: 'chat' | 'responses', url: string, key = 'none'): Provider => ({
+  ...OWN_ADDRESS,
+  connect: async () => (await import('./openai/client.ts')).openAiClient(api, url, key),
+});
+
+/** The same with the Messages API. */
+export const compatible = (url: string, key = 'none'): Provider => ({
+  ...OWN_ADDRESS,
+  connect: async () =>
+    messagesClient(
+      new Anthropic({
+        apiKey: key,
+        authToken: null,
+        baseURL: url,
+        ...NO_RETRIES,
+        // The SDK adds ANTHROPIC_CUSTOM_HEADERS, which may hold a gateway's key. Vendors differ on where theirs goes.
+        middleware: [
+          (request, next) => {
+            const kept = [...request.headers].filter(([name]) => SENT_TO_ANY.includes(name));
+            const headers = new Headers([...kept, ['authorization', `Bearer ${key}`], ['x-api-key', key]]);
+            return next({ ...request, headers });
+          },
+        ],
+      }),
+    ),
 });
 
 const SENT_TO_ANY = ['accept', 'anthropic-version', 'content-type', 'user-agent'];
@@ -77,7 +86,7 @@ export function bedrock(region: string | undefined, profile: string, baseUrl: st
     name: 'Bedrock',
     async connect() {
       const { AnthropicBedrock } = await import('@anthropic-ai/bedrock-sdk');
-      return new AnthropicBedrock({ awsRegion: region, baseURL: baseUrl, ...NO_RETRIES });
+      return messagesClient(new AnthropicBedrock({ awsRegion: region, baseURL: baseUrl, ...NO_RETRIES }));
     },
     idOf,
     isRegional: (model) => !/(^|\/)global\./.test(idOf(model)),
@@ -90,7 +99,7 @@ export const vertex = (region: string, projectId: string | undefined, baseUrl: s
   name: 'Vertex AI',
   async connect() {
     const { AnthropicVertex } = await import('@anthropic-ai/vertex-sdk');
-    return new AnthropicVertex({ region, projectId, baseURL: baseUrl, ...NO_RETRIES });
+    return messagesClient(new AnthropicVertex({ region, projectId, baseURL: baseUrl, ...NO_RETRIES }));
   },
   isRegional: () => region !== 'global',
   webTools: [SEARCH_ON_VERTEX],

@@ -1,10 +1,24 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { isReportedByApi } from './faults.ts';
+import type { Reply, Request } from './messages.ts';
 import { inputTokensOf, type Tokens, tokensIn } from './prices.ts';
-import type { Client } from './providers.ts';
+import { estimateInput } from './request.ts';
 
 /** The stream stayed open, and sent nothing but pings. */
 export class StreamStalled extends Error {}
+
+export interface Listener {
+  signal: AbortSignal;
+  /** For each event but a ping: the text that it adds, and the count so far where the API gives one. */
+  hear(text: string, usage?: Tokens): void;
+}
+
+/** One API, behind its SDK. */
+export interface Client {
+  /** A reply that broke off has no `stop_reason`. */
+  send(request: Request, listener: Listener): Promise<Reply>;
+  /** Asks for the list of models, which costs nothing. The clouds have none. */
+  list?: ((timeout: number) => PromiseLike<unknown>) | undefined;
+}
 
 export interface StreamOptions {
   signal: AbortSignal;
@@ -14,26 +28,17 @@ export interface StreamOptions {
 }
 
 /** A server that counts no tokens would pass every budget, so they are then estimated. */
-function counted(request: Anthropic.MessageStreamParams, usage: Tokens, written: number): Tokens {
+function counted(request: Request, usage: Tokens, written: number): Tokens {
   if (inputTokensOf(usage) + usage.output_tokens > 0) return usage;
-  return { ...usage, input_tokens: tokensIn(JSON.stringify(request).length), output_tokens: tokensIn(written) };
+  return { ...usage, input_tokens: estimateInput(request), output_tokens: tokensIn(written) };
 }
-
-const textOf = ({ delta }: Anthropic.RawContentBlockDeltaEvent): string =>
-  'text' in delta
-    ? delta.text
-    : 'thinking' in delta
-      ? delta.thinking
-      : 'partial_json' in delta
-        ? delta.partial_json
-        : '';
 
 /** One attempt at one reply. */
 export async function streamReply(
   client: Client,
-  request: Anthropic.MessageStreamParams,
+  request: Request,
   { signal, silenceMs, onLoss }: StreamOptions,
-): Promise<Omit<Anthropic.Message, 'usage'> & { usage: Tokens }> {
+): Promise<Reply> {
   const silence = new AbortController();
   const timer = setTimeout(
     () => silence.abort(new StreamStalled(`nothing but pings for ${silenceMs / 1000} s (\`SPRINTWRIGHT_SILENCE_MS\`)`)),
@@ -42,16 +47,16 @@ export async function streamReply(
   let usage: Tokens | undefined;
   let written = 0;
   try {
-    const stream = client.messages.stream(request, { signal: AbortSignal.any([signal, silence.signal]) });
-    // The SDK passes on every event but a ping.
-    stream.on('streamEvent', (event, soFar) => {
-      timer.refresh();
-      usage = soFar.usage;
-      if (event.type === 'content_block_delta') written += textOf(event).length;
+    const reply = await client.send(request, {
+      signal: AbortSignal.any([signal, silence.signal]),
+      hear(text, soFar = { input_tokens: 0, output_tokens: 0 }) {
+        timer.refresh();
+        usage = soFar;
+        written += text.length;
+      },
     });
-    const message = await stream.finalMessage();
-    if (message.stop_reason === null) throw new Error('the stream ended early');
-    return { ...message, usage: counted(request, message.usage, written) };
+    if (reply.stop_reason === null) throw new Error('the stream ended early');
+    return { ...reply, usage: counted(request, reply.usage, written) };
   } catch (error) {
     if (usage && !isReportedByApi(error)) {
       const used = counted(request, usage, written);
