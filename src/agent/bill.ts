@@ -1,9 +1,8 @@
 import { totalUsage, type Usage } from '../domain/usage.ts';
 import type { Exchange, Journal } from './journal.ts';
-import type { Request } from './model/messages.ts';
+import { estimateInput, type Request } from './model/messages.ts';
 import type { Payer, Reply } from './model/model.ts';
 import { type Price, type Tokens, usageOf } from './model/prices.ts';
-import { estimateInput } from './model/request.ts';
 
 export interface Meter {
   /** Missing when only dollars and time bound the fork. */

@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import { Effort } from '../../domain/config/effort.ts';
-import { Tokens } from './prices.ts';
+import { Tokens, tokensIn } from './prices.ts';
 
 /** A tool that the API runs itself, inside one request. */
 export type WebTool =
@@ -45,4 +45,13 @@ export interface Request {
   system?: Anthropic.TextBlockParam[];
   tools?: (Opening['tools'][number] | WebTool)[];
   messages: Turn[];
+}
+
+/** About the most that an image costs: the API scales a larger one down. */
+const IMAGE_TOKENS = 5000;
+
+export function estimateInput(request: Request): number {
+  let images = 0;
+  const text = JSON.stringify(request, (_, value) => (value?.type === 'image' ? ++images : value));
+  return tokensIn(text.length) + images * IMAGE_TOKENS;
 }

@@ -5,7 +5,7 @@ import { edit } from '../tools/edit.ts';
 import { HOUR, hasLapsed, MINUTES } from './cache.ts';
 import { withinImageLimits } from './image-room.ts';
 import type { Block, Opening, Request, Turn } from './messages.ts';
-import { isRecentClaude, tokensIn } from './prices.ts';
+import { isRecentClaude } from './prices.ts';
 
 /** The model that a request goes to, and what it takes. */
 export interface Target {
@@ -60,13 +60,4 @@ export function requestOf(opening: Opening, exchanges: readonly Exchange[], targ
     // An hour costs more to write, so a conversation gets it only once five minutes have proved too few.
     messages: withLastMark(turns, hasLapsed(exchanges.map(({ reply }) => reply)) ? long : MINUTES),
   };
-}
-
-/** About the most that an image costs: the API scales a larger one down. */
-const IMAGE_TOKENS = 5000;
-
-export function estimateInput(request: Request): number {
-  let images = 0;
-  const text = JSON.stringify(request, (_, value) => (value?.type === 'image' ? ++images : value));
-  return tokensIn(text.length) + images * IMAGE_TOKENS;
 }

@@ -1,7 +1,6 @@
 import { isReportedByApi } from './faults.ts';
-import type { Reply, Request } from './messages.ts';
+import { estimateInput, type Reply, type Request } from './messages.ts';
 import { inputTokensOf, type Tokens, tokensIn } from './prices.ts';
-import { estimateInput } from './request.ts';
 
 /** The stream stayed open, and sent nothing but pings. */
 export class StreamStalled extends Error {}

@@ -1,40 +1,38 @@
-import { blocksOf, type ModelRequest } from '../../../test/support/model/request.ts';
+import { inputTokensOf } from '../../../src/agent/model/prices.ts';
+import { PromptCache } from '../../../test/support/model/cache.ts';
+import type { ModelRequest } from '../../../test/support/model/request.ts';
 import { type Row, result } from '../row.ts';
-import { medianOf } from '../ten-calls/comparison.ts';
+import { withCluster } from '../sprint.ts';
+import { TWO_ROUNDS } from '../ten-calls/sample.ts';
+import { nextSprint, sampleRepository } from '../ten-calls/sprints.ts';
 
-/** In the order in which the API reads them. A mark is no part of what is cached. */
-const partsOf = ({ model, body: { tools, system, messages } }: ModelRequest): { text: string; isMarked: boolean }[] =>
-  [{ model }, ...tools, ...blocksOf(system), ...messages.flatMap(({ content }) => blocksOf(content))].map(
-    ({ cache_control, ...part }: Record<string, unknown>) => ({
-      text: JSON.stringify(part),
-      isMarked: Boolean(cache_control),
-    }),
-  );
+/** The script answers at once, so the cache gets a clock on which a suite runs between any two forks. */
+const MINUTES = { call: 0.5, betweenForks: 10 };
 
 /** The cache starts empty, so nothing is owed to an earlier sprint. */
-function percentRepeated(requests: ModelRequest[]): number {
-  const cached = new Set<string>();
-  let [repeated, all] = [0, 0];
-  for (const request of requests) {
-    let [prefix, found, usable] = ['', 0, 0];
-    for (const { text, isMarked } of partsOf(request)) {
-      prefix += text;
-      if (cached.has(prefix)) found = Buffer.byteLength(prefix);
-      if (!isMarked) continue;
-      // The API looks for an earlier prefix only backwards from a mark.
-      usable = found;
-      cached.add(prefix);
-    }
-    repeated += usable;
-    all += Buffer.byteLength(prefix);
+function percentRead(requests: ModelRequest[]): number {
+  const cache = new PromptCache();
+  let [now, read, all] = [0, 0, 0];
+  for (const { body, turn } of requests) {
+    now += turn === 0 ? MINUTES.betweenForks : MINUTES.call;
+    const usage = cache.use(body, now);
+    read += usage.cache_read_input_tokens;
+    all += inputTokensOf({ ...usage, output_tokens: 0 });
   }
-  return (100 * repeated) / all;
+  return (100 * read) / all;
 }
 
 export const row: Row = {
   name: 'cache',
   async run() {
-    const percent = await medianOf(({ ours }) => percentRepeated(ours));
-    return [result('Input that repeats a cached prefix', percent, '%', { atLeast: 85 })];
+    const requests = await withCluster({}, async (cluster) => {
+      await cluster.startWorker();
+      return nextSprint(cluster, sampleRepository(cluster), TWO_ROUNDS);
+    });
+    return [
+      result('Input read from the cache, over a sprint with a second round', percentRead(requests), '%', {
+        atLeast: 90,
+      }),
+    ];
   },
 };

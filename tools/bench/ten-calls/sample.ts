@@ -78,3 +78,16 @@ export const ROLES = {
   implementer: tenCalls(TEN_CALLS, { summary: 'Adds `double`.' }),
   'acceptance-tester': tenCalls(TEN_LOOKS, { ...PASS, criteria: RULINGS }),
 };
+
+const BROKEN = NEGATE.replace('0 -', '0 +');
+const editing = (old: string, replacement: string) =>
+  tenCalls(
+    TEN_CALLS.map((call) => (call.name === 'edit' ? edit('src/numbers.sh', old, replacement) : call)),
+    { summary: 'Adds `double`.' },
+  );
+
+/** The same, but the implementer's first attempt breaks an old test. */
+export const TWO_ROUNDS = {
+  ...ROLES,
+  implementer: [editing(NEGATE, `${BROKEN}double() { echo $(($1 * 2)); }\n`), editing(BROKEN, NEGATE)],
+};
