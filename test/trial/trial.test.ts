@@ -69,7 +69,7 @@ test('each sprint is merged until the Story ends, and the result meets tests tha
     0,
     expect.stringContaining('numbers-1: PR · its tests: pass · 2 sprints merged · T1, T1'),
   ]);
-  expect(stdout).toContain('6 model calls');
+  expect(stdout).toMatch(/In all: 6 model calls.*\n {2}planner: 2 model calls.*\n {2}ticket-executor: 4 model calls/);
   expect(read(`${KEPT}/pr-2.md`)).toContain('Ticket: T-0002');
   const { model_patch, ...rest } = JSON.parse(read('out.jsonl'));
   expect(rest).toEqual({ instance_id: 'numbers-1', model_name_or_path: 'sprintwright' });
@@ -93,6 +93,34 @@ test('an escalation keeps its Handoff Document, and a broken task does not end t
   expect(stdout).toContain('numbers-1: escalation · its tests: not run');
   expect(read(`${KEPT}/handoff.md`)).toContain('The setup step `false` failed');
   expect(JSON.parse(read('out.jsonl')).model_patch).toBe('');
+});
+
+test('--solo gives the Story to one role, and an outside program judges its branch', async () => {
+  const { task, run, read, outside, script } = trialOf({
+    files: { [CONFIG]: QUICK },
+    roles: { solo: [implementing('n * 2'), implementing('n * 3')] },
+  });
+  writeFileSync(join(outside, 'judge'), '#!/bin/sh\necho "judged $1"; grep -q "^+.*n \\* 2" "$2"\n', { mode: 0o755 });
+  const tasks = ['right', 'wrong'].map((instance_id) => ({ ...task, instance_id, test_patch: undefined }));
+  expect((await run(tasks, '--solo', '--judge', 'absent')).stderr).toContain('absent cannot be run');
+  const flags = ['--solo', '--defaults', '--judge', 'judge'];
+  expect((await run(tasks, ...flags, '--only', 'right')).stdout).toContain(
+    'right: PR · its tests: pass · 2 model calls',
+  );
+  const { stdout } = await run(tasks, ...flags);
+  expect(stdout).toContain('wrong: PR · its tests: fail');
+  expect(stdout).toMatch(
+    /pass: 1 of 2 tasks.\nIn all: (4 model calls · tokens: [1-9]\d+ in, [1-9]\d* out) · \d+ s\n {2}solo: \1\n/,
+  );
+  expect(read('out.jsonl.d/tasks/right/tests.log')).toBe('judged right\n');
+  expect(JSON.stringify(script.requests[0])).toMatch(/Role: solo.*A number can be doubled/);
+
+  const kept = join(outside, 'out.jsonl.d/tasks/right');
+  const clone = join(
+    kept,
+    readdirSync(kept).find((name) => name.startsWith('clone-')),
+  );
+  expect(String(execFileSync('git', ['-C', clone, 'rev-parse', 'solo^'])).trim()).toBe(task.base_commit);
 });
 
 test('--check tries a task without a model, and a wrong line is named', async () => {

@@ -5,7 +5,11 @@ import { CONFIG_PATH, type Config } from '../../src/domain/config/config.ts';
 import type { GateContext } from '../../src/gates/runtime/context.ts';
 import { HostGit } from '../../src/workspace/git/host-git.ts';
 
-export type Budget = Partial<Config['budget']>;
+/** What the trial sets in each repository's configuration. */
+export interface Settings {
+  coldStart: Config['coldStart'] | undefined;
+  budget: Partial<Config['budget']>;
+}
 
 export interface Clone {
   root: string;
@@ -16,9 +20,10 @@ export interface Clone {
   handBack(): Promise<string>;
 }
 
-async function withTrialSettings({ repository, base }: GateContext, budget: Budget): Promise<string> {
+async function withTrialSettings({ repository, base }: GateContext, { coldStart, budget }: Settings): Promise<string> {
+  if (!coldStart && Object.values(budget).every((value) => value === undefined)) return base;
   const settings = parseDocument((await repository.readText(base, CONFIG_PATH)) ?? '');
-  settings.set('coldStart', 'off');
+  if (coldStart) settings.set('coldStart', coldStart);
   for (const [key, value] of Object.entries(budget)) {
     if (value !== undefined) settings.setIn(['budget', key], value);
   }
@@ -30,13 +35,13 @@ const copy = (commit: string, from: HostGit, to: HostGit): Promise<unknown> =>
   to.run(['fetch', '--quiet', '--no-tags', '--update-shallow', from.dir, commit]);
 
 /** A repository with the base's history and nothing later. It has no files checked out, since a run needs none. */
-export async function cloneAtBase(gateContext: GateContext, folder: string, budget: Budget): Promise<Clone> {
+export async function cloneAtBase(gateContext: GateContext, folder: string, settings: Settings): Promise<Clone> {
   const root = await mkdtemp(join(folder, 'clone-'));
   const git = new HostGit(join(root, '.git'));
   await mkdir(git.dir);
   await git.run(['init', '--quiet', '--template=', '--initial-branch=main']);
   await git.run(['config', 'core.bare', 'false']);
-  const start = await withTrialSettings(gateContext, budget);
+  const start = await withTrialSettings(gateContext, settings);
   await copy(start, gateContext.repository.git, git);
   await git.run(['update-ref', 'HEAD', start]);
   return {

@@ -35,7 +35,7 @@ export async function gradeTask(task: Task, patches: Patches, trial: Trial): Pro
   const folder = join(trial.folder, instance_id);
   await removeFolder(folder);
   await mkdir(folder, { recursive: true });
-  const clone = await cloneAtBase(gateContext, folder, trial.budget);
+  const clone = await cloneAtBase(gateContext, folder, trial.settings);
   await clone.propose(tree);
   const story = join(folder, 'story.md');
   await writeFile(story, storyOf(task));

@@ -1,4 +1,4 @@
-import { appendFile, mkdir } from 'node:fs/promises';
+import { access, appendFile, constants, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { z } from 'zod';
@@ -6,12 +6,14 @@ import { fromCaller, print } from '../../src/cli/script.ts';
 import { messageOf, Problem } from '../../src/domain/problem.ts';
 import { counted } from '../../src/gates/runtime/words.ts';
 import { shutdownSignal } from '../../src/server/signals.ts';
+import { missingForModel } from '../../src/settings/model.ts';
 import { readLocalEnvironment, sandboxOf } from '../../src/settings/settings.ts';
 import { EXIT } from '../../src/settings/usage-error.ts';
 import { positive } from '../../src/settings/variable-kinds.ts';
 import { Mirrors } from '../../src/workspace/git/mirrors.ts';
 import { checkSandbox } from '../../src/workspace/sandbox/probe.ts';
 import { gradeTask, readPatches, tallyOf } from './grade.ts';
+import { totalsOf } from './tally.ts';
 import { Prediction, readLines, readTasks, type Task } from './tasks.ts';
 import { checkTask, type Result, type Trial, tryTask } from './trial.ts';
 
@@ -23,6 +25,9 @@ const Flags = z.object({
   jobs: positive.int().default(1),
   minutes: positive.optional(),
   usd: positive.optional(),
+  defaults: z.boolean().default(false),
+  solo: z.boolean().default(false),
+  judge: z.string().optional(),
   check: z.boolean().default(false),
   grade: z.string().optional(),
 });
@@ -62,8 +67,17 @@ async function main(path: string, given: unknown): Promise<void> {
   const { data: flags, error } = Flags.safeParse(given);
   if (!flags)
     throw new Problem(error.issues.map((issue) => `--${issue.path.join()} is wrong: ${issue.message}.`).join('\n'));
-  if (flags.check && flags.grade) throw new Problem('Give --check or --grade, and not both.');
-  const sandbox = sandboxOf(readLocalEnvironment());
+  if ([flags.check, flags.grade, flags.solo].filter(Boolean).length > 1)
+    throw new Problem('Give only one of --check, --grade and --solo.');
+  const env = readLocalEnvironment();
+  const missing = flags.solo && missingForModel(env);
+  if (missing) throw new Problem(`--solo needs a model. Set ${missing}`);
+  const sandbox = sandboxOf(env);
+  const judge = flags.judge && fromCaller(sandbox, flags.judge);
+  if (judge)
+    await access(judge, constants.X_OK).catch(() => {
+      throw new Problem(`${judge} cannot be run. Give --judge the path of a program.`);
+    });
   const all = await readTasks(fromCaller(sandbox, path), flags.only);
   const patches = flags.grade && (await readPatches(fromCaller(sandbox, flags.grade), all));
   await checkSandbox(sandbox);
@@ -77,7 +91,9 @@ async function main(path: string, given: unknown): Promise<void> {
     folder: join(kept, 'tasks'),
     dataDir: join(kept, 'data'),
     mirrors: new Mirrors({ dataDir: join(kept, 'upstream'), settings: sandbox }),
-    budget: { minutes: flags.minutes, usd: flags.usd },
+    settings: { coldStart: flags.defaults ? undefined : 'off', budget: { minutes: flags.minutes, usd: flags.usd } },
+    isSolo: flags.solo,
+    judge,
     signal,
   };
   const tasks = flags.check ? all : await withoutPrediction(all, out);
@@ -86,11 +102,16 @@ async function main(path: string, given: unknown): Promise<void> {
     return print([...(await tallyOf(out)), `Details are in ${trial.folder}.`]);
   }
   const results = await inParallel(tasks, flags.jobs, (task) => (flags.check ? checkTask : tryTask)(task, trial));
-  const good = flags.check ? 'Tests fail on the base and pass with the patch' : 'A PR on which the task’s tests pass';
   const judged = results.filter(({ isGood }) => isGood !== undefined);
+  const sound = `${judged.filter(({ isGood }) => isGood).length} of ${counted(judged.length, 'task')} with tests`;
   print([
-    `${good}: ${judged.filter(({ isGood }) => isGood).length} of ${counted(judged.length, 'task')} with tests. Details are in ${trial.folder}.`,
-    ...(flags.check ? [] : [`To read the runs: SPRINTWRIGHT_DATA_DIR=${trial.dataDir} sprintwright runs`]),
+    ...(flags.check
+      ? [`Tests fail on the base and pass with the patch: ${sound}.`]
+      : await totalsOf(all, trial.folder)),
+    `Details are in ${trial.folder}.`,
+    ...(flags.check || flags.solo
+      ? []
+      : [`To read the runs: SPRINTWRIGHT_DATA_DIR=${trial.dataDir} sprintwright runs`]),
   ]);
 }
 
@@ -102,6 +123,9 @@ const command = new Command('npm run trial --')
   .option('--jobs <number>', 'how many tasks run at once; by default 1')
   .option('--minutes <number>', 'the working time that one sprint may take')
   .option('--usd <number>', 'what one sprint may cost')
+  .option('--defaults', 'leave `coldStart` as the repository has it')
+  .option('--solo', 'give each task to one role, with no sprint')
+  .option('--judge <program>', 'is given a task’s id and a patch file, and exits with 0 for a pass and 1 for a failure')
   .option('--check', 'call no model: see whether each task’s tests fail on the base and pass with its patch')
   .option('--grade <file>', 'run /prove on the patches of this predictions file; --out then gets the verdicts')
   .action(main);

@@ -8,7 +8,7 @@ import { NO_QUEUE } from '../../src/adapters/local/loop.ts';
 import { Problem } from '../../src/domain/problem.ts';
 import { lastLines } from '../../src/domain/text/text.ts';
 import type { Tier } from '../../src/domain/tier.ts';
-import { totalUsage, Usage } from '../../src/domain/usage.ts';
+import { Usage } from '../../src/domain/usage.ts';
 import type { Run } from '../../src/engine/run.ts';
 import { json } from '../../src/settings/variable-kinds.ts';
 import { createEngine } from '../../src/workflows/all.ts';
@@ -46,7 +46,8 @@ export interface Worked {
   tiers: Tier[];
   /** By phase. */
   rounds: Record<string, number>;
-  usage: Usage;
+  /** Those runs, and all below them. */
+  family: Run[];
 }
 
 /** The trial uses the program as a person at a terminal would. */
@@ -73,19 +74,19 @@ export async function workThrough(story: string, setting: Setting): Promise<Work
   const { clone, folder, dataDir } = setting;
   const path = join(folder, 'story.md');
   await writeFile(path, story);
-  const worked: Worked = { ending: 'unfinished', merged: 0, runs: [], tiers: [], rounds: {}, usage: totalUsage([]) };
+  const worked: Worked = { ending: 'unfinished', merged: 0, runs: [], tiers: [], rounds: {}, family: [] };
   const keep = (name: string, text: string): Promise<void> => writeFile(join(folder, `${name}.md`), `${text}\n`);
 
   while (worked.merged < MOST_SPRINTS) {
     let outcome = await sprintwright(setting, 'run', path);
     while (outcome.replies.includes('/sprint approve'))
       outcome = await sprintwright(setting, 'reply', outcome.run, '/sprint approve');
-    const { run, status, branch, report, usage } = outcome;
+    const { run, status, branch, report } = outcome;
     if (status === 'failed') throw new Problem(report);
     const family = await familyOf(dataDir, run);
     const sprints = family.filter(({ workflow }) => workflow === 'sprint').map(({ state }) => Sprint.parse(state));
     worked.runs.push(run);
-    worked.usage = totalUsage([worked.usage, usage]);
+    worked.family.push(...family);
     worked.tiers.push(...sprints.flatMap(({ decision }) => decision?.tier ?? []));
     for (const { phase } of sprints.flatMap(({ history }) => history))
       worked.rounds[phase] = (worked.rounds[phase] ?? 0) + 1;

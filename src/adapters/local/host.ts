@@ -31,7 +31,7 @@ export async function refuseCheckedOut(root: string, branch: string): Promise<vo
 }
 
 /** Work happens in a mirror. All that is ever written to the repository itself is the sprint's branch. */
-export async function localHost(mirrors: Mirrors, run: Run): Promise<Host> {
+export async function localHost(mirrors: Mirrors, run: Pick<Run, 'origin' | 'group'>): Promise<Host> {
   const { root, branch: start } = Origin.parse(run.origin);
   const { repository, workspace } = await mirrors.open(run.group, { url: root });
   return {
