@@ -98,7 +98,7 @@ describe.concurrent('a loop that runs out of rounds', () => {
     const handoff = await issue.nextComment(HANDOFF);
     expect(handoff).toMatch(/`verify-local`, round 3.*`README.md` \+2/s);
     expect(wordsIn(handoff)).toEqual(['retry', 'resume', 'renegotiate', 'skip', 'abort']);
-    expect(script.forks('ticket-executor')[2].brief).toContain('$ grep -q Doubling README.md');
+    expect(script.forks('ticket-executor')[2].brief).toMatch(/grep -q Doubling README.*## AC-1: exit code 1/s);
     expect(recordAt(repo, DOC_BRANCH, 'sprints/S-0001').verdict).toBe('ESCALATED');
     expect(recordAt(repo, DOC_BRANCH, 'tickets/T-0001').status).toBe('in_progress');
 
