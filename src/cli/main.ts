@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Argument, Command, CommanderError, InvalidArgumentError } from 'commander';
 import { messageOf, Problem } from '../domain/problem.ts';
 import { EXIT, UsageError } from '../settings/usage-error.ts';
+import type { DoctorFlags } from './doctor/doctor.ts';
 import type { InitFlags } from './init.ts';
 import type { RunFlags } from './local/local.ts';
 import type { Outcome } from './local/outcome.ts';
@@ -17,6 +18,11 @@ const upTo =
     if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
   };
+
+function positive(text: string): number {
+  if (/^\d{0,4}\.?\d+$/.test(text) && Number(text) > 0 && Number(text) <= 1000) return Number(text);
+  throw new InvalidArgumentError('Give a number above 0, and at most 1000.');
+}
 
 /** The commands that look at runs. */
 function addRunCommands(program: Command): void {
@@ -109,8 +115,12 @@ program
   .command('doctor')
   .description('check the App, the model, Redis and this machine, and name each cure')
   .option('--local', 'check only what `run` needs')
+  .option('--sprint <owner/name>', 'run one tiny real sprint there through the running App, and clean up')
+  .option('--budget <usd>', 'the most that it may spend on the model; by default 2', positive)
+  .option('--minutes <count>', 'the longest to wait for it; by default 20', positive)
+  .option('--yes', 'do not ask first')
   .option(...JSON_FLAG)
-  .action(async (flags: { local?: boolean } & Json) => {
+  .action(async (flags: DoctorFlags) => {
     const isWell = await (await import('./doctor/doctor.ts')).doctor(flags);
     process.exitCode = isWell ? EXIT.done : EXIT.failed;
   });

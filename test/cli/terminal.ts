@@ -34,6 +34,7 @@ export function launch(args: string[], cwd: string, env: Env = {}) {
   }));
   return {
     ended,
+    stderr: () => stderr,
     runId: () => /^Run (.+)/m.exec(stderr)?.[1] as string,
     signal: (name: NodeJS.Signals) => process.kill(-(child.pid as number), name),
   };

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { Checkup } from '../../src/adapters/github/inbound/checkup.ts';
 import { Event } from '../../src/adapters/github/inbound/events.ts';
 import { Sorted } from '../../src/adapters/github/inbound/plain.ts';
 import { Memory } from '../../src/adapters/github/publish/publisher.ts';
@@ -46,6 +47,7 @@ const STORE = {
   'fork-outcome': Outcome,
   patch: Patch,
   output: Output,
+  checkup: Checkup,
   crucible: KeptCrucible,
   edits: Edits,
   environment: AllKept,

@@ -4,6 +4,7 @@ import { messageOf, Problem } from '../../domain/problem.ts';
 import { cut, oneLine } from '../../domain/text/text.ts';
 import { webUrlOf } from './api/addresses.ts';
 import { type App, ONCE } from './api/app.ts';
+import { hasArrived, lastDeliveries } from './api/deliveries.ts';
 import { isOptional, missingEvents, missingPermissions, Permissions } from './manifest.ts';
 
 // Each check gives a line for a person, or throws a `Problem` with the cause and the cure.
@@ -17,7 +18,6 @@ const Installation = z.object({
   suspended_at: z.string().nullish(),
 });
 const Hook = z.object({ url: z.string().optional(), content_type: z.string().optional() });
-const Deliveries = z.array(z.object({ status: z.string(), status_code: z.int() }));
 
 async function settingsPage(app: App): Promise<string> {
   const { slug, owner } = await app.identity();
@@ -88,9 +88,9 @@ export async function checkWebhook(app: App, relay: string | undefined): Promise
   if (type === 'form') throw new Problem(`Webhooks are sent as forms. Change their content type to JSON at ${page}`);
   if (relay && url !== relay) throw new Problem(`Webhooks do not go to WEBHOOK_PROXY_URL. Set their URL at ${page}`);
   const where = relay ? 'the relay' : url;
-  const [last] = Deliveries.parse((await octokit.request('GET /app/hook/deliveries', { per_page: 1, ...ONCE })).data);
+  const [last] = await lastDeliveries(app, 1);
   if (!last) return `They go to ${where}. None has been sent yet.`;
-  if (last.status_code >= 200 && last.status_code < 300) return `They go to ${where}, and the last one arrived.`;
+  if (hasArrived(last)) return `They go to ${where}, and the last one arrived.`;
   const cause = `The last webhook to ${where} failed (${last.status}).`;
   if (last.status_code === 400) throw new Problem(`${cause} Make WEBHOOK_SECRET the same as the secret at ${page}`);
   // Before the first start, that is to be expected.

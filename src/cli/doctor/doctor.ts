@@ -23,8 +23,10 @@ import {
   secretsOf,
   signingKeyOf,
 } from '../../settings/settings.ts';
+import { UsageError } from '../../settings/usage-error.ts';
 import { type Check, examine, examineAll, type Finding } from './finding.ts';
 import { checkRedis, machineChecks } from './machine.ts';
+import type { CheckupFlags } from './sprint/checkup.ts';
 import { checkSubmodules } from './submodules.ts';
 
 const PROBE_MS = 3000;
@@ -92,13 +94,29 @@ function tableOf(findings: Finding[]): string {
   return [...rows, '', failed.length === 0 ? 'Ready.' : `To mend: ${failed.join(', ')}.`].join('\n');
 }
 
-/** Runs every check, whatever the others find. True when none failed. */
-export async function doctor({ local = false, json = false }): Promise<boolean> {
+async function examineSprint(env: Environment, flags: CheckupFlags, json: boolean): Promise<Finding[]> {
+  const { checkup } = await import('./sprint/checkup.ts');
+  const findings: Finding[] = [];
+  for await (const finding of checkup(env, flags, (plan) => (json ? console.error : console.log)(`${plan}\n`))) {
+    findings.push(finding);
+    if (finding.result !== 'skipped') console.error(`${finding.check}: ${finding.result}`);
+  }
+  return findings;
+}
+
+export type DoctorFlags = Partial<CheckupFlags> & { local?: boolean; json?: boolean };
+
+/** Runs every check, whatever the others find, or else one real sprint. True when none failed. */
+export async function doctor({ local = false, json = false, sprint, ...limits }: DoctorFlags): Promise<boolean> {
+  const [stray] = Object.keys(limits);
+  if (sprint === undefined && stray) throw new UsageError(`--${stray} is for a sprint. Add --sprint OWNER/NAME.`);
+  if (sprint !== undefined && local) throw new UsageError('--sprint goes through the App. Leave --local out.');
   if (!local) loadDotEnv();
   const env = local ? readLocalEnvironment() : readEnvironment();
   await joinNetwork(env);
+  const found = sprint === undefined ? examineEverything(env, local) : examineSprint(env, { sprint, ...limits }, json);
   // People paste this into bug reports.
-  const findings = (await examineEverything(env, local)).map((finding) => ({
+  const findings = (await found).map((finding) => ({
     ...finding,
     text: redactAtOnce(finding.text, secretsOf(env)),
   }));

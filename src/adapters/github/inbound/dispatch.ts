@@ -11,6 +11,7 @@ import { groupOf, Origin } from '../repo-ref.ts';
 import { noteEdit } from '../source.ts';
 import { isBot, maySteer, triggerConfig } from './access.ts';
 import { onMergeGroup, onRerun } from './check-requests.ts';
+import { onOwnLabel } from './checkup.ts';
 import { type Asking, deliver, type EventContext } from './context.ts';
 import type { Event, EventOf } from './events.ts';
 import { closeLeftOpen, onIssueEnded } from './issue-ends.ts';
@@ -20,6 +21,8 @@ import { onReview } from './review.ts';
 import { endWaitingSteps } from './steer.ts';
 
 async function onAsking(context: EventContext, event: Asking): Promise<void> {
+  if (event.kind === 'labeled' && event.sender.login === (await context.client.app.login()))
+    return onOwnLabel(context, event);
   const request = await requestIn(context, event);
   if (request) await carryOut(context, request);
 }

@@ -14,7 +14,7 @@ import { triggerConfig } from './access.ts';
 import { type Asking, answer, deliver, type EventContext, removeLabel } from './context.ts';
 import { whereOf } from './events.ts';
 
-type Start = Parameters<typeof startOf>[0] & Pick<Request, 'mergeGroup'>;
+type Start = Parameters<typeof startOf>[0] & Pick<Request, 'mergeGroup' | 'isCheckup'>;
 
 /** Why the command cannot be carried out where it was written. */
 async function objectionTo(

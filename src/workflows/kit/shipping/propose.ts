@@ -31,7 +31,11 @@ export async function withPullRequest<State extends With<Work, (typeof PROPOSABL
 ): Promise<State & Required<Pick<Work, 'pullRequest'>>> {
   const { forge } = host;
   if (!forge) throw new Error('A local run has no pull request');
-  const settings = work.config.pullRequest;
+  // A label or an approval may be all that a repository's own automation needs to merge.
+  const settings = {
+    ...work.config.pullRequest,
+    ...(work.request.isCheckup && { draft: true, labels: [], reviewers: [] }),
+  };
   if (!revises && work.story.issue) await forge.requireIssue(work.story.issue);
   const base = revises ? work.base : { ...work.base, branch: (await baseNow(host, work)).branch };
   const { warnings, ...pullRequest } = await forge.ensurePullRequest({

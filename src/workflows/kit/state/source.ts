@@ -13,6 +13,8 @@ export const Request = Arguments.extend({
   dryRun: z.boolean().default(false),
   /** In a local run: the checked-out change is a stranger's. */
   isFork: z.boolean().optional(),
+  /** By `doctor --sprint`. It waits for no approval, and leaves nothing that could be merged unasked. */
+  isCheckup: z.boolean().optional(),
   /** For `/revise` on a person's pull request. */
   asks: z.array(Ask).optional(),
   /** Of a question: the id of its message, and the first comment of its review thread. */

@@ -64,6 +64,7 @@ async function pushUnfinished(
   if (!has(sprint, ...RECORDABLE)) return sprint;
   const tree = await publicTree(context.repository, sprint);
   const measured = { ...sprint, changes: await context.repository.changes(sprint.base.commit, tree) };
+  if (sprint.request.isCheckup) return { ...measured, notPushed: 'It was only a check of the installation.' };
   // The credential may be in a held-out test, where the scan of this push would not see it.
   if (sprint.escalation?.kind === 'secrets')
     return { ...measured, notPushed: 'It holds what looks like a credential.' };

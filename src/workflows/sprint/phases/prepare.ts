@@ -82,5 +82,5 @@ export const tier = ({ pushes }: { pushes: boolean }) =>
     if (!sprint.onHead) await host.forge?.checkRules(branch);
     const isApproved =
       config.contract.approval === 'auto' || sprint.contractBy === 'person' || sprint.forced.includes('contract');
-    return isApproved ? beginWork(state) : { to: 'approval', state };
+    return isApproved || request.isCheckup ? beginWork(state) : { to: 'approval', state };
   });

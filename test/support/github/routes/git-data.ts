@@ -132,4 +132,10 @@ export const gitDataRoutes = [
     return ok(refs.filter((ref) => ref.startsWith(`refs/${params.ref}`)).map((ref) => refJson(repository, ref)));
   }),
   route('PATCH /git/refs/{ref}', WRITE, updateRef),
+  route('DELETE /git/refs/{ref}', WRITE, ({ repository, params, bot }) => {
+    const ref = `refs/${params.ref}`;
+    if (repository.tip(ref) === NO_COMMIT) throw new Refusal(422, 'Reference does not exist');
+    void repository.moveRef(ref, NO_COMMIT, bot.as);
+    return { status: 204 };
+  }),
 ];
