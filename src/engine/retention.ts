@@ -14,6 +14,8 @@ export interface Retention {
   days: number;
   /** Runs to keep whatever their age. */
   spared?: readonly string[];
+  /** By the prefix of their keys: whether a document that belongs to no run is of no more use. */
+  spent?: Record<string, (value: unknown, now: number) => boolean>;
   onError(error: unknown, id: string): void;
 }
 
@@ -38,7 +40,7 @@ async function takeTurn(store: Store, now: number): Promise<boolean> {
 export async function dropOldRuns(
   engine: Pick<Engine, 'ids' | 'family'>,
   store: Store & Eraser,
-  { days, spared = [], onError }: Retention,
+  { days, spared = [], spent = {}, onError }: Retention,
   now = Date.now(),
 ): Promise<string[]> {
   if (days === 0 || !(await takeTurn(store, now))) return [];
@@ -60,6 +62,11 @@ export async function dropOldRuns(
   const kept = new Set(spared);
   for (const root of new Set((await engine.ids()).map(rootOf))) {
     if (!kept.has(root)) await dropIfOld(root).catch((error: unknown) => onError(error, root));
+  }
+  for (const [prefix, isSpent] of Object.entries(spent)) {
+    for (const key of await store.keys(prefix)) {
+      if (isSpent((await store.read(key))?.value, now)) await store.remove(key);
+    }
   }
   return dropped;
 }

@@ -1,6 +1,7 @@
 import type { App } from '../adapters/github/api/app.ts';
 import { dispatch } from '../adapters/github/inbound/dispatch.ts';
 import { Event } from '../adapters/github/inbound/events.ts';
+import { countsNoMore } from '../adapters/github/inbound/plain.ts';
 import { redeliverFailed } from '../adapters/github/inbound/redeliver.ts';
 import { LIVE_EDIT_MS, publish } from '../adapters/github/publish/publisher.ts';
 import { backoffMs, PublishJob, type QueueName, type Queues, WorkJob } from '../adapters/redis/queues.ts';
@@ -8,7 +9,7 @@ import type { RedisStore } from '../adapters/redis/redis-store.ts';
 import type { QueueHandler } from '../adapters/redis/workers.ts';
 import { isAtRest } from '../engine/family.ts';
 import { type Performer, perform } from '../engine/perform.ts';
-import { dropOldRuns } from '../engine/retention.ts';
+import { dropOldRuns, type Retention } from '../engine/retention.ts';
 import { readCommand } from '../workflows/commands.ts';
 import type { PhaseContext, Services } from '../workflows/kit/host.ts';
 import { logging } from './log.ts';
@@ -49,10 +50,13 @@ async function sweep({ app: { log }, performer: { engine }, queues }: Worker): P
   }
 }
 
+export const SPENT: Retention['spent'] = { 'sorted/': countsNoMore, 'tests/': (kept) => kept === null };
+
 async function dropOld({ app: { log }, performer: { engine }, queues, store, retentionDays }: Worker): Promise<void> {
   const dropped = await dropOldRuns(engine, store, {
     days: retentionDays,
     spared: await queues.unfinished(),
+    spent: SPENT,
     onError: (err, run) => log.warn({ err, run }, 'An old run could not be dropped'),
   });
   for (const run of dropped) log.info({ run }, 'Dropped an old run');

@@ -6,6 +6,7 @@ import { Problem } from '../../src/domain/problem.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { dropOldRuns, wasDropped } from '../../src/engine/retention.ts';
 import { createLog, logging } from '../../src/server/log.ts';
+import { SPENT } from '../../src/server/queue-handlers.ts';
 import { useFolders } from '../cli/terminal.ts';
 
 const folder = useFolders();
@@ -67,4 +68,13 @@ test('only a family that has wholly ended, long enough ago, is dropped', async (
   expect((await engine.ids()).sort()).toEqual(['parent', 'parent.1', 'spared', 'unreadable', 'waiting', 'young']);
   expect([await store.getBlob('old.1', 'transcript'), await wasDropped(store, 'old')]).toEqual([undefined, true]);
   expect([await drop(1, NOW + DAY - 1), await drop(1, NOW + DAY)]).toEqual([[], ['young']]);
+});
+
+test('the daily pass removes old counts of comments and forgotten tests, and keeps those in use', async () => {
+  const store = new FileStore(folder());
+  const sortedAt = (at: number) => [{ id: 'comment-1-1', at, isAddressed: true }];
+  const stored = { 'sorted/g/1': sortedAt(1), 'sorted/g/2': sortedAt(Date.now()), 'tests/g/1': null, 'tests/g/2': {} };
+  for (const [key, value] of Object.entries(stored)) await store.write(key, 0, value);
+  await dropOldRuns({ ids: async () => [], family: async () => [] }, store, { days: 1, spent: SPENT, onError() {} });
+  expect([...(await store.keys('sorted/')), ...(await store.keys('tests/'))]).toEqual(['sorted/g/2', 'tests/g/2']);
 });

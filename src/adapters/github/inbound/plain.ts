@@ -41,6 +41,9 @@ const SORTED_AN_HOUR = 30;
 const HOUR_MS = 3_600_000;
 const EARLIER_COMMENTS = 6;
 
+export const countsNoMore = (stored: unknown, now: number): boolean =>
+  Sorted.parse(stored).every(({ at }) => at < now - HOUR_MS);
+
 /** It reads only our own store, so a comment that cannot be for us costs no request. */
 export async function situationOf(context: EventContext, event: Comment, { mention }: Words): Promise<Situation> {
   const families = (await listenersTo(context, event)).map(({ family }) => family);
