@@ -64,7 +64,7 @@ test('an App without what is optional gets a warning that names it', async () =>
     warning: expect.stringContaining('merge_queues: read, statuses: read. Grant it at'),
   });
   expect(await checkEvents(app)).toEqual({
-    warning: expect.stringContaining('pull_request_review_comment, status, check_suite, merge_group. Subscribe at'),
+    warning: expect.stringContaining('pull_request_review_comment, status, merge_group. Subscribe at'),
   });
 });
 

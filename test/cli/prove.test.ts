@@ -85,6 +85,8 @@ test.concurrent('the Action names what its job lacks', async () => {
   const head = { sha: made.git('rev-parse', 'topic'), repo: { id: 2 } };
   const fork = await inJob(made, 'prove', 'topic', { pull: { head }, env: { ANTHROPIC_API_KEY: '' } });
   expect(fork).toMatchObject({ code: 0, output: 'verdict=none\n', summary: expect.stringContaining('no secrets') });
+  const bot = await inJob(made, 'prove', 'topic', { env: { ANTHROPIC_API_KEY: '', GITHUB_ACTOR: 'dependabot[bot]' } });
+  expect(bot).toMatchObject({ code: 0, output: 'verdict=none\n', summary: expect.stringContaining('Dependabot') });
   const shallow = await inJob(made, 'prove', 'topic', { pull: { head: { ...head, sha: 'a'.repeat(40) } } });
   expect(shallow).toMatchObject({ code: 1, summary: expect.stringContaining('fetch-depth: 0') });
   expect(made.script.requests).toEqual([]);

@@ -36,6 +36,7 @@ async function reviewed(name: string) {
   const comments = [
     ...[6, 7, 13, 14].map((line) => ({ path: 'a.txt', line, body: `About ${line}.` })),
     { path: 'other.txt', line: 10, body: 'About another file.' },
+    { path: 'a.txt', startLine: 6, line: 8, body: 'A range that starts above the hunk.' },
   ];
   const review = { key: 'one', head, body: 'Summary.', comments };
   return { pull, ensure: () => client.persist(() => ensureReview(client, pull.number, review)) };

@@ -6,7 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import { App } from '../../src/adapters/github/api/app.ts';
 import { ensureCheck } from '../../src/adapters/github/api/checks.ts';
 import { failingPart } from '../../src/adapters/github/api/failed-checks.ts';
-import { imagesIn } from '../../src/adapters/github/api/images.ts';
+import { imagesIn, isGitHubs } from '../../src/adapters/github/api/images.ts';
 import { ensurePullRequest } from '../../src/adapters/github/api/pulls.ts';
 import { rateLimitMs } from '../../src/adapters/github/api/refusals.ts';
 import { checkRules } from '../../src/adapters/github/api/rules.ts';
@@ -105,6 +105,40 @@ test('a rule that forbids a branch is named, unless the App may bypass it or the
   await expect(checkRules(client, 'ticket-1')).resolves.toBeUndefined();
   repo.rules = [{ type: 'creation', isBypassed: true }];
   await expect(checkRules(client, 'ticket-1')).resolves.toBeUndefined();
+});
+
+test('a repository with pull requests turned off is refused with its rules, before a model is paid', async () => {
+  const { repo, client } = place('no-pulls');
+  repo.hasPullRequests = false;
+  await client.follow();
+  await expect(checkRules(client, 'ticket-1')).rejects.toThrow('pull requests turned off');
+});
+
+test.each([
+  ['https://api.github.com', 'https://private-user-images.githubusercontent.com/1.png', true],
+  ['https://api.github.com', 'https://github.com/acme/shop/raw/main/1.png', false],
+  ['https://api.acme.ghe.com', 'https://acme.ghe.com/user-attachments/assets/1', true],
+  ['https://api.acme.ghe.com', 'https://raw.acme.ghe.com/1.png', true],
+  ['https://api.acme.ghe.com', 'https://other.ghe.com/user-attachments/assets/1', false],
+  ['https://git.example.com/api/v3', 'https://media.git.example.com/1.png', true],
+  ['https://git.example.com/api/v3', 'https://example.com/1.png', false],
+])('with the API at %s, %s is GitHub’s own: %s', (api, image, isOwn) => {
+  expect(isGitHubs(new URL(image), api)).toBe(isOwn);
+});
+
+test('an annotation has no secret, and fits its limit', async () => {
+  const { repo, client } = place('annotation');
+  const says = `ghp_${'aB3'.repeat(12)} is ${'庭'.repeat(30_000)}`;
+  const untested = [{ path: 'a.js', startLine: 1, endLine: 1, says }];
+  await ensureCheck(client, {
+    head: repo.tip('main'),
+    title: 'T',
+    summary: 'S',
+    text: '',
+    conclusion: 'success',
+    untested,
+  });
+  expect(repo.checkRuns[0].annotations).toMatchObject([{ message: expect.stringContaining('[redacted]') }]);
 });
 
 test('a job’s log is read up to its last error, and whole when it marks none', () => {

@@ -30,15 +30,7 @@ export type Registered = z.infer<typeof Registered>;
 
 const LEVELS = ['read', 'write', 'admin'];
 /** The permissions and events without which only one feature is lost. */
-const OPTIONAL = [
-  'members',
-  'merge_queues',
-  'statuses',
-  'pull_request_review_comment',
-  'status',
-  'check_suite',
-  'merge_group',
-];
+const OPTIONAL = ['members', 'merge_queues', 'statuses', 'pull_request_review_comment', 'status', 'merge_group'];
 const REQUEST_MS = 60_000;
 
 export const readManifest = (): Manifest =>
@@ -50,8 +42,9 @@ export const missingPermissions = (granted: Permissions): string[] =>
     .filter(([name, level]) => LEVELS.indexOf(granted[name] ?? '') < LEVELS.indexOf(level))
     .map(([name, level]) => `${name}: ${level}`);
 
+/** We use `check_suite` only for “Re-run”, which GitHub sends unasked to an App that may write checks. */
 export const missingEvents = (subscribed: string[]): string[] =>
-  readManifest().default_events.filter((event) => !subscribed.includes(event));
+  readManifest().default_events.filter((event) => !subscribed.includes(event) && event !== 'check_suite');
 
 export const isOptional = (missing: string): boolean => OPTIONAL.includes(missing.replace(/:.*/, ''));
 

@@ -12,7 +12,10 @@ import { isOptional, missingEvents, missingPermissions, Permissions } from './ma
 type Warning = { warning: string };
 
 const Installation = z.object({
-  account: z.object({ login: z.string().default('an enterprise'), type: z.string().optional() }),
+  account: z
+    .object({ login: z.string().optional(), type: z.string().optional() })
+    .nullable()
+    .transform((account) => ({ type: account?.type, login: account?.login ?? 'an enterprise' })),
   html_url: z.string(),
   permissions: Permissions,
   suspended_at: z.string().nullish(),

@@ -49,8 +49,9 @@ const plainly = (verdict: JobResult['verdict'], reason: string): JobResult => ({
 
 async function proveIn(cwd: string, { variables, pull }: Job): Promise<JobResult> {
   const isFork = pull.head.repo?.id !== pull.base.repo?.id;
-  if (isFork && missingForModel(readLocalEnvironment()))
-    return plainly('none', 'GitHub gives the job of a fork’s pull request no secrets, so no model can be called.');
+  const whose = isFork ? 'a fork’s' : variables.GITHUB_ACTOR === 'dependabot[bot]' && 'Dependabot’s';
+  if (whose && missingForModel(readLocalEnvironment()))
+    return plainly('none', `GitHub gives the job of ${whose} pull request no secrets, so no model can be called.`);
   const { GITHUB_API_URL: apiUrl, GITHUB_TOKEN: token, GITHUB_REPOSITORY: repository } = variables;
   const description = { title: pull.title, body: pull.body ?? '', isPull: true };
   const issues = await issuesByToken({ apiUrl, token, repository }, linkedIssuesIn(description.body));

@@ -17,6 +17,7 @@ const Variables = z.object({
   GITHUB_STEP_SUMMARY: z.string(),
   GITHUB_OUTPUT: z.string().optional(),
   GITHUB_REPOSITORY: z.string(),
+  GITHUB_ACTOR: z.string().optional(),
   GITHUB_API_URL: z.string().default('https://api.github.com'),
   GITHUB_TOKEN: z.string().optional(),
 });

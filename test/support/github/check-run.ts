@@ -68,6 +68,10 @@ function apply(run: CheckRun, { output: { annotations = [], ...output } = {}, ..
       throw invalid('CheckRun', { field, message: `${field} exceeds a maximum bytesize of ${MAX_OUTPUT_BYTES}` });
     }
   }
+  for (const { start_line: line, message } of annotations as { start_line: number; message: string }[]) {
+    if (line < 1 || Buffer.byteLength(message) > 64 * 1024)
+      throw invalid('CheckRun', { field: 'annotations', code: 'invalid' });
+  }
   if (fields.status === 'completed' && !fields.conclusion) {
     throw invalid('CheckRun', { field: 'conclusion', code: 'missing_field' });
   }

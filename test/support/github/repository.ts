@@ -65,6 +65,7 @@ export class Repository {
   isInstalled = true;
   /** Whether an account has the key of a commit that was signed with git. */
   knowsSigningKeys = true;
+  hasPullRequests = true;
   allowsDrafts = true;
   signsApiCommits = true;
   #pullsSeen = 0;

@@ -51,6 +51,7 @@ export const repositoryJson = (repository: Repository) =>
     owner: userJson(repository.hub, repository.owner, 'Organization'),
     private: !repository.isPublic,
     has_issues: true,
+    has_pull_requests: repository.hasPullRequests,
     created_at: repository.createdAt,
     updated_at: repository.createdAt,
     pushed_at: repository.createdAt,

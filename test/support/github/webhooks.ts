@@ -55,7 +55,9 @@ export class Webhooks {
   /** Resolves once the receiver has answered, or has failed to. It never rejects. */
   async emit(event: string, payload: Payload): Promise<void> {
     this.#notify();
-    if (!event.startsWith('installation') && !this.#app.events.includes(event)) return;
+    const isUnasked =
+      event.startsWith('installation') || (event.startsWith('check_') && this.#app.permissions.checks === 'write');
+    if (!isUnasked && !this.#app.events.includes(event)) return;
     const webhook = { guid: randomUUID(), event, payload };
     const interference = this.#interferences.find(
       (each) => each.times > 0 && (each.event ?? event) === event && (each.action ?? payload.action) === payload.action,

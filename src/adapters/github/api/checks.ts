@@ -46,14 +46,17 @@ export async function ensureCheck(client: Client, check: CheckView): Promise<voi
     ? ({ status: 'completed', conclusion: check.conclusion } as const)
     : ({ status: 'in_progress' } as const);
   // GitHub appends annotations, so those that it has are not sent again.
-  const annotations = check.untested.slice(found?.output.annotations_count ?? 0).map((hunk) => ({
-    path: hunk.path,
-    start_line: hunk.startLine,
-    end_line: hunk.endLine,
-    annotation_level: 'notice' as const,
-    title: 'Not proved',
-    message: survivorOf(hunk),
-  }));
+  const annotations = await Promise.all(
+    check.untested.slice(found?.output.annotations_count ?? 0).map(async (hunk) => ({
+      path: hunk.path,
+      start_line: hunk.startLine,
+      end_line: hunk.endLine,
+      annotation_level: 'notice' as const,
+      title: 'Not proved',
+      // It quotes code, and has a limit of its own.
+      message: await outgoingCheck(survivorOf(hunk)),
+    })),
+  );
   const page = () => ({
     ...repo,
     ...state,

@@ -31,6 +31,7 @@ const TokenRepositories = z.object({
       owner: z.object({ login: z.string() }),
       clone_url: z.string(),
       default_branch: z.string(),
+      has_pull_requests: z.boolean().default(true),
     }),
   ),
 });
@@ -74,6 +75,8 @@ export class Client {
   /** Both are changed in place when the repository is renamed or transferred. */
   readonly place: RepoRef;
   readonly repo: { owner: string; repo: string };
+  /** As `follow` last saw it. */
+  hasPullRequests = true;
   readonly #mint: (place: RepoRef) => Promise<Minted>;
   #token: Minted | undefined;
   #minting: Promise<Minted> | undefined;
@@ -124,6 +127,7 @@ export class Client {
     if (!found) throw new NotInstalled('The App is no longer installed on this repository.');
     Object.assign(this.repo, { owner: found.owner.login, repo: found.name });
     Object.assign(this.place, this.repo, { cloneUrl: found.clone_url });
+    this.hasPullRequests = found.has_pull_requests;
     return { defaultBranch: found.default_branch };
   }
 

@@ -1,17 +1,19 @@
 import { createHash } from 'node:crypto';
 import { imageBlock, whyTooLarge } from '../../../agent/image.ts';
 import { messageOf } from '../../../domain/problem.ts';
+import { webUrlOf } from './addresses.ts';
 
 export const MAX_IMAGES = 5;
 const FETCH_MS = 20_000;
 const SOURCE = /<img\b(?![^>]*\sclass="emoji")[^>]*?\ssrc="([^"]+)"/g;
 
 /** GitHub serves attachments, and proxies all other images, from its own hosts. No other host is ever asked. */
-function isGitHubs(url: URL, apiUrl: string): boolean {
-  const api = new URL(apiUrl);
-  if (url.origin === api.origin) return true;
-  const domain = api.hostname === 'api.github.com' ? 'githubusercontent.com' : api.hostname;
-  return url.protocol === 'https:' && url.hostname.endsWith(`.${domain}`);
+export function isGitHubs(url: URL, apiUrl: string): boolean {
+  const web = new URL(webUrlOf(apiUrl));
+  const isCom = web.hostname === 'github.com';
+  // Only github.com keeps what people upload apart from its own pages.
+  if (url.origin === new URL(apiUrl).origin || (!isCom && url.origin === web.origin)) return true;
+  return url.protocol === 'https:' && url.hostname.endsWith(isCom ? '.githubusercontent.com' : `.${web.hostname}`);
 }
 
 async function download(url: URL, apiUrl: string): Promise<Buffer> {

@@ -147,8 +147,10 @@ const openPulls = ({ octokit, repo }: Client, isWanted: (pull: Pull) => boolean)
   );
 
 // Templates show `Fixes #1` as an example, in a comment.
-export const pullsClosing = (client: Client, issue: number): Promise<number[]> =>
-  openPulls(client, ({ body }) => issuesClosedBy(visibleText(body ?? '')).includes(issue));
+export const pullsClosing = async (client: Client, issue: number): Promise<number[]> =>
+  client.hasPullRequests
+    ? openPulls(client, ({ body }) => issuesClosedBy(visibleText(body ?? '')).includes(issue))
+    : [];
 
 /** A check's webhook names no pull request when that comes from a fork. */
 export const pullWithHead = async (client: Client, commit: string): Promise<number | undefined> =>

@@ -62,6 +62,8 @@ function whyRefused(branch: string, { type, parameters = {} }: Rule): string | u
 }
 
 export async function checkRules(client: Client, branch: string): Promise<void> {
+  if (!client.hasPullRequests)
+    throw new Problem('This repository has pull requests turned off. Turn them on in its settings, under Features.');
   for (const rule of await rulesFor(client, branch)) {
     const cause = whyRefused(branch, rule);
     if (!cause || !(await bindsUs(client, rule))) continue;

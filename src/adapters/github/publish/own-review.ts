@@ -20,9 +20,12 @@ async function withinDiff({ octokit, repo }: Client, number: number, comments: L
   const files = z
     .array(File)
     .parse(await octokit.paginate(octokit.pulls.listFiles, { ...repo, pull_number: number, per_page: 100 }));
-  return comments.filter(({ path, line }) => {
+  // Both ends of a range must be in one hunk.
+  return comments.filter(({ path, line, startLine = line }) => {
     const hunks = files.find(({ filename }) => filename === path)?.patch?.matchAll(HUNK) ?? [];
-    return [...hunks].some(([, start, count = 1]) => line >= Number(start) && line < Number(start) + Number(count));
+    return [...hunks].some(
+      ([, start, count = 1]) => startLine >= Number(start) && line < Number(start) + Number(count),
+    );
   });
 }
 

@@ -6,6 +6,8 @@ import { created, ok, page, type RepositoryCall, route } from '../route.ts';
 import { type Text, textOf } from './comments.ts';
 import { type IssueFields, inListOrder, unlocked, update } from './issues.ts';
 
+type SentComment = { path: string; line?: number; start_line?: number };
+
 const READ = ['pull_requests:read'];
 const WRITE = ['pull_requests:write'];
 
@@ -70,9 +72,12 @@ function createReview(call: RepositoryCall<Pick<NewReview, 'body' | 'comments'> 
     throw new Refusal(422, 'Can not approve or request changes on your own pull request');
   }
   const files = pull.files();
-  for (const { path, line = 0 } of comments ?? []) {
-    if (linesShown(files.find(({ filename }) => filename === path)?.patch ?? '').includes(line)) continue;
-    throw new Refusal(422, 'Unprocessable Entity: "Pull request review thread line must be part of the diff"');
+  for (const { path, line = 0, start_line: start = line } of (comments ?? []) as SentComment[]) {
+    const hunks = (files.find(({ filename }) => filename === path)?.patch ?? '').split(/^(?=@@)/m).map(linesShown);
+    const hunk = hunks.find((lines) => lines.includes(line));
+    if (hunk?.includes(start)) continue;
+    const rule = hunk ? 'start line must be part of the same hunk as the line' : 'line must be part of the diff';
+    throw new Refusal(422, `Unprocessable Entity: "Pull request review thread ${rule}"`);
   }
   void pull.review({ state, body, comments, ...call.bot });
   return ok(reviewJson(pull, pull.reviews.at(-1) as Review));
