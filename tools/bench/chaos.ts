@@ -4,7 +4,9 @@ import type { Cluster, Worker } from '../../test/support/cluster/cluster.ts';
 import type { Failure, Fork } from '../../test/support/model/turns.ts';
 
 const FAILURE_RATE = 0.05;
-const KILL_GAP_MS = { least: 3000, most: 20_000 };
+/** Counted in requests to GitHub, so that a slow machine has as many kills for each run as a fast one. */
+const KILL_GAP = { least: 100, most: 700 };
+const LOOK_MS = 200;
 const LONGEST_OUTAGE_MS = 5000;
 const SHARE_OF_REDIS = 0.25;
 const MODEL_FAILURES: Failure[] = [
@@ -31,6 +33,10 @@ export class Chaos {
     modelRequests: 0,
     modelFailures: 0,
   };
+  /** When the App last asked GitHub for anything but its upkeep. */
+  lastWorkAt = Date.now();
+  #work = 0;
+  #nextKill = KILL_GAP.least;
   readonly #cluster: Cluster;
   readonly #dice: Record<'kills' | 'github' | 'model', () => number>;
 
@@ -45,6 +51,7 @@ export class Chaos {
     github.onRequest(({ method, path }, moment) => {
       if (moment === 'after') return;
       this.counts.githubRequests++;
+      if (!path.startsWith('/app')) [this.#work, this.lastWorkAt] = [this.#work + 1, Date.now()];
       if (this.#dice.github() >= FAILURE_RATE) return;
       this.counts.githubFailures++;
       const exactly = new RegExp(`^${path.replace(/[^\w/-]/g, '\\$&')}$`);
@@ -68,8 +75,9 @@ export class Chaos {
   async kill(workers: Worker[], signal: AbortSignal): Promise<void> {
     const { redis, startWorker } = this.#cluster;
     const roll = this.#dice.kills;
-    const gap = (): number => KILL_GAP_MS.least + roll() * (KILL_GAP_MS.most - KILL_GAP_MS.least);
-    while (await sleep(gap(), true, { signal }).catch(() => false)) {
+    while (await sleep(LOOK_MS, true, { signal }).catch(() => false)) {
+      if (this.#work < this.#nextKill) continue;
+      this.#nextKill = this.#work + KILL_GAP.least + roll() * (KILL_GAP.most - KILL_GAP.least);
       if (roll() < SHARE_OF_REDIS) {
         this.counts.redisKills++;
         await redis.kill();
