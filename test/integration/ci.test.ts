@@ -174,6 +174,11 @@ describe('checks', () => {
     expect(declared.notRun).toEqual(['ci.yml: job `race` is not run, since it repeats the tests with other options.']);
   });
 
+  it.each(['--redis-only', '--only-redis'])('prefer the whole suite with coverage to a part: %s', async (flag) => {
+    const whole = 'pytest --cov=app --cov-report=xml';
+    expect(runs(await read({ part: job([`pytest ${flag}`]), whole: job([whole]) }))).toEqual([`test: ${whole}`]);
+  });
+
   it('come from actions, tox and pre-commit too', async () => {
     const hooks = stringify({
       repos: [{ repo: 'local', hooks: [{ id: 'own', name: 'own', entry: 'true', language: 'system' }] }],

@@ -95,7 +95,7 @@ export const comparesFiles = (text: string): boolean =>
   /\bgit (--no-pager )?(diff|status)/.test(text) && /--exit-code|--quiet|--porcelain|\bexit 1|test -z/.test(text);
 
 const NARROWS =
-  /^(-p|--package|-pl|--projects|--lib|--bin|--test|--tests|--manifest-path|-run|-k|-P\S*|--activate-profiles|--no-default-features)$/;
+  /^(-p|--package|-pl|--projects|--lib|--bin|--test|--tests|--manifest-path|-run|-k|-P\S*|--activate-profiles|--no-default-features|--(?!transpile)[\w-]+-only|--only-[\w-]+)$/;
 const SELECTS = /^(--project|--selectProjects|--config|-c|--filter|--workspace|--dir|--prefix|--testsuite|-m)$/;
 
 /** What tells one suite from another: the runner, and the files or projects that it is given. */
