@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { versionsOf } from '../../src/workspace/environment/toolchains/micromamba.ts';
 import { trustedBy } from '../../src/workspace/environment/toolchains/trust.ts';
 import { describeMachine } from '../../src/workspace/sandbox/machine.ts';
@@ -20,6 +20,8 @@ import { sandboxSettings } from '../support/workspace.ts';
 import { startSetup } from './setting-up.ts';
 import { launch, useFolders, useProjects } from './terminal.ts';
 
+// As for the scenarios, which also run whole sprints.
+vi.setConfig({ testTimeout: 600_000 });
 const folder = useFolders();
 const project = useProjects();
 const [company, model] = await Promise.all([startCompany(), startModel()]);
@@ -148,6 +150,13 @@ test('Bedrock and an MCP server are reached through the proxy, and loopback dire
     Network: expect.stringMatching(/^ok: All goes through http:\/\/127\.0\.0\.1:\d+, except to localhost, 127/),
   });
   expect(new Set(reached)).toEqual(new Set(['model.corp.test', 'tools.corp.test']));
+});
+
+test('a server with OpenAI’s API is reached through the proxy', async () => {
+  const server = await serveOnLoopback(({ url }, response) => response.writeHead(401).end(`Asked for ${url}`));
+  const endpoints = { other: { url: `${company.host('openai.corp.test', server.url)}/v1`, key: 'a-key', api: 'chat' } };
+  const found = await doctor({ SPRINTWRIGHT_ENDPOINTS: JSON.stringify(endpoints) }, '--local');
+  expect(found['Model extras']).toContain('Asked for /v1/chat/completions');
 });
 
 test('Vertex AI and Google’s exchange of tokens are reached through the proxy', async () => {

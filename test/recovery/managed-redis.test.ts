@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect, FAIL_FAST, whyNoWrites } from '../../src/adapters/redis/connection.ts';
 import { RedisStore } from '../../src/adapters/redis/redis-store.ts';
 import { checkRedis } from '../../src/cli/doctor/machine.ts';
@@ -13,6 +13,8 @@ import { startGitHub } from '../support/github/server.ts';
 import { envFor, startStage } from '../support/stage.ts';
 import { gate } from './support.ts';
 
+// As for the scenarios, which also run whole sprints.
+vi.setConfig({ testTimeout: 600_000 });
 const folder = useFolders();
 const log = pino({ level: 'silent' });
 const examine = (url: string) => checkRedis(Environment.parse({ SPRINTWRIGHT_REDIS_URL: url }), log);
