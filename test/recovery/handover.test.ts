@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runIdOf } from '../support/cluster/cluster.ts';
 import { writeNote } from '../support/cluster/notes.ts';
 import { attend, faultsOf } from '../support/cluster/person.ts';
 import { bash, handover, report } from '../support/model/turns.ts';
@@ -32,7 +33,7 @@ test('a worker is killed on each side of a handover, and nothing is lost', { tim
   expect(faultsOf(issue)).toEqual([]);
   expect(steps).toEqual(['first 0', 'first 1', 'first 1', 'fresh 0', 'fresh 0', 'fresh 1']);
   expect(repository.git.lines(['show', `main:docs/${name}.md`])).toEqual([`# ${name}`, 'Before', 'After']);
-  const { tallies } = await cluster.runOf(issue);
+  const [, { tallies }] = await cluster.family(runIdOf(issue));
   const executors = Object.entries(tallies).filter(([fork]) => fork.endsWith('ticket-executor'));
   expect(executors.map(([, { calls }]) => calls)).toEqual([4]);
 });
