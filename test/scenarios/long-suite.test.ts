@@ -16,7 +16,7 @@ test.concurrent('a large suite is measured while the planner works, and is in th
   await issue.nextComment(HANDOFF);
   await issue.comment('/escalate retry All of them.');
   expect((await repo.nextPull()).body).toMatch(/fails on the base too.*negate of 1000/);
-  const knowsOfFailure = (role: string) => /fails? on the base/i.test(script.forks(role)[0].brief);
+  const knowsOfFailure = (role: string) => script.forks(role)[0].brief.includes('It already fails');
   expect([knowsOfFailure('planner'), knowsOfFailure('ticket-executor')]).toEqual([false, true]);
 });
 
