@@ -81,6 +81,17 @@ describe.concurrent('a long suite', () => {
     expect(count.whole).toBe(2);
   });
 
+  test('is not all affected where every test imports what changed', async () => {
+    const importing = ['far', 'off', 'away', 'out'].map((name) => [
+      `test/${name}.test.js`,
+      testOf(name, "require('../src/calc.js')"),
+    ]);
+    expect(await (await repository(Object.fromEntries(importing))).check(SUB)).toMatchObject({
+      passed: true,
+      whole: 1,
+    });
+  });
+
   test('does not run for a change that breaks an affected test', async () => {
     const { passed, summary, whole } = await (await repository()).check(REGRESSION);
     expect({ passed, whole }).toEqual({ passed: false, whole: 0 });

@@ -12,11 +12,10 @@ import { inCheckout, limitWithCanary, type Run } from '../runtime/commands.ts';
 import { changedPaths, projectFor, type Trees } from '../runtime/context.ts';
 import { GateRun, Unmet } from '../runtime/run-gate.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
-import { affectedTests } from '../runtime/test-command.ts';
 import { filesDefining } from '../runtime/test-files.ts';
 import { code, codes } from '../runtime/words.ts';
 import { takesLong } from '../suite/failed-tests.ts';
-import { withOnlyTests } from '../suite/part.ts';
+import { closestTests, withOnlyTests } from '../suite/part.ts';
 
 interface Planted {
   /** The head with the canary's edit. */
@@ -112,7 +111,7 @@ async function noticesWithFewerTests(gate: GateRun, claim: Claim, planted: Plant
   const { context } = gate;
   if (!planted.checks.some((ran) => takesLong(context, ran) && !ran.isNarrowed)) return false;
   if ((await withScriptsOf(context, { source: context.base, checks }, claim.tree)).paths.length > 0) return false;
-  const files = [planted.canary.path, ...(await affectedTests(context, claim.tree))];
+  const files = [planted.canary.path, ...(await closestTests(context, claim.tree))];
   const runOn = async (tree: string, label: string): Promise<Run | undefined> => {
     const trees = await withOnlyTests(context, { ...planted.trees, tree }, files);
     // Only a run that settles the matter is evidence.

@@ -28,8 +28,12 @@ const subjectOf = (name: string): string =>
     .replace(/[_-]/g, '')
     .toLowerCase();
 
-/** The test files of `tree` that the change edits, that are named after a changed file (of `only`), or that import one. */
-export async function affectedTests(context: GateContext, tree: string, only?: string[]): Promise<string[]> {
+/** The test files of `tree` that the change edits or that are named after a changed file (of `only`), and others that import one. */
+export async function testsAround(
+  context: GateContext,
+  tree: string,
+  only?: string[],
+): Promise<{ near: string[]; importing: string[] }> {
   const { repository, base } = context;
   const isTest = await testMatcher(context);
   const counts = (path: string): boolean => !isDoc(path) && (!only || only.includes(path) || isTest(path));
@@ -52,7 +56,13 @@ export async function affectedTests(context: GateContext, tree: string, only?: s
   );
   const importing = [...texts].filter(([, text]) => text.split(/\r?\n/).some(importsChange)).map(([path]) => path);
   const edited = tests.filter((path) => changed.includes(path));
-  return [...new Set([...edited, ...tests.filter(isNamedAfter), ...importing])].slice(0, MOST_FILES);
+  const near = new Set([...edited, ...tests.filter(isNamedAfter)]);
+  return { near: [...near].slice(0, MOST_FILES), importing: importing.filter((path) => !near.has(path)) };
+}
+
+export async function affectedTests(context: GateContext, tree: string, only?: string[]): Promise<string[]> {
+  const { near, importing } = await testsAround(context, tree, only);
+  return [...near, ...importing].slice(0, MOST_FILES);
 }
 
 const inTurn = (commands: Invocation[]): string =>

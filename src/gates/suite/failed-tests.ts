@@ -5,9 +5,9 @@ import type { Planned } from '../checks/plan.ts';
 import type { Run } from '../runtime/commands.ts';
 import type { GateContext, Trees } from '../runtime/context.ts';
 import { failuresOf, newFailuresIn, regressionsIn, type Tally, tallyOf } from '../runtime/tally.ts';
-import { affectedTests, narrowCommand } from '../runtime/test-command.ts';
+import { narrowCommand } from '../runtime/test-command.ts';
 import { filesDefining } from '../runtime/test-files.ts';
-import { isLong, runPart, type Suite, withOnlyTests } from './part.ts';
+import { closestTests, isLong, runPart, type Suite, withOnlyTests } from './part.ts';
 
 /** Each look-up reads the whole tree. */
 const MOST_LOOKED_UP = 20;
@@ -104,7 +104,7 @@ export async function earlyFailure(
   );
   if (!takesLong(context, planned) || planned.isNarrowed || buildMs > wholeMs * MOST_SHARE) return undefined;
   const old = await context.repository.entries(context.base);
-  const files = (await affectedTests(context, trees.tree)).filter(
+  const files = (await closestTests(context, trees.tree)).filter(
     (path) => old.has(path) && isUnder(planned.check, path),
   );
   const run = await runOnly(context, trees, suiteOf(compared), { files, label: 'only the affected tests', wholeMs });

@@ -4,6 +4,7 @@ import { testFilesAt } from '../checks/dead-checks.ts';
 import { commandOf, isBuild } from '../checks/order.ts';
 import { inCheckout, type Run } from '../runtime/commands.ts';
 import type { GateContext, Trees } from '../runtime/context.ts';
+import { testsAround } from '../runtime/test-command.ts';
 
 /** A quicker suite is simply run whole. */
 const LONG_SUITE_MS = 10_000;
@@ -20,6 +21,15 @@ export async function suiteFilesAt(context: GateContext, tree: string): Promise<
   const isSuiteFile = (path: string): boolean =>
     !/(^|\/)src\/.*\.rs$/.test(path) && (NAMED_AS_TEST.test(posix.basename(path)) || declaring.has(path));
   return (await testFilesAt(context, tree)).filter(isSuiteFile);
+}
+
+const FEW_FILES = 3;
+
+/** The affected tests. Where much of the suite imports what changed, an import says too little to count. */
+export async function closestTests(context: GateContext, tree: string): Promise<string[]> {
+  const { near, importing } = await testsAround(context, tree);
+  const most = Math.max(FEW_FILES, (await suiteFilesAt(context, tree)).length / 4);
+  return importing.length <= most ? [...near, ...importing] : near;
 }
 
 /** `files`, and the others of `suite` that they build on: those that they name, and the rest of a Go package. */
@@ -41,14 +51,14 @@ async function neededBy(context: GateContext, tree: string, files: string[], sui
 
 /**
  * The same checkout with the other test files deleted, so that the repository's own command runs only `files`, whatever
- * its runner. Undefined where that would leave most of the suite.
+ * its runner. Undefined where they need most of the suite.
  */
 export async function withOnlyTests(context: GateContext, trees: Trees, files: string[]): Promise<Trees | undefined> {
   const { tree, visible = tree } = trees;
   const suite = await suiteFilesAt(context, tree);
   const needed = await neededBy(context, tree, files, suite);
   const others = suite.filter((path) => !needed.has(path));
-  if (others.length === 0 || others.length < suite.length / 2) return undefined;
+  if (others.length === 0 || needed.size - files.length > suite.length / 2) return undefined;
   const deleted = Object.fromEntries(others.map((path) => [path, null]));
   return { ...trees, visible, tree: await context.repository.withFiles(tree, deleted) };
 }

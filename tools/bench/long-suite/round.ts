@@ -8,7 +8,7 @@ import { processesUnder, readIfAlive } from '../processes.ts';
 import { millisecondsOf } from '../row.ts';
 import { LIBRARY, ROLES, THEIR_CHANGELOG } from './sample.ts';
 
-const SAMPLE_MS = 50;
+const SAMPLE_MS = 100;
 
 /** In milliseconds: while a test command was running, and the rest. */
 export type Spent = { tests: number; other: number };
