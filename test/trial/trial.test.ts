@@ -69,7 +69,9 @@ test('each sprint is merged until the Story ends, and the result meets tests tha
     0,
     expect.stringContaining('numbers-1: PR · its tests: pass · 2 sprints merged · T1, T1'),
   ]);
-  expect(stdout).toMatch(/In all: 6 model calls.*\n {2}planner: 2 model calls.*\n {2}ticket-executor: 4 model calls/);
+  expect(stdout).toMatch(
+    /In all: 6 model calls.*\n {2}planner: 2 model calls.*\n {2}contract-reviewer: 2 .*\n {2}ticket-executor: 2 /,
+  );
   expect(read(`${KEPT}/pr-2.md`)).toContain('Ticket: T-0002');
   const { model_patch, ...rest } = JSON.parse(read('out.jsonl'));
   expect(rest).toEqual({ instance_id: 'numbers-1', model_name_or_path: 'sprintwright' });
@@ -105,12 +107,12 @@ test('--solo gives the Story to one role, and an outside program judges its bran
   expect((await run(tasks, '--solo', '--judge', 'absent')).stderr).toContain('absent cannot be run');
   const flags = ['--solo', '--defaults', '--judge', 'judge'];
   expect((await run(tasks, ...flags, '--only', 'right')).stdout).toContain(
-    'right: PR · its tests: pass · 2 model calls',
+    'right: PR · its tests: pass · 1 model call',
   );
   const { stdout } = await run(tasks, ...flags);
   expect(stdout).toContain('wrong: PR · its tests: fail');
   expect(stdout).toMatch(
-    /pass: 1 of 2 tasks.\nIn all: (4 model calls · tokens: [1-9]\d+ in, [1-9]\d* out) · \d+ s\n {2}solo: \1\n/,
+    /pass: 1 of 2 tasks.\nIn all: (2 model calls · tokens: 2000 in, 200 out) · \d+ s\n {2}solo: \1\n/,
   );
   expect(read('out.jsonl.d/tasks/right/tests.log')).toBe('judged right\n');
   expect(JSON.stringify(script.requests[0])).toMatch(/Role: solo.*A number can be doubled/);
