@@ -14,6 +14,7 @@ const EXHAUSTIVE = [
   'test/stacks/{managers,other-builds,package,setup}.test.ts',
   'test/recovery/{kills,workers,writes}.test.ts',
   'test/trial/*.test.ts',
+  'test/deploy/image.test.ts',
 ];
 const LIMITS = { testTimeout: 180_000, hookTimeout: 120_000 };
 

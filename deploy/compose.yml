@@ -1,40 +1,36 @@
-# Redis, the App's front and two workers. docs/operating.md has the steps.
+# Redis, the App's front and two workers. docs/deploying.md has the steps.
 name: sprintwright
 
-x-sprintwright: &sprintwright
-  build: ..
-  env_file: ../.env
+x-shared-redis: &shared-redis
   environment:
-    HOST: 0.0.0.0
-    PORT: 3000
-    SPRINTWRIGHT_DATA_DIR: /data
-    SPRINTWRIGHT_MONITOR_PORT: 9464
     SPRINTWRIGHT_REDIS_URL: redis://redis:6379
   depends_on:
     redis:
       condition: service_healthy
-  restart: unless-stopped
-  # Time to hand running phases back.
-  stop_grace_period: 1m
 
 services:
   app:
-    <<: *sprintwright
+    <<: *shared-redis
+    extends: { file: confined.yml, service: plain }
     command: [serve, --no-worker]
     # For the proxy that does TLS.
     ports: ["127.0.0.1:3000:3000"]
 
   worker:
-    <<: *sprintwright
+    <<: *shared-redis
+    extends: { file: confined.yml, service: with-sandbox }
     command: [worker]
     deploy:
       replicas: 2
-    # Bubblewrap cannot make its namespaces under Docker's defaults.
-    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # Each worker has a /data of its own, and they share what they install.
+    environment:
+      SPRINTWRIGHT_REDIS_URL: redis://redis:6379
+      SPRINTWRIGHT_TOOLCHAINS_DIR: /toolchains
+    volumes: ["toolchains:/toolchains"]
 
   redis:
     image: redis:8
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
     volumes: ["redis:/data"]
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep PONG]
@@ -44,3 +40,4 @@ services:
 
 volumes:
   redis:
+  toolchains:
