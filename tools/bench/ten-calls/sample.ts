@@ -90,4 +90,8 @@ const editing = (old: string, replacement: string) =>
 export const TWO_ROUNDS = {
   ...ROLES,
   implementer: [editing(NEGATE, `${BROKEN}double() { echo $(($1 * 2)); }\n`), editing(BROKEN, NEGATE)],
+  'test-diagnostician': tenCalls(TEN_LOOKS, {
+    summary: 'The change breaks `negate`.',
+    findings: [{ severity: 'high', text: '`negate` no longer changes the sign.' }],
+  }),
 };
