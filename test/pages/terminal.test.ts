@@ -31,7 +31,7 @@ test('`runs` lists a local run, shows its phases, and prints a transcript that n
   expect(stdout).toMatch(/execute +pass .*ticket-executor \(2 turns.*criteria +pass.*\+2 +-0 +README\.md/s);
   const transcript = await project.cli(['runs', id, /(\d+-ticket-executor)/.exec(stdout)[1]]);
   expect(transcript.stdout).toContain('It is red\uFFFD\nbash:\n  command: echo hello\nresult:\n  hello\n');
-  expect(transcript.stdout).toMatch(/a fresh conversation starts here.*The text is written.*== Turn 2\nreport/s);
+  expect(transcript.stdout).toMatch(/a fresh conversation starts here.*The text is written.*== Turn 2.*report:/s);
   if (process.env.SHOW_COMMENTS) console.error(stdout, transcript.stdout.slice(-600));
 });
 
