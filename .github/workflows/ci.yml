@@ -36,3 +36,6 @@ jobs:
         run: sudo cp -r "$GITHUB_WORKSPACE" /srv/sprintwright
       - name: Lint, check types and test
         run: sudo --set-home bash /srv/sprintwright/.ci/run ${{ github.event_name == 'schedule' && '--all' || '' }}
+      # .ci/run has done this for Node 22 and 24.
+      - name: Run the unit tests and the demo on Node 20
+        run: sudo --set-home bash /srv/sprintwright/.ci/node 20
