@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { measureBaseline } from '../../src/gates/checks/baseline.ts';
 import { proveChecks } from '../../src/gates/checks/checks.ts';
-import type { KeptRun } from '../../src/gates/suite/kept-runs.ts';
+import type { KeptRun } from '../../src/gates/runtime/kept-run.ts';
 import { type WorkspaceFixture, workspaceFixture } from '../support/workspace.ts';
 import { config, node, REGRESSION, SUB } from './node.ts';
 import { SHORTCUTS } from './shortcut-rows.ts';

@@ -14,8 +14,8 @@ import { GateRun, Unmet } from '../runtime/run-gate.ts';
 import { compare, failuresOf, tallyOf, titlesOf } from '../runtime/tally.ts';
 import { filesDefining } from '../runtime/test-files.ts';
 import { code, codes } from '../runtime/words.ts';
-import { takesLong } from '../suite/failed-tests.ts';
 import { closestTests, withOnlyTests } from '../suite/part.ts';
+import { takesLong } from '../suite/regressions.ts';
 
 interface Planted {
   /** The head with the canary's edit. */

@@ -10,7 +10,7 @@ import { evidenceOf } from '../runtime/evidence.ts';
 import { Tally, tallyOf } from '../runtime/tally.ts';
 import { code, counted } from '../runtime/words.ts';
 import { failsAgain } from '../suite/failed-tests.ts';
-import { runOrReuse } from '../suite/kept-runs.ts';
+import { runOrReuse } from '../suite/reuse.ts';
 import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
 import { OptionalTools, settleTools } from './optional-tools.ts';
 import { type CheckRun, inOrder } from './order.ts';

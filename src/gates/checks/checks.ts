@@ -9,8 +9,8 @@ import { changedPaths, type GateContext, projectAt, type Trees } from '../runtim
 import { type GateRun, runGate, Unmet } from '../runtime/run-gate.ts';
 import { compare, tallyOf } from '../runtime/tally.ts';
 import { code, codes } from '../runtime/words.ts';
-import { earlyFailure, surelyBrokenIn, takesLong } from '../suite/failed-tests.ts';
-import { runOrReuse } from '../suite/kept-runs.ts';
+import { earlyFailure, surelyBrokenIn, takesLong } from '../suite/regressions.ts';
+import { runOrReuse } from '../suite/reuse.ts';
 import { lostTests } from './lost-tests.ts';
 import type { CheckRun } from './order.ts';
 import { type CheckPlan, isLintConfig, type Planned, planChecks } from './plan.ts';

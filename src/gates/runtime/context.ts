@@ -7,7 +7,7 @@ import type { Repository } from '../../workspace/git/repository.ts';
 import type { Checkout, Preparation, Workspace } from '../../workspace/ports.ts';
 import { type Project, projectOf, readDeclared } from '../../workspace/project.ts';
 import { type OptionalTools, withSettledTools } from '../checks/optional-tools.ts';
-import type { KeptRuns } from '../suite/kept-runs.ts';
+import type { KeptRuns } from './kept-run.ts';
 
 /** Everything a gate works with. */
 export interface GateContext {

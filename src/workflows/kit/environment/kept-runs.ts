@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Store } from '../../../engine/ports.ts';
 import { update } from '../../../engine/update.ts';
-import { KeptRun, type KeptRuns } from '../../../gates/suite/kept-runs.ts';
+import { KeptRun, type KeptRuns } from '../../../gates/runtime/kept-run.ts';
 
 const MOST_KEPT = 20;
 const MOST_BYTES = 2 * 1024 * 1024;

@@ -9,30 +9,10 @@ import { withSettledTools } from '../checks/optional-tools.ts';
 import { type CheckRun, commandOf } from '../checks/order.ts';
 import { type Command, inCheckout, lineOf, type Run, type Shell } from '../runtime/commands.ts';
 import { type GateContext, projectAt, type Trees, testMatcher } from '../runtime/context.ts';
+import type { KeptRun } from '../runtime/kept-run.ts';
 import { isLong, type Suite } from './part.ts';
 
 const MOST_WATCHED = 5000;
-
-export const KeptRun = z.object({
-  /** Of the command, those before it, and their environment. */
-  key: z.string(),
-  tree: z.string(),
-  /** The documents that it may have read. */
-  read: z.array(z.string()),
-  /** Of the tree, without what the other documents say. */
-  files: z.string(),
-  /** The other checks that failed in its checkout. */
-  failedBeside: z.array(z.string()),
-  /** The run as gzipped JSON, in base64. */
-  run: z.string(),
-});
-export type KeptRun = z.infer<typeof KeptRun>;
-
-/** One repository's long runs of its test checks. */
-export interface KeptRuns {
-  all(): Promise<KeptRun[]>;
-  keep(run: KeptRun): Promise<void>;
-}
 
 const Attempt = z.object({
   ...{ command: z.string(), seconds: z.number(), passed: z.boolean(), exitCode: z.int(), timedOut: z.boolean() },
