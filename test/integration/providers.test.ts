@@ -132,7 +132,7 @@ describe('the clouds', () => {
     const prices = { ...PRICES, wordy: { input: 1, output: 60 }, 'claude-sonnet-5': { input: 1, output: 5 } };
     const priceOf = (id: string) => modelOf(settings()).priceOf(id, prices);
     for (const id of ['claude-opus-5-9', 'constructor'])
-      expect(priceOf(id)).toMatchObject({ input: 5, output: 60, window: 200_000, isAssumed: true });
+      expect(priceOf(id)).toMatchObject({ input: 10, output: 60, window: 200_000, isAssumed: true });
     expect(priceOf('wordy')).toMatchObject({ input: 1, output: 60, window: 200_000, isAssumed: false });
     expect(priceOf('claude-sonnet-5')).toMatchObject({ input: 1, window: 1_000_000 });
   });

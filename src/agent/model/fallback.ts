@@ -3,6 +3,8 @@ import { bareId } from './prices.ts';
 
 /** Anthropic's advice after a refusal is to ask another model, since each has its own classifiers. */
 const FALLBACKS = new Map([
+  ['claude-fable-5-1', 'claude-opus-5'],
+  ['claude-fable-5', 'claude-opus-5'],
   ['claude-opus-5-6', 'claude-opus-5'],
   ['claude-opus-5-5', 'claude-opus-5'],
   ['claude-opus-5', 'claude-sonnet-5'],

@@ -44,7 +44,7 @@ export const isAdmitted = (cloud: Cloud, incoming: IncomingMessage, body: string
     : incoming.headers.authorization === `Bearer ${AWS.bearer}` || isSigned(incoming, body);
 
 /** These are served only through an inference profile, and their ids have no date or version. */
-const BEDROCK_ID = /^(global|us|eu|jp|au)\.anthropic\.claude-(opus-5(-[56])?|sonnet-5(-[56])?|haiku-5-5)$/;
+const BEDROCK_ID = /^(global|us|eu|jp|au)\.anthropic\.claude-(fable-5(-1)?|opus-5(-[56])?|sonnet-5(-[56])?|haiku-5-5)$/;
 
 /** What a cloud refuses although Anthropic's own API takes it. */
 export function cloudRefusalOf(cloud: Cloud, body: RequestBody): string | undefined {
