@@ -39,9 +39,9 @@ export async function readDeclared(files: Files): Promise<Declared> {
   for (const read of [toxChecks, makeChecks]) {
     if (!hasTests(declared)) declared = filledIn(declared, await read(files));
   }
-  const { tools, setup, services, checks, format, notRun } = declared;
+  const { setup, services, checks, format, notRun } = declared;
   return {
-    tools,
+    ...declared,
     setup: distinct(setup),
     services: distinct(services),
     checks: distinct(checks),
@@ -161,7 +161,7 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
     stacks: unique(checked.map(({ stack }) => stack.name)),
     preparation: {
       tools: chooseTools(givenTools, [...declared.tools, ...(await toolsOf(wanted, !givenSetup))]),
-      setup: givenSetup?.map(atRoot) ?? (await foundSetup({ all, wanted }, declared.setup, changed ?? [])),
+      setup: givenSetup?.map(atRoot) ?? (await foundSetup({ all, wanted }, declared, changed ?? [])),
       setupInputs: SETUP_INPUTS,
       ignored: ignoredLines(files, all),
       env: Object.assign({ PATH }, ...STACKS.map((stack) => stack.env), config.env),

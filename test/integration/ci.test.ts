@@ -2,12 +2,14 @@
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
+import { parseConfig } from '../../src/domain/config/config.ts';
 import { readFates } from '../../src/workspace/environment/ci/fates.ts';
 import { expand } from '../../src/workspace/environment/ci/matrix.ts';
 import { versionOf } from '../../src/workspace/environment/ci/tools.ts';
 import { readWorkflows } from '../../src/workspace/environment/ci/workflows.ts';
 import { type Declared, joinDeclared } from '../../src/workspace/environment/declared.ts';
 import type { Files } from '../../src/workspace/environment/stacks/stack.ts';
+import { projectOf, readDeclared } from '../../src/workspace/project.ts';
 
 const CI = '.github/workflows/ci.yml';
 type Tree = Record<string, string>;
@@ -391,4 +393,23 @@ describe('workflows', () => {
     const declared = await readSteps(['pytest'], { '.github/workflows/bad.yml': text });
     expect([runs(declared), declared.notRun]).toEqual([['test: pytest'], [expect.stringMatching(sentence)]]);
   });
+});
+
+it.for([
+  [['yarn install --ignore-scripts'], true],
+  [['npm i -g yarn', 'yarn --frozen-lockfile --ignore-scripts', 'yarn config set a b'], true],
+  [['yarn install --ignore-scripts', 'yarn install'], false],
+  [['yarn install --ignore-scripts=false'], false],
+  [[], false],
+])('after %j in CI, our install ignores scripts: %s', async ([steps, isIgnoring]) => {
+  const manifest = JSON.stringify({ scripts: { test: 'jest' }, devDependencies: { jest: '29' } });
+  const files = filesOf({
+    [CI]: workflow({ main: job([...steps, 'yarn test']) }),
+    'package.json': manifest,
+    'yarn.lock': '',
+  });
+  const { preparation } = await projectOf(files, parseConfig(undefined), { declared: await readDeclared(files) });
+  expect(preparation.setup.some(({ run }) => run === 'yarn install --frozen-lockfile --ignore-scripts')).toBe(
+    isIgnoring,
+  );
 });

@@ -21,6 +21,8 @@ export interface Declared {
   format: string[];
   /** What its CI runs and we do not: a sentence each, with the reason. */
   notRun: string[];
+  /** Every install of its Node packages has `--ignore-scripts`. A `prepare` script may run the whole suite. */
+  ignoresScripts?: boolean;
 }
 
 export const joinDeclared = (...parts: Partial<Declared>[]): Declared => ({
@@ -30,4 +32,5 @@ export const joinDeclared = (...parts: Partial<Declared>[]): Declared => ({
   checks: parts.flatMap(({ checks = [] }) => checks),
   format: parts.flatMap(({ format = [] }) => format),
   notRun: parts.flatMap(({ notRun = [] }) => notRun),
+  ...(parts.some(({ ignoresScripts }) => ignoresScripts) && { ignoresScripts: true }),
 });

@@ -1,6 +1,7 @@
 import { matcher } from '../../domain/globs.ts';
 import type { SetupStep } from '../ports.ts';
 import type { Check } from './checks.ts';
+import type { Declared } from './declared.ts';
 import { scriptsIn } from './stacks/kit/manifest.ts';
 import { isInside, type Located, nearestAbove } from './stacks/kit/packages.ts';
 import { SETUP_INPUTS } from './stacks/kit/paths.ts';
@@ -46,8 +47,8 @@ export async function packagesToSetUp(
 }
 
 /** A subfolder's missing toolchain, or with `mayFail` a failing install, is left for the package's checks to show. */
-async function setupOf({ stack, pkg }: Located, mayFail: boolean): Promise<SetupStep[]> {
-  const commands = await stack.setup(pkg);
+async function setupOf({ stack, pkg }: Located, declared: Declared, mayFail: boolean): Promise<SetupStep[]> {
+  const commands = await stack.setup(pkg, declared);
   if ((pkg.dir === '.' && !mayFail) || commands.length === 0) return commands.map((run) => ({ run, cwd: '.' }));
   const all = commands.map((command) => `{ ${command}; }`).join(' && ');
   return [{ run: `! ${isInstalled(stack.program)} || { ${all}; }${mayFail ? ' || true' : ''}`, cwd: pkg.dir }];
@@ -56,15 +57,15 @@ async function setupOf({ stack, pkg }: Located, mayFail: boolean): Promise<Setup
 /** What CI installs comes last and may fail: the check that needs it is then dead, and is named. */
 export async function foundSetup(
   { all, wanted }: { all: Located[]; wanted: Located[] },
-  declared: SetupStep[],
+  declared: Declared,
   changed: string[],
 ): Promise<SetupStep[]> {
   const redefined = installing(changed.filter(isSetupInput), all);
   // One package must not stop work on the others. An install that the change itself alters has to succeed.
   const mayFail = ({ pkg }: Located): boolean =>
     wanted.some((other) => other.pkg !== pkg && (pkg.dir !== '.' || other.pkg.dir === '.')) && !redefined.includes(pkg);
-  const own = (await Promise.all(wanted.map((located) => setupOf(located, mayFail(located))))).flat();
-  const more = declared.map(({ run, cwd }) => ({
+  const own = (await Promise.all(wanted.map((located) => setupOf(located, declared, mayFail(located))))).flat();
+  const more = declared.setup.map(({ run, cwd }) => ({
     run: /[\n#]/.test(run) ? `(\n${run}\n) || true` : `(${run}) || true`,
     cwd,
   }));

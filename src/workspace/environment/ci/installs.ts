@@ -12,6 +12,10 @@ const BY_THE_STACK =
 const MANAGER = /^(pip|setuptools|wheel|virtualenv|npm|pnpm|yarn|corepack)\b(?![-_])/;
 const PYTHON_MANAGER = /^(uv|poetry|pdm|pipenv)\b(?![-_])/;
 
+const ownPackages = (flags: string): Outcome[] => [
+  { fate: 'covered', nodeScripts: / --ignore-scripts( |$)/.test(flags) ? 'ignored' : 'run' },
+];
+
 const operandsOf = (args: string): string[] => wordsOf(args).filter((word) => !word.startsWith('-'));
 
 function pipInstall(program: string, args: string): Outcome[] | string {
@@ -33,7 +37,8 @@ function nodeInstall(manager: string, args: string): Outcome[] | string {
     args.replace(/ (--(prefix|filter|cwd|dir|workspace|loglevel|omit|include|network-timeout)|-[CFw]) \S+/g, ''),
   );
   const isGlobal = / (-g|--global)\b/.test(args);
-  if (names.length === 0 || (isGlobal && names.every((name) => MANAGER.test(name)))) return COVERED;
+  if (isGlobal && names.every((name) => MANAGER.test(name))) return COVERED;
+  if (names.length === 0) return ownPackages(args);
   if (isGlobal) return `npm install --global --prefix "$HOME/.local" ${names.join(' ')}`;
   return manager === 'npm' && names.every((name) => /^@?\w[\w/-]*$/.test(name))
     ? `npm install --no-save ${names.join(' ')}`
@@ -43,7 +48,7 @@ function nodeInstall(manager: string, args: string): Outcome[] | string {
 /** What a command that installs comes to: outcomes, or a command for `setup`. Undefined for any other command. */
 export function readInstall(given: string): Outcome[] | string | undefined {
   const command = given.replace(/^npx (?:-y |--yes )?(npm|pnpm|yarn)(?:@\S+)?/, '$1');
-  if (BY_THE_STACK.test(command)) return COVERED;
+  if (BY_THE_STACK.test(command)) return /^(npm (ci|clean)|yarn( -|$))/.test(command) ? ownPackages(command) : COVERED;
   const after = (pattern: RegExp): string | undefined => {
     const start = pattern.exec(command)?.[0];
     return start === undefined ? undefined : command.slice(start.length);

@@ -35,7 +35,7 @@ export type Outcome =
   /** A whole sentence about a part that is not run. */
   | { fate: 'note'; text: string }
   /** `covered`: the stack's setup or another step does it. `skipped`: CI does not run it on a pull request. */
-  | { fate: 'covered' | 'plumbing' | 'skipped' };
+  | { fate: 'covered' | 'plumbing' | 'skipped'; nodeScripts?: 'run' | 'ignored' };
 
 export interface StepFate {
   workflow: string;

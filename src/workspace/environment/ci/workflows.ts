@@ -90,6 +90,7 @@ export async function readWorkflows(files: Files): Promise<Partial<Declared>> {
   const fates = await readFates(files);
   const outcomes = outcomesOf(fates.jobs.flatMap(({ steps }) => steps));
   const setup = outcomes.filter((outcome) => outcome.fate === 'setup');
+  const scripts = new Set(outcomes.flatMap((outcome) => (outcome.fate === 'covered' && outcome.nodeScripts) || []));
   const services = outcomes.flatMap((outcome) => (outcome.fate === 'service' ? [outcome.service] : []));
   return {
     tools: toolsOf(fates),
@@ -98,5 +99,6 @@ export async function readWorkflows(files: Files): Promise<Partial<Declared>> {
     checks: orderedChecks(fates),
     format: [...new Set(outcomes.flatMap((outcome) => (outcome.fate === 'formatter' ? [outcome.command] : [])))],
     notRun: notRunOf(fates),
+    ...(scripts.has('ignored') && !scripts.has('run') && { ignoresScripts: true }),
   };
 }

@@ -71,7 +71,7 @@ export interface Stack {
   /** A test command from the repository's CI, made to name each test. Undefined when it is not this stack's. */
   naming?(pkg: Package, run: string): Promise<Pick<DetectedCheck, 'run' | 'report'> | undefined>;
   /** Commands to run in the folder. Not asked of a workspace's members. */
-  setup(pkg: Package): Promise<string[]>;
+  setup(pkg: Package, asInCi?: { ignoresScripts?: boolean }): Promise<string[]>;
   checks(pkg: Package): Promise<DetectedCheck[]>;
   /** Runs the tests among `files`, which are relative to the package. Undefined when none can be singled out. */
   testCommand?(pkg: Package, files: string[]): Promise<Invocation | undefined>;

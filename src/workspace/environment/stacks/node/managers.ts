@@ -10,6 +10,8 @@ export interface PackageManager {
   exec: string;
   /** Gets the manager if need be, then installs without writing a lock file. */
   setup: string[];
+  /** The plain form of that last step, where it takes `--ignore-scripts`. */
+  install?: string;
 }
 
 const YarnRc = z.object({ yarnPath: z.string() });
@@ -57,6 +59,7 @@ async function pnpm(root: Folder, pinned?: string): Promise<PackageManager> {
   const install = `pnpm install ${lock === undefined ? '--no-lockfile' : '--frozen-lockfile'}`;
   return {
     name: 'pnpm',
+    install,
     exec: 'pnpm exec sh -c',
     setup: [obtain('pnpm', 'pnpm', pinned ?? PNPM_FOR_LOCK[format] ?? '10'), install],
   };
@@ -67,7 +70,12 @@ async function yarn(root: Folder, pinned?: string): Promise<PackageManager> {
   const isBerry = pinned ? !pinned.startsWith('1.') : root.has('.yarnrc.yml') || /^__metadata:/m.test(lock ?? '');
   if (!isBerry) {
     const install = `yarn install ${lock === undefined ? '--no-lockfile' : '--frozen-lockfile'}`;
-    return { name: 'yarn', exec: NPM_EXEC, setup: [obtain('yarn', 'yarn', pinned ?? '1'), despiteScripts(install)] };
+    return {
+      name: 'yarn',
+      install,
+      exec: NPM_EXEC,
+      setup: [obtain('yarn', 'yarn', pinned ?? '1'), despiteScripts(install)],
+    };
   }
   const version = pinned ?? (/^__metadata:\s+version: [1-6]\s/m.test(lock ?? '') ? '3' : '4');
   // Berry runs no script without a lock file, so where there is none it has to write one.
@@ -84,7 +92,7 @@ const hasBunLock = (root: Folder): boolean => root.has('bun.lock') || root.has('
 /** From its makers' npm package, which has every release. conda-forge has few. */
 function bun(root: Folder, pinned = '1'): PackageManager {
   const install = `bun install ${hasBunLock(root) ? '--frozen-lockfile' : '--no-save'}`;
-  return { name: 'bun', exec: 'bun run sh -c', setup: [obtain('bun', 'bun', pinned), install] };
+  return { name: 'bun', install, exec: 'bun run sh -c', setup: [obtain('bun', 'bun', pinned), install] };
 }
 
 /** The manifest's `packageManager` wins over any lock file. */
@@ -97,7 +105,7 @@ export async function managerOf({ root }: Package): Promise<PackageManager> {
   // Bun can write a yarn.lock beside its own, but never npm's.
   if (name === 'bun' || (!name && hasBunLock(root) && !root.has('package-lock.json'))) return bun(root, version);
   if (name === 'yarn' || (!name && (root.has('yarn.lock') || root.has('.yarnrc.yml')))) return yarn(root, version);
-  return { name: 'npm', exec: NPM_EXEC, setup: [despiteScripts(NPM_INSTALL)] };
+  return { name: 'npm', install: NPM_INSTALL, exec: NPM_EXEC, setup: [despiteScripts(NPM_INSTALL)] };
 }
 
 export const PackageJson = z.object({

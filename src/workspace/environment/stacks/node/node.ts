@@ -178,11 +178,14 @@ export const node: Stack = {
   naming: async (pkg, run) =>
     withTestNames(run, { scripts: (await manifestOf(pkg)).scripts, manager: await managerOf(pkg) }),
 
-  async setup(pkg) {
+  async setup(pkg, { ignoresScripts } = {}) {
     const json = await parsedManifest(pkg);
     const manager = await managerOf(pkg);
     const needsNothing = json && declaredIn(json).length === 0 && pkg.members.length === 0 && manager.name === 'npm';
-    return needsNothing ? [] : manager.setup;
+    if (needsNothing) return [];
+    return ignoresScripts && manager.install
+      ? manager.setup.with(-1, `${manager.install} --ignore-scripts`)
+      : manager.setup;
   },
 
   async checks(pkg) {
