@@ -6,8 +6,10 @@ const within = (...folders: string[]): string[] => folders.map((folder) => `test
 const UNIT = within('unit');
 /** Real git, Redis and sandboxes, a part at a time. */
 const INTEGRATION = within('integration', 'sandbox', 'stand-ins', 'upgrade');
+/** These need a model and llama.cpp's server, which whoever runs them starts. */
+const LLAMA = within('llama');
 /** Every other folder is slow: it runs whole sprints or proofs, builds with other languages' toolchains, or kills workers. */
-const NOT_SLOW = [...UNIT, ...INTEGRATION, 'test/cases/**', 'test/fixtures/**'];
+const NOT_SLOW = [...UNIT, ...INTEGRATION, ...LLAMA, 'test/cases/**', 'test/fixtures/**'];
 /** The slow tests that repeat one thing for every toolchain or every moment of a crash. `.ci/run` has no time for them. */
 const EXHAUSTIVE = [
   'test/stacks/shortcuts-{go,maven,node-runners,postgres,python,rust}.test.ts',
@@ -28,6 +30,7 @@ export default defineConfig({
       { test: { ...LIMITS, name: 'integration', include: INTEGRATION } },
       { test: { ...LIMITS, name: 'slow', include: ['test/**/*.test.ts'], exclude: [...NOT_SLOW, ...EXHAUSTIVE] } },
       { test: { ...LIMITS, name: 'exhaustive', include: EXHAUSTIVE } },
+      ...(process.env.LLAMA_SERVER_URL ? [{ test: { ...LIMITS, name: 'llama', include: LLAMA } }] : []),
     ],
   },
 });

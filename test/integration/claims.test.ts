@@ -8,6 +8,7 @@ import { NO_QUEUE } from '../../src/adapters/local/loop.ts';
 import { startPrivateRedis } from '../../src/adapters/redis/private-redis.ts';
 import { Bill } from '../../src/agent/bill.ts';
 import { Journal } from '../../src/agent/journal.ts';
+import { priceOf } from '../../src/agent/model/prices.ts';
 import { parseConfig } from '../../src/domain/config/config.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { migrate } from '../../src/engine/migrate.ts';
@@ -36,7 +37,8 @@ test('the call that a killed worker was waiting for counts once, and one that th
   });
   const spent = [];
   const meter = { reserve: async () => {}, release: async () => {}, record: async ({ usd }) => void spent.push(usd) };
-  const worker = () => new Bill(meter, journal, { input: 2, output: 10, window: 100_000 }, []);
+  const worker = () =>
+    new Bill(meter, journal, priceOf('m', { m: { input: 2, output: 10, window: 100_000 } }, false), []);
   const payer = worker().payerFor({ max_tokens: 100, system: 'x'.repeat(400_000) });
   await payer.beforeAttempt();
   await payer.afterFailure(undefined);
