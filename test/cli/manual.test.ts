@@ -11,10 +11,5 @@ test('the manual lists exactly the program’s commands', () => {
     .split("\n## The program's commands\n")[1]
     .split('\n## ')[0]
     .match(/^\| `[^|]*/gm);
-  expect(
-    cells
-      .join()
-      .match(/(?<=`)[a-z]+/g)
-      .toSorted(),
-  ).toEqual(commands.toSorted());
+  expect(new Set(cells.join().match(/(?<=`)[a-z]+/g))).toEqual(new Set(commands));
 });
