@@ -7,6 +7,7 @@ import { messageOf, Problem } from '../../src/domain/problem.ts';
 import { counted } from '../../src/gates/runtime/words.ts';
 import { shutdownSignal } from '../../src/server/signals.ts';
 import { missingForModel } from '../../src/settings/model.ts';
+import { joinNetwork } from '../../src/settings/network.ts';
 import { readLocalEnvironment, sandboxOf } from '../../src/settings/settings.ts';
 import { EXIT } from '../../src/settings/usage-error.ts';
 import { positive } from '../../src/settings/variable-kinds.ts';
@@ -70,6 +71,7 @@ async function main(path: string, given: unknown): Promise<void> {
   if ([flags.check, flags.grade, flags.solo].filter(Boolean).length > 1)
     throw new Problem('Give only one of --check, --grade and --solo.');
   const env = readLocalEnvironment();
+  await joinNetwork(env);
   const missing = flags.solo && missingForModel(env);
   if (missing) throw new Problem(`--solo needs a model. Set ${missing}`);
   const sandbox = sandboxOf(env);
