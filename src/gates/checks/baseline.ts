@@ -7,8 +7,8 @@ import { Evidence } from '../proof/results.ts';
 import { lineOf, type Run, secondsAllowed, withRetry } from '../runtime/commands.ts';
 import { type GateContext, projectAt, type Trees } from '../runtime/context.ts';
 import { evidenceOf } from '../runtime/evidence.ts';
-import { Tally, tallyOf } from '../runtime/tally.ts';
-import { code, counted } from '../runtime/words.ts';
+import { failuresOf, namesOf, Tally, tallyOf } from '../runtime/tally.ts';
+import { code, codes, counted } from '../runtime/words.ts';
 import { failsAgain } from '../suite/failed-tests.ts';
 import { runOrReuse } from '../suite/reuse.ts';
 import { isConfigured, missingProgram, testFilesAt, whyDead } from './dead-checks.ts';
@@ -21,6 +21,8 @@ export const BaseCheck = z.object({
   evidence: Evidence,
   /** Why it is dead or slow, as a sentence. */
   why: z.string().optional(),
+  /** The first tests that fail, as a phrase. */
+  failedNames: z.string().optional(),
 });
 export type BaseCheck = z.infer<typeof BaseCheck>;
 
@@ -72,7 +74,8 @@ export async function baseCheckOf(context: GateContext, { check, run }: CheckRun
   const why = run.timedOut
     ? `${run.durationMs === 0 ? 'An earlier run of it did' : 'It does'} not end within ${counted(run.seconds, 'second')}.`
     : whyDead(context, check, run, await testFilesAt(context, context.base));
-  return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)) };
+  const failedNames = (await redact(codes(namesOf(failuresOf(run))))) || undefined;
+  return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)), failedNames };
 }
 
 /** Stands for the run that an earlier sprint waited for. */

@@ -40,10 +40,11 @@ function globsInUse(globs: string[], paths: readonly string[]): string[] {
 function alreadyFails(check: BaseCheck): string {
   if (standingOf(check) === 'slow') return `\n  ${check.why} Do not run it whole.`;
   if (standingOf(check) === 'dead') return `\n  It cannot run before any change. ${check.why}`;
+  const fails = '\n  It already fails before any change, so the gate forbids only new failures.';
+  if (check.failedNames) return `${fails} The tests that fail: ${check.failedNames}.`;
   const { stdout, stderr } = check.evidence;
   const ends = [stdout, stderr].map((output) => output.trim()).filter(Boolean);
-  const output = ends.length > 0 ? ` From its output:\n${ends.join('\n').replace(/^/gm, '    ')}` : '';
-  return `\n  It already fails before any change, so the gate forbids only new failures.${output}`;
+  return ends.length > 0 ? `${fails} From its output:\n${ends.join('\n').replace(/^/gm, '    ')}` : fails;
 }
 
 /** What saves a role its first calls. Instructions come from the base, never from the work under way. */

@@ -56,7 +56,7 @@ export const planner: Role<Plan> = {
   report: Report,
   prompt: `# Your job
 
-You write the contract for one sprint: the next piece of the Story that one reviewable pull request can deliver. A tester and an implementer will each work from your contract without talking to you or to each other, and code will hold the result to it.
+You write the contract for one sprint: the next piece of the Story that one reviewable pull request can deliver. A tester and an implementer will each work from your contract without talking to you or to each other, and code will hold the result to it. Code also makes the branch, the commit and the pull request, so those need no criterion.
 
 You are given the Story with its numbered Definition of Done, any tickets that are already finished, and the repository's files and checks.
 
@@ -68,5 +68,5 @@ You are given the Story with its numbered Definition of Done, any tickets that a
 
 ${A_GOOD_CONTRACT}
 
-If the item is already met, or only a person can do it (a deployment, a sign-off), report \`no_contract\` with your evidence. If the Story contradicts itself or a test that must stay, or can be read in two ways that lead to different products, call \`blocked\` with the question.`,
+If the item is already met, or only a person can do it (a deployment, a sign-off), report \`no_contract\` with your evidence. If the Story contradicts itself or a test that must stay, or its main purpose can be read in two ways, call \`blocked\` with the question. An open detail is yours to decide.`,
 };
