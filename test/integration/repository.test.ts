@@ -23,6 +23,23 @@ afterAll(() => fixture.dispose());
 const mirrorOf = (url: string, name: string) => Repository.open(join(fixture.dir, name), { url });
 
 describe('reading', () => {
+  test('a branch is read again after it moves, and an object is found once it arrives', async () => {
+    const first = await fixture.commit({ a: '1' });
+    const second = await fixture.commit({ a: '2', b: '2' }, first);
+    const edited = async (commit: string) => {
+      await repository.git.run(['update-ref', 'refs/heads/moves', commit]);
+      return [await repository.treeOf('moves'), await repository.edit('moves', [['a', undefined]])];
+    };
+    const [before, after] = [await edited(first), await edited(second)];
+    expect(after[0]).toBe(await repository.treeOf(second));
+    expect([await repository.listFiles(before[1]), await repository.listFiles(after[1])]).toEqual([[], ['b']]);
+
+    const other = await mirrorOf(repository.git.dir, 'arrives');
+    expect(await other.has(second)).toBe(false);
+    await other.fetch();
+    expect(await other.has(second)).toBe(true);
+  });
+
   test('any name can be written, listed, read, searched and compared', async () => {
     const names = ['--help', ':(glob)x', '*', 'a b/日本語.txt', 'new\nline', 'tab\t"quote"\\'];
     const base = await fixture.commit({ other: 'x' });

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { join, resolve as resolvePath } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { AddedLines } from '../../domain/secrets.ts';
@@ -32,6 +33,8 @@ export interface NewCommit {
 const DEFAULT_AUTHOR = { name: 'Sprintwright', email: 'sprintwright@noreply.invalid' };
 const DEFAULT_DATE = '2000-01-01T00:00:00Z';
 
+const isObjectId = (revision: string): boolean => /^[0-9a-f]{40}$/.test(revision);
+
 export const identityEnv = ({ name, email }: typeof DEFAULT_AUTHOR, date: string): Record<string, string> => ({
   ...{ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
   ...{ GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email, GIT_COMMITTER_DATE: date },
@@ -49,6 +52,8 @@ export class Repository {
     maxEntrySize: 32_768,
     sizeCalculation: ({ length }) => length + 1,
   });
+  // Each gate builds the same few trees again, which took two in five of a sprint's processes. No object is ever removed.
+  private readonly ids = new LRUCache<string, string>({ max: 300 });
 
   private constructor(git: HostGit, remote: Remote) {
     this.git = git;
@@ -89,7 +94,9 @@ export class Repository {
   }
 
   async has(id: string): Promise<boolean> {
-    return isRevision(id) && (await this.git.run(['cat-file', '-e', id], { answers: 'any' })).exitCode === 0;
+    const find = async (): Promise<string> =>
+      (await this.git.run(['cat-file', '-e', id], { answers: 'any' })).exitCode === 0 ? id : '';
+    return isRevision(id) && (await this.remember([id], 'has', find)) !== '';
   }
 
   /** The commit that `rev` names, if any. */
@@ -99,7 +106,9 @@ export class Repository {
   }
 
   async treeOf(commit: string): Promise<string> {
-    return this.git.line(['rev-parse', '--verify', `${revision(commit)}^{tree}`]);
+    return this.remember([commit], 'tree', () =>
+      this.git.line(['rev-parse', '--verify', `${revision(commit)}^{tree}`]),
+    );
   }
 
   async parentsOf(commit: string): Promise<string[]> {
@@ -122,7 +131,7 @@ export class Repository {
   /** Every file, symlink and submodule, by path. */
   async entries(treeish: string): Promise<ReadonlyMap<string, TreeEntry>> {
     const entries = this.listings.get(treeish) ?? (await listEntries(this.git, treeish));
-    if (/^[0-9a-f]{40}$/.test(treeish)) this.listings.set(treeish, entries);
+    if (isObjectId(treeish)) this.listings.set(treeish, entries);
     return entries;
   }
 
@@ -207,7 +216,7 @@ export class Repository {
   }
 
   edit(treeish: string, edits: Edit[]): Promise<string> {
-    return editTree(this.git, treeish, edits);
+    return this.remember([treeish], edits, () => editTree(this.git, treeish, edits));
   }
 
   /** `null` deletes. An executable stays executable. */
@@ -226,7 +235,8 @@ export class Repository {
   async commit({ tree, parents, message, author = DEFAULT_AUTHOR, date = DEFAULT_DATE }: NewCommit): Promise<string> {
     const env = identityEnv(author, date);
     const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', revision(parent)]), `${revision(tree)}^{tree}`];
-    return this.git.line(args, { env, input: message.replaceAll('\0', '') });
+    const options = { env, input: message.replaceAll('\0', '') };
+    return this.remember([tree, ...parents], options, () => this.git.line(args, options));
   }
 
   /**
@@ -247,6 +257,14 @@ export class Repository {
   /** Refuses malformed objects, and objects that point at something we lack. */
   async unbundle(bytes: Buffer): Promise<void> {
     await this.git.run(['unpack-objects', '--strict', '-q'], { input: await this.lfs.takeRecords(bytes) });
+  }
+
+  /** The id that `find` gives for this question. A branch moves and a missing object may arrive, so neither is kept. */
+  private async remember(about: string[], question: unknown, find: () => Promise<string>): Promise<string> {
+    const key = hash('sha256', JSON.stringify([about, question]));
+    const id = this.ids.get(key) ?? (await find());
+    if (id && about.every(isObjectId)) this.ids.set(key, id);
+    return id;
   }
 
   private async readCommit(commit: string): Promise<{ header: string; message: string }> {
