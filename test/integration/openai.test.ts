@@ -141,6 +141,17 @@ test('calls that come whole, with no index or count, go back with their signatur
   expect(spent.input_tokens).toBeGreaterThan(1300);
 });
 
+test.for([
+  [{ completion_tokens: 9, total_tokens: 135 }, 103],
+  [{ completion_tokens: 103, total_tokens: 135 }, 103],
+])('reasoning is billed once where the count is %j', async ([counts, output]) => {
+  const call = { id: 'a', function: { name: DONE.name, arguments: JSON.stringify(DONE.input) } };
+  const choices = [{ delta: { tool_calls: [call] }, finish_reason: 'tool_calls' }];
+  const { run, spent } = await forkAt('chat', [{ chunks: [{ choices, usage: { prompt_tokens: 32, ...counts } }] }]);
+  await run();
+  expect(spent).toMatchObject({ input_tokens: 32, output_tokens: output });
+});
+
 test.for(['/', '/v1', '/v1/', '/v1/chat/completions'])('an address may end in %s', async (end) => {
   const { url, requests } = await startOpenAi({});
   await checkModelExtras(settings({ SPRINTWRIGHT_ENDPOINTS: { other: { url: url + end, api: 'chat' } } }));

@@ -3,21 +3,8 @@ import type OpenAI from 'openai';
 import { z } from 'zod';
 import type { Block, Reply, Request } from '../messages.ts';
 import type { Listener } from '../stream.ts';
-import {
-  functionsOf,
-  hasImage,
-  InputDetails,
-  inputFrom,
-  keeping,
-  keptIn,
-  type Part,
-  partsOf,
-  replyTokensOf,
-  resultPartsOf,
-  stopAfter,
-  textOf,
-  tokensFrom,
-} from './blocks.ts';
+import { InputDetails, inputFrom, keeping, keptIn, stopAfter, tokensFrom } from './received.ts';
+import { functionsOf, hasImage, type Part, partsOf, replyTokensOf, resultPartsOf, textOf } from './sent.ts';
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
@@ -102,7 +89,12 @@ const Delta = z.object({
 const Chunk = z.object({
   choices: z.array(z.object({ delta: Delta.prefault({}), finish_reason: text })).nullish(),
   usage: z
-    .object({ prompt_tokens: z.number(), completion_tokens: z.number(), prompt_tokens_details: InputDetails })
+    .object({
+      prompt_tokens: z.number(),
+      completion_tokens: z.number(),
+      total_tokens: z.number().nullish(),
+      prompt_tokens_details: InputDetails,
+    })
     .nullish(),
 });
 
@@ -140,7 +132,11 @@ export async function chat(sdk: OpenAI, request: Request, { signal, hear }: List
     const { delta = Delta.parse({}), finish_reason: reason } = choices?.[0] ?? {};
     deltas.push(delta);
     finish ||= reason ?? '';
-    if (usage) used = tokensFrom(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details);
+    if (usage) {
+      // Some servers count reasoning, which is paid for as output, only in the total.
+      const output = Math.max(usage.completion_tokens, (usage.total_tokens ?? 0) - usage.prompt_tokens);
+      used = tokensFrom(usage.prompt_tokens, output, usage.prompt_tokens_details);
+    }
     const json = delta.tool_calls?.map((call) => call.function.arguments).join('') ?? '';
     hear(delta.content + delta.reasoning_content + json, used);
   }

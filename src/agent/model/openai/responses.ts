@@ -3,21 +3,8 @@ import { z } from 'zod';
 import { OpenAiFault } from '../faults.ts';
 import type { Block, Reply, Request } from '../messages.ts';
 import type { Listener } from '../stream.ts';
-import {
-  functionsOf,
-  hasImage,
-  InputDetails,
-  inputFrom,
-  keeping,
-  keptIn,
-  type Part,
-  partsOf,
-  replyTokensOf,
-  resultPartsOf,
-  stopAfter,
-  textOf,
-  tokensFrom,
-} from './blocks.ts';
+import { InputDetails, inputFrom, keeping, keptIn, stopAfter, tokensFrom } from './received.ts';
+import { functionsOf, hasImage, type Part, partsOf, replyTokensOf, resultPartsOf, textOf } from './sent.ts';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 type Content = OpenAI.Responses.ResponseInputText | OpenAI.Responses.ResponseInputImage;

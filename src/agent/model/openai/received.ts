@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Block, Reply, Request, ToolResult } from '../messages.ts';
+import type { Block, Reply } from '../messages.ts';
 import type { Tokens } from '../prices.ts';
 
 // A conversation is stored in the Messages API's blocks, whichever API it is held in.
@@ -9,35 +9,6 @@ const Fields = z.record(z.string(), z.unknown());
 /** What a server wants back with a block, and the block has no field for. */
 export const keeping = (block: Block, kept: object | undefined): Block => ({ ...block, ...(kept && { kept }) });
 export const keptIn = (block: Block): Record<string, unknown> => ('kept' in block ? Fields.parse(block.kept) : {});
-
-export type Part = { text: string } | { imageUrl: string };
-
-export const partsOf = (content: readonly Block[] | ToolResult['content'] = []): Part[] =>
-  typeof content === 'string'
-    ? [{ text: content }]
-    : content.flatMap((block): Part[] => {
-        if (block.type === 'text') return [{ text: block.text }];
-        if (block.type !== 'image' || block.source.type !== 'base64') return [];
-        return [{ imageUrl: `data:${block.source.media_type};base64,${block.source.data}` }];
-      });
-
-/** OpenAI's APIs have no flag for a call that failed. */
-export const resultPartsOf = ({ content, is_error: isError }: ToolResult): Part[] => [
-  ...(isError ? [{ text: 'The call failed.' }] : []),
-  ...partsOf(content),
-];
-
-export const textOf = (parts: Part[]): string => parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n');
-
-export const hasImage = (parts: Part[]): boolean => parts.some((part) => 'imageUrl' in part);
-
-export const functionsOf = ({ tools = [] }: Request) =>
-  tools.flatMap((tool) =>
-    'input_schema' in tool ? { name: tool.name, description: tool.description, parameters: tool.input_schema } : [],
-  );
-
-/** The least that the Responses API takes, and enough for a reasoning model to begin. */
-export const replyTokensOf = (request: Request): number => Math.max(request.max_tokens, 16);
 
 /** Missing where a model wrote something other than a JSON object. */
 export function inputFrom(json: string): object | undefined {
