@@ -15,6 +15,7 @@ import {
 import { ForkFailure, isMendable, RoleBlocked } from './failure.ts';
 import type { Outcome } from './journal.ts';
 import { isMcpName, type McpTools } from './mcp/tools.ts';
+import { wasTooLong } from './model/messages.ts';
 import type { Reply } from './model/model.ts';
 import { isWitness } from './role.ts';
 import { handover } from './tools/handover.ts';
@@ -53,7 +54,7 @@ export async function act<Report>(actor: Actor<Report>, reply: Reply): Promise<O
     throw new ForkFailure('failed', `The ${actor.role.name} stopped. ${fatal}${why ? `\nThe API says: ${why}` : ''}`);
   const calls = callsIn(reply);
   const outcome: Outcome = { content: [], refusedWrites: [] };
-  if (stop === 'pause_turn' && calls.length === 0) return outcome;
+  if (wasTooLong(reply) || (stop === 'pause_turn' && calls.length === 0)) return outcome;
 
   const fault = BROKEN_STOPS[stop] ?? (calls.length === 0 ? 'Finish with a call to `report` or `blocked`.' : undefined);
   if (fault) {

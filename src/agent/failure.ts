@@ -29,6 +29,9 @@ export class ModelUnavailable extends ForkFailure {
   }
 }
 
+/** The server refused a request that its context cannot hold. */
+export class PromptTooLong extends ModelUnavailable {}
+
 /** A fault that goes back to the model, for it to mend. */
 export const isMendable = (error: unknown): error is Problem =>
   error instanceof Problem && !(error instanceof ForkFailure);

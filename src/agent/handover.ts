@@ -5,6 +5,8 @@ import { appendNote, type Call, callsIn } from './calls.ts';
 import { contextAfter, conversationIn, ranOutOfContext, textIn, tokensRead } from './context.ts';
 import { ForkFailure } from './failure.ts';
 import type { Exchange } from './journal.ts';
+import { TOO_LONG_CURE } from './model/faults.ts';
+import { wasTooLong } from './model/messages.ts';
 import type { Opening, ToolResult } from './model/model.ts';
 import { handover } from './tools/handover.ts';
 
@@ -62,11 +64,12 @@ function recordOf(exchanges: readonly Exchange[], last: Exchange, window: number
   const maxChars = Math.min(MAX_RECORD_CHARS, Math.ceil(window / 8));
   const notes = exchanges.map(notesIn).findLast((found) => found.length > 0) ?? [];
   const sinceNotes = exchanges.slice(exchanges.findLastIndex((exchange) => notesIn(exchange).length > 0) + 1);
+  const answered = (wasTooLong(last.reply) && exchanges.at(-2)) || last;
   const parts = [
     GO_ON,
     tagged('your_notes', notes.join('\n\n')),
     tagged('your_steps_without_notes', cutMiddle(stepsOf(sinceNotes), maxChars)),
-    tagged('your_last_results', unseenIn(last, maxChars)),
+    tagged('your_last_results', unseenIn(answered, maxChars)),
   ];
   return parts.filter(Boolean).join('\n\n');
 }
@@ -89,18 +92,24 @@ export function weighHandover(opening: Opening, exchanges: readonly Exchange[], 
   // Tools cannot be added to a conversation, and those that release 0.1.0 began lack this one.
   const requests = opening.tools.some(({ name }) => name === handover.name) ? REQUESTS : 0;
   const isForced =
-    turnsOver > requests || ranOutOfContext(last.reply) || contextAfter(last) > window * NO_ROOM_FOR_NOTES;
+    turnsOver > requests ||
+    ranOutOfContext(last.reply) ||
+    wasTooLong(last.reply) ||
+    contextAfter(last) > window * NO_ROOM_FOR_NOTES;
   if (isForced || notesIn(last).length > 0) last.outcome.handover = recordOf(exchanges, last, window);
   else if (turnsOver > 0) appendNote(last.outcome.content, last.reply, REQUEST);
 }
 
 /** Stops a fork that fresh conversations do not help. */
 export function enforceProgress(role: string, exchanges: readonly Exchange[], window: number): void {
+  const last = exchanges.at(-1);
   const fail = (cause: string): never => {
-    const cure = 'Renegotiate a smaller contract, or choose a stronger model with a larger window under `models`.';
+    const cure =
+      last && wasTooLong(last.reply)
+        ? `The API refused its last request as too long. ${TOO_LONG_CURE}`
+        : 'Renegotiate a smaller contract, or choose a stronger model with a larger window under `models`.';
     throw new ForkFailure('failed', `The ${role} ${cause}. ${cure}`);
   };
-  const last = exchanges.at(-1);
   const wasFirst = conversationIn(exchanges.slice(0, -1)).length === 0;
   if (last && wasFirst && ranOutOfContext(last.reply)) fail('ran out of context in the first reply to its brief');
   if (startOf(exchanges) > window * LARGEST_START)

@@ -74,6 +74,32 @@ describe.concurrent('a role whose context fills', () => {
     expect(script.requests[2].brief).toContain('none of its calls ran');
   });
 
+  test.for([
+    { message: 'prompt is too long: 200251 tokens > 200000 maximum' },
+    { message: 'Input is too long for requested model.' },
+    { type: 'exceed_context_size_error' },
+  ])('is handed over by code when the API answers %j, with the results that it has not seen', async (fault) => {
+    const { run, script, spent } = forkOf([
+      fork(bash('printf kept > a.txt; echo $((6 * 7))'), { status: 400, ...fault }),
+      fork(DONE),
+    ]);
+    expect(await fileIn((await run()).tree, 'a.txt')).toBe('kept');
+    expect(script.requests.map(({ turn }) => turn)).toEqual([0, 1, 0]);
+    expect(script.requests[2].brief).toMatch(/<your_last_results>.*\n42\n/s);
+    expect(spent).toMatchObject({ input_tokens: 2000, output_tokens: 200 });
+  });
+
+  test.for([
+    [0, 1],
+    [1, 6],
+  ])('fails with the cure where every request of turn %i is too long', async ([first, requests]) => {
+    const { run, script } = forkOf(({ turn }) =>
+      turn < first ? read('README.md') : { status: 400, message: 'prompt is too long' },
+    );
+    await expect(run()).rejects.toThrow(/too long.*a larger context.*`window`/s);
+    expect(script.requests).toHaveLength(requests);
+  });
+
   test('is handed over by code when its conversation began without the tool', async () => {
     const { run, script, journal } = forkOf([fork(at(51, write('a.txt', 'kept'))), fork(DONE)]);
     const tools = ['write', 'report'].map((name) => ({ name, description: name, input_schema: { type: 'object' } }));

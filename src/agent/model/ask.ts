@@ -1,7 +1,8 @@
 import type { Bill } from '../bill.ts';
-import { ModelUnavailable } from '../failure.ts';
+import { ModelUnavailable, PromptTooLong } from '../failure.ts';
 import type { Exchange } from '../journal.ts';
 import { isFreeRefusal, needsFallback } from './fallback.ts';
+import { TOO_LONG } from './messages.ts';
 import type { Model, Opening, Reply } from './model.ts';
 import type { Price } from './prices.ts';
 import { requestOf } from './request.ts';
@@ -21,7 +22,11 @@ export async function nextReply(asker: Asker, opening: Opening, exchanges: reado
   const ask = async (other?: Price['fallback']): Promise<Reply> => {
     const target = { model: other?.model ?? opening.model, efforts: (other?.price ?? price).efforts };
     const request = requestOf(opening, exchanges, { ...target, maxTokens: replyTokens });
-    const reply = await model.reply(request, bill.payerFor(request, other?.model), signal);
+    const reply = await model.reply(request, bill.payerFor(request, other?.model), signal).catch((error: unknown) => {
+      // A fresh conversation is shorter, unless this is one.
+      if (error instanceof PromptTooLong && exchanges.length > 0) return TOO_LONG;
+      throw error;
+    });
     return other ? { ...reply, usage: { ...reply.usage, fallback: other.model } } : reply;
   };
   const { fallback } = price;

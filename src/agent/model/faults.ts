@@ -59,6 +59,21 @@ const TYPES: Record<number, string> = {
 
 const PASSING_STATUSES = [408, 409, 429];
 
+/** Anthropic's two ways to say it, and Bedrock's, vLLM's, xAI's and Gemini's. None of them has a code for it. */
+const SAYS_TOO_LONG =
+  /(prompt|input) is too long|exceed context limit|maximum (context|prompt) length|input token count/i;
+
+export function isTooLong(error: unknown): boolean {
+  if (!isApiFault(error)) return false;
+  const { status = 400, type, errorCode, message } = error;
+  // llama.cpp's type, and OpenAI's code.
+  if (String(type) === 'exceed_context_size_error' || errorCode === 'context_length_exceeded') return true;
+  return status === 400 && SAYS_TOO_LONG.test(message);
+}
+
+export const TOO_LONG_CURE =
+  'Shorten the Story, or choose a model with a larger context under `models`. The operator should check that `window` in `SPRINTWRIGHT_PRICES` is no more than the server holds.';
+
 /** What a person must do about a fault that waiting will not mend. Missing for one that may pass. */
 export function cureFor(error: unknown, settings: Suspects): string | undefined {
   if (!isApiFault(error)) return undefined;
@@ -66,9 +81,7 @@ export function cureFor(error: unknown, settings: Suspects): string | undefined 
   if (errorCode?.endsWith('spend_limit_reached'))
     return 'The operator should raise the spend limit in the Claude Console.';
   if (errorCode === 'insufficient_quota') return curesFor(settings).billing_error;
-  // llama.cpp's type, and OpenAI's code.
-  if (String(type) === 'exceed_context_size_error' || errorCode === 'context_length_exceeded')
-    return 'The operator should give the server a larger context, and state it as `window` in `SPRINTWRIGHT_PRICES`.';
+  if (isTooLong(error)) return TOO_LONG_CURE;
   const cures = curesFor(settings);
   if (!status) return cures[type ?? ''];
   const mayPass = (status >= 500 || PASSING_STATUSES.includes(status)) && headers?.get('x-should-retry') !== 'false';

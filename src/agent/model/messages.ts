@@ -25,6 +25,15 @@ export const Reply = z.object({
 });
 export type Reply = z.infer<typeof Reply>;
 
+/** Stands in the journal for a request that was refused as too long, so that a handover can follow it. */
+export const TOO_LONG: Reply = {
+  content: [],
+  stop_reason: 'prompt_too_long',
+  usage: { input_tokens: 0, output_tokens: 0 },
+};
+
+export const wasTooLong = ({ stop_reason: stop }: Reply): boolean => stop === TOO_LONG.stop_reason;
+
 /** All that is fixed for a conversation. The API refuses a change to any of it. */
 export const Opening = z.object({
   model: z.string(),

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ModelUnavailable } from '../failure.ts';
+import { ModelUnavailable, PromptTooLong } from '../failure.ts';
 import type { McpServers } from '../mcp/settings.ts';
 import type { Role } from '../role.ts';
 import { fallbackFor } from './fallback.ts';
-import { cureFor, describeFault, lacksRoute, waitAskedMs } from './faults.ts';
+import { cureFor, describeFault, isTooLong, lacksRoute, waitAskedMs } from './faults.ts';
 import type { Reply, Request, WebTool } from './messages.ts';
 import { CHEAP_MODEL, PRICES, type Price, type Prices, priceOf, type Tokens } from './prices.ts';
 import type { Provider } from './providers.ts';
@@ -154,7 +154,8 @@ export class Model {
     const cure = cureFor(error, settings);
     if (!cure && attempt < attempts) return;
     const cause = await describeFault(error, this.#settings.secrets);
-    if (cure) throw new ModelUnavailable(`The API refused the request for \`${model}\`: ${cause}\n\n${cure}`);
+    const Refused = isTooLong(error) ? PromptTooLong : ModelUnavailable;
+    if (cure) throw new Refused(`The API refused the request for \`${model}\`: ${cause}\n\n${cure}`);
     const silence = attempts > 1 ? `gave no answer in ${attempts} attempts. The last one gave` : 'gave no answer';
     const advice = `Retry when its API is back. If it is up, the operator should check ${settings.address}, and ${settings.credentials}.`;
     throw new ModelUnavailable(`The model \`${model}\` ${silence}: ${cause}\n\n${advice}`);
