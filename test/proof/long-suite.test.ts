@@ -36,22 +36,24 @@ afterAll(() => fixture.dispose());
 /** The fixture, with a count of the runs of the whole suite. */
 function counting() {
   const count = { whole: 0 };
+  /** Stands for what tests depend on besides their files. */
+  const outside: Record<string, string> = {};
   const checkout = async (request) => {
     const opened = await fixture.workspace.checkout(request);
     const run = async (command, options) => {
-      const result = await opened.run(command, options);
+      const result = await opened.run(command, { ...options, env: { ...options?.env, ...outside } });
       if (/ok \d+ - far/.test(result.stdout)) count.whole++;
       return result;
     };
     return { ...opened, run };
   };
-  return { count, counted: { ...fixture, workspace: { ...fixture.workspace, checkout } } };
+  return { count, outside, counted: { ...fixture, workspace: { ...fixture.workspace, checkout } } };
 }
 
 const QUICK = 'setup: "true"\nchecks:\n  test: node --test\n';
 
 async function repository(files: Files = {}) {
-  const { count, counted } = counting();
+  const { count, outside, counted } = counting();
   const kept: KeptRun[] = [];
   const docs = { 'README.md': '# Calc\n', 'docs/guide.md': '# Guide\n' };
   const context = {
@@ -67,7 +69,7 @@ async function repository(files: Files = {}) {
     const { result } = await proveChecks(context, { tree, baseline, plan: undefined, testsTree: context.base });
     return { ...result, tree, whole: count.whole };
   };
-  return { context, baseline, runsOnBase, count, check };
+  return { context, baseline, runsOnBase, count, outside, check };
 }
 
 describe.concurrent('a long suite', () => {
@@ -153,11 +155,38 @@ describe.concurrent('a long suite', () => {
       'opens and leaves looking unread',
       "const p = 'docs/' + 'guide' + '.md'; const { mtime } = fs.statSync(p); const text = fs.readFileSync(p, 'utf8'); fs.utimesSync(p, 1, mtime); assert.match(text, /Guide/)",
     ],
+    [
+      'copies',
+      "require('node:child_process').execSync('cp -r docs copy'); assert.match(fs.readFileSync('copy/guide' + '.md', 'utf8'), /Guide/)",
+    ],
+    [
+      'copies with Node',
+      "fs.cpSync('docs', 'copy', { recursive: true }); assert.match(fs.readFileSync('copy/guide' + '.md', 'utf8'), /Guide/)",
+    ],
     ['names', "assert.equal(fs.statSync('docs/guide.md').size, 8)"],
   ])('runs again for a document that a test %s', async ([, body]) => {
     const { check } = await repository({ 'test/docs.test.js': testOf('has a title', body) });
     expect(await check({ 'README.md': 'Other words\n' })).toMatchObject({ passed: true, whole: 0 });
     expect(await check({ 'docs/guide.md': 'No title at all\n' })).toMatchObject({ passed: false, whole: 1 });
+  });
+
+  test('runs again on a base whose failure has gone', async () => {
+    const { context, count, outside } = await repository({
+      'test/registry.test.js': testOf('reaches the registry', 'assert(process.env.IS_UP)'),
+    });
+    expect([(await measureBaseline(context)).checks[0].passed, count.whole]).toEqual([false, 1]);
+    outside.IS_UP = '1';
+    expect([(await measureBaseline(context)).checks[0].passed, count.whole]).toEqual([true, 2]);
+  });
+
+  test('runs again for a new record, where it reads those', async () => {
+    const parseAll =
+      "for (const name of fs.readdirSync('.agent-core')) JSON.parse(fs.readFileSync('.agent-core/' + name))";
+    const { check } = await repository({
+      '.agent-core/a.json': '{}',
+      'test/records.test.js': testOf('parse', parseAll),
+    });
+    expect(await check({ '.agent-core/b.json': '{' })).toMatchObject({ passed: false, whole: 1 });
   });
 
   test('runs again where a later check needs what it leaves', async () => {

@@ -63,7 +63,13 @@ test.for([
   const onlyWith = (first: number) =>
     numbers.filter((number) => isRefused(number, first) && !isRefused(number, AF_INET));
 
-  expect(await namesOf(numbers.filter((number) => isRefused(number, AF_INET)))).toEqual(listed);
+  expect(await namesOf(numbers.filter((number) => isRefused(number, AF_INET)))).toEqual(
+    [...listed, 'copy_file_range'].sort(),
+  );
+  for (const clone of [0x40049409, 0x4020940d]) {
+    const refused = numbers.filter((number) => isRefused(number, AF_INET, clone) && !isRefused(number, AF_INET));
+    expect(await namesOf(refused)).toEqual(['ioctl']);
+  }
   expect(await namesOf(onlyWith(AF_VSOCK))).toEqual(['socket', 'socketpair']);
   expect(await namesOf(onlyWith(SYS_SOCKET))).toEqual(name === 'x86' ? ['socketcall'] : []);
   expect(isRefused(0x40000000 + 41, AF_INET)).toBe(true);

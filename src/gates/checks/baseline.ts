@@ -58,6 +58,8 @@ export async function runOnBase(
   const trees = { tree: context.base, preparation };
   return runOrReuse(context, trees, inOrder(checks), {
     isUsable: (_, run) => run.passed || judgedTests(run),
+    // A test that fails on the base guards nothing, and its cause may have gone: an outage, or a host now allowed.
+    stillHolds: async (suite, run) => run.passed || failsAgain(context, trees, suite, run),
     run(shell, command, suite) {
       const { check } = suite;
       context.onStep?.(`Running the check ${code(check.name)} on the base`);

@@ -8,7 +8,7 @@ const RESET = `git config core.trustctime false && xargs -0 touch -c -a -d @1 --
 
 /**
  * Returns a function that tells which of `paths` have been read since this call, by their access times. Where the
- * file system keeps none, or anything else is amiss, it names them all.
+ * file system keeps none, or none for a file that is copied, or anything else is amiss, it names them all.
  */
 export async function watchReads(checkout: Checkout, paths: string[]): Promise<() => Promise<string[]>> {
   const control = `${LIST}-control`;
@@ -21,7 +21,7 @@ export async function watchReads(checkout: Checkout, paths: string[]): Promise<(
   };
   const before = await timesAfter(`echo > ${control} && ${RESET}`);
   return async () => {
-    const after = await timesAfter(`cat ${control} > /dev/null`);
+    const after = await timesAfter(`cp --reflink=auto ${control} ${control}-copy`);
     const isTelling = before.length > 0 && after.length > 0 && before[0] !== after[0];
     return paths.filter((_, at) => !isTelling || before[at + 1] !== after[at + 1]);
   };

@@ -47,10 +47,11 @@ function unpack({ run, tree }: KeptRun, { name: label }: Check): Run {
 
 const isRecord = (path: string): boolean => path.startsWith('.agent-core/');
 
-/** The commit that ships has more of our records than the tree that was proved, so only those that were read count. */
+/** The commit that ships has more of our records than the tree that was proved. They count only if one was read. */
 async function filesOf({ repository }: GateContext, tree: string, read: string[]): Promise<string> {
   const counts = new Set(read);
-  const entries = [...(await repository.entries(tree))].filter(([path]) => !isRecord(path) || counts.has(path));
+  const readsRecords = read.some(isRecord);
+  const entries = [...(await repository.entries(tree))].filter(([path]) => readsRecords || !isRecord(path));
   const isUnread = (path: string, mode: string): boolean => isDoc(path) && mode === '100644' && !counts.has(path);
   return digest(entries.map(([path, { id, mode }]) => [path, mode, isUnread(path, mode) ? '' : id]));
 }
@@ -67,6 +68,8 @@ async function namedByTests(context: GateContext, tree: string, documents: strin
 interface Way {
   /** Whether a run may be kept, and stand for another. */
   isUsable(check: Check, run: Run): boolean;
+  /** Asked of a kept run before it stands for another. */
+  stillHolds?(suite: Suite, run: Run): Promise<boolean>;
   run(shell: Shell, command: Command, suite: Suite): Promise<Run>;
   /** The later checks are not run. */
   isLast?(ran: CheckRun): Promise<boolean>;
@@ -94,10 +97,13 @@ export async function runOrReuse(context: GateContext, trees: Trees, checks: Che
 
   const found = new Map<Check, KeptRun>();
   const all = await keptRuns.all();
-  for (const check of checks) {
+  for (const [at, check] of checks.entries()) {
     for (const kept of all.filter(({ key }) => key === keyOf(check))) {
-      const isSame = !found.has(check) && kept.files === (await filesOf(context, tree, kept.read));
-      if (isSame && way.isUsable(check, unpack(kept, check))) found.set(check, kept);
+      if (kept.files !== (await filesOf(context, tree, kept.read))) continue;
+      const run = unpack(kept, check);
+      if (!way.isUsable(check, run)) continue;
+      if ((await way.stillHolds?.({ check, earlier: checks.slice(0, at) }, run)) !== false) found.set(check, kept);
+      break;
     }
   }
 

@@ -34,6 +34,9 @@ export const REFUSED_CALLS: Record<string, Numbers> = {
   syslog: [103, 103, 116, 103],
   userfaultfd: [323, 374, 282, 388],
 };
+const COPY_FILE_RANGE: Numbers = [326, 377, 285, 391];
+const IOCTL: Numbers = [16, 54, 29, 54];
+const [FICLONE, FICLONERANGE] = [0x40049409, 0x4020940d];
 const SOCKET: Numbers = [41, 359, 198, 281];
 const SOCKETPAIR: Numbers = [53, 360, 199, 288];
 /** Its arguments are in memory, where a filter cannot read them. */
@@ -50,7 +53,7 @@ type Instruction = [number, number, number, number];
 type Program = Instruction[];
 
 /** Offsets in the kernel's `seccomp_data`. Of an argument only the low half is read, as the kernel does for an `int`. */
-const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT, THIRD_ARGUMENT] = [0, 4, 16, 32];
+const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT, THIRD_ARGUMENT] = [0, 4, 16, 24, 32];
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];
 const ALLOW: Instruction = [0x06, 0, 0, 0x7fff0000];
 const fail = (code: keyof typeof constants.errno): Instruction => [0x06, 0, 0, 0x50000 + constants.errno[code]];
@@ -73,11 +76,16 @@ function rulesFor(column: number): Program {
     fail('EAFNOSUPPORT'),
   ];
   const makesNoSocket = [SYS_SOCKET, SYS_SOCKETPAIR].flatMap((call) => ifEqual(call, fail('ENOSYS')));
+  const makesNoClone = [FICLONE, FICLONERANGE].flatMap((request) => ifEqual(request, fail('EXDEV')));
   return [
     load(NUMBER),
     ...ifAtLeast(X32, fail('ENOSYS')),
     // As on a kernel that was built without them, so a program that can do without them does.
     ...Object.values(REFUSED_CALLS).flatMap((numbers) => ifEqual(numbers[column], fail('ENOSYS'))),
+    // These copy a file and leave its access time, by which the gates tell what a test read. As between two file
+    // systems, a program then reads the file.
+    ...ifEqual(COPY_FILE_RANGE[column], fail('EXDEV')),
+    ...ifEqual(IOCTL[column], load(SECOND_ARGUMENT), ...makesNoClone, ALLOW),
     ...[SOCKET, SOCKETPAIR].flatMap((numbers) => ifEqual(numbers[column], ...byFamily)),
     ...ifEqual(SOCKETCALL[column], load(FIRST_ARGUMENT), ...makesNoSocket, ALLOW),
     ALLOW,
