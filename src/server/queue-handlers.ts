@@ -11,6 +11,7 @@ import { isAtRest } from '../engine/family.ts';
 import { type Performer, perform } from '../engine/perform.ts';
 import { dropOldRuns, type Retention } from '../engine/retention.ts';
 import { readCommand } from '../workflows/commands.ts';
+import { keepsNoRun } from '../workflows/kit/environment/kept-runs.ts';
 import type { PhaseContext, Services } from '../workflows/kit/host.ts';
 import { logging } from './log.ts';
 import { countPhase } from './metrics.ts';
@@ -50,7 +51,11 @@ async function sweep({ app: { log }, performer: { engine }, queues }: Worker): P
   }
 }
 
-export const SPENT: Retention['spent'] = { 'sorted/': countsNoMore, 'tests/': (kept) => kept === null };
+export const SPENT: Retention['spent'] = {
+  'sorted/': countsNoMore,
+  'suite/': keepsNoRun,
+  'tests/': (kept) => kept === null,
+};
 
 async function dropOld({ app: { log }, performer: { engine }, queues, store, retentionDays }: Worker): Promise<void> {
   const dropped = await dropOldRuns(engine, store, {

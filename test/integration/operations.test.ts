@@ -70,6 +70,15 @@ test('only a family that has wholly ended, long enough ago, is dropped', async (
   expect([await drop(1, NOW + DAY - 1), await drop(1, NOW + DAY)]).toEqual([[], ['young']]);
 });
 
+test('the daily pass removes a repository’s runs of its suite once they are too old to use', async () => {
+  const store = new FileStore(folder());
+  const keptAt = (at: number) => [{ key: '', tree: '', read: [], files: '', failedBeside: [], run: '', keptAt: at }];
+  await store.write('suite/idle', 0, keptAt(Date.now() - 4 * 86_400_000));
+  await store.write('suite/busy', 0, keptAt(Date.now()));
+  await dropOldRuns({ ids: async () => [], family: async () => [] }, store, { days: 1, spent: SPENT, onError() {} });
+  expect(await store.keys('suite/')).toEqual(['suite/busy']);
+});
+
 test('the daily pass removes old counts of comments and forgotten tests, and keeps those in use', async () => {
   const store = new FileStore(folder());
   const sortedAt = (at: number) => [{ id: 'comment-1-1', at, isAddressed: true }];

@@ -26,6 +26,8 @@ function withinLimits(all: All): All {
     .slice(0, MOST_KEPT);
 }
 
+export const keepsNoRun = (stored: unknown): boolean => withinLimits(AllKeptRuns.parse(stored)).length === 0;
+
 export function keptRunsIn(store: Store, group: string): KeptRuns {
   const key = `suite/${group}`;
   return {
