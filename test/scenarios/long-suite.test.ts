@@ -20,6 +20,16 @@ test.concurrent('a large suite is measured while the planner works, and is in th
   expect([knowsOfFailure('planner'), knowsOfFailure('ticket-executor')]).toEqual([false, true]);
 });
 
+test.concurrent('a large suite is measured after all where a person writes the contract', async () => {
+  const files = suite((n) => testOf('negate', n, -n));
+  const roles = { ...DOCS, planner: fork(blocked('Which numbers?')) };
+  const { repo, issue } = await scenario({ config: QUICK, files, roles });
+  await issue.label('generate');
+  await issue.nextComment(HANDOFF);
+  await issue.comment(`/escalate edit\n\`\`\`yaml\n${JSON.stringify(DOC_CONTRACT)}\n\`\`\``);
+  expect((await repo.nextPull()).body).toContain('The checks pass');
+});
+
 test.concurrent('no planner is paid for a large suite that cannot run', async () => {
   const files = suite((n) => `import 'absent';\n${testOf('negate', n, -n)}`);
   const { issue, script } = await scenario({ config: QUICK, files });

@@ -8,6 +8,7 @@ import { contractFrom, Proposal } from '../../src/domain/contract.ts';
 import { totalUsage } from '../../src/domain/usage.ts';
 import { filledTemplate } from '../../src/markdown/template.ts';
 import { withPastOf } from '../../src/workflows/dev/join-claims.ts';
+import { advised } from '../../src/workflows/kit/asking.ts';
 import { commitMessage, pullRequestTitle } from '../../src/workflows/kit/views/commit.ts';
 import { deliveredBy } from '../../src/workflows/sprint/proof/criteria.ts';
 import { proofOf } from '../../src/workflows/sprint/proof/derive.ts';
@@ -35,6 +36,15 @@ const sprintWith = (changes = {}) =>
     decision: { classified: 'T2', reason: 'risk logic', tier: 'T2' },
     ...changes,
   });
+
+test.for([
+  ['prepare', undefined, ['Use Java 17.']],
+  ['contract', undefined, ['Use Java 17.']],
+  ['contract', { checks: [], warnings: [] }, undefined],
+])('advice after `%s`, with the baseline %j, gives the environment-builder %j', ([phase, baseline, given]) => {
+  expect(advised({ ...sprintWith({ baseline }), escalation: { phase } }, 'Use Java 17.').setupAdvice).toEqual(given);
+});
+
 const usage = totalUsage([]);
 const bodyOf = (changes, facts = {}) =>
   pullRequestBody(sprintWith({ ...changes, report: 'Shipped.' }), {

@@ -18,13 +18,17 @@ export const waitFor = <State, To extends string>(
 ): Waiting<State, State, To> =>
   waitForPerson(repliesOf, (state, { word, text, advice }) => effects[word]?.(state, text, advice) ?? {});
 
+/** A long suite is measured while the planner works, so the environment can also fail in that phase. */
+const mayConcernSetup = ({ escalation, baseline }: Work): boolean =>
+  isPhase(escalation?.phase, 'prepare') || (isPhase(escalation?.phase, 'contract') && !baseline);
+
 /** Even a bare reply may follow comments that say what to do. */
 export const advised = <State extends Work>(work: State, text: string): State => ({
   ...work,
   hasUnread: true,
   ...(text && {
     advice: [...work.advice, text],
-    ...(isPhase(work.escalation?.phase, 'prepare') && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
+    ...(mayConcernSetup(work) && { setupAdvice: [...(work.setupAdvice ?? []), text] }),
   }),
 });
 

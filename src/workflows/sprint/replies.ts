@@ -68,7 +68,9 @@ function edit(sprint: Sprint, yaml: string): MessageResult<Sprint, ReplyPhase> {
       proposal,
       sprint.story.items.map(({ text }) => text),
     );
-    return { step: { to: 'tier', state: { ...afresh(sprint), contract, contractBy: 'person' } } };
+    // A planner that stopped may have left the base unmeasured.
+    const to = sprint.baseline ? 'tier' : 'prepare';
+    return { step: { to, state: { ...afresh(sprint), contract, contractBy: 'person' } } };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { answer: answers.problem(error.message) };

@@ -178,7 +178,7 @@ export const storyName = ({ id, title }: Pick<Assignment, 'id' | 'title'>): stri
 export type CommonPhase = 'hand-off' | 'escalated' | 'retry' | 'question' | 'leave' | 'ended';
 
 /** The kit also gives these names a meaning, where a workflow has them. */
-type KitPhase = CommonPhase | 'prepare' | 'red-test' | 'open-pull' | 'resume';
+type KitPhase = CommonPhase | 'prepare' | 'contract' | 'red-test' | 'open-pull' | 'resume';
 
 /** Compares a name that was stored as text with a workflow's own, so that a slip is a type error. */
 export const isPhase = <Name extends string = KitPhase>(
