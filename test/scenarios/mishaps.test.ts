@@ -93,12 +93,14 @@ test.concurrent('a role is told why a check already fails', async () => {
   expect(brief).toMatch(/lint: seq 20; exit 1\n {2}It already fails .* From its output:\n {4}1\n.* {4}20\n/s);
 });
 
-test.concurrent('a role is told which tests already fail, in place of the suite’s output', async () => {
+test.concurrent('a role is told which tests and files already fail, in place of the output', async () => {
+  const lint = 'echo src/numbers.js:1:1: error: Too short [short]; exit 1';
   const run = 'echo TAP version 13; echo ok 1 - adds; echo not ok 2 - rounds; echo 1..2; exit 1';
-  const { issue, script } = await scenario({ config: `setup: "true"\nchecks: {test: "${run}"}\n` });
+  const { issue, script } = await scenario({ config: `setup: "true"\nchecks: {test: "${run}", lint: "${lint}"}\n` });
   await issue.comment('/generate --dry-run');
   await issue.nextComment('## Dry run');
   const { brief } = script.forks('planner')[0];
-  expect(brief).toContain('forbids only new failures. The tests that fail: `rounds`.\n');
+  expect(brief).toContain('forbids only new failures. It fails on `rounds`.\n');
+  expect(brief).toContain('It fails on `src/numbers.js`.\n');
   expect(brief).not.toContain('From its output');
 });

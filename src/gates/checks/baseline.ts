@@ -21,7 +21,7 @@ export const BaseCheck = z.object({
   evidence: Evidence,
   /** Why it is dead or slow, as a sentence. */
   why: z.string().optional(),
-  /** The first tests that fail, as a phrase. */
+  /** The first tests that fail, or else the files with findings, as a phrase. */
   failedNames: z.string().optional(),
 });
 export type BaseCheck = z.infer<typeof BaseCheck>;
@@ -76,7 +76,8 @@ export async function baseCheckOf(context: GateContext, { check, run }: CheckRun
   const why = run.timedOut
     ? `${run.durationMs === 0 ? 'An earlier run of it did' : 'It does'} not end within ${counted(run.seconds, 'second')}.`
     : whyDead(context, check, run, await testFilesAt(context, context.base));
-  const failedNames = (await redact(codes(namesOf(failuresOf(run))))) || undefined;
+  const names = codes(namesOf(failuresOf(run))) || codes(run.findings.map(({ path }) => path));
+  const failedNames = (await redact(names)) || undefined;
   return { ...check, ...tallyOf(run), evidence: await evidenceOf(run), why: why && (await redact(why)), failedNames };
 }
 

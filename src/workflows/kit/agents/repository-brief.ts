@@ -41,7 +41,7 @@ function alreadyFails(check: BaseCheck): string {
   if (standingOf(check) === 'slow') return `\n  ${check.why} Do not run it whole.`;
   if (standingOf(check) === 'dead') return `\n  It cannot run before any change. ${check.why}`;
   const fails = '\n  It already fails before any change, so the gate forbids only new failures.';
-  if (check.failedNames) return `${fails} The tests that fail: ${check.failedNames}.`;
+  if (check.failedNames) return `${fails} It fails on ${check.failedNames}.`;
   const { stdout, stderr } = check.evidence;
   const ends = [stdout, stderr].map((output) => output.trim()).filter(Boolean);
   return ends.length > 0 ? `${fails} From its output:\n${ends.join('\n').replace(/^/gm, '    ')}` : fails;
