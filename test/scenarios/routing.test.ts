@@ -32,7 +32,7 @@ describe.concurrent('work goes to the role that can do it', () => {
         planner: fork(report({ ...CONTRACT, ...plan })),
         'contract-reviewer': remarking('Mind zero.'),
         tester: [HONEST.tester, adding('zero', 0, 0), adding('negative', -3, -6)],
-        'test-auditor': remarking('Keep it pure.', 'Only 4321 is large.', 'No held-out case is odd.'),
+        'test-auditor': remarking('Only 4321 is large.', 'No case is odd.'),
         implementer: [implementing('Math.abs(n) * 2'), HONEST.implementer],
         reviewer: [fork(report({ ...failing('Add a test of zero.'), mend: 'tests' })), HONEST.reviewer],
         'acceptance-tester': [
@@ -53,7 +53,8 @@ describe.concurrent('work goes to the role that can do it', () => {
 
     const [first, second] = script.forks('implementer').map(({ brief }) => brief);
     expect(script.forks('tester')[0].brief).toMatch(/Strings are.*<notes>.*Follow `negate`.*Mind zero/s);
-    expect(first).toMatch(/<notes>.*Follow `negate`.*Mind zero.*Keep it pure/s);
+    expect(first).toMatch(/<notes>.*Follow `negate`.*Mind zero/s);
+    expect(script.forks('tester')[1].brief).toContain('No case is odd.');
     expect(first + second).not.toMatch(/is large|is odd|4321/);
     expect(second).toMatch(/lose their sign.*<earlier_rounds>.*Adds `double`.*double of -3/s);
     const judge = script.forks('acceptance-tester')[1].brief;

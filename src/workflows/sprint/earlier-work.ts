@@ -1,5 +1,4 @@
 import type { Role } from '../../agent/role.ts';
-import type { Finding } from '../../domain/verdict.ts';
 import { testMatcher } from '../../gates/runtime/context.ts';
 import { describeFindings, describeHistory, describeVerdict, section } from '../kit/agents/describe.ts';
 import { describePatch } from '../kit/agents/patch.ts';
@@ -29,18 +28,15 @@ const PASSING_JUDGES = {
 
 /** What the planner noted, and the judges remarked while passing. `censor` is for a role that writes code. */
 export function notesFor(sprint: Sprint, censor?: (text: string) => string): string {
-  // Blanking is not enough here: a remark on what the held-out tests try, or lack, tells how to get past them.
-  const isOpen = ({ text, path }: Finding): boolean => {
-    const whole = `${path ?? ''} ${text}`;
-    return !censor || (censor(whole) === whole && !/held.?out|canar(y|ies)/i.test(whole));
-  };
   const remarks = Object.entries(PASSING_JUDGES).flatMap(([phase, judge]) => {
-    const round = lastOf(sprint, phase);
-    const findings = round?.verdict === 'pass' ? round.findings.filter(isOpen) : [];
+    // The auditor has read the held-out tests. What they try or lack, in whatever words, tells how to get past them.
+    const round = censor && isSprintPhase(phase, 'audit-tests') ? undefined : lastOf(sprint, phase);
+    const findings = round?.verdict === 'pass' ? round.findings : [];
     return findings.length > 0 ? `${judge} passed, and remarked:\n${describeFindings(findings)}` : [];
   });
   const notes = sprint.contractBy === 'person' ? undefined : sprint.offers.at(-1)?.notes;
-  return [...(notes ? [`The planner: ${censor?.(notes) ?? notes}`] : []), ...remarks].join('\n\n');
+  const text = [...(notes ? [`The planner: ${notes}`] : []), ...remarks].join('\n\n');
+  return censor?.(text) ?? text;
 }
 
 /** The phase's last report and, for a role that writes code, the failures that came before the one in hand. */
