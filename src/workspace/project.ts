@@ -72,6 +72,8 @@ export interface ProjectOptions {
   /** What the base's own files say. */
   declared?: Declared | undefined;
   recipe?: Recipe | undefined;
+  /** Source files of the base that the usual layouts would take for tests. */
+  notTests?: string[] | undefined;
 }
 
 /** What setup installed comes before the machine's own. The sandbox expands the variables. */
@@ -135,7 +137,7 @@ function leftOut(found: ScopedCheck[], used: Check[], isConfigured: boolean): st
 
 /** How one commit is set up and checked: by the configuration, else the recipe, else what is declared, else its stacks. */
 export async function projectOf(files: Files, config: Config, options: ProjectOptions = {}): Promise<Project> {
-  const { changed, declared = joinDeclared(), recipe = {} } = options;
+  const { changed, declared = joinDeclared(), recipe = {}, notTests = [] } = options;
   const all = await packagesIn(files);
   const touched = unique(changed?.flatMap((path) => nearestAbove(path, all)) ?? []);
   const always = touched.length ? all.filter(({ pkg }) => pkg.dir === '.') : outermost(all);
@@ -177,6 +179,7 @@ export async function projectOf(files: Files, config: Config, options: ProjectOp
       testPaths: config.testPaths ?? [
         ...DEFAULT_TEST_PATHS,
         ...(recipe.testPaths ?? []).filter((glob) => glob[0] !== '!'),
+        ...notTests.map((path) => `!${path}`),
       ],
       protectedPaths: config.protectedPaths,
       testSupport: TEST_SUPPORT,

@@ -1,6 +1,7 @@
 import type { Config } from '../../domain/config/config.ts';
 import type { Recipe } from '../../domain/config/recipe.ts';
 import { matcher } from '../../domain/globs.ts';
+import { sourcesNamedLikeTests } from '../../workspace/environment/named-like-tests.ts';
 import type { Files } from '../../workspace/environment/stacks/stack.ts';
 import { readLinked } from '../../workspace/git/links.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
@@ -79,8 +80,10 @@ export async function projectFor(
 ): Promise<Project> {
   const { config, recipe, base, declaredBy = base } = context;
   const read = async () => readDeclared(await filesAt(context, declaredBy));
+  const findSources = () => sourcesNamedLikeTests(context.repository, base);
   const declared = context.ignoresDeclared ? undefined : await remembered(context, base, 'declared', read);
-  return projectOf(await filesAt(context, treeish), config, { changed, declared, recipe });
+  const notTests = declared && (await remembered(context, base, 'not tests', findSources));
+  return projectOf(await filesAt(context, treeish), config, { changed, declared, recipe, notTests });
 }
 
 export function projectAt(context: GateContext, treeish: string): Promise<Project> {
