@@ -106,6 +106,21 @@ describe('a Python package', () => {
     expect(await checksOf({ 'pyproject.toml': '[tool.ruff]\n[tool.mypy]\n' })).toHaveLength(1);
   });
 
+  it('has no package in a folder that only lists requirements, until it has tests', async () => {
+    const placesIn = async (files: Tree, changed: string) => {
+      const { checks, preparation } = await project(files, { changed: [changed] });
+      return [...new Set([...checks, ...preparation.setup].map(({ cwd }) => cwd))];
+    };
+    const python = { 'pyproject.toml': '[project]\nname = "a"\n' };
+    const docs = { 'docs/requirements.txt': 'sphinx\n', 'docs/conf.py': '', 'docs/index.rst': '' };
+    const app = { 'app/requirements.txt': 'flask\n', 'app/main.py': '' };
+    expect(await placesIn({ ...python, ...docs }, 'docs/index.rst')).toEqual(['.']);
+    expect(await placesIn({ 'package.json': TESTED, ...docs }, 'docs/index.rst')).toEqual(['.']);
+    expect(await placesIn({ ...python, ...app }, 'app/main.py')).toEqual(['.']);
+    expect(await placesIn({ ...python, ...app, 'app/test_main.py': '' }, 'app/main.py')).toEqual(['.', 'app']);
+    expect(await placesIn({ 'package.json': TESTED, ...app }, 'app/main.py')).toEqual(['.', 'app']);
+  });
+
   it('installs the extras and requirements for development, and no others', async () => {
     const pyproject = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["b"]\ngpu = ["c"]\n';
     const setup = await setupOf({

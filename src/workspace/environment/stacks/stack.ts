@@ -60,7 +60,7 @@ export interface Stack {
   signs?: Signs;
   /** False for a folder whose file only has a manifest's name. */
   isPackage?(folder: Folder): Promise<boolean>;
-  /** True when `pkg` only serves `other`, a package of another stack in its folder or above. It is then no package. */
+  /** True when `pkg` only serves `other`, a package in its folder or above. It is then no package. */
   onlyServes?(pkg: Package, other: Package): Promise<boolean>;
   /** Whether `root` is a workspace that holds the package at the relative `path`. */
   hasMember?(root: Folder, path: string): Promise<boolean>;

@@ -56,7 +56,7 @@ async function packagesOf(stack: Stack, files: Files): Promise<Package[]> {
 
 async function servesAny({ stack, pkg }: Located, all: Located[]): Promise<boolean> {
   if (!stack.onlyServes) return false;
-  for (const other of all.filter((other) => other.stack !== stack && isInside(`${pkg.dir}/`, other.pkg.dir))) {
+  for (const other of all.filter((other) => other.pkg !== pkg && isInside(`${pkg.dir}/`, other.pkg.dir))) {
     // Where each would give way to the other, both stay.
     const isMutual = other.pkg.dir === pkg.dir && (await other.stack.onlyServes?.(other.pkg, pkg));
     if (!isMutual && (await stack.onlyServes(pkg, other.pkg))) return true;

@@ -9,6 +9,7 @@ import { declaredBy, pyprojectOf, pythonDependencies } from './manifests.ts';
 import { ensured, PYTHON, pythonSetup } from './setup.ts';
 
 const TEST_FILE = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
+const PROJECT_FILES = ['pyproject.toml', 'setup.py', 'setup.cfg', 'Pipfile'];
 const PYRIGHTS = ['pyright', 'basedpyright'];
 
 /** What a dependency builds against, loads or runs, by conda-forge's names. */
@@ -115,6 +116,13 @@ export const python: Stack = {
     folder.paths.some((path) => /^(pyproject\.toml|Pipfile|requirements[^/]*\.txt)$/.test(path)) ||
     /^\s*(from|import) (setuptools|distutils|skbuild)\b/m.test((await folder.read('setup.py')) ?? '') ||
     /^\[(options|tool:pytest)\]/m.test((await folder.read('setup.cfg')) ?? ''),
+
+  // Documentation and examples list their requirements, and have nothing to check. A `.venv` there can get into a build.
+  async onlyServes(pkg, other) {
+    if (pkg.dir === other.dir || PROJECT_FILES.some(pkg.has) || pkg.paths.some((path) => TEST_FILE.test(path)))
+      return false;
+    return PROJECT_FILES.some(other.has) || pkg.paths.every((path) => !/(?<!(^|\/)conf)\.py$/.test(path));
+  },
 
   async hasMember(root, path) {
     const { members = [], exclude = [] } = (await pyprojectOf(root))?.tool.uv?.workspace ?? {};
