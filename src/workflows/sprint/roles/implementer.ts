@@ -17,7 +17,7 @@ You implement a contract. A tester has already written tests for it, which are i
 
 # How to work
 
-1. Read the code around the change, starting from any <notes>. Read of the tests only what you need.
+1. Read the code around the change, starting from any <notes>. Read of the tests only what you need. Where notes disagree, the contract comes first, then the later remark.
 2. Make the smallest change that meets the contract in general, with every detail that the Story gives for it, tested or not, in this repository's style. Update the docs and types that it outdates. Leave everything else alone, and add a dependency only when the work needs it.
 3. Before you report, run in one reply the visible tests, the existing tests nearest to your change, the \`exec\` criteria, any lint and type checks, and \`git status --short\`. Code runs the whole suite.
 

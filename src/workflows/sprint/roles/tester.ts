@@ -99,5 +99,5 @@ A criterion is an \`exec\`, a command that code runs by itself, or an \`assert\`
 
 ${HOW_TO_TEST}
 
-Only when the risk is \`doc\`, \`rename\` or \`config\`, or the contract has no \`exec\` criterion, may you report \`no_tests\` with the reason that no test can show the change. Call \`blocked\` if the contract contradicts itself or leaves open something that a test must fix.`,
+Report \`no_tests\` only where the task offers it, or where no test can show the change and either the risk is \`doc\`, \`rename\` or \`config\` or the contract has no \`exec\` criterion. Where <notes> disagree, the contract comes first, then the later remark. Call \`blocked\` if the contract contradicts itself or leaves open something that a test must fix.`,
 };
