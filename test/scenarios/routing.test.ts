@@ -55,6 +55,7 @@ describe.concurrent('work goes to the role that can do it', () => {
     expect(script.forks('tester')[0].brief).toMatch(/Strings are.*<notes>.*Follow `negate`.*Mind zero/s);
     expect(first).toMatch(/<notes>.*Follow `negate`.*Mind zero/s);
     expect(script.forks('tester')[1].brief).toContain('No case is odd.');
+    expect(script.forks('test-auditor')[0].brief).toContain('<story>');
     expect(first + second).not.toMatch(/is large|is odd|4321/);
     expect(second).toMatch(/lose their sign.*<earlier_rounds>.*Adds `double`.*double of -3/s);
     const judge = script.forks('acceptance-tester')[1].brief;

@@ -24,6 +24,7 @@ export const auditTests = sprintPhase(async (context, sprint: With<Sprint, 'plan
   const result = await context.fork(testAuditor, {
     task: 'Audit the tests that were written for this contract.',
     seesHeldOut: true,
+    withStory: 'alone',
     withDiff: true,
     sections: [section('tests', describePlan(sprint.plan))],
   });
