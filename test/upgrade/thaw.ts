@@ -7,6 +7,8 @@ import { Issue } from '../support/github/issue.ts';
 import { Pull } from '../support/github/pull.ts';
 import { type Fixture, runsIn } from './fixtures.ts';
 
+const ABOVE_RECORDED_IDS = 5_000_100_000;
+
 /** Puts a fixture into a new repository and into Redis, with no job and no webhook. Only the sweep can find it. */
 export async function thaw(
   { github, redis, dir }: Cluster,
@@ -14,6 +16,8 @@ export async function thaw(
   fixture: Fixture,
 ): Promise<{ id: string; issue: Issue }> {
   const repository = github.createRepository({ name });
+  // A new comment with the id of a recorded one would be taken for a repeated delivery.
+  while (repository.hub.nextId() < ABOVE_RECORDED_IDS);
   const { origin } = fixture;
   const moved = (text: string): string =>
     text
